@@ -1,0 +1,40 @@
+package report
+
+// A Change is one rewrite that fix tried.
+type Change struct {
+	Rule     string `json:"rule"`
+	Function string `json:"function"`
+	// File and Line locate the change in the source as it was before fix ran.
+	File    string       `json:"file"`
+	Line    int          `json:"line"`
+	Summary string       `json:"summary,omitempty"`
+	Status  ChangeStatus `json:"status"`
+	Reason  string       `json:"reason"`
+	// Diff is the change alone, against the source as its round found it.
+	Diff  string `json:"diff"`
+	Round int    `json:"round,omitempty"`
+	// Measurements are the effect of the change together with the Together
+	// other changes that were measured with it.
+	Measurements []Measurement `json:"measurements,omitempty"`
+	Together     int           `json:"together,omitempty"`
+}
+
+// ChangeStatus says what became of a change.
+type ChangeStatus string
+
+// The statuses of a change.
+const (
+	ChangeKept       ChangeStatus = "kept"
+	ChangeRejected   ChangeStatus = "rejected"
+	ChangeUnmeasured ChangeStatus = "unmeasured" // safe and hot, but nothing timed it
+)
+
+// A Patch is the sum of the changes that fix chose.
+type Patch struct {
+	Diff string `json:"diff"`
+	// Path is where the diff was saved, and Root the folder to apply it in.
+	Path string `json:"path"`
+	Root string `json:"root"`
+	// Written reports whether the user's files were changed.
+	Written bool `json:"written"`
+}

@@ -1,0 +1,106 @@
+package report
+
+// A Verdict says what limits the program as a whole.
+type Verdict struct {
+	Bound   Bound  `json:"bound"`
+	Summary string `json:"summary"`
+	// Breakdown divides the CPU time among the runtime's activities and the program's own code.
+	Breakdown []Portion `json:"breakdown,omitempty"`
+}
+
+// A Portion is a named part of a total.
+type Portion struct {
+	Name  string  `json:"name"`
+	Share float64 `json:"share"`
+}
+
+// Bound names the resource that limits a program.
+type Bound string
+
+// The bounds.
+const (
+	BoundGC         Bound = "gc" // allocation and collection
+	BoundKernel     Bound = "kernel"
+	BoundContention Bound = "contention"
+	BoundCPU        Bound = "cpu"
+	BoundIdle       Bound = "idle"
+	BoundUnknown    Bound = "unknown" // too few samples
+)
+
+// A Finding is one cause of cost, at a line of the user's own code.
+type Finding struct {
+	Cause    Cause  `json:"cause"`
+	Function string `json:"function"`
+	// File is relative to the working directory when the source is at hand.
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Source string `json:"source,omitempty"` // the text of that line
+
+	Metric Metric `json:"metric,omitempty"`
+	// Share is the finding's part of the metric's total, from 0 to 1.
+	Share float64 `json:"share"`
+	// ShareError is half the width of Share's 95% sampling interval.
+	ShareError float64 `json:"share_error,omitempty"`
+
+	Summary string `json:"summary"`
+	Advice  string `json:"advice,omitempty"`
+	// Rule names the rewrite that removes the cost, if there is one.
+	Rule    string   `json:"rule,omitempty"`
+	Callers []Caller `json:"callers,omitempty"`
+	// Related are the other lines with the same cause, and the evidence for it.
+	Related []Location `json:"related,omitempty"`
+}
+
+// A Caller is a function through which a share of a finding's cost is reached.
+type Caller struct {
+	Function string  `json:"function"`
+	Share    float64 `json:"share"`
+}
+
+// A Location is a line of source, with the reason it is mentioned.
+type Location struct {
+	Function string `json:"function,omitempty"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Note     string `json:"note,omitempty"`
+}
+
+// Metric names what a profile counts.
+type Metric string
+
+// The metrics.
+const (
+	CPU          Metric = "cpu"
+	Wall         Metric = "wall"
+	AllocObjects Metric = "alloc_objects"
+	AllocSpace   Metric = "alloc_space"
+	InuseSpace   Metric = "inuse_space"
+	Mutex        Metric = "mutex"
+	Block        Metric = "block"
+	Goroutines   Metric = "goroutines"
+)
+
+// Cause names why a line is costly.
+type Cause string
+
+// The causes.
+const (
+	RepeatedSetup  Cause = "repeated-setup"
+	Formatting     Cause = "formatting"
+	StringBuilding Cause = "string-building"
+	Conversion     Cause = "conversion"
+	Splitting      Cause = "splitting"
+	Growth         Cause = "growth"
+	Escape         Cause = "escape"
+	Allocation     Cause = "allocation"
+	Copying        Cause = "copying"
+	Reflection     Cause = "reflection"
+	Quadratic      Cause = "quadratic"
+	UnusedWork     Cause = "unused-work"
+	Contention     Cause = "contention"
+	Syscalls       Cause = "syscalls"
+	RoundTrips     Cause = "round-trips"
+	Leak           Cause = "leak"
+	PoolMisuse     Cause = "pool-misuse"
+	Compute        Cause = "compute" // hot, with no known cause
+)

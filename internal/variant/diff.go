@@ -1,0 +1,114 @@
+package variant
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// A FileChange is a file that differs between two variants. Old or New is nil
+// where the file does not exist.
+type FileChange struct {
+	Path     string
+	Old, New []byte
+}
+
+// Diff returns the files that differ between two variants of one tree, sorted by path.
+func Diff(before, after *Variant) ([]FileChange, error) {
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(before.files)), maps.Keys(after.files))
+	slices.Sort(paths)
+	var changes []FileChange
+	for _, path := range slices.Compact(paths) {
+		old, oldErr := before.readIfExists(path)
+		updated, newErr := after.readIfExists(path)
+		if err := errors.Join(oldErr, newErr); err != nil {
+			return nil, err
+		}
+		if (old == nil) != (updated == nil) || !bytes.Equal(old, updated) {
+			changes = append(changes, FileChange{path, old, updated})
+		}
+	}
+	return changes, nil
+}
+
+func (v *Variant) readIfExists(path string) ([]byte, error) {
+	content, err := v.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return content, err
+}
+
+// A Hunk is a run of lines that was replaced. Lines count from 1. Where a side
+// has no lines, its start is the line that follows the gap.
+type Hunk struct {
+	OldStart, OldLines int
+	NewStart, NewLines int
+}
+
+// Hunks returns the runs of changed lines, in order and with no context.
+func (c FileChange) Hunks() []Hunk {
+	var hunks []Hunk
+	shift := 0
+	for _, edit := range udiff.Lines(string(c.Old), string(c.New)) {
+		start := 1 + bytes.Count(c.Old[:edit.Start], []byte("\n"))
+		hunk := Hunk{start, countLines(c.Old[edit.Start:edit.End]), start + shift, countLines([]byte(edit.New))}
+		shift += hunk.NewLines - hunk.OldLines
+		hunks = append(hunks, hunk)
+	}
+	return hunks
+}
+
+func countLines(text []byte) int {
+	n := 0
+	for range bytes.Lines(text) {
+		n++
+	}
+	return n
+}
+
+// Lines returns the numbers of the lines of New that are not in Old.
+func (c FileChange) Lines() []int {
+	var lines []int
+	for _, hunk := range c.Hunks() {
+		for i := range hunk.NewLines {
+			lines = append(lines, hunk.NewStart+i)
+		}
+	}
+	return lines
+}
+
+// Reverse returns the change that undoes c.
+func (c FileChange) Reverse() FileChange { return FileChange{c.Path, c.New, c.Old} }
+
+// MapLine returns where a line of Old is in New. A line that was itself changed
+// maps to what took its place, and is not exact.
+func (c FileChange) MapLine(line int) (mapped int, exact bool) {
+	shift := 0
+	for _, hunk := range c.Hunks() {
+		if line < hunk.OldStart {
+			break
+		}
+		if offset := line - hunk.OldStart; offset < hunk.OldLines {
+			return hunk.NewStart + min(offset, max(hunk.NewLines-1, 0)), false
+		}
+		shift += hunk.NewLines - hunk.OldLines
+	}
+	return line + shift, true
+}
+
+// Unified returns the change as git apply reads it, for a file called name.
+func (c FileChange) Unified(name string) string {
+	from, to := "a/"+name, "b/"+name
+	if c.Old == nil {
+		from = "/dev/null"
+	}
+	if c.New == nil {
+		to = "/dev/null"
+	}
+	return udiff.Unified(from, to, string(c.Old), string(c.New))
+}
