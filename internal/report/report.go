@@ -14,7 +14,7 @@ const Version = 1
 // command lacks; an empty list is one that it looked for and did not find.
 type Report struct {
 	Version int    `json:"version"`
-	Command string `json:"command"`
+	Command string `json:"command,omitempty"`
 	// Invocation is the command line that repeats the run, without credentials.
 	Invocation []string `json:"invocation,omitempty"`
 

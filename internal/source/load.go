@@ -72,17 +72,28 @@ func configure(cfg *packages.Config, v *variant.Variant) error {
 		}
 		return parser.ParseFile(fset, path, src, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
 	}
+	if !addsGoFile(files) {
+		return nil
+	}
+	// go/packages can open a new file no other way. Its overlay replaces ours, and cannot delete.
+	cfg.Overlay = map[string][]byte{}
 	for path, content := range files {
-		if _, err := os.Stat(path); err != nil && content != nil && filepath.Ext(path) == ".go" {
-			// go/packages can open such a file no other way. Its own -overlay flag
-			// comes before ours, which therefore wins.
-			if cfg.Overlay == nil {
-				cfg.Overlay = map[string][]byte{}
-			}
+		if content != nil {
 			cfg.Overlay[path] = content
+		} else if filepath.Ext(path) == ".go" {
+			cfg.Overlay[path] = []byte("//go:build ignore\n\npackage deleted\n")
 		}
 	}
 	return nil
+}
+
+func addsGoFile(files map[string][]byte) bool {
+	for path, content := range files {
+		if _, err := os.Stat(path); err != nil && content != nil && filepath.Ext(path) == ".go" {
+			return true
+		}
+	}
+	return false
 }
 
 const maxProblems = 10

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/hone/hone/internal/render"
+)
+
+// A topic is a page of help that is not a command.
+type topic struct {
+	name, summary string
+	text          func() string
+}
+
+var topics = []topic{}
+
+func printOverview(w io.Writer) {
+	fmt.Fprint(w, `hone finds out why Go code is slow, rewrites what is safe, and proves the result.
+
+Usage:
+
+	hone COMMAND [flags] [arguments]
+
+Commands:
+
+`)
+	for _, cmd := range commands {
+		fmt.Fprintf(w, "\t%-12s %s\n", cmd.name, cmd.summary)
+	}
+	fmt.Fprintf(w, "\t%-12s %s\n\nTopics:\n\n", "version", "name this build")
+	for _, t := range topics {
+		fmt.Fprintf(w, "\t%-12s %s\n", t.name, t.summary)
+	}
+	fmt.Fprint(w, `
+Run "hone help COMMAND" or "hone help TOPIC" for more.
+
+hone exits with 0 when it did its job, 1 when a gate failed (prove, vet, pgo check),
+and 2 when the job could not be done.
+`)
+}
+
+func help(args []string, stdout, stderr io.Writer) int {
+	if len(args) == 0 {
+		printOverview(stdout)
+		return exitOK
+	}
+	name := strings.Join(args, " ")
+	for _, t := range topics {
+		if t.name == name {
+			fmt.Fprint(stdout, t.text())
+			return exitOK
+		}
+	}
+	if name == "version" {
+		fmt.Fprint(stdout, "usage: hone version\n\nVersion names this build of hone, and the Go release that built it.\n")
+		return exitOK
+	}
+	found := false
+	for _, cmd := range commands {
+		if cmd.name == name || strings.HasPrefix(cmd.name, name+" ") {
+			if found {
+				fmt.Fprintln(stdout)
+			}
+			cmd.printHelp(stdout)
+			found = true
+		}
+	}
+	if !found {
+		render.Error(stderr, asError(usageErrorf("no help on %q: run 'hone help' for the list", name)))
+		return exitError
+	}
+	return exitOK
+}
+
+func (c *command) printHelp(w io.Writer) {
+	fmt.Fprintf(w, "usage: hone %s %s\n\n%s\n\nFlags:\n", c.name, c.usage, strings.TrimSpace(c.doc))
+	flags, _ := new(session).flagSet(c)
+	flags.SetOutput(w)
+	flags.PrintDefaults()
+}
+
+// version is set by the linker in a release archive.
+var version string
+
+func versionLine() string {
+	name := version
+	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = info.Main.Version
+	}
+	return fmt.Sprintf("hone %s %s %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

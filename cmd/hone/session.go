@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/render"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
+)
+
+// A session is one run of hone: what was asked, and where the answer goes.
+type session struct {
+	stdout, stderr io.Writer
+
+	dir, tags, format, reportFile string
+
+	args []string // what is left of the command line without its flags
+	// programArgs follow "--". They are nil only if there was none.
+	programArgs []string
+
+	tree     *variant.Variant // the user's code, in the working directory
+	progress report.Progress
+}
+
+// perform does a job in a temporary directory that leaves nothing behind.
+func (s *session) perform(ctx context.Context, do job) (*report.Report, error) {
+	dir, err := enter(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	// Hours of work must not be lost to a mistyped path.
+	if err := checkWritable("-report", s.reportFile); err != nil {
+		return nil, err
+	}
+	scratch, remove, err := privateTempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+
+	g := gocmd.Go{Dir: dir}
+	if s.tags != "" {
+		g.Flags = []string{"-tags=" + s.tags}
+	}
+	s.tree = variant.WorkTree(g, scratch)
+	progress, done := render.NewProgress(s.stderr)
+	defer done()
+	s.progress = progress
+	return do(ctx, s)
+}
+
+// enter changes to dir, if there is one, and returns the working directory with
+// its symbolic links resolved, so that the go command and git spell paths alike.
+func enter(dir string) (string, error) {
+	if err := os.Chdir(cmp.Or(dir, ".")); err != nil {
+		return "", usageErrorf("-C: %v", err)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return "", err
+	}
+	return dir, os.Setenv("PWD", dir)
+}
+
+// privateTempDir makes the temporary directory of hone and of every child, so
+// that a child which is killed leaves no stray files.
+func privateTempDir() (dir string, remove func(), err error) {
+	if dir, err = os.MkdirTemp("", "hone"); err != nil {
+		return "", nil, err
+	}
+	for _, name := range []string{"TMPDIR", "TMP", "GOTMPDIR"} {
+		if err := os.Setenv(name, dir); err != nil {
+			return "", nil, err
+		}
+	}
+	return dir, func() { os.RemoveAll(dir) }, nil
+}
+
+// checkWritable refuses a path whose folder is missing, or that is itself a folder.
+func checkWritable(flag, path string) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return usageErrorf("%s: %s is a folder: name a file", flag, path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return usageErrorf("%s: the folder of %s does not exist", flag, path)
+	}
+	return nil
+}
+
+// packages returns the package patterns among the arguments. The default is ".".
+func (s *session) packages() []string {
+	if len(s.args) == 0 {
+		return []string{"."}
+	}
+	return s.args
+}
+
+func (s *session) write(r *report.Report) error {
+	format := cmp.Or(s.format, "text")
+	if s.reportFile == "" {
+		return render.Write(s.stdout, format, r)
+	}
+	var text bytes.Buffer
+	if err := render.Write(&text, format, r); err != nil {
+		return err
+	}
+	return os.WriteFile(s.reportFile, text.Bytes(), 0o666)
+}
+
+// asksForJSON finds the flag even on a command line that could not be parsed.
+var asksForJSON = regexp.MustCompile(`(^| )--?format[= ]json( |$)`)
+
+// fail reports that the job could not be done.
+func (s *session) fail(args []string, err error) int {
+	e := asError(err)
+	render.Error(s.stderr, e)
+	if s.format == "json" || s.format == "" && asksForJSON.MatchString(strings.Join(args, " ")) {
+		s.format = "json"
+		r := &report.Report{Version: report.Version, Error: e}
+		if s.write(r) != nil {
+			_ = render.Write(s.stdout, s.format, r) // the message is already on standard error
+		}
+	}
+	return exitError
+}
