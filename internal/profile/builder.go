@@ -1,0 +1,94 @@
+package profile
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A Builder makes a profile. Equal functions, locations and stacks are stored once.
+type Builder struct {
+	profile   *Profile
+	functions map[Function]FunctionID
+	locations map[string]LocationID
+	samples   map[string]int
+	key       []byte
+}
+
+// NewBuilder starts a profile.
+func NewBuilder(h Header) *Builder {
+	return &Builder{
+		profile:   &Profile{Header: h},
+		functions: map[Function]FunctionID{},
+		locations: map[string]LocationID{},
+		samples:   map[string]int{},
+	}
+}
+
+// Function adds a function.
+func (b *Builder) Function(f Function) FunctionID {
+	id, ok := b.functions[f]
+	if !ok {
+		id = FunctionID(len(b.profile.Functions))
+		b.functions[f] = id
+		b.profile.Functions = append(b.profile.Functions, f)
+	}
+	return id
+}
+
+// Location adds a location, given its frames innermost first.
+func (b *Builder) Location(address uint64, frames ...Frame) LocationID {
+	b.key = binary.AppendUvarint(b.key[:0], address)
+	for _, f := range frames {
+		b.key = binary.AppendVarint(binary.AppendUvarint(b.key, uint64(f.Function)), int64(f.Line))
+	}
+	id, ok := b.locations[string(b.key)]
+	if !ok {
+		id = LocationID(len(b.profile.Locations))
+		b.locations[string(b.key)] = id
+		b.profile.Locations = append(b.profile.Locations, Location{address, slices.Clone(frames)})
+	}
+	return id
+}
+
+// Line adds a location of one frame and no address.
+func (b *Builder) Line(function, file string, line int) LocationID {
+	return b.Location(0, Frame{b.Function(Function{Name: function, File: file}), int32(line)})
+}
+
+// Add adds values, one for each type, to a stack, given leaf first.
+func (b *Builder) Add(stack []LocationID, values ...int64) {
+	p := b.profile
+	b.key = b.key[:0]
+	for _, id := range stack {
+		b.key = binary.AppendUvarint(b.key, uint64(id))
+	}
+	sample, ok := b.samples[string(b.key)]
+	if !ok {
+		sample = p.Len()
+		b.samples[string(b.key)] = sample
+		p.stacks.add(stack)
+		p.values = append(p.values, make([]int64, len(p.Types))...)
+	}
+	row := p.row(sample)
+	for i := range row {
+		row[i] += values[i]
+	}
+}
+
+// Profile returns the profile, without the stacks whose values came to nothing. The builder is then spent.
+func (b *Builder) Profile() *Profile {
+	p, kept := b.profile, 0
+	for i := range p.Len() {
+		if slices.ContainsFunc(p.row(i), func(v int64) bool { return v != 0 }) {
+			p.stacks.spans[kept] = p.stacks.spans[i]
+			copy(p.row(kept), p.row(i))
+			kept++
+		}
+	}
+	p.stacks.spans, p.values = p.stacks.spans[:kept], p.values[:kept*len(p.Types)]
+	return p
+}
+
+func (p *Profile) row(sample int) []int64 {
+	return p.values[sample*len(p.Types):][:len(p.Types)]
+}

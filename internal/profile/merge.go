@@ -1,0 +1,139 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Merge adds up one or more profiles of one kind. The result has the types that they share, and the sum of
+// their durations.
+func Merge(profiles ...*Profile) (*Profile, error) {
+	if len(profiles) == 1 {
+		return profiles[0], nil
+	}
+	h := profiles[0].Header
+	for _, p := range profiles[1:] {
+		var err error
+		if h, err = shared(h, p.Header); err != nil {
+			return nil, err
+		}
+		h.Duration += p.Duration
+	}
+	b := NewBuilder(h)
+	for _, p := range profiles {
+		b.addProfile(p, 1)
+	}
+	return b.Profile(), nil
+}
+
+// Since returns what happened between two readings of a process's running totals. The heap's in-use columns
+// are levels, not totals, and keep their later values. A total that fell counts as zero.
+func Since(earlier, later *Profile) (*Profile, error) {
+	h, err := shared(later.Header, earlier.Header)
+	if err != nil {
+		return nil, err
+	}
+	h.Time, h.Duration = earlier.Time, 0
+	if !earlier.Time.IsZero() && later.Time.After(earlier.Time) {
+		h.Duration = later.Time.Sub(earlier.Time)
+	}
+	b := NewBuilder(h)
+	b.addProfile(later, 1)
+	b.addProfile(earlier, -1, InuseObjects, InuseSpace)
+	for i, v := range b.profile.values {
+		b.profile.values[i] = max(v, 0)
+	}
+	return b.Profile(), nil
+}
+
+// Join puts the columns of profiles that cover the same events side by side. It undoes a store's splitting of
+// one profile by type.
+func Join(profiles ...*Profile) *Profile {
+	h := profiles[0].Header
+	h.Types = nil
+	for _, p := range profiles {
+		h.Types = append(h.Types, p.Types...)
+	}
+	b := NewBuilder(h)
+	for _, p := range profiles {
+		b.addProfile(p, 1)
+	}
+	return b.Profile()
+}
+
+// Without returns the profile less the samples that pass through a function for which drop is true.
+func (p *Profile) Without(drop func(Function) bool) *Profile {
+	dropped := make([]bool, len(p.Locations))
+	for i, location := range p.Locations {
+		dropped[i] = slices.ContainsFunc(location.Frames, func(f Frame) bool { return drop(p.Functions[f.Function]) })
+	}
+	q := *p
+	q.stacks.spans, q.values = nil, nil
+	for i := range p.Len() {
+		if !slices.ContainsFunc(p.Stack(i), func(id LocationID) bool { return dropped[id] }) {
+			q.stacks.spans = append(q.stacks.spans, p.stacks.spans[i])
+			q.values = append(q.values, p.row(i)...)
+		}
+	}
+	return &q
+}
+
+// shared returns a with only the types that b has too.
+func shared(a, b Header) (Header, error) {
+	if a.Kind != b.Kind {
+		return a, fmt.Errorf("a %s profile and a %s profile measure different things and cannot be merged", a.Kind, b.Kind)
+	}
+	types := slices.DeleteFunc(slices.Clone(a.Types), func(t ValueType) bool { return !slices.Contains(b.Types, t) })
+	if len(types) == 0 {
+		return a, fmt.Errorf("profiles of %v and of %v share no sample type and cannot be merged", a.Types, b.Types)
+	}
+	a.Types, a.Period = types, max(a.Period, b.Period)
+	if a.Time.IsZero() || !b.Time.IsZero() && b.Time.Before(a.Time) {
+		a.Time = b.Time
+	}
+	return a, nil
+}
+
+// addProfile adds p's samples, times sign, to the columns of the same type.
+func (b *Builder) addProfile(p *Profile, sign int64, except ...string) {
+	columns := make([]int, len(b.profile.Types))
+	for i, t := range b.profile.Types {
+		columns[i] = slices.Index(p.Types, t)
+		if slices.Contains(except, t.Type) {
+			columns[i] = -1
+		}
+	}
+	locations := b.addLocations(p)
+	values := make([]int64, len(columns))
+	var stack []LocationID
+	for i := range p.Len() {
+		stack = stack[:0]
+		for _, id := range p.Stack(i) {
+			stack = append(stack, locations[id])
+		}
+		for to, from := range columns {
+			if from >= 0 {
+				values[to] = sign * p.Value(i, from)
+			}
+		}
+		b.Add(stack, values...)
+	}
+}
+
+// addLocations returns the builder's ID for each of p's locations.
+func (b *Builder) addLocations(p *Profile) []LocationID {
+	functions := make([]FunctionID, len(p.Functions))
+	for i, f := range p.Functions {
+		functions[i] = b.Function(f)
+	}
+	locations := make([]LocationID, len(p.Locations))
+	var frames []Frame
+	for i, location := range p.Locations {
+		frames = frames[:0]
+		for _, f := range location.Frames {
+			frames = append(frames, Frame{functions[f.Function], f.Line})
+		}
+		locations[i] = b.Location(location.Address, frames...)
+	}
+	return locations
+}

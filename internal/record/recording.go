@@ -1,0 +1,97 @@
+// Package record takes profiles from workloads, files, live services and Pyroscope, and keeps them on disk.
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+)
+
+// A Recording is every profile taken for one command.
+type Recording struct {
+	Workloads []*Workload
+
+	// Packages are the patterns that were named beside a file or a URL: they say which source is the user's own.
+	Packages []string
+
+	// Dir is the folder in which the recording is kept, if it is.
+	Dir string
+
+	Warnings []report.Warning
+}
+
+// An Origin says how a workload's profiles were obtained. The values are stored in recordings.
+type Origin string
+
+// The origins.
+const (
+	FromBenchmark Origin = "benchmark"
+	FromTests     Origin = "tests"
+	FromProgram   Origin = "program"
+	FromFiles     Origin = "files"     // all the files on a command line make one workload
+	FromLive      Origin = "live"      // so do all the URLs, as instances of one service
+	FromPyroscope Origin = "pyroscope" // its CPU profile has no count of samples: assume one per Period
+)
+
+// A Workload is one thing that was profiled. Its profiles describe the same activity.
+type Workload struct {
+	Origin Origin
+
+	// Name is a benchmark's full name without its -GOMAXPROCS suffix, or else a description for people.
+	Name string
+
+	// Package is the import path of the benchmark, tests or program; empty for other origins.
+	Package string
+
+	// Profiles holds at most one profile of each kind.
+	//
+	// A benchmark's CPU profile covers the whole process, set-up and the testing package's trial runs included,
+	// so take shares from it and costs from PerOp. Its heap profile is described by HeapIterations.
+	// A live service's heap, mutex and block profiles cover only the window, except for the in-use columns,
+	// which are those at its end.
+	Profiles []*profile.Profile
+
+	// Snapshots are the heap and goroutine profiles read during a live window, oldest first, each summed over
+	// the instances.
+	Snapshots []*profile.Profile
+
+	// Off lists the kinds that the process does not collect, or may not: their being absent says nothing.
+	Off []profile.Kind
+
+	// Instances is the number of processes behind a live workload. The Duration of a profile is their sum.
+	Instances int
+
+	// Wall and CPU are the time that a process started by hone took, and the user and system time that it used.
+	Wall, CPU time.Duration
+
+	// Iterations and PerOp are a benchmark's result under the CPU profiler. PerOp is keyed by unit, as the
+	// testing package prints it: "ns/op", "B/op", "allocs/op" and the benchmark's own.
+	Iterations int
+	PerOp      map[string]float64
+
+	// HeapIterations, if not zero, says that the heap profile counts every allocation of just so many iterations,
+	// with one-time set-up taken out. If zero, the heap profile is sampled and covers the whole process.
+	HeapIterations int
+
+	// TraceIterations is the number of a benchmark's iterations behind the net, sync and syscall profiles.
+	// Tracing slows a program: trust their counts and shares, not their times.
+	TraceIterations int
+
+	// encoded holds the bytes that a profile came as, with the labels and mappings that the model drops.
+	encoded map[*profile.Profile][]byte
+}
+
+// Profile returns the workload's profile of that kind, or nil.
+func (w *Workload) Profile(kind profile.Kind) *profile.Profile {
+	if i := slices.IndexFunc(w.Profiles, func(p *profile.Profile) bool { return p.Kind == kind }); i >= 0 {
+		return w.Profiles[i]
+	}
+	return nil
+}
+
+// SnapshotsOf returns the snapshots of one kind, oldest first.
+func (w *Workload) SnapshotsOf(kind profile.Kind) []*profile.Profile {
+	return slices.DeleteFunc(slices.Clone(w.Snapshots), func(p *profile.Profile) bool { return p.Kind != kind })
+}
