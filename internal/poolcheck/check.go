@@ -1,0 +1,161 @@
+package poolcheck
+
+import (
+	"bytes"
+	"context"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/source"
+	"github.com/hone/hone/internal/variant"
+)
+
+// Check returns the misuses of pools in the packages of v that match the
+// patterns. If none of them can reach a pool, it costs one "go list".
+func Check(ctx context.Context, v *variant.Variant, patterns ...string) ([]report.Finding, error) {
+	g, err := v.Go()
+	if err != nil {
+		return nil, err
+	}
+	listed, err := g.List(ctx, slices.Concat([]string{"-deps", "--"}, patterns)...)
+	if err != nil {
+		return nil, err
+	}
+	if len(listed) == 0 {
+		return nil, report.Errorf("load", "no packages match %s", strings.Join(patterns, " "))
+	}
+	targets, needed, err := withinReach(v, listed)
+	if err != nil || len(targets) == 0 {
+		return []report.Finding{}, err
+	}
+	if slices.Contains(targets, "command-line-arguments") {
+		needed = patterns // files, which cannot be named together with packages
+	}
+	pkgs, err := source.Load(ctx, v, needed...)
+	if err != nil {
+		return nil, err
+	}
+
+	prog := program{loaded: map[*types.Package]*packages.Package{}, checkers: map[*types.Package]*checker{}}
+	for _, pkg := range pkgs {
+		prog.loaded[pkg.Types] = pkg
+	}
+	slices.SortFunc(pkgs, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
+	findings := []report.Finding{}
+	for _, pkg := range pkgs {
+		if !slices.Contains(targets, pkg.PkgPath) {
+			continue
+		}
+		for _, m := range prog.checker(pkg.Types).misuses() {
+			findings = append(findings, m.finding(v, pkg.Fset))
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+	return findings, nil
+}
+
+// withinReach returns the named packages that can reach a pool, and all whose
+// source is needed to judge them. The list has dependencies first.
+func withinReach(v *variant.Variant, listed []*gocmd.Package) (targets, needed []string, err error) {
+	reaches, imported := map[string]bool{}, map[string]bool{}
+	for _, pkg := range listed {
+		if pkg.Standard && pkg.DepOnly {
+			continue // it gives its importers no way to put anything back
+		}
+		found := slices.ContainsFunc(pkg.Imports, func(path string) bool { return reaches[path] })
+		if !found {
+			if found, err = mentionsPool(v, pkg); err != nil {
+				return nil, nil, err
+			}
+		}
+		reaches[pkg.ImportPath] = found
+		if found && !pkg.DepOnly {
+			targets = append(targets, pkg.ImportPath)
+			for _, dep := range pkg.Deps {
+				imported[dep] = true
+			}
+		}
+	}
+	needed = slices.Clone(targets)
+	for _, pkg := range listed {
+		own := pkg.Module != nil && pkg.Module.Main // it may keep what it is given
+		if imported[pkg.ImportPath] && (reaches[pkg.ImportPath] || own) && !slices.Contains(targets, pkg.ImportPath) {
+			needed = append(needed, pkg.ImportPath)
+		}
+	}
+	return targets, needed, nil
+}
+
+func mentionsPool(v *variant.Variant, pkg *gocmd.Package) (bool, error) {
+	for _, name := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
+		src, err := v.ReadFile(filepath.Join(pkg.Dir, name))
+		if err != nil {
+			return false, err
+		}
+		if bytes.Contains(src, []byte("Pool")) && (slices.Contains(pkg.Imports, "sync") || bytes.Contains(src, []byte(".Put("))) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// A program answers for loaded packages, and analyzes each when first asked.
+type program struct {
+	loaded   map[*types.Package]*packages.Package
+	checkers map[*types.Package]*checker
+}
+
+func (p program) checker(key *types.Package) *checker {
+	if pkg := p.loaded[key]; pkg != nil && p.checkers[key] == nil {
+		p.checkers[key] = newChecker(pkg.Fset, pkg.Types, pkg.Syntax, pkg.TypesInfo, p)
+	}
+	return p.checkers[key]
+}
+
+func (p program) summary(obj *types.Func) *summary {
+	if c := p.checker(obj.Pkg()); c != nil {
+		if fn := c.pkg.Prog.FuncValue(obj); fn != nil {
+			return c.summarize(fn)
+		}
+	}
+	return nil
+}
+
+func (p program) recycled(field *types.Var) bool {
+	c := p.checker(field.Pkg())
+	return c != nil && c.recycledFields()[field]
+}
+
+func (m misuse) finding(v *variant.Variant, fset *token.FileSet) report.Finding {
+	at := fset.Position(m.pos)
+	f := report.Finding{
+		Cause: report.PoolMisuse, Function: m.function(), File: relative(v, at.Filename), Line: at.Line,
+		Summary: m.message(fset), Advice: m.advice(),
+	}
+	if src, err := v.ReadFile(at.Filename); err == nil {
+		if lines := bytes.Split(src, []byte("\n")); at.Line <= len(lines) {
+			f.Source = string(bytes.TrimSpace(lines[at.Line-1]))
+		}
+	}
+	for _, e := range m.evidence() {
+		at := fset.Position(e.pos)
+		f.Related = append(f.Related, report.Location{Function: f.Function, File: relative(v, at.Filename), Line: at.Line, Note: e.note})
+	}
+	return f
+}
+
+func relative(v *variant.Variant, path string) string {
+	if rel, err := filepath.Rel(v.Dir(), path); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}

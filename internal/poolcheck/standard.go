@@ -1,0 +1,113 @@
+package poolcheck
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// standardEffect returns the summary of a call into the standard library, whose
+// source is never read, or nil if the call is of no interest.
+func standardEffect(call *ssa.CallCommon) *summary {
+	only := func(input int, o outcome) *summary {
+		return &summary{Effects: []effect{{Input: input, Outcomes: []outcome{o}}}}
+	}
+	name := calleeName(call)
+	if name == "(*sync.Pool).Put" && len(call.Args) == 2 || isPoolInterfacePut(call) {
+		return only(1, outcome{Released: true})
+	}
+	if input, ok := keepers[name]; ok && input < len(call.Args) {
+		return only(input, outcome{Kept: keeping{How: "stored by " + methodName(call), Path: elementStep, Collection: true}})
+	}
+	if methodName(call) == "Wait" {
+		return &summary{Waits: true}
+	}
+	if isView(name) && len(call.Args) > 0 {
+		var o outcome
+		for v := range call.Signature().Results().Variables() {
+			r := ref{part, wholeObject}
+			if !isReference(v.Type()) || isError(v.Type()) {
+				r = ref{}
+			} else if types.Identical(v.Type(), call.Args[0].Type()) && strings.Contains(name, "Append") {
+				r = ref{Relation: same}
+			}
+			o.Results = append(o.Results, result{Ref: r})
+		}
+		return only(0, o)
+	}
+	return nil
+}
+
+// keepers are the containers' methods that keep an argument, with its index.
+var keepers = map[string]int{
+	"(*container/list.List).PushBack":  1,
+	"(*container/list.List).PushFront": 1,
+	"(*sync.Map).Store":                2,
+	"(*sync/atomic.Value).Store":       1,
+	"(*sync/atomic.Pointer[T]).Store":  1,
+	"container/heap.Push":              1,
+}
+
+// views are the prefixes of the functions whose results share the memory of their first argument.
+var views = []string{
+	"(*bytes.Buffer).Bytes", "(*bytes.Buffer).Next", "(*bytes.Buffer).Peek", "(*bytes.Buffer).AvailableBuffer",
+	"bytes.Trim", "bytes.Cut", "bytes.Split", "bytes.Fields", "bytes.NewReader", "bytes.NewBuffer",
+	"strconv.Append", "fmt.Append", "unicode/utf8.Append", "encoding/hex.Append", "encoding/binary.Append",
+	"slices.Clip", "slices.Compact", "slices.Delete", "io.NopCloser",
+}
+
+func isView(name string) bool {
+	return slices.ContainsFunc(views, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// isPoolInterfacePut recognizes the Put of an interface such as httputil.BufferPool.
+func isPoolInterfacePut(call *ssa.CallCommon) bool {
+	return call.IsInvoke() && call.Method.Name() == "Put" && len(call.Args) == 1 &&
+		call.Signature().Results().Len() == 0 && strings.HasSuffix(strings.ToLower(typeName(call.Value.Type())), "pool")
+}
+
+// removes reports whether call, by its name, takes something out of a container.
+func removes(call *ssa.CallCommon) bool {
+	name := strings.ToLower(methodName(call))
+	return slices.ContainsFunc([]string{"remove", "delete", "pop", "unregister", "clear", "flush", "drain"},
+		func(verb string) bool { return strings.Contains(name, verb) })
+}
+
+func neverReturns(call *ssa.CallCommon) bool {
+	name := methodName(call)
+	return calleeName(call) == "os.Exit" || calleeName(call) == "runtime.Goexit" ||
+		strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic")
+}
+
+// calleeName returns the full name of the function or built-in that call calls, or "".
+func calleeName(call *ssa.CallCommon) string {
+	if b, ok := call.Value.(*ssa.Builtin); ok {
+		return b.Name()
+	}
+	if fn := calleeObject(call); fn != nil {
+		return fn.FullName()
+	}
+	return ""
+}
+
+// methodName is like calleeName, without package or receiver.
+func methodName(call *ssa.CallCommon) string {
+	if fn := calleeObject(call); fn != nil {
+		return fn.Name()
+	}
+	return calleeName(call)
+}
+
+func calleeObject(call *ssa.CallCommon) *types.Func {
+	if call.IsInvoke() {
+		return call.Method
+	}
+	if fn := call.StaticCallee(); fn != nil {
+		if obj, ok := fn.Object().(*types.Func); ok {
+			return obj.Origin()
+		}
+	}
+	return nil
+}
