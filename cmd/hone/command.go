@@ -22,7 +22,7 @@ var commands = []*command{
 
 	// scale
 
-	// vet
+	vetCommand,
 
 	// record
 
