@@ -1,0 +1,175 @@
+// Package daemon is tcpwatch put together: its flags, its schedule and its metrics.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/hone/hone/services/internal/ops"
+	"github.com/hone/hone/services/tcpwatch/internal/collect"
+	"github.com/hone/hone/services/tcpwatch/internal/dest"
+	"github.com/hone/hone/services/tcpwatch/internal/netns"
+	"github.com/hone/hone/services/tcpwatch/internal/uring"
+)
+
+// logEvery spaces out the reports of a trouble that lasts.
+const logEvery = time.Minute
+
+type daemon struct {
+	*Config
+	log       *slog.Logger
+	finder    *finder
+	collector *collect.Collector
+	metrics   *metrics
+	polling   atomic.Bool
+
+	incomplete               int // polls
+	timeoutLogged, errLogged time.Time
+}
+
+// Run polls until ctx ends or the last loop is done, and then flushes. It returns an error if it could not start,
+// if the flush left rows behind, or if a run with a set number of loops lost anything.
+func Run(ctx context.Context, cfg *Config, log *slog.Logger) error {
+	runtime.GOMAXPROCS(cfg.goMaxProcs)
+	debug.SetMaxThreads(cfg.maxThreads)
+
+	host, err := netns.OpenHost()
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	d := &daemon{Config: cfg, log: log}
+	if d.finder, err = newFinder(host, cfg, log); err != nil {
+		return err
+	}
+	rings, err := cfg.openRings()
+	defer func() {
+		for _, ring := range rings {
+			ring.Close()
+		}
+	}()
+	if err != nil {
+		return fmt.Errorf("-ioUring: %w", err)
+	}
+	queue, err := cfg.openQueue(log)
+	if err != nil {
+		return err
+	}
+	d.collector = cfg.newCollector(host, rings, queue)
+	d.metrics = newMetrics(queue.Stats)
+
+	listener, err := ops.Start(ops.Config{Addr: cfg.promListen, MetricsPath: cfg.promPath, Metrics: d.metrics.registry, Ready: d.ready})
+	if err != nil {
+		queue.Close(ctx)
+		return fmt.Errorf("%w (see -promListen; empty turns it off)", err)
+	}
+	defer listener.Close()
+	log.Info("started", "version", cfg.identity.Version, "dest", cfg.target.String(), "marshal", cfg.marshal, "promListen", listener.Addr())
+
+	d.loop(ctx)
+	flush, cancel := context.WithTimeout(context.Background(), cfg.flushTimeout)
+	defer cancel()
+	return d.finish(queue.Close(flush))
+}
+
+// openRings returns a ring for each reader, if they are wanted. After an error, those returned must still be closed.
+func (c *Config) openRings() (rings []*uring.Ring, err error) {
+	for c.ioUring && len(rings) < c.workers {
+		ring, err := uring.New(c.recvBatch, c.cqeBatch)
+		if err != nil {
+			return rings, err
+		}
+		rings = append(rings, ring)
+	}
+	return rings, nil
+}
+
+func (c *Config) openQueue(log *slog.Logger) (*dest.Queue, error) {
+	opts := dest.Options{ContentType: c.format.ContentType, Header: c.format.Header, Kafka: c.kafka}
+	if c.ioUring {
+		opts.NewSender = func() (dest.Sender, error) { return uring.New(1, 1) }
+	}
+	sink, err := dest.Open(c.target, opts)
+	if err != nil {
+		return nil, fmt.Errorf("-dest: %w", err)
+	}
+	return dest.NewQueue(sink, dest.QueueConfig{Bytes: c.queueBytes, WriteTimeout: c.destTimeout, Patience: c.patience(), Log: log}), nil
+}
+
+func (c *Config) newCollector(host *netns.Host, rings []*uring.Ring, output collect.Output) *collect.Collector {
+	cfg := collect.Config{
+		Host: host, Identity: c.identity, Want: c.want, Limits: c.limits, Format: c.format, Output: output,
+		Workers: c.workers, Reads: c.recvBatch, PacketSize: c.readBuffer(), ReadTimeout: time.Duration(c.readTimeoutMS) * time.Millisecond,
+	}
+	for _, ring := range rings {
+		cfg.Receivers = append(cfg.Receivers, ring)
+	}
+	return collect.New(cfg)
+}
+
+func (d *daemon) ready(context.Context) error {
+	if !d.polling.Load() {
+		return errors.New("not polling")
+	}
+	return nil
+}
+
+// loop lets a poll that has begun run to its end. One that overruns delays the next: they never overlap.
+func (d *daemon) loop(ctx context.Context) {
+	defer d.polling.Store(false)
+	spread := d.frequency / 100 * time.Duration(d.jitterPct)
+	next := time.NewTimer(rand.N(spread + 1))
+	defer next.Stop()
+	for polls := 0; d.maxLoops == 0 || polls < d.maxLoops; polls++ {
+		select {
+		case <-ctx.Done():
+		case <-next.C:
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		next.Reset(d.frequency - spread/2 + rand.N(spread+1))
+		d.polling.Store(true)
+		d.poll()
+	}
+}
+
+func (d *daemon) poll() {
+	start := time.Now()
+	namespaces, err := d.finder.namespaces()
+	result := d.collector.Poll(namespaces, d.timeout, d.patience())
+	if err != nil {
+		result.Errors = append(result.Errors, err)
+	}
+	d.metrics.observe(result, len(namespaces), time.Since(start))
+
+	if result.Unread > 0 || len(result.Errors) > 0 {
+		d.incomplete++
+	}
+	if result.Unread > 0 && time.Since(d.timeoutLogged) >= logEvery {
+		d.timeoutLogged = time.Now()
+		d.log.Warn("the poll timed out", "timeout", d.timeout, "rows", result.Rows, "unreadNamespaces", result.Unread)
+	}
+	if len(result.Errors) > 0 && time.Since(d.errLogged) >= logEvery {
+		d.errLogged = time.Now()
+		d.log.Warn("part of the poll failed", "failures", len(result.Errors), "first", result.Errors[0])
+	}
+}
+
+func (d *daemon) finish(stats dest.Stats) error {
+	d.log.Info("stopped", "sentRows", stats.SentRows, "droppedRows", stats.Dropped(), "incompletePolls", d.incomplete)
+	switch {
+	case stats.Abandoned > 0, d.maxLoops > 0 && stats.Dropped() > 0:
+		return fmt.Errorf("%d rows did not reach %s", stats.Dropped(), d.target)
+	case d.maxLoops > 0 && d.incomplete > 0:
+		return fmt.Errorf("%d of the polls did not read every socket", d.incomplete)
+	}
+	return nil
+}

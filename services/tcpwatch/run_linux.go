@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/hone/hone/services/internal/buildinfo"
+	"github.com/hone/hone/services/tcpwatch/internal/daemon"
+)
+
+const usage = `tcpwatch reads the statistics of every TCP socket in every network namespace, and ships them in batches.
+
+Usage: tcpwatch [flags]
+
+  tcpwatch -maxLoops 1                                 print every socket once
+  tcpwatch -dest file:sockets.csv -marshal csv         append to a file every 10 seconds
+  tcpwatch -dest kafka:broker:9092 -frequency 1m       produce protobuf to Kafka
+
+Flags:
+`
+
+func run(args []string) int {
+	flags := flag.NewFlagSet("tcpwatch", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	version := flags.Bool("version", false, "print the version and exit")
+	cfg := daemon.NewConfig(flags)
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Print(usage)
+		flags.SetOutput(os.Stdout)
+		flags.PrintDefaults()
+		return 0
+	case err != nil:
+		return fail(exitUsage, fmt.Errorf("%w (see -help)", err))
+	case flags.NArg() > 0:
+		return fail(exitUsage, fmt.Errorf("unexpected argument %q (see -help)", flags.Arg(0)))
+	case *version:
+		fmt.Println(buildinfo.Line("tcpwatch"))
+		return 0
+	}
+	if err := cfg.Check(); err != nil {
+		return fail(exitUsage, err)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process without waiting for the flush
+	if err := daemon.Run(ctx, cfg, slog.New(slog.NewTextHandler(os.Stderr, nil))); err != nil {
+		return fail(exitFailed, err)
+	}
+	return 0
+}
+
+func fail(code int, err error) int {
+	fmt.Fprintln(os.Stderr, "tcpwatch:", err)
+	return code
+}
