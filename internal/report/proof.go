@@ -58,7 +58,8 @@ type Measurement struct {
 	// Before and After are medians.
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`
-	// Ratio is after over before; Low and High bound its interval.
+	// Ratio is after over before; Low and High bound its interval. Where
+	// Before is zero, it is 1 plus After.
 	Ratio   float64 `json:"ratio"`
 	Low     float64 `json:"low"`
 	High    float64 `json:"high"`
@@ -69,6 +70,9 @@ type Measurement struct {
 	BeforeSamples []float64 `json:"before_samples,omitempty"`
 	AfterSamples  []float64 `json:"after_samples,omitempty"`
 }
+
+// Unbounded is the upper end of an interval that too few samples leave open.
+const Unbounded = 1e9
 
 // The units that every benchmark has.
 const (

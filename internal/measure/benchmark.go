@@ -1,0 +1,137 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/workload"
+)
+
+const (
+	// runTime is how long one run should take, in seconds: too short for the
+	// machine to drift within a pair, and long beside a process's start.
+	runTime = 0.04
+	// sameWork is the factor in speed within which both sides run the same
+	// count, so that a cost that depends on the count is the same on both.
+	sameWork = 3
+	// The process's CPU time stands for the loop's only with this many
+	// iterations, and no more than this share of it spent outside the loop.
+	cpuIterations = 20
+	cpuOverhead   = 0.25
+
+	maxIterations = 1e9
+)
+
+// A Benchmark is a Go benchmark, as a [Subject].
+type Benchmark struct {
+	Package, Name string
+	Selection     workload.Selection
+	// Build returns one side's binary in a layout. It is called for both sides at once.
+	Build func(ctx context.Context, side Side, layout int) (*workload.TestBinary, error)
+
+	binaries   [2]*workload.TestBinary
+	iterations [2]int
+	// startup is the CPU time of a process that does no iteration. It is one
+	// figure for both sides, so that an error in it favors neither.
+	startup  time.Duration
+	timesCPU bool
+}
+
+// Label implements [Subject].
+func (b *Benchmark) Label() (pkg, name string) { return b.Package, b.Name }
+
+// Prepare implements [Subject]. The first call fixes the iteration counts.
+func (b *Benchmark) Prepare(ctx context.Context, layout int) error {
+	err := bothSides(ctx, func(ctx context.Context, side Side) (err error) {
+		b.binaries[side], err = b.Build(ctx, side, layout)
+		return err
+	})
+	if err != nil || b.iterations[Before] > 0 {
+		return err
+	}
+	return b.calibrate(ctx)
+}
+
+func bothSides(ctx context.Context, do func(context.Context, Side) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, side := range []Side{Before, After} {
+		group.Go(func() error { return do(ctx, side) })
+	}
+	return group.Wait()
+}
+
+// Run implements [Subject].
+func (b *Benchmark) Run(ctx context.Context, side Side) (Sample, error) {
+	result, err := b.run(ctx, side, b.iterations[side])
+	if err != nil {
+		return nil, err
+	}
+	if b.timesCPU {
+		result.Values[report.UnitCPU] = max(0, result.CPU-b.startup).Seconds() / float64(result.Iterations)
+	}
+	return result.Values, nil
+}
+
+func (b *Benchmark) run(ctx context.Context, side Side, iterations int) (workload.Result, error) {
+	return b.binaries[side].Bench(ctx, workload.BenchRun{Selection: b.Selection, Name: b.Name, Iterations: iterations})
+}
+
+// A pace is a rough measure of one side.
+type pace struct {
+	startup time.Duration
+	perOp   float64 // seconds, with any work that the benchmark does while its timer is stopped
+	untimed bool    // such work is most of it
+}
+
+func (b *Benchmark) calibrate(ctx context.Context) error {
+	var paces [2]pace
+	for side := range paces {
+		var err error
+		if paces[side], err = b.pace(ctx, Side(side)); err != nil {
+			return failureOn(Side(side), err)
+		}
+	}
+	old, updated := paces[Before], paces[After]
+	if ratio := updated.perOp / old.perOp; ratio < sameWork && ratio > 1.0/sameWork {
+		paces[Before].perOp = math.Sqrt(old.perOp * updated.perOp)
+		paces[After].perOp = paces[Before].perOp
+	}
+	for side, p := range paces {
+		b.iterations[side] = iterationsFor(runTime, p.perOp)
+	}
+	b.startup = min(old.startup, updated.startup)
+	b.timesCPU = min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed &&
+		max(old.startup, updated.startup).Seconds() <= cpuOverhead*runTime
+	return nil
+}
+
+func iterationsFor(seconds, perOp float64) int {
+	return int(max(1, min(seconds/perOp, maxIterations)))
+}
+
+// pace runs one side with more and more iterations, until the loop takes a measurable time.
+func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
+	const maxGrowth = 100
+	var p pace
+	for n := 1; ; n = min(iterationsFor(runTime/2, p.perOp), n*maxGrowth) {
+		result, err := b.run(ctx, side, n)
+		if err != nil {
+			return p, err
+		}
+		timed := result.Values[report.UnitTime] * float64(n)
+		if n == 1 {
+			p.startup = max(0, result.CPU-time.Duration(timed*float64(time.Second)))
+		}
+		// A benchmark written with b.N does its set-up twice.
+		spent := min(result.CPU, result.Wall).Seconds() - 2*p.startup.Seconds()
+		total := max(timed, spent)
+		p.perOp, p.untimed = max(total, 1e-9)/float64(n), spent > 2*timed
+		if total >= runTime/4 || n == maxIterations {
+			return p, nil
+		}
+	}
+}

@@ -1,0 +1,216 @@
+// Package measure tells whether one version of a workload is faster than another.
+//
+// It holds these opinions. Machines drift, so the two sides run in short pairs,
+// in random order. The linker's layout alone moves a benchmark by several
+// percent, so the pairs come in blocks, each with a layout of its own, and a
+// block counts as one observation. Looking at the data and stopping when they
+// please breeds false alarms, so the looks are fixed in advance and share one
+// error rate with all the workloads. An answer that is not clear is
+// "inconclusive", never a guess.
+package measure
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/workload"
+)
+
+// DefaultThreshold is the least change that counts, unless the user says otherwise.
+const DefaultThreshold = 0.05
+
+const (
+	// familyAlpha is the chance that any interval of time, at any look, misses the truth.
+	familyAlpha = 0.05
+	timeUnits   = 2 // wall and CPU
+
+	pairsPerBlock = 3
+	// longBlock cuts short the block of a slow workload, whose runs average out noise themselves.
+	longBlock = time.Second
+)
+
+// looks are the numbers of blocks after which the data are examined.
+var looks = []int{3, 4, 6, 8, 11, 15, 20, 27}
+
+// quickLooks is how many of them a quick comparison takes.
+const quickLooks = 5
+
+// A Side is the old code or the new.
+type Side int
+
+// The sides.
+const (
+	Before Side = iota
+	After
+)
+
+// A Sample is the figures of one run, by unit.
+type Sample map[string]float64
+
+// A Pair is one run of each side, back to back.
+type Pair [2]Sample
+
+// A Subject is a workload that exists on both sides.
+type Subject interface {
+	// Label names the workload.
+	Label() (pkg, name string)
+	// Prepare readies both sides for runs in a layout, outside the timing.
+	Prepare(ctx context.Context, layout int) error
+	// Run runs one side once, in the layout last prepared.
+	Run(ctx context.Context, side Side) (Sample, error)
+}
+
+// Options control a comparison.
+type Options struct {
+	// Threshold is the least change that counts, as a fraction.
+	Threshold float64
+	// Quick is for a search, which asks only "is this a gain?". It gives up
+	// sooner, and stops at the first workload that is worse.
+	Quick bool
+	// Deadline ends the comparison with what has been measured. Zero means never.
+	Deadline time.Time
+	Progress report.Progress
+}
+
+// A Result is the comparison of one subject.
+type Result struct {
+	Subject Subject
+	Figures Figures
+	// Outcome is unmeasured if the subject failed or the time ran out before its turn.
+	Outcome report.Outcome
+	// Failure is set if a run failed.
+	Failure *Failure
+
+	blocks  [][]Pair
+	settled bool
+}
+
+// A Failure is a run that failed or hung, on one side.
+type Failure struct {
+	Side Side
+	*workload.RunError
+}
+
+func failureOn(side Side, err error) error {
+	if failed, ok := errors.AsType[*workload.RunError](err); ok {
+		return &Failure{side, failed}
+	}
+	return err
+}
+
+// Compare measures the subjects until each has a clear answer. They take turns,
+// block by block, so that a deadline leaves none of them without data.
+func Compare(ctx context.Context, subjects []Subject, opts Options) ([]*Result, error) {
+	runCtx := ctx
+	if !opts.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		runCtx, cancel = context.WithDeadline(ctx, opts.Deadline)
+		defer cancel()
+	}
+	c := comparison{opts: opts, looks: looks}
+	if opts.Quick {
+		c.looks = looks[:quickLooks]
+	}
+	// The deadline may add one look to those planned.
+	c.judge = judge{opts.Threshold, familyAlpha / float64(timeUnits*len(subjects)*(len(c.looks)+1))}
+	for _, subject := range subjects {
+		c.results = append(c.results, &Result{Subject: subject, Outcome: report.Unmeasured})
+	}
+	if err := c.run(runCtx); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil && runCtx.Err() == nil {
+		return nil, err
+	}
+	for _, r := range c.results {
+		c.examine(r)
+	}
+	return c.results, nil
+}
+
+type comparison struct {
+	opts    Options
+	looks   []int
+	judge   judge
+	results []*Result
+}
+
+func (c *comparison) run(ctx context.Context) error {
+	settled := 0
+	for layout := range c.looks[len(c.looks)-1] {
+		for _, r := range c.results {
+			if r.settled {
+				continue
+			}
+			c.opts.Progress.Step("measuring old against new", settled, len(c.results))
+			if err := c.advance(ctx, r, layout); err != nil {
+				return err
+			}
+			if r.settled {
+				settled++
+			}
+			if c.opts.Quick && r.settled && r.Outcome == report.Worse {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// advance adds a block to r, and looks at the data if a look is due.
+func (c *comparison) advance(ctx context.Context, r *Result, layout int) error {
+	block, err := runBlock(ctx, r.Subject, layout)
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		r.Failure, r.settled, r.blocks, r.Figures, r.Outcome = failure, true, nil, nil, report.Unmeasured
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	r.blocks = append(r.blocks, block)
+	if slices.Contains(c.looks, len(r.blocks)) {
+		c.examine(r)
+		r.settled = r.Figures.settled(c.opts)
+	}
+	return nil
+}
+
+func runBlock(ctx context.Context, subject Subject, layout int) ([]Pair, error) {
+	if err := subject.Prepare(ctx, layout); err != nil {
+		return nil, err
+	}
+	var block []Pair
+	for start := time.Now(); len(block) < pairsPerBlock && time.Since(start) < longBlock; {
+		var pair Pair
+		first := Side(rand.IntN(2))
+		for _, side := range []Side{first, 1 - first} {
+			sample, err := subject.Run(ctx, side)
+			if err != nil {
+				return nil, failureOn(side, err)
+			}
+			pair[side] = sample
+		}
+		block = append(block, pair)
+	}
+	return block, nil
+}
+
+func (c *comparison) examine(r *Result) {
+	if len(r.blocks) == 0 {
+		return
+	}
+	units := slices.Collect(maps.Keys(r.blocks[0][0][Before]))
+	SortUnits(units)
+	r.Figures = nil
+	for _, unit := range units {
+		if m, ok := c.judge.paired(unit, r.blocks); ok {
+			m.Package, m.Name = r.Subject.Label()
+			r.Figures = append(r.Figures, m)
+		}
+	}
+	r.Outcome = r.Figures.Outcome(c.opts.Threshold)
+}

@@ -1,0 +1,173 @@
+package measure
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/workload"
+)
+
+// simulated is a workload whose true ratio is known. Each layout moves each side
+// by a few percent, and a neighbor now and then stretches a run's wall time.
+type simulated struct {
+	rng    *rand.Rand
+	ratio  float64
+	allocs [2]float64
+	luck   [2]float64
+	runs   int
+	fail   *Side
+}
+
+func (s *simulated) Label() (string, string) { return "example.com/p", "BenchmarkX" }
+
+func (s *simulated) Prepare(ctx context.Context, _ int) error {
+	s.luck = [2]float64{0.02 * s.rng.NormFloat64(), 0.02*s.rng.NormFloat64() + math.Log(s.ratio)}
+	return ctx.Err()
+}
+
+func (s *simulated) Run(_ context.Context, side Side) (Sample, error) {
+	if s.fail != nil && *s.fail == side {
+		return nil, &workload.RunError{Name: "BenchmarkX", Reason: "failed"}
+	}
+	s.runs++
+	cpu := 1e-6 * math.Exp(s.luck[side]+0.01*s.rng.NormFloat64())
+	wall := cpu
+	if s.rng.IntN(5) == 0 {
+		wall *= 1 + s.rng.Float64()
+	}
+	return Sample{report.UnitTime: wall, report.UnitCPU: cpu, report.UnitAllocs: s.allocs[side]}, nil
+}
+
+func compareOne(t *testing.T, s *simulated, opts Options) *Result {
+	t.Helper()
+	opts.Threshold = DefaultThreshold
+	results, err := Compare(t.Context(), []Subject{s}, opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results[0]
+}
+
+func TestErrorRates(t *testing.T) {
+	const trials = 300
+	count := func(ratio float64) map[report.Outcome]int {
+		outcomes := map[report.Outcome]int{}
+		for seed := range uint64(trials) {
+			outcomes[compareOne(t, &simulated{rng: rand.New(rand.NewPCG(seed, 1)), ratio: ratio}, Options{}).Outcome]++
+		}
+		return outcomes
+	}
+	// The order within a pair is not seeded, so the limits leave room for chance.
+	if got := count(1); got[report.Better]+got[report.Worse] > trials/40 || got[report.Same] < trials*8/10 {
+		t.Errorf("no change gave %v", got)
+	}
+	if got := count(1.1); got[report.Worse] < trials*95/100 {
+		t.Errorf("a 10%% slowdown gave %v", got)
+	}
+}
+
+func TestLargeGainStopsAtTheFirstLook(t *testing.T) {
+	s := &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: 0.001}
+	r := compareOne(t, s, Options{})
+	if want := 2 * pairsPerBlock * looks[0]; r.Outcome != report.Better || s.runs != want {
+		t.Errorf("%s after %d runs, want better after %d", r.Outcome, s.runs, want)
+	}
+}
+
+func TestFailureNamesItsSide(t *testing.T) {
+	r := compareOne(t, &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: 1, fail: new(After)}, Options{})
+	if r.Failure == nil || r.Failure.Side != After || r.Outcome != report.Unmeasured {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestDeadlineLeavesItUnmeasured(t *testing.T) {
+	r := compareOne(t, &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: 1}, Options{Deadline: time.Now().Add(-time.Second)})
+	if r.Outcome != report.Unmeasured || r.Figures != nil {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestUnpaired(t *testing.T) {
+	for _, test := range []struct {
+		name, unit    string
+		before, after []float64
+		ratio         float64
+		outcome       report.Outcome
+	}{
+		{"exact", "allocs/op", []float64{4, 4}, []float64{1, 1}, 0.25, report.Better},
+		{"to zero", "allocs/op", []float64{4, 4}, []float64{0, 0}, 0, report.Better},
+		{"from zero", "allocs/op", []float64{0, 0}, []float64{2, 2}, 3, report.Worse},
+		{"both zero", "allocs/op", []float64{0, 0}, []float64{0, 0}, 1, report.Same},
+		{"within the threshold", "B/op", []float64{100, 100}, []float64{102, 102}, 1.02, report.Same},
+		{"a rate", "B/s", []float64{10, 10}, []float64{20, 20}, 2, report.Better},
+		{"one sample", "sec/op", []float64{2}, []float64{1}, 0.5, report.Inconclusive},
+		{"noisy", "sec/op", []float64{1, 4}, []float64{1, 9}, 1.5, report.Inconclusive},
+	} {
+		m := Unpaired(test.unit, test.before, test.after, DefaultThreshold, 1)
+		if m.Ratio != test.ratio || m.Outcome != test.outcome || m.Low > m.Ratio || m.High < m.Ratio {
+			t.Errorf("%s: got %+v", test.name, m)
+		}
+		if _, err := json.Marshal(m); err != nil {
+			t.Errorf("%s: %v", test.name, err)
+		}
+	}
+}
+
+func TestMarginIsStudents(t *testing.T) {
+	if got := (estimate{stderr: 1, freedom: 4}).margin(0.05); math.Abs(got-2.776) > 0.001 {
+		t.Errorf("got %v, want the table's 2.776", got)
+	}
+}
+
+func TestOutcome(t *testing.T) {
+	figure := func(unit string, ratio float64, outcome report.Outcome) report.Measurement {
+		return report.Measurement{Unit: unit, Before: 100, After: 100 * ratio, AfterSamples: []float64{100 * ratio}, Ratio: ratio, Outcome: outcome}
+	}
+	const wall, cpu, allocs, size = report.UnitTime, report.UnitCPU, report.UnitAllocs, report.UnitBytes
+	for name, test := range map[string]struct {
+		figures Figures
+		want    report.Outcome
+	}{
+		"made parallel":          {Figures{figure(wall, 0.6, report.Better), figure(cpu, 1.2, report.Worse)}, report.Better},
+		"noisy clock":            {Figures{figure(wall, 1.1, report.Inconclusive), figure(cpu, 1.1, report.Worse)}, report.Worse},
+		"may be waiting more":    {Figures{figure(wall, 1.3, report.Inconclusive), figure(cpu, 1, report.Same)}, report.Inconclusive},
+		"fewer allocations":      {Figures{figure(wall, 1, report.Same), figure(allocs, 0.5, report.Better)}, report.Better},
+		"fewer, and slower":      {Figures{figure(wall, 1.2, report.Worse), figure(allocs, 0.5, report.Better)}, report.Worse},
+		"fewer, and maybe worse": {Figures{figure(wall, 1.2, report.Inconclusive), figure(allocs, 0.5, report.Better)}, report.Inconclusive},
+		"fewer, and larger":      {Figures{figure(wall, 1, report.Same), figure(size, 2, report.Worse), figure(allocs, 0.5, report.Better)}, report.Worse},
+		"a few bytes":            {Figures{figure(wall, 1, report.Same), figure(size, 1.06, report.Worse)}, report.Same},
+	} {
+		if got := test.figures.Outcome(DefaultThreshold); got != test.want {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
+}
+
+func TestSamplesReadBack(t *testing.T) {
+	var file bytes.Buffer
+	err := WriteSamples(&file, []report.Measurement{
+		{Package: "p", Name: "BenchmarkX/n=1", Unit: "sec/op", BeforeSamples: []float64{2e-6, 3e-6}, AfterSamples: []float64{1e-6, 1e-6}},
+		{Package: "p", Name: "BenchmarkX/n=1", Unit: "allocs/op", BeforeSamples: []float64{4, 4}, AfterSamples: []float64{1, 1}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sums := map[string]float64{}
+	for reader := benchfmt.NewReader(&file, "samples"); reader.Scan(); {
+		result := reader.Result().(*benchfmt.Result)
+		allocs, _ := result.Value("allocs/op")
+		sums[result.GetConfig("side")+" "+result.Name.String()] += allocs
+	}
+	if len(sums) != 2 || sums["old X/n=1"] != 8 || sums["new X/n=1"] != 2 {
+		t.Errorf("read back %v", sums)
+	}
+}

@@ -1,0 +1,119 @@
+package measure
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hone/hone/internal/report"
+)
+
+const (
+	// leastBytes is the least change in B/op that counts. Less is set-up spread over the iterations.
+	leastBytes = 8
+	// cpuBound is the share of its time that a run must spend computing for CPU time to stand for it.
+	cpuBound = 0.5
+)
+
+// Figures are the measurements of one workload, one for each unit.
+type Figures []report.Measurement
+
+// Unit returns the measurement in a unit. It has no outcome if there is none.
+func (f Figures) Unit(unit string) report.Measurement {
+	if i := slices.IndexFunc(f, func(m report.Measurement) bool { return m.Unit == unit }); i >= 0 {
+		return f[i]
+	}
+	return report.Measurement{}
+}
+
+// Outcome sums up the figures. Time decides; where it shows no change, memory does.
+func (f Figures) Outcome(threshold float64) report.Outcome {
+	time := f.time(threshold)
+	if time == report.Better || time == report.Worse {
+		return time
+	}
+	memory := f.memory()
+	if memory == report.Better && time == report.Inconclusive && f.seemsSlower(threshold) {
+		return report.Inconclusive
+	}
+	return cmp.Or(memory, time)
+}
+
+// time goes by the clock. CPU time, which a busy machine disturbs far less,
+// decides where the clock cannot and does not point the other way.
+func (f Figures) time(threshold float64) report.Outcome {
+	wall, cpu := f.Unit(report.UnitTime), f.Unit(report.UnitCPU)
+	switch {
+	case wall.Outcome == report.Better || wall.Outcome == report.Worse:
+		return wall.Outcome
+	case cpu.Outcome == report.Better && wall.Ratio <= 1+threshold:
+		return report.Better
+	case cpu.Outcome == report.Worse && wall.Ratio >= 1-threshold:
+		return report.Worse
+	case wall.Outcome == report.Same:
+		return report.Same
+	case cpu.Outcome == report.Same && math.Abs(wall.Ratio-1) <= threshold && f.computes():
+		return report.Same
+	}
+	return report.Inconclusive
+}
+
+// memory returns better or worse, or nothing.
+func (f Figures) memory() report.Outcome {
+	allocs, bytes := f.Unit(report.UnitAllocs), f.Unit(report.UnitBytes)
+	if math.Abs(bytes.After-bytes.Before) < leastBytes {
+		bytes.Outcome = report.Same
+	}
+	for _, outcome := range []report.Outcome{report.Worse, report.Better} {
+		if allocs.Outcome == outcome || bytes.Outcome == outcome {
+			return outcome
+		}
+	}
+	return ""
+}
+
+// computes reports whether the workload mostly computes, in its least disturbed run.
+func (f Figures) computes() bool {
+	wall, cpu := f.Unit(report.UnitTime), f.Unit(report.UnitCPU)
+	return len(cpu.AfterSamples) > 0 && cpu.After >= cpuBound*slices.Min(wall.AfterSamples)
+}
+
+// steadiest returns the measurement of time that noise disturbs least.
+func (f Figures) steadiest() report.Measurement {
+	if f.computes() {
+		return f.Unit(report.UnitCPU)
+	}
+	return f.Unit(report.UnitTime)
+}
+
+func (f Figures) seemsSlower(threshold float64) bool { return f.steadiest().Ratio > 1+threshold }
+
+// settled reports whether more runs would be wasted.
+func (f Figures) settled(opts Options) bool {
+	if f.time(opts.Threshold) != report.Inconclusive {
+		return true
+	}
+	return opts.Quick && f.memory() == report.Better && f.steadiest().High <= 1+opts.Threshold
+}
+
+// Overall sums up the outcomes of several workloads: one loss outweighs any gain.
+func Overall(outcomes []report.Outcome) report.Outcome {
+	for _, outcome := range []report.Outcome{report.Worse, report.Better, report.Inconclusive, report.Same} {
+		if slices.Contains(outcomes, outcome) {
+			return outcome
+		}
+	}
+	return report.Unmeasured
+}
+
+// SortUnits puts units in the order that reports show them.
+func SortUnits(units []string) {
+	first := []string{report.UnitTime, report.UnitCPU, report.UnitBytes, report.UnitAllocs}
+	rank := func(unit string) int {
+		if i := slices.Index(first, unit); i >= 0 {
+			return i
+		}
+		return len(first)
+	}
+	slices.SortFunc(units, func(a, b string) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b)) })
+}
