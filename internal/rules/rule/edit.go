@@ -1,0 +1,164 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/printer"
+	"go/token"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// An Edit is a site in the making. It changes only the file of the cursor that it began at.
+// An edit that is dropped without a call of Done leaves no trace.
+type Edit struct {
+	pass   *Pass
+	at     Cursor
+	decl   Cursor // the enclosing top-level declaration
+	file   *ast.File
+	tokens *token.File
+	site   Site
+	patch  patch
+	copied []string // what Text returned
+	locals bool     // whether the edit may declare a local variable
+}
+
+// Edit begins a site at the given code.
+func (p *Pass) Edit(at Cursor) *Edit {
+	decl := Declaration(at)
+	return &Edit{pass: p, at: at, decl: decl, file: decl.Parent().Node().(*ast.File), tokens: p.Fset.File(at.Node().Pos())}
+}
+
+// Cost adds nodes whose cost the edit removes. Without any, it is the code that the edit began at.
+func (e *Edit) Cost(nodes ...ast.Node) {
+	for _, n := range nodes {
+		e.site.Cost = append(e.site.Cost, e.pass.span(n))
+	}
+}
+
+// Block gives up the edit because a precondition failed. The first reason stands.
+func (e *Edit) Block(reason string) { e.site.Blocked = cmp.Or(e.site.Blocked, reason) }
+
+// Text returns the source of n, with the comments inside it.
+func (e *Edit) Text(n ast.Node) string {
+	var text strings.Builder
+	node := &printer.CommentedNode{Node: n, Comments: e.file.Comments}
+	if err := printer.Fprint(&text, e.pass.Fset, node); err != nil {
+		e.Block("the code cannot be printed: " + err.Error())
+	}
+	e.copied = append(e.copied, text.String())
+	return text.String()
+}
+
+// Operand returns the source of x, in parentheses if it binds less tightly than precedence,
+// which is that of a binary operator, token.UnaryPrec, or token.HighestPrec for x.f and x[i].
+func (e *Edit) Operand(x ast.Expr, precedence int) string {
+	if precedenceOf(x) < precedence {
+		return "(" + e.Text(x) + ")"
+	}
+	return e.Text(x)
+}
+
+// Replace puts text in the place of n.
+func (e *Edit) Replace(n ast.Node, text string) { e.ReplaceRange(n.Pos(), n.End(), text) }
+
+// ReplaceRange puts text in the place of the source from start to end, which may be empty.
+func (e *Edit) ReplaceRange(start, end token.Pos, text string) { e.splice(start, end, text, inline) }
+
+// ReplaceExpr puts text in the place of an expression, in parentheses if its context needs them.
+func (e *Edit) ReplaceExpr(at Cursor, text string) {
+	if x, err := parser.ParseExpr(text); err == nil && precedenceOf(x) < e.pass.precedenceAt(at) {
+		text = "(" + text + ")"
+	}
+	e.Replace(at.Node(), text)
+}
+
+// InsertBefore adds statements above stmt, which must be [InList].
+func (e *Edit) InsertBefore(stmt ast.Node, lines ...string) {
+	if len(lines) > 0 {
+		e.locals = true
+		e.splice(stmt.Pos(), stmt.Pos(), strings.Join(lines, "\n")+"\n", beforeStatement)
+	}
+}
+
+// InsertAfter adds statements below stmt, which must be [InList], and below its trailing comment.
+func (e *Edit) InsertAfter(stmt ast.Node, lines ...string) {
+	if len(lines) == 0 {
+		return
+	}
+	end := stmt.End()
+	for c := range e.comments(end, e.file.FileEnd) {
+		if c.Pos() <= end+1 || e.line(c.Pos()) == e.line(end) && e.endsLine(stmt) {
+			end = c.End()
+		}
+	}
+	e.locals = true
+	e.splice(end, end, "\n"+strings.Join(lines, "\n"), afterStatement)
+}
+
+// endsLine reports whether no code follows n on its last line.
+func (e *Edit) endsLine(n ast.Node) bool {
+	last := true
+	ast.Inspect(e.decl.Node(), func(other ast.Node) bool {
+		if other != nil && other.End() > n.End() {
+			_, comment := other.(*ast.CommentGroup)
+			if comment {
+				return false
+			}
+			last = last && e.line(other.End()) != e.line(n.End()) && (other.Pos() < n.End() || e.line(other.Pos()) != e.line(n.End()))
+		}
+		return last
+	})
+	return last
+}
+
+// Delete removes a statement, and its line if nothing else is on it.
+func (e *Edit) Delete(stmt ast.Node) { e.Replace(stmt, "") }
+
+// Claim makes other sites that change any of the nodes wait for the next round. A rule claims
+// the code that its preconditions rest on and that another rule might rewrite.
+func (e *Edit) Claim(nodes ...ast.Node) {
+	for _, n := range nodes {
+		e.patch.claims = append(e.patch.claims, splice{start: e.tokens.Offset(n.Pos()), end: e.tokens.Offset(n.End())})
+	}
+}
+
+func (e *Edit) splice(start, end token.Pos, text string, order order) {
+	if e.pass.Fset.File(start) != e.tokens {
+		e.Block("the change would span several files")
+		return
+	}
+	e.patch.splices = append(e.patch.splices, splice{e.tokens.Offset(start), e.tokens.Offset(end), text, order})
+}
+
+func (e *Edit) line(pos token.Pos) int { return e.tokens.PositionFor(pos, false).Line }
+
+// Done records the site, with a summary in the imperative: "compile the pattern once".
+func (e *Edit) Done(summary string, args ...any) {
+	p, node := e.pass, e.at.Node()
+	if !Function(e.at).Valid() || strings.HasSuffix(e.tokens.Name(), "_test.go") || isCgo(e.file) {
+		return
+	}
+	if len(e.site.Cost) == 0 {
+		e.Cost(node)
+	}
+	e.site.Blocked = cmp.Or(e.offLimits(), e.site.Blocked)
+	if e.site.Blocked == "" {
+		e.site.Blocked = e.hazard()
+	}
+	position := p.Fset.PositionFor(node.Pos(), false)
+	s := e.site
+	s.Rule, s.Cause, s.Summary = p.rule.Name, p.rule.Cause, fmt.Sprintf(summary, args...)
+	s.Package, s.Function = p.Pkg.Path(), p.functionName(e.decl.Node())
+	s.File, s.Line, s.Column = position.Filename, position.Line, position.Column
+	if s.Blocked == "" {
+		e.patch.size, e.patch.function = e.tokens.Size(), e.tokens.Offset(e.decl.Node().Pos())
+		e.patch.taken = e.takenNames()
+		s.patch = new(e.patch)
+		p.Report(analysis.Diagnostic{Pos: node.Pos(), End: node.End(), Message: s.Summary})
+	}
+	p.sites = append(p.sites, s)
+}

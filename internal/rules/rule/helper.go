@@ -1,0 +1,103 @@
+package rule
+
+import (
+	"go/ast"
+	"go/build"
+	"go/build/constraint"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A helper is a function that several sites may need, and that one of them declares.
+type helper struct {
+	key     string // equal for the sites that can share it
+	name    freshName
+	source  string
+	imports []importSpec
+}
+
+// Helper returns the name of a function, which is added to the package unless an earlier edit
+// has done so. The source declares it under the given name, and refers to the imported packages
+// by their own names.
+func (e *Edit) Helper(name, source string, imports ...string) string {
+	if existing := e.existingHelper(name, source); existing != "" {
+		return existing
+	}
+	h := helper{key: filepath.Dir(e.tokens.Name()) + "\x00" + name, source: strings.TrimSpace(source)}
+	if e.pass.constrained(e.file) {
+		h.key += "\x00" + e.tokens.Name() // other files cannot count on this one
+	}
+	// The name and the imports go with the helper, not with each site that uses it.
+	own := len(e.patch.imports)
+	for _, pkg := range imports {
+		h.source = replaceWord(h.source, path.Base(pkg)+".", e.Import(pkg)+".")
+	}
+	h.imports = append(h.imports, e.patch.imports[own:]...)
+	e.patch.imports = e.patch.imports[:own]
+	h.name = freshName{placeholder: "ǃ" + name + "ǃ", wishes: []string{name}, global: true}
+	h.source = replaceWord(replaceWord(h.source, name+"(", h.name.placeholder+"("), name+"[", h.name.placeholder+"[")
+	h.source = strings.Replace(h.source, "// "+name+" ", "// "+h.name.placeholder+" ", 1)
+	e.patch.helpers = append(e.patch.helpers, h)
+	return h.name.placeholder
+}
+
+func replaceWord(text, word, replacement string) string {
+	return regexp.MustCompile(`\b`+regexp.QuoteMeta(word)).ReplaceAllLiteralString(text, replacement)
+}
+
+// existingHelper finds a function that an earlier round added from the same source.
+func (e *Edit) existingHelper(name, source string) string {
+	fset := token.NewFileSet()
+	parsed, err := parser.ParseFile(fset, "", "package p\n"+source, parser.SkipObjectResolution)
+	if err != nil {
+		panic(err) // a mistake in the rule
+	}
+	want := shape(fset, parsed.Decls[0].(*ast.FuncDecl))
+	for n := 1; ; n++ {
+		obj := e.pass.Pkg.Scope().Lookup(numbered(name, n))
+		if obj == nil {
+			return ""
+		}
+		def, ok := e.pass.Def(obj)
+		if _, isFunc := obj.(*types.Func); !ok || !isFunc || e.declaresLocally(obj.Name()) {
+			continue
+		}
+		file := Declaration(def).Parent().Node().(*ast.File)
+		if (file == e.file || !e.pass.constrained(file)) && shape(e.pass.Fset, def.Parent().Node().(*ast.FuncDecl)) == want {
+			return obj.Name()
+		}
+	}
+}
+
+// shape returns a function's signature and body, without comments or layout.
+func shape(fset *token.FileSet, fn *ast.FuncDecl) string {
+	var text strings.Builder
+	if fn.Body == nil || format.Node(&text, fset, fn.Type) != nil || format.Node(&text, fset, fn.Body) != nil {
+		return ""
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+// constrained reports whether some builds of the package leave the file out.
+func (p *Pass) constrained(file *ast.File) bool {
+	for _, group := range file.Comments {
+		for _, c := range group.List {
+			if c.Pos() < file.Package && (constraint.IsGoBuild(c.Text) || constraint.IsPlusBuild(c.Text)) {
+				return true
+			}
+		}
+	}
+	nowhere := build.Context{GOOS: "none", GOARCH: "none", OpenFile: func(string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader("package p")), nil
+	}}
+	name := filepath.Base(p.Fset.File(file.FileStart).Name())
+	matches, err := nowhere.MatchFile("", name)
+	return err != nil || !matches || isCgo(file) || strings.HasSuffix(name, "_test.go")
+}

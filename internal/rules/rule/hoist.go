@@ -1,0 +1,186 @@
+package rule
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+)
+
+// A Hoisted is a value to be computed once for the package.
+type Hoisted struct {
+	Names []string // wishes, as for [Edit.Global]
+	Type  string   // needed only when the value has to be computed on first use
+	Value string   // an expression that refers to no variable or function of this package
+	// Costly defers the work to first use in a library, so that importers do not pay at start-up.
+	Costly bool
+}
+
+// Hoist declares a package-level value and returns the expression that yields it.
+//
+// The function may run while the package is still being initialized, even through an interface,
+// which the compiler's ordering does not see. So the variable goes above the function only if no
+// earlier initializer could notice; else above the first that could; else it is set on first use.
+func (e *Edit) Hoist(h Hoisted) string {
+	name := e.Global(h.Names...)
+	above, safe := e.safePlace()
+	lazy := h.Costly && e.pass.Pkg.Name() != "main"
+	switch {
+	case safe && !lazy:
+		e.declareAbove(above, fmt.Sprintf("var %s = %s", name, h.Value))
+		return name
+	case safe && e.pass.GoAtLeast(e.at, "go1.21"):
+		e.declareAbove(above, fmt.Sprintf("var %s = %s.OnceValue(func() %s {\nreturn %s\n})", name, e.Import("sync"), h.Type, h.Value))
+		return name + "()"
+	}
+	cache := e.Global(h.Names[0] + "Cache")
+	e.Declare(fmt.Sprintf(`var %[2]s struct {
+once %[3]s.Once
+value %[4]s
+}
+
+// %[1]s builds its result on first use, which may come during initialization.
+func %[1]s() %[4]s {
+%[2]s.once.Do(func() {
+%[2]s.value = %[5]s
+})
+return %[2]s.value
+}`, name, cache, e.Import("sync"), h.Type, h.Value))
+	return name + "()"
+}
+
+// Declare adds a declaration above the enclosing function. It is for those that the order of
+// initialization cannot affect: types, constants, functions and variables without a value.
+func (e *Edit) Declare(text string) { e.declareAbove(e.decl.Node(), text) }
+
+func (e *Edit) declareAbove(decl ast.Node, text string) {
+	pos := decl.Pos()
+	switch decl := decl.(type) {
+	case *ast.FuncDecl:
+		if decl.Doc != nil {
+			pos = decl.Doc.Pos()
+		}
+	case *ast.GenDecl:
+		if decl.Doc != nil {
+			pos = decl.Doc.Pos()
+		}
+	}
+	e.splice(pos, pos, text+"\n\n", declaration)
+}
+
+// Movable reports whether x means the same at package level and depends on nothing that must be
+// initialized: it names only types and constants from outside the function, and functions of
+// other packages.
+func (p *Pass) Movable(x ast.Expr) bool {
+	for n := range ast.Preorder(x) {
+		id, _ := n.(*ast.Ident)
+		switch obj := p.TypesInfo.Uses[id].(type) {
+		case *types.Var:
+			if !obj.IsField() {
+				return false
+			}
+		case *types.Func:
+			if obj.Pkg() == p.Pkg {
+				return false
+			}
+		case *types.Const, *types.TypeName:
+			if obj.Pkg() == p.Pkg && obj.Parent() != p.Pkg.Scope() {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// safePlace returns the declaration above which a new variable is initialized before anything
+// can use it, and without delaying any initializer that has effects. Variables that depend on no
+// other are initialized in the order of their files' names, and then from the top.
+func (e *Edit) safePlace() (ast.Node, bool) {
+	p, own := e.pass, filepath.Base(e.tokens.Name())
+	for name, file := range p.index.siblings().files {
+		// Tests are compiled after the package's other files.
+		if name < own && !strings.HasSuffix(name, "_test.go") && initializerCalls(file, untypedCallMayReenter) {
+			return nil, false
+		}
+	}
+	if !p.reachableDuringInit(e.decl, map[Cursor]bool{}) {
+		return e.decl.Node(), true
+	}
+	for _, file := range p.Files {
+		if filepath.Base(p.Fset.Position(file.Package).Filename) < own && file != e.file && initializerCalls(file, p.mayReenter) {
+			return nil, false
+		}
+	}
+	for _, decl := range e.file.Decls {
+		if decl == e.decl.Node() || initializerCalls(decl, p.mayReenter) {
+			return decl, true
+		}
+	}
+	return nil, false
+}
+
+// reachableDuringInit reports whether a variable's initializer or a method refers to decl,
+// directly or not. Any method may be called through an interface.
+func (p *Pass) reachableDuringInit(decl Cursor, seen map[Cursor]bool) bool {
+	fn, ok := decl.Node().(*ast.FuncDecl)
+	if !ok || fn.Recv != nil {
+		return true
+	}
+	seen[decl] = true
+	for name, file := range p.index.siblings().files {
+		if !strings.HasSuffix(name, "_test.go") && mentions(file, fn.Name.Name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.Uses(p.TypesInfo.Defs[fn.Name]), func(use Cursor) bool {
+		user := Declaration(use)
+		return !seen[user] && p.reachableDuringInit(user, seen)
+	})
+}
+
+// initializerCalls reports whether a package-level initializer under root makes a matching call.
+func initializerCalls(root ast.Node, match func(*ast.CallExpr) bool) bool {
+	found := false
+	ast.Inspect(root, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncDecl, *ast.FuncLit:
+			return false
+		case *ast.GenDecl:
+			return n.Tok == token.VAR
+		case *ast.CallExpr:
+			found = found || match(n)
+		}
+		return !found
+	})
+	return found
+}
+
+// mayReenter reports whether a call might run code of this package.
+func (p *Pass) mayReenter(call *ast.CallExpr) bool {
+	if tv := p.TypesInfo.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+		return false
+	}
+	fn := typeutil.StaticCallee(p.TypesInfo, call)
+	if fn == nil || fn.Pkg() == p.Pkg {
+		return true
+	}
+	if slices.Contains([]string{"sync.OnceValue", "sync.OnceValues", "sync.OnceFunc", "reflect.TypeOf", "reflect.TypeFor"}, fn.FullName()) {
+		return false
+	}
+	return fn.Signature().Recv() != nil || fn.Signature().TypeParams().Len() > 0 ||
+		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !plainData(p.TypesInfo.TypeOf(arg)) })
+}
+
+// untypedCallMayReenter is mayReenter for a file that has no type information.
+func untypedCallMayReenter(call *ast.CallExpr) bool {
+	switch types.ExprString(call.Fun) {
+	case "errors.New", "regexp.MustCompile", "make", "new", "len", "[]byte":
+		return false
+	}
+	return true
+}

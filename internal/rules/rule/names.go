@@ -1,0 +1,221 @@
+package rule
+
+import (
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/token"
+	"go/types"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Import returns the name by which the edit can refer to a package of the standard library,
+// importing it if need be, and under another name if its own is taken.
+func (e *Edit) Import(pkg string) string {
+	info := e.pass.TypesInfo
+	for _, spec := range e.file.Imports {
+		name := info.PkgNameOf(spec)
+		if name != nil && importPath(spec) == pkg && name.Name() != "_" && name.Name() != "." && !e.declaresLocally(name.Name()) {
+			return name.Name()
+		}
+	}
+	if e.pass.wouldCycle(pkg) {
+		e.Block("importing " + pkg + " would make a cycle")
+	}
+	name := path.Base(pkg)
+	for n := 1; e.declaresLocally(name) || e.pass.Pkg.Scope().Lookup(name) != nil ||
+		info.Scopes[e.file].Lookup(name) != nil || e.pass.index.siblings().declared[name]; n++ {
+		name = numbered("std"+path.Base(pkg), n)
+	}
+	e.patch.imports = append(e.patch.imports, importSpec{name, pkg})
+	return name
+}
+
+// wouldCycle reports whether pkg depends on this package, which is then in the standard library too.
+func (p *Pass) wouldCycle(pkg string) bool {
+	if first, _, _ := strings.Cut(p.Pkg.Path(), "/"); strings.Contains(first, ".") || p.Module != nil && p.Module.Path != "" && p.Module.Path != "std" {
+		return false
+	}
+	queue := []string{pkg}
+	for i := 0; i < len(queue); i++ {
+		found, err := build.Import(queue[i], "", 0)
+		if err != nil {
+			continue
+		}
+		for _, next := range found.Imports {
+			if !slices.Contains(queue, next) && next != "C" {
+				queue = append(queue, next)
+			}
+		}
+	}
+	return slices.Contains(queue, p.Pkg.Path())
+}
+
+// Type spells t for the edit's file, and blocks the edit if that cannot be done.
+func (e *Edit) Type(t types.Type) string {
+	if !e.nameable(t) {
+		e.Block("the type " + types.TypeString(t, (*types.Package).Name) + " cannot be named here")
+	}
+	return types.TypeString(t, func(pkg *types.Package) string {
+		if pkg == e.pass.Pkg {
+			return ""
+		}
+		imported := slices.ContainsFunc(e.file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == pkg.Path() })
+		if first, _, _ := strings.Cut(pkg.Path(), "/"); !imported && (strings.Contains(first, ".") || strings.Contains(pkg.Path(), "internal")) {
+			e.Block("the file does not import " + pkg.Path())
+		}
+		return e.Import(pkg.Path())
+	})
+}
+
+func (e *Edit) nameable(t types.Type) bool {
+	switch t := t.(type) {
+	case interface{ Obj() *types.TypeName }:
+		if generic, ok := t.(interface{ TypeArgs() *types.TypeList }); ok {
+			for arg := range generic.TypeArgs().Types() {
+				if !e.nameable(arg) {
+					return false
+				}
+			}
+		}
+		if obj := t.Obj(); obj.Pkg() != nil && obj.Pkg() != e.pass.Pkg {
+			return obj.Exported()
+		}
+		return e.pass.Visible(t.Obj(), e.at.Node().Pos())
+	case *types.Map:
+		return e.nameable(t.Key()) && e.nameable(t.Elem())
+	case interface{ Elem() types.Type }:
+		return e.nameable(t.Elem())
+	case *types.Struct:
+		return t.NumFields() == 0
+	case *types.Interface:
+		return t.Empty()
+	case *types.Basic:
+		return t.Info()&types.IsUntyped == 0 && t.Kind() != types.UnsafePointer
+	}
+	return false
+}
+
+// Visible reports whether the name of obj means obj at pos.
+func (p *Pass) Visible(obj types.Object, pos token.Pos) bool {
+	scope := p.Pkg.Scope().Innermost(pos)
+	if scope == nil {
+		return false
+	}
+	_, found := scope.LookupParent(obj.Name(), pos)
+	return found == obj
+}
+
+func (e *Edit) declaresLocally(name string) bool {
+	for _, id := range Nodes[*ast.Ident](e.decl) {
+		if id.Name != name {
+			continue
+		}
+		// The variable of a type switch is defined with no object. Fields and methods have no scope.
+		if obj, defines := e.pass.TypesInfo.Defs[id]; defines && (obj == nil || obj.Parent() != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+// Local returns a name for a new local variable: the first of the wishes that is free, or else
+// the first with a number. The result is a placeholder, to be used only in the edit's text.
+func (e *Edit) Local(wishes ...string) string {
+	e.locals = true
+	return e.fresh(wishes, false)
+}
+
+// Global is like [Edit.Local] for a new package-level name.
+func (e *Edit) Global(wishes ...string) string { return e.fresh(wishes, true) }
+
+func (e *Edit) fresh(wishes []string, global bool) string {
+	wishes = slices.DeleteFunc(slices.Clone(wishes), func(name string) bool { return !token.IsIdentifier(name) || token.IsExported(name) })
+	if len(wishes) == 0 {
+		wishes = []string{"value"}
+	}
+	placeholder := fmt.Sprintf("ǃhone%dǃ", len(e.patch.names)) // an identifier, so that text still parses
+	e.patch.names = append(e.patch.names, freshName{placeholder, wishes, global})
+	return placeholder
+}
+
+// takenNames returns the test for names that a new declaration would hide or be hidden by.
+func (e *Edit) takenNames() func(string) bool {
+	nearby := map[string]bool{}
+	for at, id := range Nodes[*ast.Ident](e.decl) {
+		if !isSelected(at) {
+			nearby[id.Name] = true
+		}
+	}
+	scope, siblings := e.pass.Pkg.Scope(), e.pass.index.siblings()
+	return func(name string) bool {
+		return nearby[name] || scope.Lookup(name) != nil || siblings.declared[name] || siblings.imported[name] ||
+			types.Universe.Lookup(name) != nil || name == "init" || name == "main" || name == "_"
+	}
+}
+
+func numbered(name string, n int) string {
+	if n == 1 {
+		return name
+	}
+	return fmt.Sprint(name, n)
+}
+
+// Camel joins identifiers into an unexported one: Camel("HTTPHost", "pattern") is "httpHostPattern".
+func Camel(words ...string) string {
+	var name []rune
+	for _, word := range words {
+		letters := []rune(strings.Trim(word, "_"))
+		switch {
+		case len(letters) == 0:
+		case len(name) > 0:
+			letters[0] = unicode.ToUpper(letters[0])
+		default:
+			for i := 0; i < len(letters) && unicode.IsUpper(letters[i]); i++ {
+				if i > 0 && i+1 < len(letters) && unicode.IsLower(letters[i+1]) {
+					break
+				}
+				letters[i] = unicode.ToLower(letters[i])
+			}
+		}
+		name = append(name, letters...)
+	}
+	return string(name)
+}
+
+// NameOf returns the word that best describes x, such as "Title" for p.Title[1:], or "".
+func NameOf(x ast.Expr) string {
+	switch x := ast.Unparen(x).(type) {
+	case *ast.Ident:
+		return x.Name
+	case *ast.SelectorExpr:
+		return x.Sel.Name
+	case *ast.StarExpr:
+		return NameOf(x.X)
+	case *ast.IndexExpr:
+		return NameOf(x.X)
+	case *ast.SliceExpr:
+		return NameOf(x.X)
+	case *ast.CallExpr:
+		if len(x.Args) > 0 {
+			return NameOf(x.Args[0])
+		}
+		return NameOf(x.Fun)
+	}
+	return ""
+}
+
+// FunctionName returns the bare name of the function or variable whose declaration holds the cursor.
+func FunctionName(at Cursor) string {
+	for c := range at.Enclosing((*ast.FuncDecl)(nil)) {
+		return c.Node().(*ast.FuncDecl).Name.Name
+	}
+	name := ""
+	for c := range at.Enclosing((*ast.ValueSpec)(nil)) {
+		name = c.Node().(*ast.ValueSpec).Names[0].Name
+	}
+	return name
+}

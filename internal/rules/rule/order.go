@@ -1,0 +1,138 @@
+package rule
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+)
+
+// Anchor returns the statement before which the expression at the cursor can be evaluated
+// instead, with no visible difference: it is evaluated exactly once whenever the statement runs,
+// and nothing that is evaluated earlier can affect it or be affected by it.
+func (p *Pass) Anchor(at Cursor) (ast.Stmt, bool) {
+	pure := p.Pure(at.Node())
+	for c := at; ; c = c.Parent() {
+		if stmt, ok := c.Node().(ast.Stmt); ok && InList(c) {
+			return stmt, true
+		}
+		if !runsOnceWithParent(c) {
+			return nil, false
+		}
+		for sibling := range c.Parent().Children() {
+			if sibling == c {
+				break
+			}
+			if !p.commutes(sibling, pure) {
+				return nil, false
+			}
+		}
+	}
+}
+
+func runsOnceWithParent(c Cursor) bool {
+	switch parent := c.Parent().Node().(type) {
+	case *ast.BinaryExpr:
+		return c.Node() == parent.X || parent.Op != token.LAND && parent.Op != token.LOR
+	case *ast.IfStmt:
+		return c.Node() == parent.Init || c.Node() == parent.Cond && parent.Init == nil
+	case *ast.SwitchStmt:
+		return c.Node() == parent.Init || c.Node() == parent.Tag && parent.Init == nil
+	case *ast.ForStmt:
+		return c.Node() == parent.Init
+	case *ast.RangeStmt:
+		return c.Node() == parent.X
+	case *ast.GenDecl:
+		return c.ParentEdgeKind() == edge.GenDecl_Specs && c.ParentEdgeIndex() == 0
+	case *ast.DeferStmt, *ast.GoStmt, *ast.LabeledStmt, *ast.AssignStmt, *ast.ExprStmt, *ast.ReturnStmt,
+		*ast.SendStmt, *ast.IncDecStmt, *ast.DeclStmt, *ast.ValueSpec:
+		return true
+	case *ast.FuncLit:
+		return false
+	case ast.Expr:
+		return true
+	}
+	return false
+}
+
+// commutes reports whether earlier code may as well be evaluated after an expression.
+func (p *Pass) commutes(earlier Cursor, pure bool) bool {
+	x, ok := earlier.Node().(ast.Expr)
+	if !ok {
+		return true // a comment
+	}
+	if pure {
+		return p.Pure(x)
+	}
+	switch earlier.ParentEdgeKind() {
+	case edge.AssignStmt_Lhs, edge.ValueSpec_Names, edge.RangeStmt_Key, edge.RangeStmt_Value, edge.KeyValueExpr_Key:
+		if id, ok := x.(*ast.Ident); ok {
+			assign, _ := earlier.Parent().Node().(*ast.AssignStmt)
+			reads := assign != nil && assign.Tok != token.ASSIGN && assign.Tok != token.DEFINE ||
+				earlier.ParentEdgeKind() == edge.KeyValueExpr_Key && (p.Var(id) == nil || !p.Var(id).IsField())
+			return !reads || p.Stable(x)
+		}
+	case edge.CallExpr_Fun:
+		return p.stableCallee(x)
+	}
+	return p.Stable(x) && p.Total(x)
+}
+
+func (p *Pass) stableCallee(fun ast.Expr) bool {
+	switch fun := ast.Unparen(fun).(type) {
+	case *ast.Ident:
+		return p.Var(fun) == nil || p.Stable(fun)
+	case *ast.SelectorExpr:
+		s := p.TypesInfo.Selections[fun]
+		if s == nil {
+			return p.Var(fun.Sel) == nil
+		}
+		method, ok := s.Obj().(*types.Func)
+		if ok && len(s.Index()) == 1 && isPointer(method.Signature().Recv().Type()) && !isPointer(s.Recv()) {
+			return p.Var(fun.X) != nil // the address of a variable
+		}
+		return ok && len(s.Index()) == 1 && !s.Indirect() && p.Stable(fun.X) || ok && len(s.Index()) == 1 && isPointer(method.Signature().Recv().Type()) && p.Stable(fun.X)
+	}
+	return p.Stable(fun)
+}
+
+// Independent reports whether the operands give the same values in whatever order the variables
+// among them are read, given that their calls are still made from left to right. Go leaves that
+// order open, and the compiler's choice depends on the shape of the code.
+func (p *Pass) Independent(operands ...ast.Expr) bool {
+	impure := slices.IndexFunc(operands, func(x ast.Expr) bool { return !p.Pure(x) })
+	return impure < 0 || !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.sequenced(x) })
+}
+
+// sequenced reports whether the language fixes the value of x among the calls around it.
+func (p *Pass) sequenced(x ast.Expr) bool {
+	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
+		if tv := p.TypesInfo.Types[call.Fun]; !tv.IsType() && !tv.IsBuiltin() {
+			return true
+		}
+	}
+	return p.Stable(x)
+}
+
+// Dissolves reports whether the call at the cursor can become a plain expression of the operands.
+// A call reads them before any later call of its statement is made; an expression need not.
+func (p *Pass) Dissolves(at Cursor, operands ...ast.Expr) bool {
+	if !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.sequenced(x) }) {
+		return true
+	}
+	for c := at; ; c = c.Parent() {
+		if _, ok := c.Node().(ast.Stmt); ok || c.ParentEdgeKind() == edge.File_Decls {
+			return true
+		}
+		for later, ok := c.NextSibling(); ok; later, ok = later.NextSibling() {
+			if x, isExpr := later.Node().(ast.Expr); isExpr && !p.Pure(x) {
+				return false
+			}
+		}
+		if call, ok := c.Parent().Node().(*ast.CallExpr); ok && p.sequenced(call) && !p.Stable(call) {
+			return true // the enclosing call reads them in its turn
+		}
+	}
+}

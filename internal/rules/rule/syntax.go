@@ -1,0 +1,195 @@
+package rule
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"go/version"
+
+	"golang.org/x/tools/go/ast/edge"
+)
+
+// Declaration returns the top-level declaration that holds the cursor.
+func Declaration(at Cursor) Cursor {
+	for at.ParentEdgeKind() != edge.File_Decls {
+		at = at.Parent()
+	}
+	return at
+}
+
+// Function returns the innermost function, declared or literal, that holds the cursor.
+// Outside any function the result is not valid.
+func Function(at Cursor) Cursor {
+	for fn := range at.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
+		return fn
+	}
+	return Cursor{}
+}
+
+// InList reports whether stmt is one of a list of statements, so that others can go beside it.
+func InList(stmt Cursor) bool {
+	switch stmt.Node().(type) {
+	case *ast.CaseClause, *ast.CommClause:
+		return false
+	}
+	kind := stmt.ParentEdgeKind()
+	return kind == edge.BlockStmt_List || kind == edge.CaseClause_Body || kind == edge.CommClause_Body
+}
+
+// Arg returns the cursor of a call's argument, inside any parentheses.
+func Arg(call Cursor, i int) Cursor { return call.ChildAt(edge.CallExpr_Args, i).Unparen() }
+
+func isSelected(id Cursor) bool { return id.ParentEdgeKind() == edge.SelectorExpr_Sel }
+
+// GoAtLeast reports whether the file of the cursor may use the language and the library of a
+// release such as "go1.21".
+func (p *Pass) GoAtLeast(at Cursor, release string) bool {
+	file := Declaration(at).Parent().Node().(*ast.File)
+	allows := func(v string) bool { return v == "" || version.Compare(v, release) >= 0 }
+	// A //go:build line sets the language to go1.21 at least, but promises only its own library.
+	return allows(p.TypesInfo.FileVersions[file]) && (allows(p.Pkg.GoVersion()) || file.GoVersion != "" && allows(file.GoVersion))
+}
+
+// ConstString returns the value of x if it is a constant string, and the same one on every platform.
+func (p *Pass) ConstString(x ast.Expr) (string, bool) {
+	value := p.TypesInfo.Types[x].Value
+	if value == nil || value.Kind() != constant.String || !p.sameEverywhere(x) {
+		return "", false
+	}
+	return constant.StringVal(value), true
+}
+
+// ConstInt returns the value of x if it is a constant integer, and the same one on every platform.
+func (p *Pass) ConstInt(x ast.Expr) (int64, bool) {
+	value := p.TypesInfo.Types[x].Value
+	if value == nil || !p.sameEverywhere(x) {
+		return 0, false
+	}
+	if value = constant.ToInt(value); value.Kind() != constant.Int {
+		return 0, false
+	}
+	return constant.Int64Val(value)
+}
+
+// sameEverywhere reports whether no constant in x is known to vary with the platform or build tags.
+func (p *Pass) sameEverywhere(x ast.Node) bool {
+	for n := range ast.Preorder(x) {
+		id, _ := n.(*ast.Ident)
+		c, ok := p.TypesInfo.Uses[id].(*types.Const)
+		if !ok || c.Pkg() == nil {
+			continue
+		}
+		switch c.Pkg().Path() {
+		case "os", "runtime", "syscall", "path/filepath", "golang.org/x/sys/unix":
+			return false
+		}
+		if def, here := p.Def(c); !p.Portable(c) || here && !p.definedAlike(def) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Pass) definedAlike(constant Cursor) bool {
+	values, i := constant.Parent().Node().(*ast.ValueSpec).Values, constant.ParentEdgeIndex()
+	return i >= len(values) || p.sameEverywhere(values[i])
+}
+
+// Var returns the variable that x names or defines, or nil.
+func (p *Pass) Var(x ast.Expr) *types.Var {
+	id, ok := ast.Unparen(x).(*ast.Ident)
+	if !ok {
+		return nil
+	}
+	v, _ := p.TypesInfo.ObjectOf(id).(*types.Var)
+	return v
+}
+
+// Defines returns the local variable that the expression at the cursor initializes, as in
+// "v := x" or "var v = x" with no other variable, and that statement. Otherwise it returns nil.
+func (p *Pass) Defines(at Cursor) (*types.Var, Cursor) {
+	at = at.UnparenEnclosing()
+	var name ast.Expr
+	stmt := at.Parent()
+	switch n := stmt.Node().(type) {
+	case *ast.AssignStmt:
+		if n.Tok == token.DEFINE && len(n.Lhs) == 1 {
+			name = n.Lhs[0]
+		}
+	case *ast.ValueSpec:
+		decl := stmt.Parent()
+		if len(n.Names) == 1 && n.Type == nil && len(decl.Node().(*ast.GenDecl).Specs) == 1 && decl.ParentEdgeKind() == edge.DeclStmt_Decl {
+			name, stmt = n.Names[0], decl.Parent()
+		}
+	}
+	if name == nil || IsBlank(name) {
+		return nil, Cursor{}
+	}
+	return p.Var(name), stmt
+}
+
+// IsBlank reports whether x is the blank identifier.
+func IsBlank(x ast.Expr) bool {
+	id, ok := x.(*ast.Ident)
+	return ok && id.Name == "_"
+}
+
+// Conversion returns the operand of x if x is a conversion.
+func (p *Pass) Conversion(x ast.Expr) (ast.Expr, bool) {
+	call, ok := ast.Unparen(x).(*ast.CallExpr)
+	if !ok || len(call.Args) != 1 || !p.TypesInfo.Types[call.Fun].IsType() {
+		return nil, false
+	}
+	return call.Args[0], true
+}
+
+func precedenceOf(x ast.Expr) int {
+	switch x := x.(type) {
+	case *ast.BinaryExpr:
+		return x.Op.Precedence()
+	case *ast.UnaryExpr, *ast.StarExpr:
+		return token.UnaryPrec
+	}
+	return token.HighestPrec
+}
+
+// precedenceAt returns how tightly an expression must bind to stand at the cursor.
+func (p *Pass) precedenceAt(at Cursor) int {
+	switch at.ParentEdgeKind() {
+	case edge.BinaryExpr_X:
+		return precedenceOf(at.Parent().Node().(ast.Expr))
+	case edge.BinaryExpr_Y:
+		parent := at.Parent().Node().(*ast.BinaryExpr)
+		if parent.Op == token.ADD && IsString(p.TypesInfo.TypeOf(parent).Underlying()) {
+			return parent.Op.Precedence() // concatenation is associative
+		}
+		return parent.Op.Precedence() + 1
+	case edge.UnaryExpr_X, edge.StarExpr_X:
+		return token.UnaryPrec
+	case edge.SelectorExpr_X, edge.IndexExpr_X, edge.SliceExpr_X, edge.TypeAssertExpr_X, edge.CallExpr_Fun:
+		return token.HighestPrec
+	}
+	return token.LowestPrec
+}
+
+// IsString reports whether t is string itself, or the type of an untyped string constant.
+func IsString(t types.Type) bool {
+	basic, ok := types.Unalias(t).(*types.Basic)
+	return ok && basic.Info()&types.IsString != 0
+}
+
+// IsBytes reports whether t is []byte itself.
+func IsBytes(t types.Type) bool {
+	return t != nil && types.Identical(t, types.NewSlice(types.Typ[types.Byte]))
+}
+
+// IsNamed reports whether t is the named type, as in "bytes.Buffer" or "*encoding/json.Decoder".
+func IsNamed(t types.Type, name string) bool {
+	prefix := ""
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t, prefix = pointer.Elem(), "*"
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && named.Obj().Pkg() != nil && prefix+named.Obj().Pkg().Path()+"."+named.Obj().Name() == name
+}

@@ -1,0 +1,178 @@
+package rule
+
+import (
+	"bytes"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+	"golang.org/x/tools/go/ast/astutil"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// tidy sets the imports of an edited file right and formats what was touched. Everything else,
+// line ends and a byte order mark included, stays as it is in the original.
+func tidy(original, edited []byte, imports []importSpec) ([]byte, error) {
+	before := plain(original)
+	after, err := fixImports(before, plain(edited), imports)
+	if err != nil {
+		return nil, err
+	}
+	if after, err = formatChanges(before, after); err != nil {
+		return nil, err
+	}
+	return restoreLineEnds(string(original), after), nil
+}
+
+func plain(source []byte) string {
+	return strings.ReplaceAll(strings.TrimPrefix(string(source), byteOrderMark), "\r\n", "\n")
+}
+
+func gofmt(source string) (string, error) {
+	formatted, err := format.Source([]byte(source))
+	return string(formatted), err
+}
+
+// fixImports adds those of the imports that are used, and removes the ones that no longer are.
+func fixImports(before, after string, imports []importSpec) (string, error) {
+	fset := token.NewFileSet()
+	old, err := parser.ParseFile(fset, "", before, 0)
+	if err != nil {
+		return "", err
+	}
+	file, err := parser.ParseFile(fset, "", after, parser.ParseComments)
+	if err != nil {
+		return "", err
+	}
+	was, is := qualifiers(old), qualifiers(file)
+	imports = slices.DeleteFunc(slices.Clone(imports), func(i importSpec) bool { return !is[i.name] })
+	var unused []importSpec
+	for _, spec := range file.Imports {
+		i := importSpec{path: importPath(spec)}
+		name := path.Base(i.path)
+		if spec.Name != nil {
+			i.name, name = spec.Name.Name, spec.Name.Name
+		}
+		if was[name] && !is[name] {
+			unused = append(unused, i)
+		}
+	}
+	if len(imports)+len(unused) == 0 {
+		return after, nil
+	}
+	start, end := header(fset.File(file.Package), file, after)
+	text, err := editHeader(after[start:end], imports, unused)
+	return after[:start] + text + after[end:], err
+}
+
+// qualifiers returns the names x in x.y that the file does not declare.
+func qualifiers(file *ast.File) map[string]bool {
+	names := map[string]bool{}
+	for n := range ast.Preorder(file) {
+		if sel, ok := n.(*ast.SelectorExpr); ok {
+			if id, ok := sel.X.(*ast.Ident); ok && id.Obj == nil {
+				names[id.Name] = true
+			}
+		}
+	}
+	return names
+}
+
+// header returns the extent of the package clause and the imports, with a trailing comment.
+func header(tokens *token.File, file *ast.File, source string) (start, end int) {
+	end = tokens.Offset(file.Name.End())
+	for _, decl := range file.Decls {
+		if decl, ok := decl.(*ast.GenDecl); ok && decl.Tok == token.IMPORT {
+			end = tokens.Offset(decl.End())
+		}
+	}
+	if rest, _, _ := strings.Cut(source[end:], "\n"); strings.HasPrefix(strings.TrimSpace(rest), "//") {
+		end += len(rest)
+	}
+	return tokens.Offset(file.Package), end
+}
+
+func editHeader(source string, add, remove []importSpec) (string, error) {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, "", source+"\n", parser.ParseComments)
+	if err != nil {
+		return "", err
+	}
+	grouped := strings.Contains(source, "import (")
+	for _, i := range add {
+		if i.name == path.Base(i.path) {
+			i.name = ""
+		}
+		astutil.AddNamedImport(fset, file, i.name, i.path)
+	}
+	for _, i := range remove {
+		astutil.DeleteNamedImport(fset, file, i.name, i.path)
+	}
+	for _, decl := range file.Decls {
+		if decl := decl.(*ast.GenDecl); !grouped && len(decl.Specs) == 1 {
+			decl.Lparen, decl.Rparen = token.NoPos, token.NoPos
+		}
+	}
+	var text bytes.Buffer
+	err = format.Node(&text, fset, file)
+	return strings.TrimSpace(text.String()), err
+}
+
+// formatChanges formats after, but leaves alone what gofmt would have changed in before too.
+func formatChanges(before, after string) (string, error) {
+	formatted, err := gofmt(after)
+	if err != nil {
+		return "", err
+	}
+	if clean, _ := gofmt(before); clean == before {
+		return formatted, nil
+	}
+	// Lines that differ only in white space from the original's are taken from the original.
+	old, lines := splitLines(before), splitLines(formatted)
+	blend := strings.Join(keepEqual(old, lines, func(line string) string { return strings.Join(strings.Fields(line), "") }), "")
+	if again, _ := gofmt(blend); again != formatted {
+		return formatted, nil // the white space mattered
+	}
+	return blend, nil
+}
+
+func restoreLineEnds(original, source string) []byte {
+	original, marked := strings.CutPrefix(original, byteOrderMark)
+	if crlf := strings.Count(original, "\r\n"); crlf > 0 {
+		if 2*crlf >= strings.Count(original, "\n") {
+			source = strings.ReplaceAll(source, "\n", "\r\n")
+		}
+		bare := func(line string) string { return strings.Replace(line, "\r\n", "\n", 1) }
+		source = strings.Join(keepEqual(splitLines(original), splitLines(source), bare), "")
+	}
+	if marked {
+		source = byteOrderMark + source
+	}
+	return []byte(source)
+}
+
+func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
+
+// keepEqual returns lines, with each that has a counterpart of the same key in old replaced by it.
+func keepEqual(old, lines []string, key func(string) string) []string {
+	keys := func(lines []string) []string {
+		keys := make([]string, len(lines))
+		for i, line := range lines {
+			keys[i] = key(line)
+		}
+		return keys
+	}
+	var out []string
+	done := 0
+	for _, d := range lcs.DiffLines(keys(old), keys(lines)) {
+		out = append(append(out, old[done:d.Start]...), lines[d.ReplStart:d.ReplEnd]...)
+		done = d.End
+	}
+	return append(out, old[done:]...)
+}

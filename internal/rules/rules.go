@@ -1,0 +1,84 @@
+// Package rules is the catalogue of rewrites, and finds and applies them.
+//
+// Each rule lives in a folder of its own, named for it without the hyphens, with its
+// documentation and its test data. Package rule has what they share.
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// Select returns the rules that a comma-separated list names. A name after "-" is left out, from
+// all the rules if the list names none to take. An empty list, or "all", selects every rule.
+func Select(list string) ([]*rule.Rule, error) {
+	taken, dropped := map[string]bool{}, map[string]bool{}
+	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		name, drop := strings.CutPrefix(item, "-")
+		switch {
+		case item != "all" && Lookup(name) == nil:
+			return nil, fmt.Errorf("there is no rule called %q; see 'hone help rules'", name)
+		case drop:
+			dropped[name] = true
+		default:
+			taken[name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(All), func(r *rule.Rule) bool {
+		return dropped[r.Name] || len(taken) > 0 && !taken["all"] && !taken[r.Name]
+	}), nil
+}
+
+// Lookup returns the rule of the given name, or nil.
+func Lookup(name string) *rule.Rule {
+	for _, r := range All {
+		if r.Name == name {
+			return r
+		}
+	}
+	return nil
+}
+
+// Find returns the sites of the selected rules, blocked ones too, in source order. The packages
+// need syntax, types and their module; those with errors have no sites.
+func Find(pkgs []*packages.Package, selected []*rule.Rule) ([]rule.Site, error) {
+	pkgs = slices.DeleteFunc(slices.Clone(pkgs), func(p *packages.Package) bool { return p.IllTyped || len(p.Syntax) == 0 })
+	var analyzers []*analysis.Analyzer
+	for _, r := range selected {
+		analyzers = append(analyzers, r.Analyzer)
+	}
+	graph, err := checker.Analyze(analyzers, pkgs, nil)
+	if err != nil {
+		return nil, err
+	}
+	var sites []rule.Site
+	owner := map[string]*packages.Package{} // a package and its test variant share files
+	for _, action := range graph.Roots {
+		if action.Err != nil {
+			return nil, action.Err
+		}
+		for _, s := range action.Result.([]rule.Site) {
+			if owner[s.File] = cmp.Or(owner[s.File], action.Package); owner[s.File] == action.Package {
+				sites = append(sites, s)
+			}
+		}
+	}
+	slices.SortStableFunc(sites, func(a, b rule.Site) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return sites, nil
+}
+
+// Apply makes the edits of any subset of the sites of one [Find], and returns the new contents of
+// the files that change. Sites that overlap an earlier one are returned as waiting.
+func Apply(read func(path string) ([]byte, error), sites []rule.Site) (files map[string][]byte, waiting []rule.Site, err error) {
+	return rule.Apply(read, sites)
+}
