@@ -1,0 +1,114 @@
+package server
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"net/netip"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hone/hone/services/edgedir/internal/api"
+	"github.com/hone/hone/services/edgedir/internal/transport"
+)
+
+// Config describes an instance. Bind documents each field.
+type Config struct {
+	Addr, MetricsAddr string
+
+	Redis        string
+	RedisTimeout time.Duration
+	EntryTimeout time.Duration
+
+	Limit   api.Limit
+	MaxBody int64
+	Timeout time.Duration
+
+	CacheEdges int
+	CacheTTL   time.Duration
+
+	MirrorInterval time.Duration
+	MirrorKey      string
+}
+
+// Bind declares a flag for each field, and sets the defaults.
+func (c *Config) Bind(flags *flag.FlagSet) {
+	flags.StringVar(&c.Addr, "addr", ":9091", "`address` of the API")
+	flags.StringVar(&c.MetricsAddr, "metrics-addr", "", "`address` of /metrics, /healthz, /readyz and /debug/pprof/ (default off)")
+	flags.StringVar(&c.Redis, "redis", "", "`URL` of Redis or of a cluster node, such as redis://localhost:6379 (default $EDGEDIR_REDIS, or else in memory)")
+	flags.DurationVar(&c.RedisTimeout, "redis-timeout", 2*time.Second, "how long to wait for Redis before answering 503")
+	flags.DurationVar(&c.EntryTimeout, "entry-timeout", 5*time.Minute, "how long a transport lasts without being registered again")
+	flags.Float64Var(&c.Limit.PerMinute, "rate", 30, "`requests` a minute from one address; 0 turns the limit off")
+	flags.IntVar(&c.Limit.Burst, "burst", 10, "`requests` that one address may send at once")
+	flags.Func("trusted-proxies", "comma-separated `addresses` or CIDR ranges whose X-Forwarded-For is believed", c.addProxies)
+	flags.Int64Var(&c.MaxBody, "max-body", 2<<20, "largest request body, in `bytes`")
+	flags.DurationVar(&c.Timeout, "timeout", 10*time.Second, "how long a request may take to arrive, and a bulk read to finish")
+	flags.IntVar(&c.CacheEdges, "cache-edges", 4096, "`number` of edges whose lists are cached")
+	flags.DurationVar(&c.CacheTTL, "cache-ttl", 5*time.Second, "how long the cache may hide another instance's write")
+	flags.DurationVar(&c.MirrorInterval, "mirror-interval", time.Second, "how often changed lists are published to Redis; 0 turns the mirror off")
+	flags.StringVar(&c.MirrorKey, "mirror-key", "", "`file` with the mirror's private key as 64 hex digits (default a temporary key)")
+}
+
+func (c *Config) addProxies(list string) error {
+	for item := range strings.SplitSeq(list, ",") {
+		item = strings.TrimSpace(item)
+		prefix, err := netip.ParsePrefix(item)
+		if addr, addrErr := netip.ParseAddr(item); addrErr == nil {
+			prefix, err = addr.Unmap().Prefix(addr.Unmap().BitLen())
+		}
+		if err != nil {
+			return fmt.Errorf("%q is neither an address nor a CIDR range", item)
+		}
+		c.Limit.TrustedProxies = append(c.Limit.TrustedProxies, prefix)
+	}
+	return nil
+}
+
+// Validate names each flag whose value cannot work.
+func (c *Config) Validate() error {
+	var problems []error
+	require := func(ok bool, problem string) {
+		if !ok {
+			problems = append(problems, errors.New(problem))
+		}
+	}
+	require(c.Addr != "", "-addr must not be empty")
+	require(c.RedisTimeout > 0, "-redis-timeout must be positive")
+	require(c.EntryTimeout >= time.Second, "-entry-timeout must be at least 1s")
+	require(c.Limit.PerMinute >= 0 && !math.IsInf(c.Limit.PerMinute, 1), "-rate must be 0 or a positive number")
+	require(c.Limit.Burst > 0, "-burst must be positive")
+	require(c.MaxBody > 0, "-max-body must be positive")
+	require(c.Timeout > 0, "-timeout must be positive")
+	require(c.CacheEdges > 0, "-cache-edges must be positive")
+	require(c.CacheTTL >= 0, "-cache-ttl must not be negative")
+	require(c.MirrorInterval >= 0, "-mirror-interval must not be negative")
+	require(c.MirrorKey == "" || c.Redis != "", "-mirror-key needs -redis, which is where the mirror writes")
+	return errors.Join(problems...)
+}
+
+// loadSigner reads a key file however an editor saved it, or makes up a key if there is no file.
+func loadSigner(path string) (*transport.Signer, error) {
+	if path == "" {
+		return transport.GenerateSigner()
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("-mirror-key: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, 4096), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, fmt.Errorf("-mirror-key: %w", err)
+	}
+	signer, err := transport.ParseSigner(strings.TrimSpace(string(text)))
+	if err != nil {
+		return nil, fmt.Errorf("-mirror-key: %s: %w", path, err)
+	}
+	return signer, nil
+}

@@ -1,0 +1,180 @@
+// Package redisstore keeps the directory in Redis or a Redis Cluster, which several instances may share.
+//
+// Related keys fall in different cluster slots, so no step relies on a transaction. Each operation is a fixed number of
+// pipelines, ordered so that a failure between two of them loses nothing that was acknowledged.
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"github.com/hone/hone/services/edgedir/internal/store"
+)
+
+// maxArguments bounds one command, as Redis serves nobody else while it runs.
+const maxArguments = 1000
+
+// Config describes a store.
+type Config struct {
+	// URL names a server, or any node of a cluster.
+	URL string
+	// EntryTTL is how long a transport lasts without being registered again.
+	EntryTTL time.Duration
+	// Timeout bounds each round trip.
+	Timeout time.Duration
+}
+
+// Store implements store.Store and mirror.Table.
+type Store struct {
+	client     rueidis.Client
+	cluster    bool
+	prefix     string
+	entryTTL   time.Duration
+	timeout    time.Duration
+	roundTrips atomic.Uint64
+}
+
+// Open connects to Redis, and finds out whether it is a cluster.
+func Open(cfg Config) (*Store, error) {
+	option, err := rueidis.ParseURL(cfg.URL)
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		err = errors.New("it does not parse") // the parser's message would quote the password
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the Redis URL is not like redis://[user:password@]host:port[/db]: %w", err)
+	}
+	option.DisableCache = true
+	option.PipelineMultiplex = -1 // one connection to each node, so that concurrent requests share system calls
+	option.BlockingPipeline = -1
+	option.Dialer.Timeout = cfg.Timeout
+	option.ConnWriteTimeout = cfg.Timeout
+	option.RetryDelay = retryReadsOnce
+	client, err := rueidis.NewClient(option)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use Redis at %s: %w", strings.Join(option.InitAddress, ", "), err)
+	}
+	return &Store{
+		client:   client,
+		cluster:  client.Mode() == rueidis.ClientModeCluster,
+		prefix:   "transport-discovery:",
+		entryTTL: cfg.EntryTTL,
+		timeout:  cfg.Timeout,
+	}, nil
+}
+
+// retryReadsOnce replaces a connection that died while idle, and otherwise lets the request fail at once.
+func retryReadsOnce(attempts int, _ rueidis.Completed, _ error) time.Duration {
+	if attempts > 1 {
+		return -1
+	}
+	return 0
+}
+
+// Close drops the connections.
+func (s *Store) Close() { s.client.Close() }
+
+// RoundTrips counts the times the store has waited for Redis. A pipeline sent to several nodes at once counts as one.
+func (s *Store) RoundTrips() uint64 { return s.roundTrips.Load() }
+
+// Ping implements store.Store. A cluster refuses a read of any key while some slot has no master.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.do(ctx, s.client.B().Exists().Key(s.indexKey()).Build())
+	return err
+}
+
+// do sends commands in one round trip, and fails if any of them does.
+func (s *Store) do(ctx context.Context, commands ...rueidis.Completed) ([]rueidis.RedisResult, error) {
+	if len(commands) == 0 {
+		return nil, nil
+	}
+	ctx, cancel := s.beginRoundTrip(ctx)
+	defer cancel()
+	results := s.client.DoMulti(ctx, commands...)
+	for i := range results {
+		if err := results[i].Error(); err != nil && !rueidis.IsRedisNil(err) {
+			return nil, classify(err)
+		}
+	}
+	return results, nil
+}
+
+func (s *Store) beginRoundTrip(ctx context.Context) (context.Context, context.CancelFunc) {
+	s.roundTrips.Add(1)
+	return context.WithTimeout(ctx, s.timeout)
+}
+
+// classify marks as unavailable every failure that waiting can mend: all but a key that holds something else.
+func classify(err error) error {
+	if reply, ok := rueidis.IsRedisErr(err); ok && strings.HasPrefix(reply.Error(), "WRONGTYPE") {
+		return fmt.Errorf("redis: %w", err)
+	}
+	return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
+}
+
+// getAll reads string keys in one round trip. A missing key gives "".
+func (s *Store) getAll(ctx context.Context, keys []string) ([]string, error) {
+	results, err := s.do(ctx, s.getCommands(keys)...)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]string, 0, len(keys))
+	for i := range results {
+		if s.cluster {
+			values = append(values, text(results[i].ToString()))
+			continue
+		}
+		batch, err := results[i].ToArray()
+		if err != nil {
+			return nil, err
+		}
+		for j := range batch {
+			values = append(values, text(batch[j].ToString()))
+		}
+	}
+	return values, nil
+}
+
+func (s *Store) getCommands(keys []string) (commands rueidis.Commands) {
+	if s.cluster { // MGET cannot span slots
+		commands = make(rueidis.Commands, len(keys))
+		for i, key := range keys {
+			commands[i] = s.client.B().Get().Key(key).Build()
+		}
+		return commands
+	}
+	for batch := range slices.Chunk(keys, maxArguments) {
+		commands = append(commands, s.client.B().Mget().Key(batch...).Build())
+	}
+	return commands
+}
+
+// text takes a string from a reply that do has checked, where the only error left is that of a missing value.
+func text(value string, _ error) string { return value }
+
+// members reads a set of keys or ids, in order. What is not one is not ours, and is left alone.
+func members[T any](ctx context.Context, s *Store, set string, parse func(string) (T, error)) ([]T, error) {
+	results, err := s.do(ctx, s.client.B().Smembers().Key(set).Build())
+	if err != nil {
+		return nil, err
+	}
+	texts, err := results[0].AsStrSlice()
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(texts)
+	parsed := make([]T, 0, len(texts))
+	for _, member := range texts {
+		if value, err := parse(member); err == nil {
+			parsed = append(parsed, value)
+		}
+	}
+	return parsed, nil
+}
