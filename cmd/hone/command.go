@@ -24,7 +24,7 @@ var commands = []*command{
 
 	vetCommand,
 
-	// record
+	recordCommand,
 
 	// pgo
 }

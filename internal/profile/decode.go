@@ -3,6 +3,7 @@ package profile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -91,7 +92,7 @@ func decode(r io.Reader) (*Profile, error) {
 		case len(head) == 0:
 			return nil, ErrEmpty
 		case !bytes.HasPrefix(head, []byte("\x1f\x8b")):
-			return decodePlain(in, head)
+			return decodePlain(in, head, layer == 1)
 		case layer == maxGzipDepth:
 			return nil, limitError("too many layers of gzip", fmt.Sprint(maxGzipDepth))
 		}
@@ -103,7 +104,7 @@ func decode(r io.Reader) (*Profile, error) {
 	}
 }
 
-func decodePlain(in *bufio.Reader, head []byte) (*Profile, error) {
+func decodePlain(in *bufio.Reader, head []byte, gzippedOnce bool) (*Profile, error) {
 	text := asText(head)
 	if isTextProfile(text) {
 		return decodeText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
@@ -112,10 +113,11 @@ func decodePlain(in *bufio.Reader, head []byte) (*Profile, error) {
 	// only counts if decoding fails.
 	other := identify(head, text)
 	p, err := decodeProto(in)
-	if err != nil && other != nil {
-		return nil, other
+	if err != nil {
+		return nil, cmp.Or(other, err)
 	}
-	return p, err
+	p.portable = gzippedOnce
+	return p, nil
 }
 
 // hasSymbols reports whether the profile names any function, if it has anything to name.

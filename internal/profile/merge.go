@@ -38,12 +38,22 @@ func Since(earlier, later *Profile) (*Profile, error) {
 		h.Duration = later.Time.Sub(earlier.Time)
 	}
 	b := NewBuilder(h)
-	b.addProfile(later, 1)
-	b.addProfile(earlier, -1, InuseObjects, InuseSpace)
+	b.addProfile(later.withoutAddresses(), 1)
+	b.addProfile(earlier.withoutAddresses(), -1, InuseObjects, InuseSpace)
 	for i, v := range b.profile.values {
 		b.profile.values[i] = max(v, 0)
 	}
 	return b.Profile(), nil
+}
+
+// withoutAddresses lets stacks from two processes match, wherever each was loaded.
+func (p *Profile) withoutAddresses() *Profile {
+	q := *p
+	q.Locations = slices.Clone(p.Locations)
+	for i := range q.Locations {
+		q.Locations[i].Address = 0
+	}
+	return &q
 }
 
 // Join puts the columns of profiles that cover the same events side by side. It undoes a store's splitting of
@@ -59,23 +69,6 @@ func Join(profiles ...*Profile) *Profile {
 		b.addProfile(p, 1)
 	}
 	return b.Profile()
-}
-
-// Without returns the profile less the samples that pass through a function for which drop is true.
-func (p *Profile) Without(drop func(Function) bool) *Profile {
-	dropped := make([]bool, len(p.Locations))
-	for i, location := range p.Locations {
-		dropped[i] = slices.ContainsFunc(location.Frames, func(f Frame) bool { return drop(p.Functions[f.Function]) })
-	}
-	q := *p
-	q.stacks.spans, q.values = nil, nil
-	for i := range p.Len() {
-		if !slices.ContainsFunc(p.Stack(i), func(id LocationID) bool { return dropped[id] }) {
-			q.stacks.spans = append(q.stacks.spans, p.stacks.spans[i])
-			q.values = append(q.values, p.row(i)...)
-		}
-	}
-	return &q
 }
 
 // shared returns a with only the types that b has too.

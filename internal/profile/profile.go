@@ -18,8 +18,9 @@ type Profile struct {
 	Functions []Function
 	Locations []Location
 
-	stacks stackStore
-	values []int64 // one row per sample, one column per type
+	stacks   stackStore
+	values   []int64 // one row per sample, one column per type
+	portable bool
 }
 
 // A Header says what a profile measures, and when.
@@ -91,6 +92,10 @@ func (p *Profile) Total(column int) int64 {
 	}
 	return total
 }
+
+// Portable reports whether Decode read the profile from the form that every tool opens: a protocol buffer,
+// gzipped once.
+func (p *Profile) Portable() bool { return p.portable }
 
 // WithHeader returns the same samples under another header, which must have as many types.
 func (p *Profile) WithHeader(h Header) *Profile {

@@ -37,47 +37,49 @@ const (
 
 // A Workload is one thing that was profiled. Its profiles describe the same activity.
 type Workload struct {
-	Origin Origin
+	Origin Origin `json:"origin"`
 
 	// Name is a benchmark's full name without its -GOMAXPROCS suffix, or else a description for people.
-	Name string
+	Name string `json:"name"`
 
 	// Package is the import path of the benchmark, tests or program; empty for other origins.
-	Package string
+	Package string `json:"package,omitempty"`
 
 	// Profiles holds at most one profile of each kind.
 	//
 	// A benchmark's CPU profile covers the whole process, set-up and the testing package's trial runs included,
-	// so take shares from it and costs from PerOp. Its heap profile is described by HeapIterations.
+	// so take shares from it and costs from PerOp. Its heap profile is described by HeapIterations, and is
+	// absent if it allocates nothing. Profiles of waiting are absent where there is next to none.
 	// A live service's heap, mutex and block profiles cover only the window, except for the in-use columns,
 	// which are those at its end.
-	Profiles []*profile.Profile
+	Profiles []*profile.Profile `json:"-"`
 
 	// Snapshots are the heap and goroutine profiles read during a live window, oldest first, each summed over
 	// the instances.
-	Snapshots []*profile.Profile
+	Snapshots []*profile.Profile `json:"-"`
 
 	// Off lists the kinds that the process does not collect, or may not: their being absent says nothing.
-	Off []profile.Kind
+	Off []profile.Kind `json:"off,omitempty"`
 
 	// Instances is the number of processes behind a live workload. The Duration of a profile is their sum.
-	Instances int
+	Instances int `json:"instances,omitempty"`
 
 	// Wall and CPU are the time that a process started by hone took, and the user and system time that it used.
-	Wall, CPU time.Duration
+	Wall time.Duration `json:"wall_ns,omitempty"`
+	CPU  time.Duration `json:"cpu_ns,omitempty"`
 
 	// Iterations and PerOp are a benchmark's result under the CPU profiler. PerOp is keyed by unit, as the
 	// testing package prints it: "ns/op", "B/op", "allocs/op" and the benchmark's own.
-	Iterations int
-	PerOp      map[string]float64
+	Iterations int                `json:"iterations,omitempty"`
+	PerOp      map[string]float64 `json:"per_op,omitempty"`
 
 	// HeapIterations, if not zero, says that the heap profile counts every allocation of just so many iterations,
 	// with one-time set-up taken out. If zero, the heap profile is sampled and covers the whole process.
-	HeapIterations int
+	HeapIterations int `json:"heap_iterations,omitempty"`
 
 	// TraceIterations is the number of a benchmark's iterations behind the net, sync and syscall profiles.
 	// Tracing slows a program: trust their counts and shares, not their times.
-	TraceIterations int
+	TraceIterations int `json:"trace_iterations,omitempty"`
 
 	// encoded holds the bytes that a profile came as, with the labels and mappings that the model drops.
 	encoded map[*profile.Profile][]byte

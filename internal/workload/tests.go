@@ -26,6 +26,8 @@ type TestResult struct {
 	// Failed maps each failed test and subtest to what it printed. The name ""
 	// stands for a failure outside any test, as in init or TestMain.
 	Failed map[string]string
+	// Wall and CPU are those of the last process.
+	Wall, CPU time.Duration
 }
 
 const (
@@ -55,6 +57,7 @@ func (b *TestBinary) Test(ctx context.Context, run TestRun) (TestResult, error) 
 		crashed := end.failed && !log.complete
 		log.close(end)
 		result.Ran += log.ran
+		result.Wall, result.CPU = end.wall, end.cpu
 		maps.Copy(result.Failed, log.failed)
 		if !crashed || len(log.settled) == 0 {
 			break

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"flag"
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/record"
+	"github.com/hone/hone/internal/workload"
+)
+
+// targetsDoc is the part of a command's help that explains its targets.
+const targetsDoc = `
+A TARGET is one of these; the default is the package in the current folder:
+
+	./pkg/...                    packages: their benchmarks, or else their tests
+	./cmd/server -- ARGS         a main package, run with those arguments
+	cpu.pprof heap.pprof         profiles of any kind; - is standard input
+	localhost:6060               a live net/http/pprof server, or several instances
+	DIR                          a recording made by 'hone record'
+	-pyroscope URL -service X    a fleet, through Grafana Pyroscope
+
+Packages named beside a profile or a URL are not run: they say which source is yours.
+`
+
+// targetFlags are the flags of the commands that take profiles from targets.
+type targetFlags struct {
+	selection *workload.Selection
+	options   record.Options
+
+	trace        bool
+	user, bearer string
+	headers      []string
+}
+
+func newTargetFlags(flags *flag.FlagSet) *targetFlags {
+	t := &targetFlags{selection: selectionFlags(flags)}
+	o := &t.options
+	flags.Func("seconds", "profile for `n` seconds (default 30 for a URL, 0.5 for each benchmark, all of a program's run)", func(text string) (err error) {
+		o.Duration, err = parseSpan(text)
+		return err
+	})
+	flags.StringVar(&o.Load, "load", "", "run the shell `command` as the load on a URL or a program")
+	flags.BoolVar(&o.GC, "gc", false, "make a live service collect garbage before each heap profile")
+	flags.BoolVar(&t.trace, "trace", true, "take a short execution trace, to see where the workload waits")
+
+	// These are checked later, as the flag package would quote a bad value in its error.
+	flags.StringVar(&t.user, "user", "", "send `name:password` as Basic credentials, or read them from @file")
+	flags.StringVar(&t.bearer, "bearer", "", "send `token` as a Bearer credential, or read it from @file")
+	flags.Func("header", "send the header `'Name: value'`, or read it from @file; may be repeated", func(text string) error {
+		t.headers = append(t.headers, text)
+		return nil
+	})
+	flags.StringVar(&o.Access.CAFile, "cacert", "", "trust the certificate authorities in `file`")
+	flags.StringVar(&o.Access.CertFile, "cert", "", "present the client certificate in `file`")
+	flags.StringVar(&o.Access.KeyFile, "key", "", "read the client certificate's key from `file`")
+	flags.BoolVar(&o.Access.Insecure, "insecure", false, "accept any TLS certificate")
+
+	flags.StringVar(&o.Pyroscope.URL, "pyroscope", "", "read profiles from the Pyroscope server at `url`")
+	flags.StringVar(&o.Pyroscope.Service, "service", "", "with -pyroscope: the service's `name`, or a {label=\"value\"} selector")
+	flags.Func("since", "with -pyroscope: how far back to read, as a `duration` (default 1h)", func(text string) (err error) {
+		o.Pyroscope.Since, err = parseSpan(text)
+		return err
+	})
+	return t
+}
+
+// parseSpan reads a number of seconds, a duration, or days such as 2d.
+func parseSpan(text string) (time.Duration, error) {
+	const longest = 366 * 24 * time.Hour
+	number, unit := text, time.Second
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		number, unit = days, 24*time.Hour
+	}
+	span, err := time.ParseDuration(text)
+	if n, numberErr := strconv.ParseFloat(number, 64); numberErr == nil && n > 0 && n <= float64(longest/unit) {
+		span, err = time.Duration(n*float64(unit)), nil
+	}
+	if err != nil || span <= 0 || span > longest {
+		return 0, errors.New("want a positive number of seconds, or a duration such as 90s or 2h")
+	}
+	return span, nil
+}
+
+// take records the session's targets, as the work tree builds them.
+func (t *targetFlags) take(ctx context.Context, s *session) (*record.Recording, error) {
+	targets, options, err := t.parse(s)
+	if err != nil {
+		return nil, err
+	}
+	return record.Take(ctx, s.tree, targets, options)
+}
+
+// parse returns the arguments for [record.Take].
+func (t *targetFlags) parse(s *session) ([]record.Target, record.Options, error) {
+	options, err := t.recordOptions(s)
+	if err != nil {
+		return nil, options, err
+	}
+	targets, err := record.ParseTargets(s.args)
+	return targets, options, err
+}
+
+func (t *targetFlags) recordOptions(s *session) (options record.Options, err error) {
+	options = t.options
+	options.Selection, options.NoTrace = *t.selection, !t.trace
+	options.Args, options.Stdin, options.Progress = s.programArgs, os.Stdin, s.progress
+	if fleet := options.Pyroscope; fleet.URL == "" && (fleet.Service != "" || fleet.Since != 0) {
+		return options, usageErrorf("-service and -since need -pyroscope URL")
+	}
+	options.Access.Header, err = t.header()
+	return options, err
+}
+
+var headerLine = regexp.MustCompile(`^([\w!#$%&'*+.^|~-]+):\s*([^\x00-\x1f\x7f]*)$`)
+
+func (t *targetFlags) header() (http.Header, error) {
+	values := append([]string{t.user, t.bearer}, t.headers...)
+	for i, value := range values {
+		if file, ok := strings.CutPrefix(value, "@"); ok {
+			data, err := os.ReadFile(file)
+			if err != nil {
+				return nil, usageErrorf("cannot read a credential from its @file: %v", errors.Unwrap(err))
+			}
+			values[i] = strings.TrimSpace(string(record.PlainText(data)))
+		}
+	}
+	user, bearer, lines := values[0], values[1], values[2:]
+	switch {
+	case user != "" && bearer != "":
+		return nil, usageErrorf("give -user or -bearer, not both")
+	case user != "" && !strings.Contains(user, ":"):
+		return nil, usageErrorf("-user takes name:password")
+	case user != "":
+		lines = append(lines, "Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(user)))
+	case bearer != "":
+		lines = append(lines, "Authorization: Bearer "+strings.TrimPrefix(bearer, "Bearer "))
+	}
+	header := http.Header{}
+	for _, line := range lines {
+		m := headerLine.FindStringSubmatch(strings.TrimSpace(line))
+		if m == nil {
+			return nil, usageErrorf("-header takes 'Name: value', and a header or a token must be one line")
+		}
+		header.Add(m[1], m[2])
+	}
+	return header, nil
+}

@@ -1,0 +1,133 @@
+package record
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+)
+
+// ReadFile reads one profile. The name "-" stands for stdin.
+func ReadFile(name string, stdin io.Reader) (*profile.Profile, error) {
+	return new(Workload).readFile(name, stdin)
+}
+
+func (w *Workload) readFile(name string, stdin io.Reader) (*profile.Profile, error) {
+	if name == "-" && stdin != nil {
+		return w.read("standard input", stdin)
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, report.Errorf("no-file", "cannot open the profile: %w", err)
+	}
+	defer f.Close()
+	return w.read(name, f)
+}
+
+// read decodes a profile, and remembers its bytes in case it is saved unchanged.
+func (w *Workload) read(name string, r io.Reader) (*profile.Profile, error) {
+	var original prefix
+	p, err := profile.Decode(io.TeeReader(r, &original))
+	if err != nil {
+		return nil, report.Errorf("bad-profile", "%s %w", name, err)
+	}
+	if p.Portable() && !original.overflowed {
+		if w.encoded == nil {
+			w.encoded = map[*profile.Profile][]byte{}
+		}
+		w.encoded[p] = original.Bytes()
+	}
+	return p, nil
+}
+
+// A prefix keeps what is written to it, unless that is a lot.
+type prefix struct {
+	bytes.Buffer
+	overflowed bool
+}
+
+func (p *prefix) Write(b []byte) (int, error) {
+	const limit = 4 << 20
+	if p.overflowed || p.Len()+len(b) > limit {
+		*p = prefix{overflowed: true}
+		return len(b), nil
+	}
+	return p.Buffer.Write(b)
+}
+
+func (s *session) files(names []string) error {
+	if names == nil {
+		return nil
+	}
+	w := &Workload{Origin: FromFiles, Name: describe(names)}
+	var profiles []*profile.Profile
+	for _, name := range names {
+		p, err := w.readFile(name, s.Stdin)
+		if err != nil {
+			return err
+		}
+		profiles = append(profiles, p)
+	}
+	for _, group := range byKind(profiles) {
+		if series := asSeries(group); series != nil {
+			w.Snapshots = series
+			change, err := profile.Since(series[0], series[len(series)-1])
+			if err != nil {
+				return err
+			}
+			group = []*profile.Profile{change}
+		}
+		merged, err := profile.Merge(group...)
+		if err != nil {
+			return report.Errorf("bad-profile", "%s: %w: give them to separate runs", w.Name, err)
+		}
+		w.Profiles = append(w.Profiles, merged)
+	}
+	s.add(w)
+	return nil
+}
+
+// asSeries returns heap profiles oldest first if they are readings of one process, whose totals can only grow.
+// Adding those up would count the same allocations twice.
+func asSeries(profiles []*profile.Profile) []*profile.Profile {
+	if len(profiles) < 2 || profiles[0].Kind != profile.Heap {
+		return nil
+	}
+	series := slices.SortedFunc(slices.Values(profiles), func(a, b *profile.Profile) int { return a.Time.Compare(b.Time) })
+	for i, later := range series[1:] {
+		earlier := series[i]
+		fall, err := profile.Since(later, earlier)
+		if err != nil || !earlier.Time.Before(later.Time) || earlier.Duration != 0 || later.Duration != 0 ||
+			fall.Column(profile.AllocObjects) < 0 || fall.Total(fall.Column(profile.AllocObjects)) > 0 {
+			return nil
+		}
+	}
+	return series
+}
+
+// byKind groups profiles by kind, in order of first appearance.
+func byKind(profiles []*profile.Profile) [][]*profile.Profile {
+	var groups [][]*profile.Profile
+	for _, p := range profiles {
+		i := slices.IndexFunc(groups, func(g []*profile.Profile) bool { return g[0].Kind == p.Kind })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], p)
+	}
+	return groups
+}
+
+// describe lists a few names, and counts the rest.
+func describe(names []string) string {
+	const shown = 3
+	if len(names) <= shown+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/workload"
+)
+
+// fastProfiler raises the rate of CPU sampling from 100 Hz, so that a short run has enough samples. A rate that
+// is already set survives pprof.StartCPUProfile, at the price of rateComplaint on standard error.
+const fastProfiler = `
+
+import (
+	honeos "os"
+	honeruntime "runtime"
+)
+
+func init() {
+	if honeos.Getenv("HONE_FAST_PROFILER") != "" {
+		honeos.Unsetenv("HONE_FAST_PROFILER")
+		honeruntime.SetCPUProfileRate(1000)
+	}
+}
+`
+
+const rateComplaint = "runtime: cannot set cpu profile rate until previous profile has finished.\n"
+
+var fastProfilerEnv = []string{"HONE_FAST_PROFILER=1"}
+
+func (s *session) buildTests(ctx context.Context, pkg *gocmd.Package) (*workload.TestBinary, error) {
+	s.Progress.Step("building "+pkg.ImportPath, 0, 0)
+	v := s.variant
+	// Elsewhere a higher rate skews the samples, and the module cache takes no overlay.
+	if runtime.GOOS == "linux" && pkg.Module != nil && pkg.Module.Main {
+		v = v.With(map[string][]byte{filepath.Join(pkg.Dir, "hone_profiler_test.go"): []byte("package " + pkg.Name + "_test" + fastProfiler)})
+	}
+	return workload.BuildTests(ctx, v, pkg)
+}
+
+// A folder holds the profiles of one process, each named for its kind.
+type folder string
+
+func (s *session) newFolder() (folder, error) {
+	dir, err := s.variant.TempDir("profiles")
+	return folder(dir), err
+}
+
+func (f folder) path(kind profile.Kind) string { return filepath.Join(string(f), string(kind)) }
+
+func (f folder) tracePath() string { return filepath.Join(string(f), "trace") }
+
+// testFlags make a test binary write its profiles to f. Waits are sampled, or recording them would fill the CPU profile.
+func (f folder) testFlags(cpuOnly bool) []string {
+	flags := []string{"-test.cpuprofile=" + f.path(profile.CPU)}
+	if cpuOnly {
+		return flags
+	}
+	return append(flags, "-test.memprofile="+f.path(profile.Heap),
+		"-test.mutexprofile="+f.path(profile.Mutex), "-test.mutexprofilefraction=4",
+		"-test.blockprofile="+f.path(profile.Block), "-test.blockprofilerate=100000")
+}
+
+// exactHeapFlags make a test binary record every allocation, which slows it tenfold.
+func (f folder) exactHeapFlags() []string {
+	return []string{"-test.memprofile=" + f.path(profile.Heap), "-test.memprofilerate=1"}
+}
+
+// read returns one profile, without the work of the profiler and of the testing package.
+func (f folder) read(kind profile.Kind, origin Origin) (*profile.Profile, error) {
+	file, err := os.Open(f.path(kind))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	p, err := profile.Decode(file)
+	if err != nil {
+		return nil, err
+	}
+	p.Kind = kind
+	return withoutHarness(p, origin), nil
+}
+
+// collect gives w the profiles in f. Only the CPU profile has to be there.
+func (f folder) collect(w *Workload) error {
+	cpu, err := f.read(profile.CPU, w.Origin)
+	if err != nil {
+		return err
+	}
+	w.Profiles = []*profile.Profile{cpu}
+	if heap, err := f.read(profile.Heap, w.Origin); err == nil {
+		w.Profiles = append(w.Profiles, heap)
+	}
+	for _, kind := range []profile.Kind{profile.Mutex, profile.Block} {
+		if p, err := f.read(kind, w.Origin); err == nil {
+			w.addWaits(w.Wall, p)
+		}
+	}
+	return nil
+}
+
+// addWaits adds those profiles whose delay is worth a thought in a run of that length.
+func (w *Workload) addWaits(wall time.Duration, profiles ...*profile.Profile) {
+	for _, p := range profiles {
+		if p.Total(p.Column(profile.Delay)) > int64(wall/100) {
+			w.Profiles = append(w.Profiles, p)
+		}
+	}
+}
+
+// correctPeriod mends the times of a profile taken at a raised rate: the kernel delivers at most one sample for
+// each tick of its own clock, while the runtime assumes the rate that it asked for.
+func (f folder) correctPeriod(w *Workload) {
+	const slowestTick = int64(10 * time.Millisecond)
+	whole, err := ReadFile(f.path(profile.CPU), nil)
+	if err != nil || whole.Period >= slowestTick || whole.Len() == 0 {
+		return
+	}
+	observed := int64(w.CPU) / max(1, whole.Total(whole.Column(profile.Samples)))
+	w.Profiles[0] = w.Profiles[0].WithPeriod(min(max(observed, whole.Period), slowestTick))
+}
+
+func withoutHarness(p *profile.Profile, origin Origin) *profile.Profile {
+	testing := origin == FromBenchmark || origin == FromTests
+	p = p.Without(func(f profile.Function) bool {
+		// In a test binary the main goroutine runs only init functions, TestMain and the harness.
+		return isProfiler(f) || testing && f.Name == "runtime.main"
+	})
+	if !testing || p.Column(profile.Delay) < 0 {
+		return p
+	}
+	return p.Filter(func(sample int) bool {
+		for f := range p.Frames(sample) {
+			if pkg := profile.PackageOf(f.Name); pkg != "runtime" && pkg != "sync" && pkg != "os" && pkg != "syscall" && pkg != "fmt" && !strings.HasPrefix(pkg, "internal/") {
+				return pkg != "testing"
+			}
+		}
+		return p.Kind == profile.Mutex
+	})
+}
+
+// isProfiler reports whether a function runs only because profiles are being taken.
+func isProfiler(f profile.Function) bool {
+	// pprof.Do is the program's own way to label its work.
+	if f.Name == "runtime/pprof.Do" || f.Name == "runtime/trace.WithRegion" || f.Name == "runtime/pprof.lostProfileEvent" {
+		return false
+	}
+	for _, prefix := range []string{
+		"runtime/pprof.", "runtime/trace.", "net/http/pprof.",
+		"runtime.traceLocker.", "runtime.traceAdvance", "runtime.(*traceAdvancerState).", "runtime.traceStartReadCPU",
+	} {
+		if strings.HasPrefix(f.Name, prefix) {
+			return true
+		}
+	}
+	return strings.HasSuffix(f.File, "/"+agentFile)
+}
+
+// waits reports whether an execution trace would say more of w than its other profiles do.
+func (w *Workload) waits() bool {
+	if w.CPU < w.Wall/2 {
+		return true
+	}
+	cpu := w.Profile(profile.CPU)
+	classes, column := cpu.Classes(), cpu.MainColumn()
+	var inKernel int64
+	for i := range cpu.Len() {
+		if classes.Of(cpu.Stack(i)) == profile.ClassSyscall {
+			inKernel += cpu.Value(i, column)
+		}
+	}
+	return inKernel > cpu.Total(column)/10
+}
