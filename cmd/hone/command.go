@@ -16,9 +16,9 @@ var commands = []*command{
 
 	// fix
 
-	// prove
+	proveCommand,
 
-	// compare
+	compareCommand,
 
 	// scale
 

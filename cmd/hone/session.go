@@ -46,9 +46,10 @@ func (s *session) perform(ctx context.Context, do job) (*report.Report, error) {
 	}
 	defer remove()
 
-	g := gocmd.Go{Dir: dir}
+	// A default.pgo would rebuild the standard library for every variant, and favors the code that it was made from.
+	g := gocmd.Go{Dir: dir, Flags: []string{"-pgo=off"}}
 	if s.tags != "" {
-		g.Flags = []string{"-tags=" + s.tags}
+		g.Flags = append(g.Flags, "-tags="+s.tags)
 	}
 	s.tree = variant.WorkTree(g, scratch)
 	progress, done := render.NewProgress(s.stderr)

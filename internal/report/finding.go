@@ -1,5 +1,7 @@
 package report
 
+import "cmp"
+
 // A Verdict says what limits the program as a whole.
 type Verdict struct {
 	Bound   Bound  `json:"bound"`
@@ -104,3 +106,8 @@ const (
 	PoolMisuse     Cause = "pool-misuse"
 	Compute        Cause = "compute" // hot, with no known cause
 )
+
+// Compare orders locations by file and line.
+func (l Location) Compare(m Location) int {
+	return cmp.Or(cmp.Compare(l.File, m.File), cmp.Compare(l.Line, m.Line))
+}

@@ -11,6 +11,8 @@ type Proof struct {
 	PoolMisuse []Finding `json:"pool_misuse,omitempty"`
 	// Untested lists the changed lines that no test executes.
 	Untested []Location `json:"untested,omitempty"`
+	// Gaps say what the chosen checks left unchecked or inconclusive. With -strict, any is a failure.
+	Gaps []string `json:"gaps,omitempty"`
 }
 
 // Outcome is the result of a measurement or of a whole proof.

@@ -101,14 +101,7 @@ func (c FileChange) MapLine(line int) (mapped int, exact bool) {
 	return line + shift, true
 }
 
-// Unified returns the change as git apply reads it, for a file called name.
-func (c FileChange) Unified(name string) string {
-	from, to := "a/"+name, "b/"+name
-	if c.Old == nil {
-		from = "/dev/null"
-	}
-	if c.New == nil {
-		to = "/dev/null"
-	}
+// Unified returns the change as a unified diff between files with the given names.
+func (c FileChange) Unified(from, to string) string {
 	return udiff.Unified(from, to, string(c.Old), string(c.New))
 }

@@ -50,6 +50,15 @@ type BenchRun struct {
 	Args, Env []string
 }
 
+func (run BenchRun) benchArgs(pattern string) []string {
+	benchtime := strconv.Itoa(max(run.Iterations, 1)) + "x"
+	if run.Iterations == 0 && run.Duration > 0 {
+		benchtime = run.Duration.String()
+	}
+	args := append(run.args(), "-test.run=^$", "-test.bench="+pattern, "-test.benchmem", "-test.benchtime="+benchtime)
+	return append(args, run.Args...)
+}
+
 // A Result is what one run of a benchmark reported.
 type Result struct {
 	Name       string
@@ -104,15 +113,9 @@ func (b *TestBinary) Bench(ctx context.Context, run BenchRun) (Result, error) {
 // bench runs the benchmarks that match pattern. With a [*RunError] it still
 // returns the results of those that worked.
 func (b *TestBinary) bench(ctx context.Context, pattern string, run BenchRun) ([]Result, error) {
-	benchtime := strconv.Itoa(max(run.Iterations, 1)) + "x"
-	if run.Iterations == 0 && run.Duration > 0 {
-		benchtime = run.Duration.String()
-	}
-	args := append(run.args(), "-test.run=^$", "-test.bench="+pattern, "-test.benchmem", "-test.benchtime="+benchtime)
-
 	var results []Result
 	current := ""
-	end, err := b.run(ctx, run.timeout(), run.Env, append(args, run.Args...), func(line string) {
+	end, err := b.run(ctx, run.timeout(), run.Env, run.benchArgs(pattern), func(line string) {
 		if event, name := parseEvent(line); event == "RUN" {
 			current = name
 		} else if result, ok := parseResult(line, current); ok {
@@ -209,4 +212,18 @@ func (b *TestBinary) Benchmarks(ctx context.Context, sel Selection) ([]Result, [
 		results = append(results, subs...)
 	}
 	return results, warnings, nil
+}
+
+// Races runs a top-level benchmark, with its sub-benchmarks, in a binary built
+// with -race. It returns the first report of a race, if there is one.
+func (b *TestBinary) Races(ctx context.Context, run BenchRun) (string, error) {
+	_, rest := splitPattern(run.Bench)
+	var lines []string
+	_, err := b.run(ctx, run.timeout(), run.Env, run.benchArgs(Exactly(run.Name)+rest), func(line string) {
+		if (len(lines) > 0 || strings.Contains(line, "WARNING: DATA RACE")) && len(lines) < tailLines {
+			lines = append(lines, controls.Replace(line))
+		}
+	})
+	first, _, _ := strings.Cut(strings.Join(lines, "\n"), "\n==================")
+	return first, err
 }

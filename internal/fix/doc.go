@@ -1,0 +1,2 @@
+// Package fix is the loop: diagnose, rewrite what is hot, prove it, and again.
+package fix

@@ -1,0 +1,154 @@
+package fix
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
+)
+
+// A Patch is the difference between two variants, ready to be saved or written.
+type Patch struct {
+	// Root is the folder that the names in the diff start from.
+	Root  string
+	Files []variant.FileChange
+}
+
+// NewPatch returns the patch that turns before into after.
+func NewPatch(ctx context.Context, before, after *variant.Variant) (Patch, error) {
+	return newPatch(variant.Root(ctx, before.Dir()), before, after)
+}
+
+func newPatch(root string, before, after *variant.Variant) (Patch, error) {
+	files, err := variant.Diff(before, after)
+	// git applies nothing above the folder that it runs in.
+	for _, file := range files {
+		for root != filepath.Dir(root) && !strings.HasPrefix(file.Path, root+string(filepath.Separator)) {
+			root = filepath.Dir(root)
+		}
+	}
+	return Patch{root, files}, err
+}
+
+// Diff returns the patch as git apply reads it.
+func (p Patch) Diff() string {
+	var diff strings.Builder
+	for _, file := range p.Files {
+		name, _ := filepath.Rel(p.Root, file.Path)
+		from, to := gitName("a/", name), gitName("b/", name)
+		// With this header, git takes the names from the top of the repository wherever it runs.
+		fmt.Fprintf(&diff, "diff --git %s %s\n", from, to)
+		if file.Old == nil {
+			diff.WriteString("new file mode 100644\n")
+			from = "/dev/null"
+		}
+		diff.WriteString(file.Unified(from, to))
+	}
+	return diff.String()
+}
+
+func gitName(prefix, name string) string {
+	name = prefix + filepath.ToSlash(name)
+	if strings.ContainsAny(name, "\"\\\t\n") {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// CachePath returns a new name in the user's cache folder for a patch of the code in dir.
+func CachePath(dir, kind string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err == nil {
+		cache = filepath.Join(cache, "hone", "patches")
+		err = os.MkdirAll(cache, 0o700)
+	}
+	if err != nil {
+		return "", report.Errorf("cache", "there is no cache folder to save a patch in (%w): set HOME, or name a file with -o", err)
+	}
+	name := fmt.Sprintf("%s-%s-%s-%d.patch", filepath.Base(dir), kind, time.Now().Format("20060102-150405"), os.Getpid())
+	return filepath.Join(cache, name), nil
+}
+
+// Save writes the diff to path, whole or not at all.
+func (p Patch) Save(path string) error {
+	return replaceFiles(map[string][]byte{path: []byte(p.Diff())})
+}
+
+// Write applies the patch to the files on disk. If any of them is no longer what
+// the patch was made from, it writes none.
+func (p Patch) Write() error {
+	files := map[string][]byte{}
+	for _, file := range p.Files {
+		if now, err := os.ReadFile(file.Path); err != nil || !bytes.Equal(now, file.Old) {
+			return changedMeanwhile(file.Path)
+		}
+		files[file.Path] = file.New
+	}
+	return replaceFiles(files)
+}
+
+func changedMeanwhile(path string) error {
+	return report.Errorf("changed", "%s changed while hone was running, so no file was written: run hone again", path)
+}
+
+// replaceFiles stages every file beside its target before it renames any, so
+// that a full disk or a read-only folder changes nothing.
+func replaceFiles(files map[string][]byte) error {
+	staged := map[string]string{}
+	defer func() {
+		for _, temp := range staged {
+			os.Remove(temp)
+		}
+	}()
+	for path, content := range files {
+		// A symbolic link stays a link.
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			// A device or a pipe is written to, never replaced.
+			if err := os.WriteFile(path, content, 0); err != nil {
+				return err
+			}
+			continue
+		}
+		temp, err := stage(path, content)
+		if temp != "" {
+			staged[path] = temp
+		}
+		if err != nil {
+			return report.Errorf("write", "cannot write %s, so no file was changed: %w", path, err)
+		}
+	}
+	for path, temp := range staged {
+		if err := os.Rename(temp, path); err != nil {
+			return report.Errorf("write", "cannot replace %s: %w", path, err)
+		}
+		delete(staged, path)
+	}
+	return nil
+}
+
+// stage writes content to a new file beside path, with path's mode and owner.
+func stage(path string, content []byte) (string, error) {
+	f, err := os.CreateTemp(filepath.Dir(path), ".hone-*")
+	if err != nil {
+		return "", err
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode()
+		keepOwner(f, info)
+	}
+	_, err = f.Write(content)
+	return f.Name(), errors.Join(err, f.Chmod(mode), f.Sync(), f.Close())
+}

@@ -1,0 +1,58 @@
+package measure
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hone/hone/internal/report"
+)
+
+// Describe says in a few words what the measurements behind an outcome show.
+func Describe(outcome report.Outcome, measurements []report.Measurement, threshold float64) string {
+	var telling []Figures
+	for _, figures := range Group(measurements) {
+		if figures.Outcome(threshold) == outcome {
+			telling = append(telling, figures)
+		}
+	}
+	switch {
+	case len(telling) == 0:
+		return "its speed was not measured"
+	case outcome == report.Same:
+		return fmt.Sprintf("no change beyond %g%% in %s", 100*threshold, report.Count(len(telling), "workload"))
+	case outcome == report.Inconclusive:
+		return fmt.Sprintf("%s shows no clear change", telling[0][0].Name)
+	}
+	text := telling[0][0].Name + " " + effect(telling[0], outcome)
+	if more := len(telling) - 1; more > 0 {
+		text += fmt.Sprintf(", and %d more got %s", more, outcome)
+	}
+	return text
+}
+
+// effect describes the figures that moved in the direction of outcome.
+func effect(figures Figures, outcome report.Outcome) string {
+	var parts []string
+	if m := figures.Unit(report.UnitTime); m.Outcome == outcome {
+		parts = append(parts, "takes "+factor(m.Ratio)+" the time")
+	} else if m := figures.Unit(report.UnitCPU); m.Outcome == outcome {
+		parts = append(parts, "takes "+factor(m.Ratio)+" the CPU time")
+	}
+	if m := figures.Unit(report.UnitAllocs); m.Outcome == outcome {
+		parts = append(parts, fmt.Sprintf("goes from %.0f to %.0f allocations", m.Before, m.After))
+	} else if m := figures.Unit(report.UnitBytes); m.Outcome == outcome {
+		parts = append(parts, fmt.Sprintf("goes from %.0f to %.0f bytes allocated", m.Before, m.After))
+	}
+	return cmp.Or(strings.Join(parts, " and "), "got "+string(outcome))
+}
+
+func factor(ratio float64) string {
+	switch {
+	case ratio >= 1:
+		return fmt.Sprintf("%.2f times", ratio)
+	case ratio >= 0.1:
+		return fmt.Sprintf("%.0f%% of", 100*ratio)
+	}
+	return fmt.Sprintf("%.2g%% of", 100*ratio)
+}

@@ -1,0 +1,85 @@
+package prove
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/workload"
+)
+
+// checkCoverage finds the changed lines that no test executes, and the shared
+// state that is never used concurrently.
+func (t *trial) checkCoverage(ctx context.Context, deadline time.Time) error {
+	p, err := t.withProbes()
+	if err != nil {
+		return err
+	}
+	missed := slices.DeleteFunc(slices.Clone(p.probes), func(pr probe) bool { return pr.kind == atEntry })
+	late, err := within(ctx, deadline, func(ctx context.Context) error {
+		pkgs := t.plan.tested()
+		for i := 0; i < len(pkgs) && len(missed) > 0; i++ {
+			t.opts.Progress.Step("finding the changed lines that no test executes", i, len(pkgs))
+			reached, err := t.reachedByTests(ctx, p, pkgs[i])
+			if err != nil {
+				return err
+			}
+			missed = slices.DeleteFunc(missed, func(pr probe) bool { return slices.Contains(reached, pr) })
+		}
+		return nil
+	})
+	switch {
+	case late:
+		t.warn("budget", "the time ran out before it was known which changed lines the tests execute")
+	case workload.IsBuildFailure(err):
+		t.warn("no-coverage", "it is not known which changed lines the tests execute: %v", err)
+	case err != nil:
+		return err
+	default:
+		t.reportMissed(missed)
+	}
+	return nil
+}
+
+func (t *trial) reachedByTests(ctx context.Context, p *probed, pkg *gocmd.Package) ([]probe, error) {
+	binary, err := t.binaries.get(ctx, p.Variant, pkg, build{})
+	if err != nil {
+		return nil, err
+	}
+	s := &suite{trial: t, pkg: pkg}
+	if _, err := binary.Test(ctx, workload.TestRun{Selection: s.selection()}); err != nil {
+		return nil, err
+	}
+	reached, err := p.take()
+	if err != nil || !t.Checks.Race {
+		return reached, err
+	}
+	// The race detector runs the parallel benchmarks too.
+	if err := s.raceBenchmarks(ctx, binary, parallelBenchmarks(t.New, pkg), new(workload.TestResult)); err != nil {
+		return nil, err
+	}
+	more, err := p.take()
+	return append(reached, slices.DeleteFunc(more, func(pr probe) bool { return pr.kind != atOverlap })...), err
+}
+
+func (t *trial) reportMissed(missed []probe) {
+	var serial []string
+	for _, pr := range missed {
+		if pr.kind == atOverlap {
+			serial = append(serial, pr.function)
+			continue
+		}
+		line := report.Location{Function: pr.function, File: t.relative(pr.file), Line: pr.line}
+		if !slices.Contains(t.Proof.Untested, line) {
+			t.Proof.Untested = append(t.Proof.Untested, line)
+		}
+	}
+	slices.SortStableFunc(t.Proof.Untested, report.Location.Compare)
+	if len(serial) > 0 && t.Checks.Race {
+		t.gap("never-concurrent",
+			"changed code shares state but was never run concurrently, so the race detector saw nothing of it: %s; add a test that calls it from two goroutines",
+			report.Some(serial))
+	}
+}

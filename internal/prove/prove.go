@@ -1,0 +1,187 @@
+// Package prove answers one question: how does variant B differ from variant A?
+// It runs the tests and the race detector, compares behavior on generated
+// inputs, and measures speed. Only what is new counts against B, and whatever
+// could not be checked is said.
+package prove
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
+	"github.com/hone/hone/internal/workload"
+)
+
+// Options are those of a [Prover].
+type Options struct {
+	// Packages are patterns that limit whose tests and benchmarks run. The
+	// default is every package of the main modules.
+	Packages  []string
+	Selection workload.Selection
+	// Threshold is the least change in speed or memory that counts, as a fraction.
+	Threshold float64
+	// Program, if set, is measured in place of the benchmarks.
+	Program  *Program
+	Progress report.Progress
+}
+
+// A Program is a main package, run as a workload.
+type Program struct {
+	Package *gocmd.Package
+	Args    []string
+	Load    string // a shell command; see [workload.Process]
+}
+
+// A Question is one comparison. Variants that differ in flags or environment
+// differ in every package.
+type Question struct {
+	Old, New *variant.Variant
+	Checks   Checks
+	// Deadline is when the answer is due. What does not fit is reported as unchecked.
+	Deadline time.Time
+	// Quick is for a search among rewrites. It stops at the first failure, measures
+	// only until it knows whether there is a gain, and does not look for untested lines.
+	Quick bool
+	// Reaching are benchmarks that are known to reach the change. With
+	// OnlyReaching, no others are looked for.
+	Reaching     []Benchmark
+	OnlyReaching bool
+}
+
+// A Benchmark names a benchmark or sub-benchmark.
+type Benchmark struct{ Package, Name string }
+
+// An Answer is a proof, with its evidence.
+type Answer struct {
+	Proof        *report.Proof
+	Measurements []report.Measurement
+	Warnings     []report.Warning
+	// Entered lists, for each benchmark that was watched, the changed functions that it enters.
+	Entered map[Benchmark][]string
+	// OutOfTime reports that the deadline cut short the tests of a changed
+	// package, or came before anything was measured.
+	OutOfTime bool
+	// Generated holds the benchmarks that hone wrote, by the path that each would have.
+	Generated map[string][]byte
+}
+
+// A Prover answers questions about one tree. It remembers binaries, and tests
+// that are no use, from one question to the next. It is not safe for concurrent use.
+type Prover struct {
+	opts     Options
+	binaries binaries
+	graph    *graph
+	// excused are the tests that fail or flake on old code, with and without the race detector.
+	excused map[excuseKey]excuse
+}
+
+// New returns a prover.
+func New(opts Options) *Prover {
+	return &Prover{opts: opts, excused: map[excuseKey]excuse{}}
+}
+
+// Forget removes the binaries of a variant that will not be asked about again.
+func (p *Prover) Forget(v *variant.Variant) { p.binaries.forget(v) }
+
+// A trial is the work on one question.
+type trial struct {
+	*Prover
+	Question
+	Answer
+	plan  *plan
+	speed report.Outcome
+	// probed is the new variant with probes in its changed code, once it is needed.
+	probed *probed
+}
+
+// A step is one check. It gets its weight's share of the time that is left.
+type step struct {
+	chosen bool
+	weight int
+	run    func(ctx context.Context, deadline time.Time) error
+}
+
+// Prove compares two variants.
+func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
+	t := &trial{Prover: p, Question: q, speed: report.Unmeasured}
+	t.Proof, t.Entered = notChecked(), map[Benchmark][]string{}
+	var err error
+	if t.plan, err = t.makePlan(ctx); err != nil {
+		return nil, err
+	}
+	if len(t.plan.affected) == 0 {
+		t.concludeUnchanged()
+		return &t.Answer, nil
+	}
+	if !q.Quick {
+		t.announce()
+	}
+	if err := t.runSteps(ctx); err != nil {
+		return nil, err
+	}
+	t.conclude()
+	return &t.Answer, nil
+}
+
+func (t *trial) runSteps(ctx context.Context) error {
+	steps := []step{
+		{true, 0, t.checkBuild},
+		{t.Checks.Tests || t.Checks.Race || t.Checks.Behavior, 0, t.checkPools},
+		{t.Checks.Tests, 4, t.checkTests},
+		{t.Checks.Behavior, 2, t.checkBehavior},
+		{t.Checks.Race, 3, t.checkRace},
+		{t.Checks.Tests && !t.Quick, 1, t.checkCoverage},
+		{t.Checks.Speed, 4, t.checkSpeed},
+	}
+	steps = slices.DeleteFunc(steps, func(s step) bool { return !s.chosen })
+	weights := 0
+	for _, s := range steps {
+		weights += s.weight
+	}
+	for _, s := range steps {
+		deadline := t.Deadline
+		if s.weight > 0 {
+			deadline = time.Now().Add(time.Until(t.Deadline) / time.Duration(weights) * time.Duration(s.weight))
+			weights -= s.weight
+		}
+		if err := s.run(ctx, deadline); err != nil {
+			return err
+		}
+		if t.plan.unbuildable != "" || t.Quick && (t.broken() || t.OutOfTime) {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *trial) side(side measure.Side) *variant.Variant {
+	if side == measure.Before {
+		return t.Old
+	}
+	return t.New
+}
+
+func (t *trial) warn(code, format string, args ...any) {
+	t.Warnings = append(t.Warnings, report.Warningf(code, format, args...))
+}
+
+// gap warns of something that a chosen check could not cover.
+func (t *trial) gap(code, format string, args ...any) {
+	t.warn(code, format, args...)
+	t.Proof.Gaps = append(t.Proof.Gaps, t.Warnings[len(t.Warnings)-1].Message)
+}
+
+// within runs work under a deadline, and reports whether that cut it short.
+func within(ctx context.Context, deadline time.Time, work func(context.Context) error) (late bool, err error) {
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	err = work(limited)
+	if err != nil && ctx.Err() == nil && limited.Err() != nil {
+		return true, nil
+	}
+	return false, err
+}

@@ -1,0 +1,124 @@
+package prove
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/variant"
+)
+
+// A parsed file knows its own text. One that does not parse has what could be read of it.
+type parsed struct {
+	*ast.File
+	tokens *token.File
+	src    []byte
+}
+
+func parse(src []byte) parsed {
+	fset := token.NewFileSet()
+	file, _ := parser.ParseFile(fset, "", append([]byte{}, src...), parser.SkipObjectResolution)
+	return parsed{file, fset.File(file.FileStart), src}
+}
+
+func (p parsed) offset(pos token.Pos) int { return p.tokens.Offset(pos) }
+
+// line ignores //line directives.
+func (p parsed) line(pos token.Pos) int { return p.tokens.PositionFor(pos, false).Line }
+
+func (p parsed) text(node ast.Node) string {
+	return string(p.src[p.offset(node.Pos()):p.offset(node.End())])
+}
+
+func (p parsed) funcs() []*ast.FuncDecl {
+	var funcs []*ast.FuncDecl
+	for _, decl := range p.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok {
+			funcs = append(funcs, fn)
+		}
+	}
+	return funcs
+}
+
+// funcName spells a function as profiles do, without its package.
+func funcName(fn *ast.FuncDecl) string {
+	if fn.Recv == nil || len(fn.Recv.List) == 0 {
+		return fn.Name.Name
+	}
+	receiver, _, generic := strings.Cut(types.ExprString(ast.Unparen(fn.Recv.List[0].Type)), "[")
+	if generic {
+		receiver += "[...]"
+	}
+	if strings.HasPrefix(receiver, "*") {
+		receiver = "(" + receiver + ")"
+	}
+	return receiver + "." + fn.Name.Name
+}
+
+// testFuncs returns the functions in a package's test files.
+func testFuncs(v *variant.Variant, pkg *gocmd.Package) []*ast.FuncDecl {
+	var funcs []*ast.FuncDecl
+	for _, name := range slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles) {
+		if src, err := v.ReadFile(filepath.Join(pkg.Dir, name)); err == nil {
+			funcs = append(funcs, parse(src).funcs()...)
+		}
+	}
+	return funcs
+}
+
+func benchmarkNames(funcs []*ast.FuncDecl) []string {
+	var names []string
+	for _, fn := range funcs {
+		if fn.Recv == nil && fn.Type.Params.NumFields() == 1 && strings.HasPrefix(fn.Name.Name, "Benchmark") {
+			names = append(names, fn.Name.Name)
+		}
+	}
+	return names
+}
+
+// altersDeclarations reports whether a change edits a constant, variable or type
+// that was there before, or a function without a body. No statement stands for those.
+func altersDeclarations(change variant.FileChange) bool {
+	if change.Old == nil {
+		return false
+	}
+	now := declarations(parse(change.New))
+	return slices.ContainsFunc(declarations(parse(change.Old)), func(text string) bool { return !slices.Contains(now, text) })
+}
+
+func declarations(file parsed) []string {
+	var texts []string
+	add := func(node ast.Node) { texts = append(texts, strings.Join(strings.Fields(file.text(node)), " ")) }
+	for _, decl := range file.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			if decl.Body == nil {
+				add(decl)
+			}
+		case *ast.GenDecl:
+			if decl.Tok == token.CONST {
+				add(decl) // iota makes each depend on its neighbors
+			} else if decl.Tok != token.IMPORT {
+				for _, spec := range decl.Specs {
+					add(spec)
+				}
+			}
+		}
+	}
+	return texts
+}
+
+// headEnd returns where a statement ends or its first block begins.
+func headEnd(stmt ast.Stmt) token.Pos {
+	for node := range ast.Preorder(stmt) {
+		if block, ok := node.(*ast.BlockStmt); ok {
+			return block.Lbrace
+		}
+	}
+	return stmt.End()
+}

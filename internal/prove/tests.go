@@ -1,0 +1,210 @@
+package prove
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/workload"
+)
+
+func (t *trial) checkTests(ctx context.Context, deadline time.Time) (err error) {
+	t.Proof.Tests, err = t.runSuites(ctx, deadline, false)
+	return err
+}
+
+// runSuites runs the tests of the affected packages, for as long as there is time.
+func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*report.Check, error) {
+	check := &report.Check{Status: report.Passed, NewFailures: []string{}}
+	what := "the tests"
+	if race {
+		what = "the race detector"
+	}
+	pkgs := t.plan.tested()
+	for i, pkg := range pkgs {
+		t.opts.Progress.Step("running "+what, i, len(pkgs))
+		// A changed package's own tests are worth more than any later step.
+		own, limit := t.plan.changed[pkg.ImportPath], deadline
+		if own && !race {
+			limit = t.Deadline
+		}
+		late, err := within(ctx, limit, func(ctx context.Context) error {
+			return (&suite{trial: t, pkg: pkg, race: race}).check(ctx, check)
+		})
+		if err != nil {
+			return nil, err
+		}
+		if late {
+			t.OutOfTime = t.OutOfTime || own && !race
+			check.Reason = fmt.Sprintf("the time ran out after %d of %s", i, report.Count(len(pkgs), "package"))
+			t.gap("budget", "%s did not reach %s: raise -budget, or use -short or -run", what, report.Some(importPaths(pkgs[i:])))
+			break
+		}
+		if race || !own {
+			t.binaries.discard(pkg, build{race: race})
+		}
+		if t.Quick && len(check.NewFailures) > 0 {
+			break
+		}
+	}
+	switch {
+	case len(check.NewFailures) > 0:
+		check.Status = report.Failed
+	case check.Ran == 0 && check.Reason == "":
+		check.Status, check.Reason = report.Skipped, "no test ran in the affected packages"
+		if !race {
+			t.gap("no-tests", "no test ran in the affected packages")
+		}
+	case check.Ran == 0:
+		check.Status = report.Skipped
+	}
+	return check, nil
+}
+
+func importPaths(pkgs []*gocmd.Package) []string {
+	paths := make([]string, len(pkgs))
+	for i, pkg := range pkgs {
+		paths[i] = pkg.ImportPath
+	}
+	return paths
+}
+
+// A suite is the tests of one package, with or without the race detector.
+type suite struct {
+	*trial
+	pkg  *gocmd.Package
+	race bool
+}
+
+// An excuse is why a test's failure does not count.
+type excuse int
+
+const (
+	noExcuse excuse = iota
+	failedBefore
+	hungBefore
+	flaky
+)
+
+type excuseKey struct {
+	pkg, test string
+	race      bool
+}
+
+// The names under which a whole package fails.
+const (
+	wholePackage = ""
+	notBuilt     = " (build)"
+	notVetted    = " (vet)"
+)
+
+func (s *suite) key(test string) excuseKey { return excuseKey{s.pkg.ImportPath, test, s.race} }
+
+func (s *suite) fullName(test string) string {
+	if test == wholePackage || test == notBuilt || test == notVetted {
+		return s.pkg.ImportPath + test
+	}
+	return s.pkg.ImportPath + "." + test
+}
+
+// check runs the suite on the new code, and sorts its failures into check.
+func (s *suite) check(ctx context.Context, check *report.Check) error {
+	result, err := s.run(ctx, measure.After, nil)
+	if err != nil {
+		return err
+	}
+	check.Ran += result.Ran
+	maps.DeleteFunc(result.Failed, func(test, output string) bool {
+		// An ordinary failure says nothing of races.
+		return s.race && !isRace(output) && slices.Contains(s.Proof.Tests.NewFailures, s.fullName(test))
+	})
+	if err := s.excuse(ctx, result.Failed); err != nil {
+		return err
+	}
+	for _, test := range slices.Sorted(maps.Keys(result.Failed)) {
+		switch name := s.fullName(test); s.excused[s.key(test)] {
+		case noExcuse:
+			check.NewFailures = append(check.NewFailures, name)
+			if output := result.Failed[test]; output != "" {
+				check.Output += name + ":\n" + output + "\n"
+			}
+		case flaky:
+			check.Flaky = append(check.Flaky, name)
+		case failedBefore, hungBefore:
+			check.OldFailures = append(check.OldFailures, name)
+		}
+	}
+	return nil
+}
+
+// run runs the named top-level tests on one side, or else all of them.
+func (s *suite) run(ctx context.Context, side measure.Side, only []string) (workload.TestResult, error) {
+	binary, err := s.binaries.get(ctx, s.side(side), s.pkg, build{race: s.race})
+	if workload.IsBuildFailure(err) {
+		return workload.TestResult{Failed: map[string]string{notBuilt: err.Error()}}, nil
+	}
+	if e, ok := errors.AsType[*report.Error](err); ok && e.Code == "no-tests" {
+		return workload.TestResult{}, nil
+	}
+	if err != nil {
+		return workload.TestResult{}, err
+	}
+	run := workload.TestRun{Selection: s.selection()}
+	benchmarks := slices.DeleteFunc(slices.Clone(only), func(name string) bool { return !strings.HasPrefix(name, "Benchmark") })
+	run.Only = slices.DeleteFunc(slices.Clone(only), func(name string) bool { return slices.Contains(benchmarks, name) })
+	if s.race {
+		run.Env = raceEnv
+	}
+	result := workload.TestResult{Failed: map[string]string{}}
+	if only == nil || len(run.Only) > 0 {
+		if result, err = binary.Test(ctx, run); err != nil {
+			return result, err
+		}
+	}
+	switch {
+	case s.race && only == nil:
+		err = s.raceBenchmarks(ctx, binary, parallelBenchmarks(s.side(side), s.pkg), &result)
+	case s.race:
+		err = s.raceBenchmarks(ctx, binary, benchmarks, &result)
+	case only == nil:
+		err = s.vet(ctx, side, &result)
+	}
+	return result, err
+}
+
+// selection is the user's, less the tests that are known to hang.
+func (s *suite) selection() workload.Selection {
+	sel := s.opts.Selection
+	for key, why := range s.excused {
+		if why == hungBefore && key.pkg == s.pkg.ImportPath && key.test == workload.TopLevel(key.test) {
+			sel.Skip = strings.TrimPrefix(sel.Skip+"|"+workload.Exactly(key.test), "|")
+		}
+	}
+	return sel
+}
+
+// vetChecks are those that fail a "go test".
+var vetChecks = []string{"-atomic", "-bools", "-buildtag", "-directive", "-errorsas", "-ifaceassert", "-nilfunc", "-printf", "-stringintconv"}
+
+func (s *suite) vet(ctx context.Context, side measure.Side, result *workload.TestResult) error {
+	if !s.plan.changed[s.pkg.ImportPath] {
+		return nil
+	}
+	g, err := s.side(side).Go()
+	if err != nil {
+		return err
+	}
+	_, err = g.Output(ctx, "vet", append(slices.Clone(vetChecks), s.pkg.ImportPath)...)
+	if failure, ok := errors.AsType[*gocmd.Failure](err); ok {
+		result.Failed[notVetted] = failure.Stderr
+		return nil
+	}
+	return err
+}
