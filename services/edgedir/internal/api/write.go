@@ -18,8 +18,14 @@ var (
 	errVersion   = fmt.Errorf("version is longer than %d bytes", transport.MaxText)
 )
 
+// The usual sizes of entries in JSON, for estimating how many a body holds.
+const (
+	signedEntrySize = 500
+	bareEntrySize   = 220
+)
+
 func (a *api) register(c *call) (reply, error) {
-	var entries []transport.SignedEntry
+	entries := make([]transport.SignedEntry, 0, c.in.Len()/signedEntrySize)
 	err := eachElement(c.in.Bytes(), func(e *transport.SignedEntry) error {
 		err := a.admit(c, e)
 		entries = append(entries, *e)
@@ -37,7 +43,7 @@ func (a *api) register(c *call) (reply, error) {
 }
 
 func (a *api) registerBare(c *call) (reply, error) {
-	var entries []transport.SignedEntry
+	entries := make([]transport.SignedEntry, 0, c.in.Len()/bareEntrySize)
 	err := eachElement(c.in.Bytes(), func(e *transport.Entry) error {
 		entries = append(entries, transport.SignedEntry{Entry: *e})
 		return a.admit(c, &entries[len(entries)-1])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 	"unsafe"
@@ -26,13 +27,16 @@ type List struct {
 
 func (l List) bytes() int { return cap(l.JSON) + cap(l.Records)*int(unsafe.Sizeof(store.Record{})) }
 
+const usualEntrySize = 256
+
 var scratch = pool.New(func() *[]byte { return new([]byte) })
 
 // encode returns records as JSON, in a slice with no room to spare.
 func encode(records []store.Record) []byte {
 	buf := scratch.Get()
 	defer scratch.Put(buf)
-	*buf = append(transport.AppendArray((*buf)[:0], records, (*store.Record).AppendWithLatency), '\n')
+	*buf = slices.Grow((*buf)[:0], len(records)*usualEntrySize)
+	*buf = append(transport.AppendArray(*buf, records, (*store.Record).AppendWithLatency), '\n')
 	return bytes.Clone(*buf)
 }
 

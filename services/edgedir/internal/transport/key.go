@@ -18,7 +18,7 @@ type Key [33]byte
 // ParseKey reads 66 hex digits. It leaves the costly check of the point to OnCurve.
 func ParseKey(text string) (Key, error) {
 	var k Key
-	if !decodeHex(k[:], text) {
+	if !decodeHex(k[:], []byte(text)) {
 		return Key{}, ErrKey
 	}
 	return k, nil
@@ -51,10 +51,10 @@ func (k *Key) UnmarshalText(text []byte) error {
 }
 
 // decodeHex fills the whole of dst, or reports false.
-func decodeHex[T string | []byte](dst []byte, text T) bool {
+func decodeHex(dst, text []byte) bool {
 	if len(text) != 2*len(dst) {
 		return false
 	}
-	_, err := hex.Decode(dst, []byte(text))
+	_, err := hex.Decode(dst, text)
 	return err == nil
 }

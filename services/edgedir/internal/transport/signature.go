@@ -35,7 +35,7 @@ type Signature [65]byte
 // ParseSignature reads 130 hex digits.
 func ParseSignature(text string) (Signature, error) {
 	var s Signature
-	if !decodeHex(s[:], text) {
+	if !decodeHex(s[:], []byte(text)) {
 		return Signature{}, ErrSignature
 	}
 	return s, nil
@@ -88,7 +88,7 @@ func GenerateSigner() (*Signer, error) {
 // ParseSigner reads a private key of 64 hex digits.
 func ParseSigner(text string) (*Signer, error) {
 	var raw [32]byte
-	if !decodeHex(raw[:], text) {
+	if !decodeHex(raw[:], []byte(text)) {
 		return nil, errors.New("a private key is 64 hex digits")
 	}
 	var scalar secp256k1.ModNScalar
