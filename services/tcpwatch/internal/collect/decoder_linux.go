@@ -10,6 +10,9 @@ import (
 	"github.com/hone/hone/services/tcpwatch/internal/record"
 )
 
+// oneMoreRow is room for the row of text that is found not to fit in a message.
+const oneMoreRow = 16 << 10
+
 // A decoder turns packets into rows, and full batches into messages. It shares nothing with the others.
 type decoder struct {
 	cfg   *Config
@@ -72,6 +75,10 @@ func (d *decoder) stamp(row *record.Row, j *job, index uint64) {
 }
 
 func (d *decoder) ship(b *batch.Batch) {
+	if d.buf == nil {
+		// Growing it a row at a time would leave several times its size in garbage. Pages that are never written cost nothing.
+		d.buf = make([]byte, 0, d.cfg.Limits.Bytes+oneMoreRow)
+	}
 	var err error
 	d.buf, err = d.cfg.Format.Encode(d.buf, b, d.cfg.Limits.Bytes, func(message []byte, rows int) {
 		d.cfg.Output.Put(d.deadline, message, rows)

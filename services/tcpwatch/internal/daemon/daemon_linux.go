@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"sync/atomic"
@@ -39,6 +40,9 @@ type daemon struct {
 func Run(ctx context.Context, cfg *Config, log *slog.Logger) error {
 	runtime.GOMAXPROCS(cfg.goMaxProcs)
 	debug.SetMaxThreads(cfg.maxThreads)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // the heap is nearly all reused buffers, so collections are rare and room for garbage is wasted
+	}
 
 	host, err := netns.OpenHost()
 	if err != nil {

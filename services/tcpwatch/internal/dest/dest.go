@@ -27,6 +27,8 @@ type rejected struct{ error }
 
 func (r rejected) Unwrap() error { return r.error }
 
+func isRejection(err error) bool { return errors.As(err, new(rejected)) }
+
 // A Target is a parsed destination.
 type Target struct {
 	Scheme  string

@@ -2,10 +2,10 @@ package dest
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"time"
 
@@ -116,6 +116,8 @@ func (q *Queue) Put(deadline time.Time, data []byte, rows int) {
 	m := messages[class].Get()
 	m.data, m.rows = append(m.data[:0], data...), rows
 	q.waiting <- m
+	// With every CPU busy encoding, the queue would fill even for a destination that keeps up.
+	runtime.Gosched()
 }
 
 // weight is the room that a buffer takes. One larger than the queue has it to itself.
@@ -155,7 +157,7 @@ func (q *Queue) deliver(ctx context.Context, data []byte) error {
 		err := q.sink.Write(attempt, data)
 		cancel()
 		q.noteAttempt(err)
-		if _, final := errors.AsType[rejected](err); err == nil || final {
+		if err == nil || isRejection(err) {
 			return err
 		}
 		select {

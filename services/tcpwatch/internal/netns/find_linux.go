@@ -149,7 +149,7 @@ func (s *search) scanProcesses() error {
 			continue
 		}
 		ns, err := s.visit("/proc/" + pid + "/ns/net")
-		if errors.Is(err, fs.ErrPermission) {
+		if errors.Is(err, fs.ErrPermission) && isRunning(pid) {
 			s.hidden++
 		}
 		if ns == nil || ns.Inode == s.host.inode || ns.ContainerID != "" || len(ns.pids) == maxPaths {
@@ -164,6 +164,9 @@ func (s *search) scanProcesses() error {
 	}
 	return err
 }
+
+// isRunning tells a hidden process from one that ended as it was looked at, which gives the same error.
+func isRunning(pid string) bool { return unix.Access("/proc/"+pid, unix.F_OK) == nil }
 
 // containerIn returns the innermost container named in the text of /proc/PID/cgroup.
 func containerIn(cgroups []byte) string {
