@@ -99,7 +99,12 @@ func (p *plan) add(s Site) {
 	for _, h := range s.patch.helpers {
 		if p.helpers[h.key] == "" {
 			p.helpers[h.key] = p.choose(h.name, s, p.usersOf(h))
-			f.helpers = append(f.helpers, strings.ReplaceAll(h.source, h.name.placeholder, p.helpers[h.key]))
+			source := strings.ReplaceAll(h.source, h.name.placeholder, p.helpers[h.key])
+			if h.name.global {
+				f.helpers = append(f.helpers, source)
+			} else {
+				f.splices = append(f.splices, splice{h.offset, h.offset, source, declaration})
+			}
 			f.imports = append(f.imports, h.imports...)
 		}
 		names = append(names, h.name.placeholder, p.helpers[h.key])

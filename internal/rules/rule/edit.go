@@ -42,6 +42,9 @@ func (e *Edit) Cost(nodes ...ast.Node) {
 // Block gives up the edit because a precondition failed. The first reason stands.
 func (e *Edit) Block(reason string) { e.site.Blocked = cmp.Or(e.site.Blocked, reason) }
 
+// IsBlocked reports whether a precondition has failed so far.
+func (e *Edit) IsBlocked() bool { return e.site.Blocked != "" }
+
 // Text returns the source of n, with the comments inside it.
 func (e *Edit) Text(n ast.Node) string {
 	var text strings.Builder

@@ -86,7 +86,7 @@ func (e *Edit) hazard() string {
 		}
 	}
 	for _, h := range e.patch.helpers {
-		if name := e.shadowedIn(h.source, e.file.Package); name != "" {
+		if name := e.shadowedIn(h.source, max(e.file.Package, e.tokens.Pos(h.offset))); name != "" {
 			return "the predeclared name " + name + " is shadowed"
 		}
 	}

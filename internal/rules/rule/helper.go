@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"go/ast"
 	"go/build"
 	"go/build/constraint"
@@ -15,12 +16,13 @@ import (
 	"strings"
 )
 
-// A helper is a function that several sites may need, and that one of them declares.
+// A helper is a function or a local variable that several sites may need, and that one of them declares.
 type helper struct {
 	key     string // equal for the sites that can share it
 	name    freshName
 	source  string
 	imports []importSpec
+	offset  int // where a local one is declared
 }
 
 // Helper returns the name of a function, which is added to the package unless an earlier edit
@@ -44,6 +46,31 @@ func (e *Edit) Helper(name, source string, imports ...string) string {
 	h.name = freshName{placeholder: "ǃ" + name + "ǃ", wishes: []string{name}, global: true}
 	h.source = replaceWord(replaceWord(h.source, name+"(", h.name.placeholder+"("), name+"[", h.name.placeholder+"[")
 	h.source = strings.Replace(h.source, "// "+name+" ", "// "+h.name.placeholder+" ", 1)
+	e.patch.helpers = append(e.patch.helpers, h)
+	return h.name.placeholder
+}
+
+// Scratch returns the name of a variable that is declared at the top of the innermost function,
+// and shared by all the sites there that ask for the same type. Its value means nothing from one
+// statement to the next.
+func (e *Edit) Scratch(typ string, wishes ...string) string {
+	body := Function(e.at).Node()
+	if decl, ok := body.(*ast.FuncDecl); ok {
+		body = decl.Body
+	} else {
+		body = body.(*ast.FuncLit).Body
+	}
+	// Below the brace and any comment beside it.
+	first := body.(*ast.BlockStmt).List[0].Pos()
+	for c := range e.comments(body.Pos(), first) {
+		if e.line(c.Pos()) > e.line(body.Pos()) {
+			first = min(first, c.Pos())
+		}
+	}
+	h := helper{offset: e.tokens.Offset(first)}
+	h.key = fmt.Sprint(e.tokens.Name(), h.offset, typ)
+	h.name = freshName{placeholder: fmt.Sprintf("ǃscratch%xǃ", typ), wishes: wishes}
+	h.source = "var " + h.name.placeholder + " " + typ + "\n"
 	e.patch.helpers = append(e.patch.helpers, h)
 	return h.name.placeholder
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 )
 
@@ -183,4 +184,56 @@ func untypedCallMayReenter(call *ast.CallExpr) bool {
 		return false
 	}
 	return true
+}
+
+// Rename replaces the local variable v, which def declares and nothing assigns, by the hoisted
+// value. A value that is computed on first use keeps its variable.
+func (e *Edit) Rename(v *types.Var, def Cursor, value ast.Expr, hoisted string) {
+	if !InList(def) || strings.HasSuffix(hoisted, "()") {
+		e.Replace(value, hoisted)
+		return
+	}
+	e.Delete(def.Node())
+	for _, use := range e.pass.Uses(v) {
+		e.Replace(use.Node(), hoisted)
+	}
+}
+
+// Receivers returns the selectors x.Method in which the value at the cursor is used, there or
+// through v, the variable that it initializes, if any. It fails if there is any other use.
+func (p *Pass) Receivers(at Cursor, v *types.Var) (selectors []Cursor, ok bool) {
+	uses := []Cursor{at}
+	if v != nil {
+		uses = p.Uses(v)
+	}
+	for _, use := range uses {
+		if use = use.UnparenEnclosing(); use.ParentEdgeKind() != edge.SelectorExpr_X {
+			return nil, false
+		}
+		selectors = append(selectors, use.Parent())
+	}
+	return selectors, true
+}
+
+// Subject returns a word for what the first of the method calls works on, or "".
+func Subject(selectors []Cursor) string {
+	for _, sel := range selectors {
+		if call, ok := sel.Parent().Node().(*ast.CallExpr); ok && len(call.Args) > 0 {
+			return NameOf(call.Args[0])
+		}
+	}
+	return ""
+}
+
+// Wishes returns names for a hoisted value of the given kind, such as "skuPattern": after the
+// given words if they are telling, and then after the function at the cursor.
+func Wishes(at Cursor, kind string, words ...string) []string {
+	vague := []string{"str", "text", "input", "value", "val", "data", "buf", "src", "reg", "rgx", "regex", "regexp", "pattern", "replacer", "rep", "repl"}
+	var wishes []string
+	for _, word := range words {
+		if len(word) > 2 && !slices.Contains(vague, strings.ToLower(word)) {
+			wishes = append(wishes, Camel(word, kind))
+		}
+	}
+	return append(wishes, Camel(FunctionName(at), kind))
 }

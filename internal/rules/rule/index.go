@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -74,7 +75,7 @@ func (p *Pass) Def(obj types.Object) (Cursor, bool) {
 // build constraints exclude. An edit must not break them either.
 type siblings struct {
 	files    map[string]*ast.File // by base name
-	declared map[string]bool      // at package level
+	declared map[string]bool      // at package level; a method is Type.Method
 	imported map[string]bool      // by any file of the package, in this build or not
 }
 
@@ -125,6 +126,8 @@ func (s *siblings) addDeclarations(file *ast.File) {
 		case *ast.FuncDecl:
 			if n.Recv == nil {
 				s.declared[n.Name.Name] = true
+			} else if len(n.Recv.List) > 0 {
+				s.declared[NameOf(n.Recv.List[0].Type)+"."+n.Name.Name] = true
 			}
 		case *ast.TypeSpec:
 			s.declared[n.Name.Name] = true
@@ -161,6 +164,17 @@ func mentions(file *ast.File, name string) bool {
 // It is not if a file that this build leaves out declares the name too.
 func (p *Pass) Portable(obj types.Object) bool {
 	return obj.Parent() != p.Pkg.Scope() || !p.index.siblings().declared[obj.Name()]
+}
+
+// MethodElsewhere reports whether a file that this build leaves out declares t, or gives it one of the methods.
+func (p *Pass) MethodElsewhere(t types.Type, methods ...string) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || named.Obj().Pkg() != p.Pkg {
+		return false
+	}
+	return !p.Portable(named.Obj()) || slices.ContainsFunc(methods, func(method string) bool {
+		return p.index.siblings().declared[named.Obj().Name()+"."+method]
+	})
 }
 
 func importPath(spec *ast.ImportSpec) string {

@@ -103,11 +103,11 @@ func (p *Pass) stableCallee(fun ast.Expr) bool {
 // order open, and the compiler's choice depends on the shape of the code.
 func (p *Pass) Independent(operands ...ast.Expr) bool {
 	impure := slices.IndexFunc(operands, func(x ast.Expr) bool { return !p.Pure(x) })
-	return impure < 0 || !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.sequenced(x) })
+	return impure < 0 || !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.Sequenced(x) })
 }
 
-// sequenced reports whether the language fixes the value of x among the calls around it.
-func (p *Pass) sequenced(x ast.Expr) bool {
+// Sequenced reports whether the language fixes the value of x among the calls around it.
+func (p *Pass) Sequenced(x ast.Expr) bool {
 	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
 		if tv := p.TypesInfo.Types[call.Fun]; !tv.IsType() && !tv.IsBuiltin() {
 			return true
@@ -119,7 +119,7 @@ func (p *Pass) sequenced(x ast.Expr) bool {
 // Dissolves reports whether the call at the cursor can become a plain expression of the operands.
 // A call reads them before any later call of its statement is made; an expression need not.
 func (p *Pass) Dissolves(at Cursor, operands ...ast.Expr) bool {
-	if !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.sequenced(x) }) {
+	if !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.Sequenced(x) }) {
 		return true
 	}
 	for c := at; ; c = c.Parent() {
@@ -131,7 +131,7 @@ func (p *Pass) Dissolves(at Cursor, operands ...ast.Expr) bool {
 				return false
 			}
 		}
-		if call, ok := c.Parent().Node().(*ast.CallExpr); ok && p.sequenced(call) && !p.Stable(call) {
+		if call, ok := c.Parent().Node().(*ast.CallExpr); ok && p.Sequenced(call) && !p.Stable(call) {
 			return true // the enclosing call reads them in its turn
 		}
 	}

@@ -37,6 +37,30 @@ func InList(stmt Cursor) bool {
 	return kind == edge.BlockStmt_List || kind == edge.CaseClause_Body || kind == edge.CommClause_Body
 }
 
+// OutermostLoop returns the outermost loop of the same function that starts after pos and whose
+// body holds the cursor. If there is none the result is not valid.
+func OutermostLoop(at Cursor, pos token.Pos) (loop Cursor) {
+	for c := range at.Enclosing((*ast.BlockStmt)(nil)) {
+		switch c.ParentEdgeKind() {
+		case edge.FuncLit_Body:
+			return loop
+		case edge.ForStmt_Body, edge.RangeStmt_Body:
+			if c.Parent().Node().Pos() > pos {
+				loop = c.Parent()
+			}
+		}
+	}
+	return loop
+}
+
+// Labeled returns the statement with its labels, if it has any.
+func Labeled(stmt Cursor) Cursor {
+	for stmt.ParentEdgeKind() == edge.LabeledStmt_Stmt {
+		stmt = stmt.Parent()
+	}
+	return stmt
+}
+
 // Arg returns the cursor of a call's argument, inside any parentheses.
 func Arg(call Cursor, i int) Cursor { return call.ChildAt(edge.CallExpr_Args, i).Unparen() }
 

@@ -1,0 +1,3 @@
+package shapes
+
+func (varies) String() string { return "plan 9" }

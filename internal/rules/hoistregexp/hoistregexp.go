@@ -1,0 +1,250 @@
+// Package hoistregexp compiles constant regular expressions once.
+package hoistregexp
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Compile a constant regular expression once.
+
+Before:
+
+	func valid(sku string) bool {
+		ok, _ := regexp.MatchString("^[A-Z]+-[0-9]+$", sku)
+		return ok
+	}
+
+After:
+
+	var skuPattern = regexp.MustCompile("^[A-Z]+-[0-9]+$")
+
+	func valid(sku string) bool {
+		ok := skuPattern.MatchString(sku)
+		return ok
+	}
+
+It covers Match, MatchString, MatchReader, Compile, MustCompile and their POSIX forms. The
+pattern must be constant and valid. The compiled expression must not be stored, returned or
+changed (Longest), in the function or in those that it is passed to.
+
+A library compiles a large pattern on first use, so that its importers do not pay at start-up.
+So does any package whose initializers might reach the function before the variable is set.
+`
+
+// Rule is the hoist-regexp rule.
+var Rule = rule.New("hoist-regexp", report.RepeatedSetup, doc, run)
+
+// costlySize is the size of program, in instructions and class bounds, that takes about a tenth
+// of a millisecond to compile.
+const costlySize = 1000
+
+func run(p *rule.Pass) {
+	for at, call := range p.Calls("regexp.Match", "regexp.MatchString", "regexp.MatchReader",
+		"regexp.Compile", "regexp.CompilePOSIX", "regexp.MustCompile", "regexp.MustCompilePOSIX") {
+		s := site{Pass: p, e: p.Edit(at), at: at, call: call, function: strings.TrimPrefix(p.Callee(call), "regexp.")}
+		if kind := at.UnparenEnclosing().ParentEdgeKind(); kind == edge.ExprStmt_X || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call {
+			continue
+		}
+		switch {
+		case strings.HasPrefix(s.function, "Match"):
+			s.match()
+		case strings.HasPrefix(s.function, "Must"):
+			s.mustCompile()
+		default:
+			s.compile()
+		}
+		s.e.Done("compile the regular expression once")
+	}
+}
+
+type site struct {
+	*rule.Pass
+	e        *rule.Edit
+	at       rule.Cursor
+	call     *ast.CallExpr
+	function string
+}
+
+// hoist declares the compiled pattern, and returns the expression for it.
+func (s site) hoist(words ...string) string {
+	source, pattern, ok := s.e.Constant(s.call.Args[0])
+	if !ok {
+		s.e.Block("the pattern is not constant")
+		return ""
+	}
+	flags, compile := syntax.Perl, ".MustCompile("
+	if strings.HasSuffix(s.function, "POSIX") {
+		flags, compile = syntax.POSIX, ".MustCompilePOSIX("
+	}
+	size, err := programSize(pattern, flags)
+	if err != nil {
+		s.e.Block("the pattern does not compile: " + err.Error())
+	}
+	if strings.Contains(pattern, "(?<") && !s.GoAtLeast(s.at, "go1.22") {
+		s.e.Block("the pattern does not compile before Go 1.22")
+	}
+	regexp := s.e.Import("regexp")
+	return s.e.Hoist(rule.Hoisted{
+		Names:  rule.Wishes(s.at, "Pattern", words...),
+		Type:   "*" + regexp + ".Regexp",
+		Value:  regexp + compile + source + ")",
+		Costly: size > costlySize,
+	})
+}
+
+func programSize(pattern string, flags syntax.Flags) (int, error) {
+	parsed, err := syntax.Parse(pattern, flags)
+	if err != nil {
+		return 0, err
+	}
+	program, err := syntax.Compile(parsed.Simplify())
+	if err != nil {
+		return 0, err
+	}
+	size := 0
+	for _, inst := range program.Inst {
+		size += 1 + len(inst.Rune)/4
+	}
+	return size, nil
+}
+
+func (s site) match() {
+	subject := s.call.Args[1]
+	s.dropError(s.hoist(rule.NameOf(subject)) + "." + s.function + "(" + s.e.Text(subject) + ")")
+}
+
+func (s site) mustCompile() {
+	v, def := s.Defines(s.at)
+	hoisted := s.hoistValue(v)
+	if v != nil {
+		s.e.Rename(v, def, s.call, hoisted)
+	} else {
+		s.e.Replace(s.call, hoisted)
+	}
+}
+
+func (s site) compile() {
+	assign, ok := s.at.Parent().Node().(*ast.AssignStmt)
+	if !ok || assign.Tok != token.DEFINE || s.TypesInfo.Defs[assign.Lhs[0].(*ast.Ident)] == nil {
+		s.e.Block("the compiled expression is stored or returned, and might be changed")
+		return
+	}
+	v := s.Var(assign.Lhs[0])
+	hoisted := s.hoistValue(v)
+	if check, dead := s.deadError(assign); dead {
+		s.e.Rename(v, s.at.Parent(), s.call, hoisted)
+		if !rule.InList(s.at.Parent()) || strings.HasSuffix(hoisted, "()") {
+			s.e.ReplaceRange(assign.Lhs[0].End(), assign.Lhs[1].End(), "")
+		}
+		if check != nil {
+			s.e.Delete(check)
+		}
+		return
+	}
+	s.dropError(hoisted)
+}
+
+// hoistValue is hoist for a compiled expression that the code holds, in v if that is not nil.
+func (s site) hoistValue(v *types.Var) string {
+	selectors, _ := s.Receivers(s.at, v)
+	words := []string{rule.Subject(selectors)}
+	if v != nil {
+		words = []string{trimKind(v.Name()), words[0]}
+	}
+	hoisted := s.hoist(words...)
+	if !s.OnlyReceives(s.at, v, func(method string) bool { return method != "Longest" && method != "UnmarshalText" }) {
+		s.e.Block("the compiled expression is changed, stored or returned")
+	}
+	return hoisted
+}
+
+func trimKind(name string) string {
+	for _, kind := range []string{"Regexp", "RegExp", "Regex", "Pattern", "Re", "RE", "Rx"} {
+		name = strings.TrimSuffix(name, kind)
+	}
+	if len(name) > 2 && strings.HasPrefix(name, "re") && token.IsExported(name[2:]) {
+		return name[2:]
+	}
+	return name
+}
+
+// dropError replaces the call, which also gave an error, by a value that cannot fail.
+func (s site) dropError(value string) {
+	assign, ok := s.at.Parent().Node().(*ast.AssignStmt)
+	if !ok {
+		switch s.at.ParentEdgeKind() {
+		case edge.ReturnStmt_Results:
+			s.e.Replace(s.call, value+", nil")
+		case edge.CallExpr_Args, edge.ValueSpec_Values:
+			s.e.Replace(s.call, value+", error(nil)")
+		default:
+			s.e.Block("the call is in parentheses")
+		}
+		return
+	}
+	check, dead := s.deadError(assign)
+	switch {
+	case dead && !rule.IsBlank(assign.Lhs[0]):
+		op := assign.Tok.String()
+		if id, ok := assign.Lhs[0].(*ast.Ident); ok && s.TypesInfo.Defs[id] == nil {
+			op = "="
+		}
+		s.e.ReplaceRange(assign.Lhs[0].End(), s.call.End(), " "+op+" "+value)
+		if check != nil {
+			s.e.Delete(check)
+		}
+	case assign.Tok == token.ASSIGN && !rule.IsBlank(assign.Lhs[1]):
+		s.e.Replace(s.call, value+", nil")
+	default:
+		s.e.Replace(s.call, value+", error(nil)")
+	}
+}
+
+// deadError reports whether the error that the assignment receives can go: it is discarded, or
+// it is new and used only by the "if err != nil" that follows, which is returned.
+func (s site) deadError(assign *ast.AssignStmt) (check *ast.IfStmt, dead bool) {
+	if rule.IsBlank(assign.Lhs[1]) {
+		return nil, true
+	}
+	id, _ := assign.Lhs[1].(*ast.Ident)
+	err := s.TypesInfo.Defs[id]
+	next, ok := s.at.Parent().NextSibling()
+	if err == nil || !ok || !rule.InList(next) {
+		return nil, false
+	}
+	check, ok = next.Node().(*ast.IfStmt)
+	if !ok || check.Init != nil || check.Else != nil || types.ExprString(check.Cond) != id.Name+" != nil" || s.HasComments(next) {
+		return nil, false
+	}
+	// The check must hold the only uses of the error, and no use of another variable or a label,
+	// which might be the last.
+	for _, used := range rule.Nodes[*ast.Ident](next) {
+		switch obj := s.TypesInfo.Uses[used].(type) {
+		case *types.Label:
+			return nil, false
+		case *types.Var:
+			if obj != err && obj.Kind() == types.LocalVar {
+				return nil, false
+			}
+		case *types.PkgName:
+			if !slices.Contains([]string{"fmt", "errors", "log", "os"}, obj.Imported().Path()) {
+				return nil, false // dropping an import might drop its side effects
+			}
+		}
+	}
+	if slices.ContainsFunc(s.Uses(err), func(use rule.Cursor) bool { return !next.Contains(use) }) {
+		return nil, false
+	}
+	return check, true
+}

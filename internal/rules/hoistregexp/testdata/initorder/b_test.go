@@ -1,0 +1,3 @@
+package initorder
+
+var namePattern = "taken by a test"

@@ -1,0 +1,56 @@
+package parts
+
+// The functions that rewritten code calls in the place of fmt's widths.
+
+const paddedSource = `
+// appendPadded appends s as fmt's %*s does: a negative width pads on the right.
+func appendPadded(b []byte, s string, width int) []byte {
+	n := utf8.RuneCountInString(s)
+	for i := n; i < width; i++ {
+		b = append(b, ' ')
+	}
+	b = append(b, s...)
+	for i := n; i < -width; i++ {
+		b = append(b, ' ')
+	}
+	return b
+}`
+
+var zeroPaddedSource = map[string]string{
+	"Int": `
+// appendPaddedInt appends n with leading zeros, as fmt's %0*d does.
+func appendPaddedInt(b []byte, n int64, base, width int) []byte {
+	var scratch [65]byte
+	digits := strconv.AppendInt(scratch[:0], n, base)
+	zeros := width - len(digits)
+	if n < 0 {
+		b, digits = append(b, '-'), digits[1:]
+	}
+	for ; zeros > 0; zeros-- {
+		b = append(b, '0')
+	}
+	return append(b, digits...)
+}`,
+	"Uint": `
+// appendPaddedUint appends n with leading zeros, as fmt's %0*d does.
+func appendPaddedUint(b []byte, n uint64, base, width int) []byte {
+	var scratch [64]byte
+	digits := strconv.AppendUint(scratch[:0], n, base)
+	for i := len(digits); i < width; i++ {
+		b = append(b, '0')
+	}
+	return append(b, digits...)
+}`,
+}
+
+const upperHexSource = `
+// appendUpperHex appends n as fmt's %0*X does.
+func appendUpperHex(b []byte, n uint64, width int) []byte {
+	if digits := (bits.Len64(n|1) + 3) / 4; width < digits {
+		width = digits
+	}
+	for i := width - 1; i >= 0; i-- {
+		b = append(b, "0123456789ABCDEF"[n>>uint(4*i)&15])
+	}
+	return b
+}`

@@ -1,0 +1,141 @@
+package parts
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+func (t *text) operands() []ast.Expr {
+	var operands []ast.Expr
+	for _, p := range t.parts {
+		if p.x != nil {
+			operands = append(operands, p.x)
+		}
+	}
+	return operands
+}
+
+func (t *text) impure(p *part) bool { return p.x != nil && !t.Pure(p.x) }
+
+// readsLate reports whether some operand is a variable that a later operand's call may change.
+// The compiler reads such a variable after the calls, so the rewritten code must make them first.
+// Where there is no such simple answer, readsLate blocks the edit.
+func (t *text) readsLate() (late bool) {
+	for i, p := range t.parts {
+		if p.x == nil || !slices.ContainsFunc(t.parts[i+1:], t.impure) {
+			continue
+		}
+		switch {
+		case p.method != "" || t.fromBytes(p):
+			t.e.Block("a later operand might change what " + types.ExprString(p.x) + " prints")
+		case t.Sequenced(p.x):
+		case p.nested || !t.isVariable(p.x):
+			t.e.Block("a later operand might change " + types.ExprString(p.x))
+		default:
+			late = true
+		}
+	}
+	return late
+}
+
+// isVariable reports whether x is a name, or a field of one.
+func (t *text) isVariable(x ast.Expr) bool {
+	switch x := ast.Unparen(x).(type) {
+	case *ast.Ident:
+		return true
+	case *ast.SelectorExpr:
+		return t.isVariable(x.X)
+	}
+	return false
+}
+
+// isCheap reports whether x is pure and calls nothing, so that it can be evaluated twice.
+func (t *text) isCheap(x ast.Expr) bool {
+	for n := range ast.Preorder(x) {
+		if call, ok := n.(*ast.CallExpr); ok && !t.Total(call) {
+			return false
+		}
+	}
+	return t.Pure(x)
+}
+
+func (t *text) needsAddress(p *part) bool {
+	return p.x != nil && isArray(t.typeOf(p)) && !t.TypesInfo.Types[p.x].Addressable()
+}
+
+// evaluate returns the statements that put operands into variables: those that need asks for,
+// and as many others as keep the order of effects.
+func (t *text) evaluate(need func(*part) bool) []string {
+	late := t.readsLate()
+	wanted := func(p *part) bool {
+		return p.x != nil && t.TypesInfo.Types[p.x].Value == nil && (need(p) || t.needsAddress(p))
+	}
+	effects := slices.ContainsFunc(t.parts, t.impure)
+	reorders := late || slices.ContainsFunc(t.parts, wanted)
+	var calls, reads [2][]string // names and values
+	for _, p := range t.parts {
+		call := p.x != nil && !t.isVariable(p.x) && (!t.Stable(p.x) || !t.Total(p.x))
+		if !wanted(p) && !(reorders && effects && call) {
+			continue
+		}
+		list := &calls
+		if effects && t.isVariable(p.x) {
+			list = &reads
+		}
+		name := rule.Camel(rule.NameOf(p.x))
+		p.temp = t.e.Local(name, rule.Camel(calleeName(p.x)), rule.Camel(name, "text"), "part")
+		list[0], list[1] = append(list[0], p.temp), append(list[1], t.e.Text(p.x))
+	}
+	return append(define(calls[0], calls[1]), define(reads[0], reads[1])...)
+}
+
+func calleeName(x ast.Expr) string {
+	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
+		return rule.NameOf(call.Fun)
+	}
+	return ""
+}
+
+func define(names, values []string) []string {
+	if len(names) <= 3 && len(names) > 0 && len(strings.Join(values, "")) < 50 {
+		return []string{strings.Join(names, ", ") + " := " + strings.Join(values, ", ")}
+	}
+	var lines []string
+	for i, name := range names {
+		lines = append(lines, name+" := "+values[i])
+	}
+	return lines
+}
+
+// private reports whether dst is a local variable that no operand reads and that nothing can
+// look at if an operand panics.
+func (t *text) private(dst ast.Expr) bool {
+	v := t.Var(dst)
+	if v == nil || v.Kind() == types.PackageVar {
+		return false
+	}
+	if _, pointer := v.Type().Underlying().(*types.Pointer); pointer {
+		return false
+	}
+	function := rule.Function(t.at)
+	for range rule.Nodes[*ast.DeferStmt](function) {
+		return false
+	}
+	if def, ok := t.Def(v); !ok || rule.Function(def) != function {
+		return false
+	}
+	return !slices.ContainsFunc(t.Uses(v), func(use rule.Cursor) bool {
+		inOperand := slices.ContainsFunc(t.operands(), func(x ast.Expr) bool { return x.Pos() <= use.Node().Pos() && use.Node().End() <= x.End() })
+		return inOperand || rule.Function(use) != function || t.Access(use) == rule.Addressed && !t.lentBriefly(use)
+	})
+}
+
+// lentBriefly reports whether the variable's address goes only to its own method or to fmt.
+func (t *text) lentBriefly(use rule.Cursor) bool {
+	call, ok := use.Parent().Parent().Node().(*ast.CallExpr)
+	return ok && (call.Fun == use.Parent().Node() || strings.HasPrefix(t.Callee(call), "fmt.Fprint") || t.Callee(call) == "io.WriteString")
+}

@@ -1,0 +1,144 @@
+package parts
+
+import (
+	"go/ast"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// A verb is one directive of a format.
+type verb struct {
+	source    string
+	letter    byte
+	width     int
+	zeros     bool
+	precision int // -1 if there is none
+}
+
+// simpleVerb matches a flag, a width, a precision, an argument index and a letter.
+var simpleVerb = regexp.MustCompile(`^%([-0]?)([1-9][0-9]?)?(?:\.([0-9][0-9]?))?(?:\[([1-9][0-9]?)\])?([a-zA-Z])`)
+
+func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal string) {
+	rest, ok := t.ConstString(format)
+	if !ok {
+		return "the format is not constant"
+	}
+	next, used, reordered := 0, make([]bool, len(args)), false
+	for {
+		before, after, found := strings.Cut(rest, "%")
+		t.add(part{text: before})
+		if !found {
+			break
+		}
+		if rest, found = strings.CutPrefix(after, "%"); found {
+			t.add(part{text: "%"})
+			continue
+		}
+		m := simpleVerb.FindStringSubmatch("%" + after)
+		if m == nil {
+			return "the format has flags that only fmt implements"
+		}
+		if index, err := strconv.Atoi(m[4]); err == nil {
+			next, reordered = index-1, reordered || index-1 != next
+		}
+		if next >= len(args) {
+			return "the format lacks an operand"
+		}
+		if refusal := t.operand(parseVerb(m), args[next], nested); refusal != "" {
+			return refusal
+		}
+		used[next] = true
+		next, rest = next+1, after[len(m[0])-1:]
+	}
+	if slices.Contains(used, false) {
+		return "the format does not use every operand"
+	}
+	if reordered && slices.ContainsFunc(args, func(x ast.Expr) bool { return !t.Total(x) }) {
+		return "the format reorders operands that have effects or can panic"
+	}
+	return ""
+}
+
+func parseVerb(m []string) verb {
+	v := verb{source: m[0], letter: m[5][0], precision: -1}
+	v.width, _ = strconv.Atoi(m[2])
+	v.zeros = m[1] == "0" && v.width > 0
+	if m[1] == "-" {
+		v.width = -v.width
+	}
+	if precision, err := strconv.Atoi(m[3]); err == nil {
+		v.precision = precision
+	}
+	return v
+}
+
+// operand adds x as the verb prints it.
+func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
+	typ := types.Default(t.TypesInfo.TypeOf(x))
+	name := types.TypeString(typ, (*types.Package).Name)
+	if types.IsInterface(typ) || t.TypesInfo.Types[x].IsNil() {
+		return "how " + types.ExprString(x) + " prints depends on its dynamic type, and it may be nil"
+	}
+	p := part{x: x, width: v.width, zeros: v.zeros, nested: nested}
+	if p.method, refusal = t.printMethod(typ, v.letter); refusal != "" {
+		return name + " " + refusal
+	}
+	if !classify(&p, v, t.typeOf(&p)) {
+		if v.source == "" {
+			v.source = "%v"
+		}
+		return "only fmt implements " + v.source + " for " + name
+	}
+	if p.kind == verbatim && p.width == 0 && rule.IsString(typ) {
+		t.flatten(x, nested)
+	} else {
+		t.add(p)
+	}
+	return ""
+}
+
+// classify sets the kind of the part, if the verb is simple for the type.
+func classify(p *part, v verb, typ types.Type) bool {
+	among := func(letters string) bool { return strings.IndexByte(letters, v.letter) >= 0 }
+	isText := hasInfo(typ, types.IsString) || isBytes(typ)
+	switch {
+	case hasInfo(typ, types.IsFloat) && among("vfeg") && !v.zeros:
+		p.kind, p.format, p.number = float, v.letter, v.precision
+		if v.letter == 'v' {
+			p.format = 'g'
+		} else if v.letter != 'g' && v.precision < 0 {
+			p.number = 6
+		}
+		return true
+	case v.precision >= 0:
+		return false
+	case hasInfo(typ, types.IsInteger) && among("vdxob"):
+		p.kind, p.number = integer, map[byte]int{'v': 10, 'd': 10, 'x': 16, 'o': 8, 'b': 2}[v.letter]
+		return true
+	case hasInfo(typ, types.IsUnsigned) && among("X"):
+		p.kind, p.format = integer, 'X'
+		return true
+	case hasInfo(typ, types.IsInteger) && among("c") && fitsRune(typ):
+		p.kind = char
+	case hasInfo(typ, types.IsBoolean) && among("vt"):
+		p.kind = boolean
+	case hasInfo(typ, types.IsString) && among("v"), isText && among("s"):
+		p.kind = verbatim
+	case isText && among("q"):
+		p.kind = quoted
+	case isText && among("x"):
+		p.kind = hexed
+	default:
+		return false
+	}
+	return !v.zeros
+}
+
+func fitsRune(t types.Type) bool {
+	return slices.Contains([]types.BasicKind{types.Int8, types.Int16, types.Int32, types.Uint8, types.Uint16, types.Uint32}, t.Underlying().(*types.Basic).Kind())
+}

@@ -1,0 +1,134 @@
+package parts
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+type writerKind int
+
+const (
+	foreign  writerKind = iota // may tell one Write from several
+	inMemory                   // strings.Builder or bytes.Buffer
+	buffered                   // bufio.Writer
+)
+
+func (t *text) writerKind(w ast.Expr) writerKind {
+	is := func(name string) bool {
+		typ := t.TypesInfo.TypeOf(w)
+		return typ != nil && (rule.IsNamed(typ, name) || rule.IsNamed(typ, "*"+name))
+	}
+	switch {
+	case is("strings.Builder") || is("bytes.Buffer"):
+		return inMemory
+	case is("bufio.Writer") && t.GoAtLeast(t.at, "go1.18"):
+		return buffered
+	}
+	return foreign
+}
+
+// toWriter replaces a call that writes the text to w.
+func (t *text) toWriter(w ast.Expr) string {
+	kind := t.writerKind(w)
+	if len(t.parts) == 0 || t.TypesInfo.Types[w].IsNil() || kind == foreign && len(t.operands()) == 0 {
+		return ""
+	}
+	// A variable's address never changes, and its methods need no &.
+	steady := t.Stable(w) || t.Var(w) != nil && !types.IsInterface(t.TypesInfo.TypeOf(w)) && !isPointer(t.TypesInfo.TypeOf(w))
+	if address, ok := ast.Unparen(w).(*ast.UnaryExpr); ok && address.Op == token.AND && t.isVariable(address.X) {
+		w = address.X
+	}
+	if field, ok := w.(*ast.SelectorExpr); ok && kind != foreign && !isPointer(t.TypesInfo.TypeOf(w)) && t.TypesInfo.Selections[field] != nil {
+		steady = t.Stable(field.X) && len(t.TypesInfo.Selections[field].Index()) == 1
+	}
+	if !t.isCheap(w) || !steady && slices.ContainsFunc(t.parts, t.impure) {
+		t.e.Block("the writer comes from a call, or an operand might change it")
+	}
+	receiver := t.e.Operand(w, tightest)
+	private := t.private(w)
+	var b string
+	switch {
+	case kind == inMemory && t.at.ParentEdgeKind() == edge.ExprStmt_X && rule.InList(t.at.Parent()) && !t.mayOverwrite(w, private):
+		t.writeEach(receiver, private)
+		return "write the parts one by one, without a string between"
+	case kind == inMemory:
+		b = t.stage()
+	case kind == buffered:
+		b = t.fill(t.impure, func() string { return receiver + ".AvailableBuffer()" })
+	default:
+		b = t.heapBuffer()
+	}
+	t.e.Replace(t.at.Node(), receiver+".Write("+b+")")
+	return "append the parts to a buffer, and write that"
+}
+
+func isPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
+}
+
+// mayOverwrite reports whether one write might change the bytes of a later part: a bytes.Buffer
+// reuses the memory that has been read from it.
+func (t *text) mayOverwrite(w ast.Expr, private bool) bool {
+	if typ := t.TypesInfo.TypeOf(w); rule.IsNamed(typ, "strings.Builder") || rule.IsNamed(typ, "*strings.Builder") ||
+		!slices.ContainsFunc(t.parts[1:], t.fromBytes) {
+		return false
+	}
+	return !private || t.Var(w).Kind() != types.LocalVar || slices.ContainsFunc(t.Uses(t.Var(w)), func(use rule.Cursor) bool {
+		sel, ok := use.Parent().Node().(*ast.SelectorExpr)
+		return ok && slices.Contains([]string{"Next", "Reset", "Truncate", "Read", "ReadByte", "AvailableBuffer", "WriteTo"}, sel.Sel.Name)
+	})
+}
+
+// writeEach replaces the statement by one write for each part. Unless the writer is private, the
+// operands come first, so that one that panics or looks at the writer finds nothing written.
+func (t *text) writeEach(w string, private bool) {
+	first := t.parts[0]
+	lines := t.evaluate(func(p *part) bool {
+		return !private && p != first && (!t.Total(p.x) || !t.fromBytes(p) && !t.isInert(p.x))
+	})
+	for _, p := range t.parts {
+		var call string
+		switch b, one := oneByte(p); {
+		case one:
+			call = "WriteByte(" + b + ")"
+		case p.kind == verbatim && p.width == 0 && t.fromBytes(p):
+			call = "Write(" + t.value(p) + ")"
+		case p.isFree():
+			call = "WriteString(" + t.asString(p) + ")"
+		case p.kind == char && p.width == 0 && t.GoAtLeast(t.at, "go1.18"):
+			call = "WriteRune(" + t.as(p, types.Rune) + ")"
+		case p.width != 0 && !p.zeros:
+			call = "Write(" + t.appendTo(t.e.Scratch("[128]byte", "column", "padded")+"[:0]", p) + ")"
+		default:
+			call = "Write(" + t.appendTo(t.scratch()+"[:0]", p) + ")"
+		}
+		lines = append(lines, w+"."+call)
+	}
+	t.e.Replace(t.at.Node(), strings.Join(lines, "\n"))
+}
+
+// heapBuffer fills a buffer for a writer that makes it escape. A loop shares one buffer, which is
+// no more than fmt does: a Write must not keep its argument.
+func (t *text) heapBuffer() string {
+	loop := rule.OutermostLoop(t.at, token.NoPos)
+	stmt, ok := t.Anchor(t.at)
+	if !loop.Valid() || !ok {
+		if len(t.operands()) < 2 {
+			t.e.Block("a buffer for this writer would be on the heap, and cost more than fmt's own")
+		}
+		return t.stage()
+	}
+	b := t.e.Local("line", "b", "buf")
+	t.e.InsertBefore(rule.Labeled(loop).Node(), fmt.Sprintf("%s := make([]byte, 0, %d)", b, t.capacity()))
+	t.e.InsertBefore(stmt, append(t.evaluate(func(*part) bool { return false }), t.appendAll(b, b+"[:0]")...)...)
+	return b
+}

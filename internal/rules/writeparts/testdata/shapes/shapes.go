@@ -1,0 +1,60 @@
+package shapes
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"strconv"
+	"strings"
+)
+
+type pair struct{ key, value string }
+
+type encoder struct {
+	out   bytes.Buffer
+	depth int
+}
+
+func Builder(pairs []*pair) string {
+	var sb strings.Builder
+	for i, p := range pairs {
+		sb.WriteString(p.key + "=" + strings.ToUpper(p.value) + "\n")
+		sb.WriteString(strconv.Itoa(i))
+		io.WriteString(&sb, p.key+strconv.Itoa(sb.Len()))
+	}
+	return sb.String()
+}
+
+func (e *encoder) open() string {
+	e.out.WriteByte('{')
+	e.depth++
+	return "open"
+}
+
+func Field(e *encoder, p *pair) {
+	e.out.Write([]byte("<" + p.key + ">"))
+	e.out.WriteString("(" + e.open() + ")")
+}
+
+func Buffered(w io.Writer, p pair) {
+	out := bufio.NewWriter(w)
+	out.WriteString(p.key + ": " + p.value)
+	out.Flush()
+}
+
+func Foreign(w io.Writer, p pair) { io.WriteString(w, p.key+p.value) }
+
+func Length(a, b string) int { return 2 * len(a+"/"+b) }
+
+func Bytes(p pair, n int) ([]byte, []byte) {
+	return []byte(p.key + p.value), []byte(strings.TrimSpace(p.key) + strconv.Itoa(n))
+}
+
+func Append(dst []byte, p pair, n int64) []byte {
+	dst = append(dst, p.key+"="+p.value...)
+	return append(dst, strconv.FormatInt(n, 10)...)
+}
+
+func Key(host string, port int) string { return host + ":" + strconv.Itoa(port) }
+
+func Plain(a, b string) string { return a + b }

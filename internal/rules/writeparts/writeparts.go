@@ -1,0 +1,30 @@
+// Package writeparts removes strings that exist only to be copied.
+package writeparts
+
+import (
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/parts"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Write or append the parts of a concatenation, without building it.
+
+Before:
+
+	sb.WriteString(key + "=" + value)
+
+After:
+
+	sb.WriteString(key)
+	sb.WriteByte('=')
+	sb.WriteString(value)
+
+It covers a concatenation or a strconv result that is written to a strings.Builder, bytes.Buffer or
+bufio.Writer, appended to a slice, converted to []byte or measured with len, and numbers that are
+converted only to be concatenated. Operands that might panic or look at the destination are
+evaluated before the first write.
+`
+
+// Rule is the write-parts rule.
+var Rule = rule.New("write-parts", report.StringBuilding, doc, func(p *rule.Pass) { parts.Rewrite(p, parts.Concatenated) })
