@@ -26,7 +26,7 @@ var commands = []*command{
 
 	recordCommand,
 
-	// pgo
+	pgoBuildCommand, pgoCheckCommand, pgoRebaseCommand, pgoMeasureCommand,
 }
 
 // A command is one of hone's commands.

@@ -92,7 +92,7 @@ func decode(r io.Reader) (*Profile, error) {
 		case len(head) == 0:
 			return nil, ErrEmpty
 		case !bytes.HasPrefix(head, []byte("\x1f\x8b")):
-			return decodePlain(in, head, layer == 1)
+			return decodePlain(in, head, layer)
 		case layer == maxGzipDepth:
 			return nil, limitError("too many layers of gzip", fmt.Sprint(maxGzipDepth))
 		}
@@ -104,7 +104,7 @@ func decode(r io.Reader) (*Profile, error) {
 	}
 }
 
-func decodePlain(in *bufio.Reader, head []byte, gzippedOnce bool) (*Profile, error) {
+func decodePlain(in *bufio.Reader, head []byte, gzipLayers int) (*Profile, error) {
 	text := asText(head)
 	if isTextProfile(text) {
 		return decodeText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
@@ -116,7 +116,7 @@ func decodePlain(in *bufio.Reader, head []byte, gzippedOnce bool) (*Profile, err
 	if err != nil {
 		return nil, cmp.Or(other, err)
 	}
-	p.portable = gzippedOnce
+	p.gzipLayers = gzipLayers
 	return p, nil
 }
 

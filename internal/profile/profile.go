@@ -18,9 +18,9 @@ type Profile struct {
 	Functions []Function
 	Locations []Location
 
-	stacks   stackStore
-	values   []int64 // one row per sample, one column per type
-	portable bool
+	stacks     stackStore
+	values     []int64 // one row per sample, one column per type
+	gzipLayers int     // as Decode found them around a protocol buffer
 }
 
 // A Header says what a profile measures, and when.
@@ -95,7 +95,10 @@ func (p *Profile) Total(column int) int64 {
 
 // Portable reports whether Decode read the profile from the form that every tool opens: a protocol buffer,
 // gzipped once.
-func (p *Profile) Portable() bool { return p.portable }
+func (p *Profile) Portable() bool { return p.gzipLayers == 1 }
+
+// CompilerReads reports whether Decode read the profile from a form that the Go compiler reads too.
+func (p *Profile) CompilerReads() bool { return p.gzipLayers <= 1 }
 
 // WithHeader returns the same samples under another header, which must have as many types.
 func (p *Profile) WithHeader(h Header) *Profile {

@@ -24,7 +24,11 @@ const (
 
 func (s *session) benchmarks(ctx context.Context, found []benchmark) error {
 	count := time.Duration(len(found))
-	each := cmp.Or(s.Duration, min(max(totalTime/count, shortestBenchmark), longestBenchmark))
+	each := min(max(totalTime/count, shortestBenchmark), longestBenchmark)
+	if s.CPUOnly {
+		each *= 5 // a profile for the compiler lasts long, and needs more samples than a diagnosis
+	}
+	each = cmp.Or(s.Duration, each)
 	deadline := time.Now().Add(3*each*count + slack)
 	var late []string
 	recorded := false

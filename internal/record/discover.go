@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
 
@@ -34,7 +35,7 @@ func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]
 	var skipped []string
 	for _, pkg := range pkgs {
 		known := s.Like.benchmarksOf(pkg.ImportPath)
-		if s.Like != nil && known == nil || !s.declaresBenchmark(pkg) {
+		if s.Like != nil && known == nil || !DeclaresBenchmark(s.variant, pkg) {
 			continue
 		}
 		binary, err := s.buildTests(ctx, pkg)
@@ -97,10 +98,10 @@ func (s *session) excuse(err error) error {
 
 var benchmarkDeclaration = regexp.MustCompile(`func\s+Benchmark`)
 
-// declaresBenchmark spares a link for each package that has only tests.
-func (s *session) declaresBenchmark(pkg *gocmd.Package) bool {
+// DeclaresBenchmark reports whether a package may have benchmarks, without the cost of a link.
+func DeclaresBenchmark(v *variant.Variant, pkg *gocmd.Package) bool {
 	return slices.ContainsFunc(slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles), func(name string) bool {
-		text, err := s.variant.ReadFile(filepath.Join(pkg.Dir, name))
+		text, err := v.ReadFile(filepath.Join(pkg.Dir, name))
 		return err != nil || benchmarkDeclaration.Match(text)
 	})
 }

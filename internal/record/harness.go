@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -126,18 +127,20 @@ func (f folder) correctPeriod(w *Workload) {
 	w.Profiles[0] = w.Profiles[0].WithPeriod(min(max(observed, whole.Period), slowestTick))
 }
 
+// waitingPackages are those through which the testing package does its own waiting.
+var waitingPackages = []string{"runtime", "sync", "syscall", "os", "fmt"}
+
 func withoutHarness(p *profile.Profile, origin Origin) *profile.Profile {
-	testing := origin == FromBenchmark || origin == FromTests
 	p = p.Without(func(f profile.Function) bool {
-		// In a test binary the main goroutine runs only init functions, TestMain and the harness.
-		return isProfiler(f) || testing && f.Name == "runtime.main"
+		// Under benchmarks the main goroutine runs only init functions, TestMain and the harness.
+		return isProfiler(f) || origin == FromBenchmark && f.Name == "runtime.main"
 	})
-	if !testing || p.Column(profile.Delay) < 0 {
+	if origin != FromBenchmark && origin != FromTests || p.Column(profile.Delay) < 0 {
 		return p
 	}
 	return p.Filter(func(sample int) bool {
 		for f := range p.Frames(sample) {
-			if pkg := profile.PackageOf(f.Name); pkg != "runtime" && pkg != "sync" && pkg != "os" && pkg != "syscall" && pkg != "fmt" && !strings.HasPrefix(pkg, "internal/") {
+			if pkg := profile.PackageOf(f.Name); !slices.Contains(waitingPackages, pkg) && !strings.HasPrefix(pkg, "internal/") {
 				return pkg != "testing"
 			}
 		}

@@ -70,27 +70,27 @@ func Take(ctx context.Context, v *variant.Variant, targets []Target, options Opt
 	if s.Dir != "" {
 		return s.Recording, s.Recording.Save(s.Dir)
 	}
-	if namesOf(targets, URL) != nil || s.Pyroscope.URL != "" {
+	if Names(targets, URL) != nil || s.Pyroscope.URL != "" {
 		s.keep()
 	}
 	return s.Recording, nil
 }
 
 func (s *session) take(ctx context.Context, targets []Target) error {
-	urls, patterns := namesOf(targets, URL), namesOf(targets, Packages)
+	urls, patterns := Names(targets, URL), Names(targets, Packages)
 	given := len(patterns) < len(targets) || s.Pyroscope.URL != ""
 	if s.Load != "" && given && urls == nil && s.Args == nil {
 		return report.Errorf("usage", "-load drives a live URL or a main package, and the targets are neither")
 	}
 	// What is cheap comes first, so that a mistyped file costs no window.
-	for _, dir := range namesOf(targets, Saved) {
+	for _, dir := range Names(targets, Saved) {
 		saved, err := Open(dir)
 		if err != nil {
 			return err
 		}
 		s.Recording.include(saved)
 	}
-	if err := s.files(namesOf(targets, File)); err != nil {
+	if err := s.files(Names(targets, File)); err != nil {
 		return err
 	}
 	if err := s.fleet(ctx); err != nil {

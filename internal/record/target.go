@@ -81,7 +81,8 @@ func folderTargets(dir string) []Target {
 	return files
 }
 
-func namesOf(targets []Target, kind TargetKind) []string {
+// Names returns the names of the targets of one kind.
+func Names(targets []Target, kind TargetKind) []string {
 	var names []string
 	for _, t := range targets {
 		if t.Kind == kind {

@@ -35,6 +35,9 @@ func (t *text) report(r *report.Report) {
 	if r.Patch != nil {
 		t.line("%s", r.Patch.Diff)
 	}
+	if r.PGO != nil {
+		t.pgo(r.PGO)
+	}
 	for _, o := range r.Outputs {
 		t.line("%s: %s", o.Kind, o.Path)
 	}

@@ -1,0 +1,217 @@
+package pgo
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/hone/hone/internal/profile"
+)
+
+// A function is a declared function, a closure or the body of a range over a function, as the source has it.
+type function struct {
+	symbol     profile.Symbol // without Generic
+	file       string
+	start, end int
+	calls      []call
+
+	closures, ranges int // how many have been numbered
+}
+
+// A call is a call in the source. With no callee name, it goes through a function value; with a name and no
+// package, through an interface.
+type call struct {
+	offset   int
+	callee   profile.Symbol
+	deferred bool
+}
+
+func (c call) static() bool   { return c.callee.Package != "" }
+func (c call) anything() bool { return c.callee.Name == "" }
+
+// reaches reports whether the call can have that callee.
+func (c call) reaches(callee profile.Symbol) bool {
+	switch {
+	case c.static():
+		return c.callee == callee
+	case c.anything():
+		return true
+	}
+	return callee.Receiver != "" && callee.Nested == "" && callee.Name == c.callee.Name
+}
+
+// sitesOf returns the offsets at which f can call callee. A call through a function value could be of anything,
+// so it counts only for a callee that f does not call by name.
+func (f *function) sitesOf(callee profile.Symbol) (offsets []int, byName bool) {
+	byName = slices.ContainsFunc(f.calls, func(c call) bool { return !c.deferred && !c.anything() && c.reaches(callee) })
+	for _, c := range f.calls {
+		if !c.deferred && c.reaches(callee) && c.anything() != byName {
+			offsets = append(offsets, c.offset)
+		}
+	}
+	return offsets, byName
+}
+
+// callsAt reports whether f can call callee at that offset.
+func (f *function) callsAt(offset int, callee profile.Symbol) bool {
+	return slices.ContainsFunc(f.calls, func(c call) bool { return c.offset == offset && !c.deferred && c.reaches(callee) })
+}
+
+// defers reports whether f may reach callee through a defer, which a profile places at the function's exit.
+func (f *function) defers(callee profile.Symbol) bool {
+	return slices.ContainsFunc(f.calls, func(c call) bool {
+		return c.deferred && c.reaches(callee) && (!c.anything() || callee.Nested != "")
+	})
+}
+
+// A scanner finds the functions of one package.
+type scanner struct {
+	pkg   *packages.Package
+	found []*function
+}
+
+func functionsOf(pkg *packages.Package) []*function {
+	s := scanner{pkg: pkg}
+	for _, file := range pkg.Syntax {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok && (decl.Name.Name != "init" || decl.Recv != nil) {
+				f := s.add(symbolOf(pkg.TypesInfo.Defs[decl.Name].(*types.Func)), decl)
+				if decl.Body != nil {
+					s.scan(f, f, decl.Body)
+				}
+			}
+		}
+	}
+	return s.found
+}
+
+func (s *scanner) add(symbol profile.Symbol, n ast.Node) *function {
+	start := s.pkg.Fset.Position(n.Pos())
+	f := &function{symbol: symbol, file: start.Filename, start: start.Line, end: s.pkg.Fset.Position(n.End()).Line}
+	s.found = append(s.found, f)
+	return f
+}
+
+// scan gives f the calls under root. What is nested there is numbered within owner, as the compiler numbers it:
+// owner is f itself unless f is the body of a range.
+func (s *scanner) scan(f, owner *function, root ast.Node) {
+	later := map[*ast.CallExpr]token.Token{}
+	ast.Inspect(root, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			format := ".func%d"
+			if owner.symbol.Nested != "" {
+				format = ".%d"
+			}
+			closure := s.add(owner.nested(format, &owner.closures), n)
+			s.scan(closure, closure, n.Body)
+			return false
+		case *ast.RangeStmt:
+			if _, overFunc := s.pkg.TypesInfo.TypeOf(n.X).Underlying().(*types.Signature); overFunc {
+				s.scan(f, owner, n.X)
+				f.calls = append(f.calls, call{offset: s.offset(f, n.For)})
+				s.scan(s.add(owner.nested("-range%d", &owner.ranges), n), owner, n.Body)
+				return false
+			}
+		case *ast.DeferStmt:
+			later[n.Call] = token.DEFER
+		case *ast.GoStmt:
+			later[n.Call] = token.GO
+		case *ast.CallExpr:
+			if callee, ok := s.callee(n); ok && later[n] != token.GO {
+				f.calls = append(f.calls, call{s.offset(f, n.Lparen), callee, later[n] == token.DEFER})
+			}
+		}
+		return true
+	})
+}
+
+func (f *function) nested(format string, count *int) profile.Symbol {
+	*count++
+	symbol := f.symbol
+	symbol.Nested += fmt.Sprintf(format, *count)
+	return symbol
+}
+
+func (s *scanner) offset(f *function, pos token.Pos) int {
+	return s.pkg.Fset.Position(pos).Line - f.start
+}
+
+// callee returns false for a conversion or a built-in function.
+func (s *scanner) callee(n *ast.CallExpr) (profile.Symbol, bool) {
+	if fun := s.pkg.TypesInfo.Types[n.Fun]; fun.IsType() || fun.IsBuiltin() {
+		return profile.Symbol{}, false
+	}
+	fn, ok := typeutil.Callee(s.pkg.TypesInfo, n).(*types.Func)
+	if !ok {
+		return profile.Symbol{}, true
+	}
+	if recv := fn.Signature().Recv(); recv != nil && types.IsInterface(recv.Type()) {
+		return profile.Symbol{Name: fn.Name()}, true
+	}
+	return symbolOf(fn), true
+}
+
+func symbolOf(fn *types.Func) profile.Symbol {
+	symbol := profile.Symbol{Package: symbolPackage(fn.Pkg().Name(), fn.Pkg().Path()), Name: fn.Name()}
+	if recv := fn.Signature().Recv(); recv != nil {
+		t := types.Unalias(recv.Type())
+		if pointer, ok := t.(*types.Pointer); ok {
+			t, symbol.Pointer = types.Unalias(pointer.Elem()), true
+		}
+		if named, ok := t.(*types.Named); ok {
+			symbol.Receiver = named.Obj().Name()
+		}
+	}
+	return symbol
+}
+
+// symbolPackage returns what stands for a package in the names of a program's functions.
+func symbolPackage(name, importPath string) string {
+	if name == "main" {
+		return name
+	}
+	return importPath
+}
+
+// parse returns the key under which the source knows a linker name.
+func parse(name string) profile.Symbol {
+	symbol := profile.ParseSymbol(name)
+	symbol.Generic = false
+	return symbol
+}
+
+// declaration returns the declared function that holds a closure, or the function itself.
+func declaration(symbol profile.Symbol) profile.Symbol {
+	symbol.Nested = ""
+	return symbol
+}
+
+// declaredIn returns a file's functions by syntax alone, for code that is not being built.
+func declaredIn(fset *token.FileSet, file *ast.File, pkg string) []*function {
+	var found []*function
+	for _, decl := range file.Decls {
+		decl, ok := decl.(*ast.FuncDecl)
+		if !ok {
+			continue
+		}
+		name := decl.Name.Name
+		if decl.Recv.NumFields() == 1 {
+			receiver := types.ExprString(decl.Recv.List[0].Type)
+			if receiver[0] == '*' {
+				receiver = "(" + receiver + ")"
+			}
+			name = receiver + "." + name
+		}
+		start := fset.Position(decl.Pos())
+		found = append(found, &function{
+			symbol: parse(profile.SymbolPrefix(pkg) + "." + name), file: start.Filename, start: start.Line, end: fset.Position(decl.End()).Line,
+		})
+	}
+	return found
+}
