@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -24,8 +25,8 @@ import (
 )
 
 const (
-	clientEnv        = "EDGEDIR_BENCHMARK_CLIENT"
-	requestsPerBatch = 200
+	clientEnv         = "EDGEDIR_BENCHMARK_CLIENT"
+	requestsPerClient = 50
 )
 
 func TestMain(m *testing.M) {
@@ -42,18 +43,20 @@ func TestMain(m *testing.M) {
 func BenchmarkRead(b *testing.B) {
 	for _, store := range []string{"memory", "redis"} {
 		for _, kind := range []string{"public", "signed"} {
-			b.Run(store+"/"+kind, func(b *testing.B) {
-				args := []string{"-rate", "1e9", "-burst", "1000000", "-mirror-interval", "1s"}
-				if store == "redis" {
-					args = append(args, "-redis", edgetest.StartRedis(b).URL())
-				}
-				compareReads(b, start(b, args...), kind == "signed")
-			})
+			for _, clients := range []int{1, 16} {
+				b.Run(fmt.Sprintf("%s/%s/clients=%d", store, kind, clients), func(b *testing.B) {
+					args := []string{"-rate", "1e9", "-burst", "1000000", "-mirror-interval", "1s"}
+					if store == "redis" {
+						args = append(args, "-redis", edgetest.StartRedis(b).URL())
+					}
+					compareReads(b, start(b, args...), kind == "signed", clients)
+				})
+			}
 		}
 	}
 }
 
-func compareReads(b *testing.B, in *instance, signed bool) {
+func compareReads(b *testing.B, in *instance, signed bool, clients int) {
 	star := edgetest.Star(0, 50)
 	for i := range star {
 		star[i] = edgetest.WithLatency(star[i], int64(20_001+i))
@@ -68,12 +71,13 @@ func compareReads(b *testing.B, in *instance, signed bool) {
 
 	send := startClient(b)
 	var ours, theirs time.Duration
-	var requests uint64
+	var nonce uint64
 	for b.Loop() {
-		theirs += send(batch{bare.Listener.Addr().String(), path, signed, requests})
-		ours += send(batch{in.Addr(), path, signed, requests})
-		requests += requestsPerBatch
+		theirs += send(batch{bare.Listener.Addr().String(), path, signed, clients, nonce})
+		ours += send(batch{in.Addr(), path, signed, clients, nonce})
+		nonce += requestsPerClient
 	}
+	requests := int(nonce) * clients
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(ours)/float64(requests), "cpu-ns/read")
 	b.ReportMetric(float64(theirs)/float64(requests), "bare-cpu-ns/read")
@@ -97,10 +101,11 @@ func bareHandler(body []byte, signed bool) http.HandlerFunc {
 	}
 }
 
-// batch asks the client for requestsPerBatch requests, one after another.
+// batch asks each of several clients, on a connection of its own, for requestsPerClient requests.
 type batch struct {
 	Addr, Path string
 	Signed     bool
+	Clients    int
 	FirstNonce uint64
 }
 
@@ -129,28 +134,41 @@ func cpuTime() time.Duration {
 }
 
 func runClient() {
-	reader := edgetest.Visor(1000)
-	conns := map[string]*bufio.ReadWriter{}
+	conns := map[string][]*bufio.ReadWriter{}
 	for orders := json.NewDecoder(os.Stdin); ; fmt.Println() {
 		var order batch
 		if orders.Decode(&order) != nil {
 			return
 		}
-		if conns[order.Addr] == nil {
+		for len(conns[order.Addr]) < order.Clients {
 			conn := edgetest.Must(net.Dial("tcp", order.Addr))
-			conns[order.Addr] = bufio.NewReadWriter(bufio.NewReaderSize(conn, 1<<16), bufio.NewWriter(conn))
+			conns[order.Addr] = append(conns[order.Addr], bufio.NewReadWriter(bufio.NewReaderSize(conn, 1<<16), bufio.NewWriter(conn)))
 		}
-		requests := make([]*http.Request, requestsPerBatch)
+		requests := make([][]*http.Request, order.Clients)
 		for i := range requests {
-			requests[i] = edgetest.Must(http.NewRequest(http.MethodGet, "http://"+order.Addr+order.Path, nil))
-			if order.Signed {
-				requests[i].Header = client.Sign(reader, order.FirstNonce+uint64(i), nil)
-			}
+			requests[i] = prepare(order, edgetest.Visor(1000+i))
 		}
-		for _, request := range requests {
-			roundTrip(conns[order.Addr], request)
+		var all sync.WaitGroup
+		for i, conn := range conns[order.Addr] {
+			all.Go(func() {
+				for _, request := range requests[i] {
+					roundTrip(conn, request)
+				}
+			})
+		}
+		all.Wait()
+	}
+}
+
+func prepare(order batch, reader *transport.Signer) []*http.Request {
+	requests := make([]*http.Request, requestsPerClient)
+	for i := range requests {
+		requests[i] = edgetest.Must(http.NewRequest(http.MethodGet, "http://"+order.Addr+order.Path, nil))
+		if order.Signed {
+			requests[i].Header = client.Sign(reader, order.FirstNonce+uint64(i), nil)
 		}
 	}
+	return requests
 }
 
 func roundTrip(conn *bufio.ReadWriter, request *http.Request) {

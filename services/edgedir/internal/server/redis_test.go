@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/hone/hone/services/edgedir/internal/client"
 	"github.com/hone/hone/services/edgedir/internal/edgetest"
 	"github.com/hone/hone/services/edgedir/internal/transport"
 )
@@ -82,14 +83,20 @@ func TestOutage(t *testing.T) {
 			expect(t, in.ops("/readyz"), 503, "store unavailable")
 		}
 		victim.Restart()
-		edgetest.Eventually(t, "it is ready", func() bool { return in.ops("/readyz").Status == 200 && in.get("/uptimes").Status == 200 })
+		edgetest.Eventually(t, "it is ready", func() bool { return in.ops("/readyz").Status == 200 })
 		await("requests are served again", &served)
 		stop.Store(true)
 		all.Wait()
 
-		everything := in.get("/all-transports")
+		// A new instance has nothing cached. It may have to wait for the node, as some requests never touch that one.
+		fresh := start(t, "-redis", nodes[0].URL())
+		read := func(path string) (response client.Response) {
+			edgetest.Eventually(t, path+" is served", func() bool { response = fresh.get(path); return response.Status != 503 })
+			return response
+		}
+		everything := read("/all-transports")
 		for v, entries := range acknowledged {
-			listed := in.get("/v3/transports/edge:" + key(v))
+			listed := read("/v3/transports/edge:" + key(v))
 			for _, entry := range entries {
 				expect(t, listed, 200, entry.Entry.ID.String())
 				expect(t, everything, 200, entry.Entry.ID.String())

@@ -2,10 +2,11 @@ package redisstore
 
 import (
 	"context"
+	"crypto/sha1"
+	"errors"
 	"fmt"
+	"os"
 	"strconv"
-
-	"github.com/redis/rueidis"
 
 	"github.com/hone/hone/services/edgedir/internal/store"
 	"github.com/hone/hone/services/edgedir/internal/transport"
@@ -13,7 +14,7 @@ import (
 
 // spendScript returns whether the request is accepted, and whether the nonce advanced.
 // It compares nonces as text, because Lua's numbers cannot hold 64 bits.
-var spendScript = rueidis.NewLuaScript(`
+var spendScript = `
 local nonce, spent = KEYS[1], KEYS[2]
 local fingerprint, write, advance = ARGV[2], ARGV[3] == 'true', ARGV[4] == 'true'
 if (redis.call('GET', nonce) or '0') ~= ARGV[1] then
@@ -29,7 +30,9 @@ end
 redis.call('INCR', nonce)
 redis.call('DEL', spent)
 return {replayed and 0 or 1, 1}
-`)
+`
+
+var spendScriptSHA = fmt.Sprintf("%x", sha1.Sum([]byte(spendScript)))
 
 // Nonce implements store.Store.
 func (s *Store) Nonce(ctx context.Context, key transport.Key) (uint64, error) {
@@ -47,16 +50,14 @@ func (s *Store) Nonce(ctx context.Context, key transport.Key) (uint64, error) {
 // Spend implements store.Store.
 func (s *Store) Spend(ctx context.Context, request store.Request) error {
 	key, fingerprint := s.nonceKey(request.Signer), request.Fingerprint()
-	scriptCtx, cancel := s.beginRoundTrip(ctx)
-	defer cancel()
-	reply, err := spendScript.Exec(scriptCtx, s.client, []string{key, s.spentKey(key)}, []string{
+	reply, err := s.runSpendScript(ctx, []string{key, s.spentKey(key)}, []string{
 		strconv.FormatUint(request.Nonce, 10),
 		string(fingerprint[:]),
 		strconv.FormatBool(request.Write),
 		strconv.FormatBool(request.Advance),
-	}).AsIntSlice()
+	})
 	if err != nil {
-		return classify(err)
+		return err
 	}
 	accepted, advanced := reply[0] == 1, reply[1] == 1
 	if advanced && request.Nonce == 0 {
@@ -67,4 +68,25 @@ func (s *Store) Spend(ctx context.Context, request store.Request) error {
 		return store.ErrNonce
 	}
 	return nil
+}
+
+// runSpendScript is all that a cached signed read asks of Redis. It uses a pooled connection from the caller's goroutine,
+// which spares the two hand-overs of the shared one.
+func (s *Store) runSpendScript(ctx context.Context, keys, args []string) ([]int64, error) {
+	pooledCtx, cancel := s.beginRoundTrip(ctx)
+	defer cancel()
+	reply, err := s.client.Do(pooledCtx, s.client.B().Evalsha().Sha1(spendScriptSHA).Numkeys(2).Key(keys...).Arg(args...).Build()).AsIntSlice()
+	switch {
+	case err == nil:
+		return reply, nil
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, classify(err)
+	}
+	// A restart makes Redis forget the script, and leaves dead connections in the pool.
+	// Should the script have run after all, running it again can only refuse the request.
+	results, err := s.do(ctx, s.client.B().Eval().Script(spendScript).Numkeys(2).Key(keys...).Arg(args...).Build())
+	if err != nil {
+		return nil, err
+	}
+	return results[0].AsIntSlice()
 }

@@ -52,8 +52,11 @@ func Open(cfg Config) (*Store, error) {
 		return nil, fmt.Errorf("the Redis URL is not like redis://[user:password@]host:port[/db]: %w", err)
 	}
 	option.DisableCache = true
-	option.PipelineMultiplex = -1 // one connection to each node, so that concurrent requests share system calls
-	option.BlockingPipeline = -1
+	// Each node has one connection that all pipelines share, and a small pool for the nonce step.
+	option.DisableAutoPipelining = true
+	option.PipelineMultiplex = -1
+	option.BlockingPoolSize = 16
+	option.ReadBufferEachConn, option.WriteBufferEachConn = 64<<10, 64<<10
 	option.Dialer.Timeout = cfg.Timeout
 	option.ConnWriteTimeout = cfg.Timeout
 	option.RetryDelay = retryReadsOnce
@@ -90,13 +93,16 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
-// do sends commands in one round trip, and fails if any of them does.
+// do sends commands in one round trip on the shared connection, and fails if any of them does.
 func (s *Store) do(ctx context.Context, commands ...rueidis.Completed) ([]rueidis.RedisResult, error) {
 	if len(commands) == 0 {
 		return nil, nil
 	}
 	ctx, cancel := s.beginRoundTrip(ctx)
 	defer cancel()
+	for i := range commands {
+		commands[i] = commands[i].ToPipe()
+	}
 	results := s.client.DoMulti(ctx, commands...)
 	for i := range results {
 		if err := results[i].Error(); err != nil && !rueidis.IsRedisNil(err) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -178,4 +179,22 @@ func TestOpenKeepsThePasswordOutOfErrors(t *testing.T) {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}
+}
+
+func TestNoncesWorkAtOnceAfterAQuietRestart(t *testing.T) {
+	redis := edgetest.StartRedis(t)
+	s := open(t, redis.URL())
+	spendMany := func() {
+		var all sync.WaitGroup
+		for visor := range 32 {
+			request := store.Request{Signer: edgetest.Visor(visor).Key(), Advance: true}
+			all.Go(func() { edgetest.Equal(t, "spending", s.Spend(t.Context(), request), nil) })
+		}
+		all.Wait()
+	}
+	spendMany()
+	redis.Kill()
+	redis.Restart()
+	edgetest.Eventually(t, "Redis answers", func() bool { return s.Ping(t.Context()) == nil })
+	spendMany()
 }
