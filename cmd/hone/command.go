@@ -12,7 +12,7 @@ import (
 
 // commands lists hone's commands in the order that help shows them.
 var commands = []*command{
-	// diagnose
+	diagnoseCommand,
 
 	// fix
 

@@ -44,13 +44,31 @@ type Finding struct {
 	// ShareError is half the width of Share's 95% sampling interval.
 	ShareError float64 `json:"share_error,omitempty"`
 
+	// Workload names the benchmark that the shares are of: the one in which the finding weighs most.
+	Workload string `json:"workload,omitempty"`
+	// Costs holds the finding's part of every metric in which it has one, Metric first.
+	Costs []Cost `json:"costs,omitempty"`
+
 	Summary string `json:"summary"`
 	Advice  string `json:"advice,omitempty"`
+	// Blocked is the precondition that keeps a rule from rewriting the line.
+	Blocked string `json:"blocked,omitempty"`
 	// Rule names the rewrite that removes the cost, if there is one.
 	Rule    string   `json:"rule,omitempty"`
 	Callers []Caller `json:"callers,omitempty"`
 	// Related are the other lines with the same cause, and the evidence for it.
 	Related []Location `json:"related,omitempty"`
+}
+
+// A Cost is a finding's part of one metric.
+type Cost struct {
+	Metric Metric  `json:"metric"`
+	Share  float64 `json:"share"`
+	// Value is in Unit: "sec", "B", "objects" or "goroutines". PerOp is the same for one
+	// iteration of a benchmark, and zero where that is not known.
+	Value float64 `json:"value"`
+	PerOp float64 `json:"per_op,omitempty"`
+	Unit  string  `json:"unit"`
 }
 
 // A Caller is a function through which a share of a finding's cost is reached.
@@ -65,6 +83,9 @@ type Location struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	Note     string `json:"note,omitempty"`
+	Source   string `json:"source,omitempty"` // the text of the line
+	// Share is the line's part of the finding's metric, where it has one of its own.
+	Share float64 `json:"share,omitempty"`
 }
 
 // Metric names what a profile counts.

@@ -22,6 +22,9 @@ type Report struct {
 	Findings []Finding `json:"findings,omitzero"`
 	// Setup is the cost of test files and of benchmarks' set-up, shown apart.
 	Setup []Finding `json:"setup,omitempty"`
+	// Flames and Listings are filled in only for the HTML page.
+	Flames   []Flame   `json:"flames,omitempty"`
+	Listings []Listing `json:"listings,omitempty"`
 
 	Changes      []Change      `json:"changes,omitzero"`
 	Patch        *Patch        `json:"patch,omitempty"`

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"flag"
+
+	"github.com/hone/hone/internal/diagnose"
+	"github.com/hone/hone/internal/report"
+)
+
+var diagnoseCommand = &command{
+	name:    "diagnose",
+	usage:   "[flags] [TARGET...] [-- ARGS]",
+	summary: "say where the cost goes, and why",
+	doc: `
+Diagnose says what limits a program (the collector, the kernel, contention or its
+own code), and ranks the lines of your code that are behind it, each with its
+cause, its callers and what to do. It changes nothing.
+
+It needs no source. Run in the program's module, it also shows the lines, gives the
+compiler's reasons for escapes, and looks for quadratic work, unused work and a
+round trip for each item. If the program was built from another commit, name it
+with -rev.
+` + targetsDoc,
+	sarif:   true,
+	program: true,
+	define: func(flags *flag.FlagSet) job {
+		targets := newTargetFlags(flags)
+		var options diagnose.Options
+		flags.StringVar(&options.Rev, "rev", "", "the git `revision` that the profiled program was built from")
+		flags.IntVar(&options.Top, "top", diagnose.DefaultTop, "report at most `n` findings")
+		return func(ctx context.Context, s *session) (*report.Report, error) {
+			options.Page, options.Progress = s.format == "html", s.progress
+			return diagnoseTargets(ctx, s, targets, options)
+		}
+	},
+}
+
+func diagnoseTargets(ctx context.Context, s *session, targets *targetFlags, options diagnose.Options) (*report.Report, error) {
+	if options.Top < 1 {
+		return nil, usageErrorf("-top takes a number of findings, 1 or more")
+	}
+	// A mistyped revision must not cost a recording of production.
+	if options.Rev != "" {
+		if _, err := s.tree.AtRevision(ctx, options.Rev); err != nil {
+			return nil, err
+		}
+	}
+	recording, err := targets.take(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var outputs []report.Output
+	if recording.Dir != "" {
+		outputs = []report.Output{{Kind: "recording", Path: recording.Dir}}
+	}
+	result, err := diagnose.Run(ctx, s.tree, recording, options)
+	if err != nil && outputs != nil {
+		return &report.Report{Outputs: outputs}, err
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := result.Report()
+	r.Outputs = outputs
+	return r, nil
+}

@@ -1,0 +1,351 @@
+package evidence
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/source"
+)
+
+// A product is all that a piece of a function contributes: fields of what the
+// function returns, and whole results. Finding it is a forward slice that gives up at any other effect.
+type product struct {
+	fn        *source.Func
+	signature *types.Signature
+	fields    []field
+	results   []int
+	effect    bool // the piece does something else too, so it cannot simply be left out
+	seen      map[any]bool
+}
+
+// A field is a struct field that the work is stored in.
+type field struct {
+	v     *types.Var
+	owner types.Type
+	store Note
+}
+
+// productOf returns what the code at c contributes to its function's results.
+func productOf(fn *source.Func, c cursor) *product {
+	if fn.Decl() == nil {
+		return &product{effect: true}
+	}
+	p := &product{fn: fn, signature: fn.Info.Defs[fn.Decl().Name].Type().(*types.Signature), seen: map[any]bool{}}
+	if call, ok := c.Node().(*ast.CallExpr); ok {
+		p.called(c, call)
+		p.value(c)
+	} else {
+		p.statement(c)
+	}
+	return p
+}
+
+// statement notes that all that a statement does depends on the work.
+func (p *product) statement(c cursor) {
+	if p.seen[c.Node()] {
+		return
+	}
+	p.seen[c.Node()] = true
+	for inner := range c.Preorder() {
+		switch n := inner.Node().(type) {
+		case *ast.AssignStmt:
+			for _, lhs := range n.Lhs {
+				p.store(lhs, n)
+			}
+		case *ast.IncDecStmt:
+			p.store(n.X, n)
+		case *ast.KeyValueExpr:
+			if inner == c {
+				p.value(inner.ChildAt(edge.KeyValueExpr_Value, -1))
+			}
+		case *ast.CallExpr:
+			p.called(inner, n)
+		case *ast.BranchStmt:
+			if loops := loopsAround(inner); len(loops) > 0 && !p.isFailure(inner) {
+				p.statement(loops[0])
+			}
+		case *ast.ReturnStmt:
+			p.effect = p.effect || !p.isFailure(inner) && !p.inClosure(inner)
+		case *ast.SendStmt, *ast.GoStmt:
+			p.effect = true
+		}
+	}
+}
+
+func (p *product) inClosure(c cursor) bool {
+	for range c.Enclosing((*ast.FuncLit)(nil)) {
+		return true
+	}
+	return false
+}
+
+// isFailure reports whether a statement runs only after a check of an error.
+func (p *product) isFailure(c cursor) bool {
+	guard, ok := c.Parent().Parent().Node().(*ast.IfStmt)
+	return ok && slices.ContainsFunc(varsIn(p.fn, guard.Cond), func(v *types.Var) bool { return isError(v.Type()) })
+}
+
+// value follows the value of an expression to where it is kept.
+func (p *product) value(c cursor) {
+	parent := c.Parent()
+	switch n := parent.Node().(type) {
+	case *ast.CompositeLit:
+		if s, ok := underlying(p.fn.Info.TypeOf(n)).(*types.Struct); ok {
+			_, i := c.ParentEdge()
+			if kv, ok := c.Node().(*ast.KeyValueExpr); ok {
+				i = slices.IndexFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Name() == kv.Key.(*ast.Ident).Name })
+			}
+			if p.keep(p.fn, s.Field(i), p.fn.Info.TypeOf(n), c.Node()) {
+				return
+			}
+		}
+		p.value(parent)
+	case *ast.CallExpr:
+		p.called(parent, n)
+		p.value(parent)
+	case ast.Expr:
+		p.value(parent)
+	case *ast.AssignStmt:
+		for i, lhs := range n.Lhs {
+			if kind, at := c.ParentEdge(); kind == edge.AssignStmt_Rhs && (len(n.Rhs) == 1 || at == i) || at == i && !is[*ast.Ident](c.Node()) {
+				p.store(lhs, n)
+			}
+		}
+	case *ast.ValueSpec:
+		for _, name := range n.Names {
+			p.store(name, n)
+		}
+	case *ast.ReturnStmt:
+		_, i := c.ParentEdge()
+		if p.inClosure(c) {
+			return
+		}
+		p.effect = p.effect || len(n.Results) != p.signature.Results().Len()
+		p.result(i)
+	case *ast.ExprStmt, *ast.DeferStmt:
+	default:
+		p.statement(parent) // a condition, on which all of the statement depends
+	}
+}
+
+func (p *product) result(i int) {
+	if i < p.signature.Results().Len() && !isError(p.signature.Results().At(i).Type()) && !slices.Contains(p.results, i) {
+		p.results = append(p.results, i)
+	}
+}
+
+// store notes that the work is written to an expression.
+func (p *product) store(target ast.Expr, at ast.Node) {
+	if id, ok := target.(*ast.Ident); ok && id.Name == "_" || isError(p.fn.Info.TypeOf(target)) {
+		return
+	}
+	root := pathOf(p.fn, target).root
+	if v := varOf(p.fn, target); v != nil && !isGlobal(v) {
+		root = v
+	} else if root == nil || isGlobal(root) || isParam(root) {
+		p.effect = true
+		return
+	}
+	if f, owner := lastField(p.fn, target); f != nil && p.keep(p.fn, f, owner, at) {
+		return
+	}
+	if p.seen[root] {
+		return
+	}
+	p.seen[root] = true
+	if root.Kind() == types.ResultVar {
+		p.result(slices.Index(slices.Collect(p.signature.Results().Variables()), root))
+	}
+	for c := range p.fn.Cursor.Preorder((*ast.Ident)(nil)) {
+		if p.fn.Info.Uses[c.Node().(*ast.Ident)] == root {
+			p.value(c)
+		}
+	}
+}
+
+// lastField returns the field that x.f or x.f[i] writes to, and the type of x.
+func lastField(fn *source.Func, target ast.Expr) (*types.Var, types.Type) {
+	for {
+		switch e := ast.Unparen(target).(type) {
+		case *ast.IndexExpr:
+			target = e.X
+		case *ast.SliceExpr:
+			target = e.X
+		case *ast.StarExpr:
+			target = e.X
+		case *ast.UnaryExpr:
+			target = e.X
+		case *ast.SelectorExpr:
+			if selection := fn.Info.Selections[e]; selection != nil && selection.Kind() == types.FieldVal {
+				return selection.Obj().(*types.Var), deref(selection.Recv())
+			}
+			return nil, nil
+		default:
+			return nil, nil
+		}
+	}
+}
+
+func deref(t types.Type) types.Type {
+	if pointer, ok := underlying(t).(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return t
+}
+
+// keep records a field if the function returns the struct that has it.
+func (p *product) keep(in *source.Func, v *types.Var, owner types.Type, at ast.Node) bool {
+	if !carries(p.signature.Results(), v, maxDepth+1) {
+		return false
+	}
+	if slices.ContainsFunc(p.fields, func(f field) bool { return sameField(f.v, v) }) {
+		return true
+	}
+	p.fields = append(p.fields, field{v, deref(owner), notef(in, at, "sets %s", v.Name())})
+	// The function may itself make something else of the field.
+	for c := range p.fn.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
+		if read, _ := lastField(p.fn, c.Node().(ast.Expr)); read != nil && sameField(read, v) && !isAssigned(c) {
+			p.value(c)
+		}
+	}
+	return true
+}
+
+func isAssigned(c cursor) bool {
+	assign, ok := c.Parent().Node().(*ast.AssignStmt)
+	return ok && c.ParentEdgeKind() == edge.AssignStmt_Lhs && assign.Tok == token.ASSIGN
+}
+
+func sameField(a, b *types.Var) bool { return a.Origin() == b.Origin() }
+
+// carries reports whether a value of type t can lead to the field.
+func carries(t types.Type, v *types.Var, depth int) bool {
+	if depth == 0 {
+		return false
+	}
+	switch t := underlying(t).(type) {
+	case *types.Tuple:
+		for result := range t.Variables() {
+			if carries(result.Type(), v, depth) {
+				return true
+			}
+		}
+	case *types.Struct:
+		for f := range t.Fields() {
+			if sameField(f, v) || carries(f.Type(), v, depth-1) {
+				return true
+			}
+		}
+	case interface{ Elem() types.Type }:
+		return carries(t.Elem(), v, depth-1)
+	}
+	return false
+}
+
+// called notes what a call changes besides returning a value.
+func (p *product) called(c cursor, call *ast.CallExpr) {
+	if p.seen[call] {
+		return
+	}
+	p.seen[call] = true
+	for _, w := range writesOf(p.fn, call, maxDepth) {
+		switch {
+		case w.target == nil:
+			p.effect = true
+		case w.field == nil || !isLocal(pathOf(p.fn, w.target)) || !p.keep(w.fn, w.field, w.owner, w.at):
+			p.store(w.target, c.Node())
+		}
+	}
+}
+
+func isLocal(p path) bool { return p.valid() && !isParam(p.root) && !isGlobal(p.root) }
+
+// A write is a change that a call makes through one of its operands, or to a global if target is nil.
+type write struct {
+	target ast.Expr
+	field  *types.Var // the field that it sets, if known
+	owner  types.Type
+	fn     *source.Func
+	at     ast.Node
+}
+
+// writesOf returns the changes that a call makes. A function with no source at hand is judged by its name.
+func writesOf(fn *source.Func, call *ast.CallExpr, depth int) []write {
+	args := operands(fn, call)
+	callee := fn.Code.FuncOf(calleeOf(fn, call))
+	if callee == nil || depth == 0 || len(args) == 0 && len(parameters(callee)) > 0 {
+		return foreignWrites(fn, call, args)
+	}
+	var writes []write
+	for _, w := range source.Memo(callee, depth, func() []write { return writesIn(callee, depth) }) {
+		if w.target != nil {
+			w.target = args[min(slices.Index(parameters(callee), pathOf(callee, w.target).root), len(args)-1)]
+		}
+		writes = append(writes, w)
+	}
+	return writes
+}
+
+// writesIn returns the changes that a function makes through its parameters, and to globals.
+func writesIn(callee *source.Func, depth int) []write {
+	var writes []write
+	add := func(w write) {
+		var root *types.Var
+		if w.target != nil {
+			root = pathOf(callee, w.target).root
+		}
+		if w.target == nil || root != nil && isGlobal(root) {
+			w = write{}
+		} else if !slices.Contains(parameters(callee), root) {
+			return
+		}
+		if !slices.ContainsFunc(writes, func(other write) bool {
+			return other.field == w.field && pathOf(callee, other.target).root == pathOf(callee, w.target).root
+		}) {
+			writes = append(writes, w)
+		}
+	}
+	for c := range callee.Cursor.Preorder((*ast.AssignStmt)(nil), (*ast.CallExpr)(nil), (*ast.SendStmt)(nil)) {
+		switch n := c.Node().(type) {
+		case *ast.SendStmt:
+			add(write{target: n.Chan})
+		case *ast.CallExpr:
+			for _, w := range writesOf(callee, n, depth-1) {
+				add(w)
+			}
+		case *ast.AssignStmt:
+			for _, lhs := range n.Lhs {
+				if v := varOf(callee, lhs); v == nil || isGlobal(v) {
+					f, owner := lastField(callee, lhs)
+					add(write{lhs, f, owner, callee, n})
+				}
+			}
+		}
+	}
+	return writes
+}
+
+func foreignWrites(fn *source.Func, call *ast.CallExpr, args []ast.Expr) []write {
+	name, pkg := source.CalledName(call), packageOf(fn, call)
+	var targets []ast.Expr
+	switch {
+	case len(args) == 0 || pkg == "sync" || fn.Info.Types[call.Fun].IsType():
+	case hasAnyPrefix(name, "Unmarshal", "Scan", "Sscan", "ReadFull") || name == "Decode" || name == "Read":
+		targets = args[len(args)-1:]
+	case pkg == "os" && receiverOf(fn, call) == nil && hasAnyPrefix(name, "Write", "Create", "Remove", "Rename", "Mkdir"):
+		return []write{{}}
+	case name == "copy" || name == "delete" || name == "clear" || pkg == "sort" || name == "Encode",
+		hasAnyPrefix(name, "Write", "Fprint", "Set", "Put", "Insert", "Exec", "Send", "Save", "Create", "Del", "Publish", "Store", "Update", "Copy", "Push", "Sort", "Reverse") && name != "Sorted":
+		targets = args[:1]
+	}
+	var writes []write
+	for _, target := range targets {
+		f, owner := lastField(fn, target)
+		writes = append(writes, write{target, f, owner, fn, call})
+	}
+	return writes
+}

@@ -1,0 +1,263 @@
+package evidence
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/source"
+)
+
+// Unused is work whose product a caller never reads.
+type Unused struct {
+	// Reach is the index of the frame in which the value ends, unread.
+	Reach int
+	What  string // such as "Info.Digest" or "result 2 (stats)"
+	Notes []Note
+}
+
+// UnusedWork reports whether the stack's first line serves only to fill fields
+// or results that the stack's callers never read.
+func UnusedWork(stack Stack) (Unused, bool) {
+	at, ok := stack[0].node()
+	if !ok || len(stack) < 2 {
+		return Unused{}, false
+	}
+	p := productOf(stack[0].Func, at)
+	if p.effect || len(p.fields)+len(p.results) == 0 || stack[1].Callee.Name != stack[0].Decl().Name.Name {
+		return Unused{}, false
+	}
+	call, ok := stack[1].call()
+	if !ok {
+		return Unused{}, false
+	}
+	u := Unused{Reach: 1}
+	var names []string
+	for _, i := range p.results {
+		if !isDiscarded(call, i) || p.signature.Results().Len() < 2 {
+			return Unused{}, false
+		}
+		name := p.signature.Results().At(i).Name()
+		if name == "" || name == "_" {
+			name = typeName(p.fn, p.signature.Results().At(i).Type())
+		}
+		names = append(names, fmt.Sprintf("result %d (%s)", i+1, name))
+	}
+	for _, f := range p.fields {
+		reach, read := stack.reads(f)
+		if read {
+			return Unused{}, false
+		}
+		u.Reach = max(u.Reach, reach)
+		names = append(names, typeName(p.fn, f.owner)+"."+f.v.Name())
+		if f.store.Position.Line != stack[0].At {
+			u.Notes = append(u.Notes, f.store)
+		}
+	}
+	u.What = strings.Join(names, " and ")
+	last, _ := stack[u.Reach].call()
+	u.Notes = append(u.Notes, notef(stack[u.Reach].Func, last.Node(), "never reads %s", u.What))
+	return u, true
+}
+
+func isDiscarded(call cursor, result int) bool {
+	switch n := call.Parent().Node().(type) {
+	case *ast.ExprStmt:
+		return true
+	case *ast.AssignStmt:
+		id, ok := n.Lhs[min(result, len(n.Lhs)-1)].(*ast.Ident)
+		return ok && id.Name == "_" && len(n.Rhs) == 1
+	}
+	return false
+}
+
+// reads reports whether a field of what the first frame returns may be read, and how far out the value goes.
+func (s Stack) reads(f field) (reach int, read bool) {
+	r := &reader{field: f, seen: map[*types.Var]bool{}}
+	for depth := 1; depth < len(s); depth++ {
+		call, ok := s[depth].call()
+		if !ok || s[depth-1].Decl() == nil || s[depth].Callee.Name != s[depth-1].Decl().Name.Name {
+			break
+		}
+		returned := r.follow(s[depth].Func, call, maxDepth)
+		if r.read {
+			break
+		}
+		if !returned {
+			return depth, r.escaped && !r.overwritten
+		}
+	}
+	return 0, true
+}
+
+// A reader follows a value that carries a field, looking for a read of that field.
+type reader struct {
+	field       field
+	seen        map[*types.Var]bool
+	read        bool
+	escaped     bool // the value went where it cannot be followed
+	overwritten bool // the field was given another value, which is then the one that escapes
+}
+
+func (r *reader) carried(t types.Type) bool { return carries(t, r.field.v, maxDepth+1) }
+
+// follow looks at what is done with the value at c, and reports whether fn returns it.
+func (r *reader) follow(fn *source.Func, c cursor, depth int) (returned bool) {
+	parent := c.Parent()
+	kind, i := c.ParentEdge()
+	switch n := parent.Node().(type) {
+	case *ast.SelectorExpr:
+		return r.selected(fn, parent, depth)
+	case *ast.ParenExpr, *ast.StarExpr, *ast.UnaryExpr, *ast.SliceExpr, *ast.IndexExpr:
+		return r.follow(fn, parent, depth)
+	case *ast.KeyValueExpr:
+		return r.into(fn, parent.Parent(), depth)
+	case *ast.CompositeLit:
+		return r.into(fn, parent, depth)
+	case *ast.BinaryExpr:
+		r.read = r.read || !isZero(fn, n.X) && !isZero(fn, n.Y)
+	case *ast.CallExpr:
+		if receiverOf(fn, n) != nil {
+			i++
+		}
+		return r.passed(fn, parent, i, depth)
+	case *ast.AssignStmt:
+		for j, lhs := range n.Lhs {
+			tuple, isTuple := fn.Info.TypeOf(c.Node().(ast.Expr)).(*types.Tuple)
+			if kind == edge.AssignStmt_Rhs && (isTuple && r.carried(tuple.At(j).Type()) || !isTuple && i == j) {
+				returned = r.stored(fn, lhs, depth) || returned
+			}
+		}
+	case *ast.ValueSpec:
+		for _, name := range n.Names {
+			returned = r.carried(fn.Info.TypeOf(name)) && r.stored(fn, name, depth) || returned
+			r.escaped = r.escaped || types.IsInterface(fn.Info.TypeOf(name)) && !isError(fn.Info.TypeOf(name))
+		}
+	case *ast.RangeStmt:
+		return n.Value != nil && r.stored(fn, n.Value, depth)
+	case *ast.ReturnStmt:
+		for range c.Enclosing((*ast.FuncLit)(nil)) {
+			r.escaped = true
+			return false
+		}
+		r.escaped = r.escaped || !r.carried(fn.Info.Defs[fn.Decl().Name].Type().(*types.Signature).Results())
+		return true
+	case *ast.ExprStmt:
+	default:
+		r.escaped = true
+	}
+	return returned
+}
+
+// into follows a value into a larger one.
+func (r *reader) into(fn *source.Func, c cursor, depth int) bool {
+	if !r.carried(fn.Info.TypeOf(c.Node().(ast.Expr))) {
+		r.escaped = true
+		return false
+	}
+	return r.follow(fn, c, depth)
+}
+
+func (r *reader) selected(fn *source.Func, c cursor, depth int) bool {
+	sel := c.Node().(*ast.SelectorExpr)
+	v, isField := fn.Info.Uses[sel.Sel].(*types.Var)
+	switch {
+	case !isField && c.ParentEdgeKind() == edge.CallExpr_Fun:
+		return r.passed(fn, c.Parent(), 0, depth)
+	case !isField:
+		r.escaped = true
+	case sameField(v, r.field.v) && isAssigned(c):
+		r.overwritten = true
+	case sameField(v, r.field.v):
+		r.read = true
+	case r.carried(v.Type()):
+		return r.follow(fn, c, depth)
+	}
+	return false
+}
+
+// stored follows a value into a variable.
+func (r *reader) stored(fn *source.Func, target ast.Expr, depth int) bool {
+	if id, ok := target.(*ast.Ident); ok && id.Name == "_" {
+		return false
+	}
+	v := varOf(fn, target)
+	if v == nil {
+		if v = pathOf(fn, target).root; v != nil && isParam(v) {
+			v = nil
+		}
+	}
+	if v == nil || isGlobal(v) || !r.carried(v.Type()) {
+		r.escaped = true
+		return false
+	}
+	return r.uses(fn, v, depth) || v.Kind() == types.ResultVar
+}
+
+func (r *reader) uses(fn *source.Func, v *types.Var, depth int) (returned bool) {
+	if r.seen[v] {
+		return false
+	}
+	r.seen[v] = true
+	for c := range fn.Cursor.Preorder((*ast.Ident)(nil)) {
+		if fn.Info.Uses[c.Node().(*ast.Ident)] == v {
+			returned = r.follow(fn, c, depth) || returned
+		}
+	}
+	return returned
+}
+
+// passed follows a value that is operand i of a call.
+func (r *reader) passed(fn *source.Func, c cursor, i, depth int) bool {
+	call := c.Node().(*ast.CallExpr)
+	pkg, name := packageOf(fn, call), source.CalledName(call)
+	callee := fn.Code.FuncOf(calleeOf(fn, call))
+	switch {
+	case builtinCall(fn, call, "len", "cap", "clear", "delete") != nil, pkg == "sync" && name == "Put":
+	case builtinCall(fn, call, "copy") != nil:
+		return r.stored(fn, call.Args[0], depth)
+	case builtinCall(fn, call, "append") != nil || fn.Info.Types[call.Fun].IsType():
+		return r.into(fn, c, depth)
+	case pkg == "slices" || pkg == "sort" || pkg == "maps":
+		return r.rearranged(fn, c, depth)
+	case pkg == "encoding/json" && r.hiddenFromJSON():
+	case callee == nil || depth == 0 || i >= len(parameters(callee)) || !r.carried(parameters(callee)[i].Type()):
+		r.escaped = true
+	default:
+		r.uses(callee, parameters(callee)[i], depth-1)
+		return r.carried(fn.Info.TypeOf(call)) && r.follow(fn, c, depth)
+	}
+	return false
+}
+
+// rearranged follows a collection through a function such as slices.SortFunc, which looks at items only through its callback.
+func (r *reader) rearranged(fn *source.Func, c cursor, depth int) bool {
+	call := c.Node().(*ast.CallExpr)
+	lit, hasCallback := call.Args[len(call.Args)-1].(*ast.FuncLit)
+	if hasCallback {
+		for param := range fn.Info.TypeOf(lit).(*types.Signature).Params().Variables() {
+			if r.carried(param.Type()) {
+				r.uses(fn, param, depth)
+			}
+		}
+	} else if !slices.Contains([]string{"Clone", "Reverse", "Clip", "Grow", "Delete", "Insert", "Concat"}, source.CalledName(call)) {
+		r.escaped = true
+	}
+	return r.carried(fn.Info.TypeOf(call)) && r.follow(fn, c, depth)
+}
+
+func (r *reader) hiddenFromJSON() bool {
+	s, ok := underlying(r.field.owner).(*types.Struct)
+	for i := 0; ok && i < s.NumFields(); i++ {
+		if sameField(s.Field(i), r.field.v) {
+			return !token.IsExported(r.field.v.Name()) || reflect.StructTag(s.Tag(i)).Get("json") == "-"
+		}
+	}
+	return false
+}

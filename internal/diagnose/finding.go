@@ -1,0 +1,350 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/diagnose/evidence"
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/source"
+)
+
+const (
+	maxRelated = 8
+	maxCallers = 3
+	// minEvents is the fewest samples that make a finding.
+	minEvents = 2
+	// minShare is the least share that makes a finding, once there are a few.
+	minShare = 0.01
+)
+
+func (d *diagnosis) findings(groups []*group, bound report.Bound) []report.Finding {
+	const always = 3
+	top := cmp.Or(d.Top, DefaultTop)
+	findings := append([]report.Finding{}, d.leaks()...)
+	for _, g := range groups {
+		if len(findings) >= top {
+			break
+		}
+		main := g.mainGauge(bound)
+		cost := g.amountIn(main)
+		switch {
+		case cost.events > 0 && cost.events < minEvents,
+			len(findings) >= always && (main.share(cost.value) < minShare || g.score < minShare/10),
+			main.isWait() && g.score < minShare/10,
+			main.metric == report.Goroutines && cost.value < manyGoroutines:
+		default:
+			findings = append(findings, d.finding(g, main))
+		}
+	}
+	return findings[:min(top, len(findings))]
+}
+
+func (d *diagnosis) finding(g *group, main *gauge) report.Finding {
+	parts, cost := g.partsIn(main), g.amountIn(main)
+	f := report.Finding{
+		Cause: g.cause, Metric: main.metric, Share: main.share(cost.value), ShareError: main.shareError(cost),
+		Workload: main.run.label(), Costs: g.costs(main),
+	}
+	switch {
+	case g.claim != nil:
+		d.describeClaim(&f, g, main, parts)
+	case g.cause == report.Contention && main.metric != report.Goroutines:
+		d.describeContention(&f, g, main)
+	default:
+		d.describe(&f, g, main, parts)
+	}
+	if collector := g.collectorShare(); collector >= 0.02 {
+		f.Summary += fmt.Sprintf("; collecting that garbage takes about %s of the CPU", percent(collector))
+	}
+	return f
+}
+
+func (g *group) costs(main *gauge) []report.Cost {
+	var costs []report.Cost
+	for _, gauge := range g.best.gauges {
+		value := g.amountIn(gauge).value
+		if gauge != main && gauge.share(value) < minShare/2 {
+			continue
+		}
+		cost := report.Cost{Metric: gauge.metric, Share: gauge.share(value), Value: value, PerOp: gauge.perOp(value), Unit: unitOf(gauge.metric)}
+		if costs = append(costs, cost); gauge == main {
+			costs = slices.Insert(costs[:len(costs)-1], 0, cost)
+		}
+	}
+	return costs
+}
+
+// collectorShare returns the part of the CPU time that the collector spends on the group's garbage.
+func (g *group) collectorShare() float64 {
+	cpu, objects, bytes := g.best.cpu(), g.best.gauge(report.AllocObjects), g.best.gauge(report.AllocSpace)
+	if cpu == nil || objects == nil || bytes == nil {
+		return 0
+	}
+	return cpu.collectorShare() * (objects.share(g.amountIn(objects).value) + bytes.share(g.amountIn(bytes).value)) / 2
+}
+
+// describe fills in a finding whose cause is at the line that is charged.
+func (d *diagnosis) describe(f *report.Finding, g *group, main *gauge, parts []part) {
+	if i := slices.IndexFunc(parts, func(p part) bool { return p.charge().line.fn == g.fn }); i > 0 {
+		parts = slices.Concat(parts[i:i+1], parts[:i], parts[i+1:])
+	}
+	lead := parts[0]
+	c := lead.charge()
+	d.place(f, c.line, 0)
+	f.Summary, f.Advice = cmp.Or(lead.Summary, lead.use.describe(c.callee)), cmp.Or(lead.Advice, lead.use.advice)
+	switch {
+	case main.metric == report.Goroutines:
+		describeParked(f, lead)
+	case main.metric == report.InuseSpace:
+		f.Summary = fmt.Sprintf("what is allocated here is still in use: %s", formatBytes(g.amountIn(main).value))
+		f.Advice = "Check that it is meant to be kept. To tell a leak from a steady size, diagnose the running service, which compares snapshots."
+	case main.Kind == profile.Heap && lead.use == useNone:
+		f.Summary, f.Advice = shortName(c.callee.name)+" allocates on every call", "Look for a form of it that appends to a buffer or reuses an object, or keep its result and call it less often."
+	}
+	if main.Kind == profile.Heap && f.Cause == report.Compute {
+		f.Cause = report.Allocation
+	}
+	f.Related = d.locations(lead.Notes)
+	d.addRule(f, g)
+	functions := map[*function]bool{}
+	for i, p := range parts {
+		functions[p.charge().line.fn] = true
+		if i > 0 && len(f.Related) < maxRelated && (main.share(p.value) >= minShare/2 || p.charge().line.fn != c.line.fn) {
+			f.Related = append(f.Related, d.location(p.charge().line, 0, "the same cause", main.share(p.value)))
+		}
+	}
+	if len(functions) > 1 {
+		f.Summary += fmt.Sprintf(", here and in %s", plural(len(functions)-1, "other function"))
+	}
+	f.Callers = d.callers(g, main, c.line.fn)
+}
+
+func (u *use) describe(callee *function) string {
+	if callee == nil {
+		return strings.Replace(u.summary, "%s", "this line", 1)
+	}
+	return strings.Replace(u.summary, "%s", shortName(callee.name), 1)
+}
+
+// addRule names the rule that would rewrite the group's heaviest site, or says what stops it.
+func (d *diagnosis) addRule(f *report.Finding, g *group) {
+	var best *entry
+	for _, e := range g.entries {
+		if e.site != nil && (best == nil || e.share() > best.share()) {
+			best = &e
+		}
+	}
+	if best == nil {
+		return
+	}
+	if best.site.Blocked != "" {
+		f.Blocked = fmt.Sprintf("%s: %s", best.site.Rule, best.site.Blocked)
+		return
+	}
+	f.Rule = best.site.Rule
+	if best.Advice == "" && best.Cause != best.use.cause {
+		f.Advice = fmt.Sprintf("hone fix can mend this: %s.", strings.TrimSuffix(best.site.Summary, "."))
+	}
+}
+
+func (d *diagnosis) describeClaim(f *report.Finding, g *group, main *gauge, parts []part) {
+	c := g.claim
+	d.place(f, c.at, c.line)
+	f.Summary, f.Advice, f.Related = c.summary, c.advice, d.locations(c.notes)
+	f.Callers = d.callers(g, main, c.at.fn)
+	switch c.cause {
+	case report.UnusedWork:
+		d.describeUnused(f, c, main)
+	case report.RoundTrips, report.Syscalls:
+		if lead := parts[0].charge(); lead.line.fn != c.at.fn {
+			f.Related = append(f.Related, d.location(lead.line, 0, "calls "+shortName(lead.callee.name), 0))
+		}
+		if waits := g.best.gauge(report.Wall); waits != nil && g.best.TraceIterations > 0 {
+			if n := g.waitsIn(waits) / float64(g.best.TraceIterations); n >= 2 {
+				f.Summary += fmt.Sprintf(": about %.0f in each operation", n)
+			}
+		}
+	}
+}
+
+// waitsIn returns how often the group's most frequent wait happened.
+func (g *group) waitsIn(gauge *gauge) float64 {
+	column, most := gauge.Column(profile.Contentions), int64(0)
+	for sample, id := range gauge.chargeOf {
+		if column >= 0 && gauge.charges[id].claim == g.claim && gauge.charges[id].use != useNetRead {
+			most = max(most, gauge.Value(sample, column))
+		}
+	}
+	return float64(most)
+}
+
+func (d *diagnosis) describeUnused(f *report.Finding, c *claim, main *gauge) {
+	callers := c.callers[main]
+	for _, g := range d.gauges() {
+		if callers == nil {
+			callers = c.callers[g]
+		}
+	}
+	lines := map[*line]bool{}
+	for ch := range c.chains {
+		lines[ch[0].line] = true
+	}
+	whole := main.share(main.cumulative(1, func(l *line) []int {
+		if lines[l] {
+			return []int{0}
+		}
+		return nil
+	})[0])
+	f.Callers = d.topCallers(callers)
+	var names []string
+	for _, caller := range f.Callers {
+		names = append(names, shortName(caller.Function))
+	}
+	who, producer := strings.Join(names, " and "), shortName(f.Function)
+	f.Summary = fmt.Sprintf("%s of the work for %s is done for %s, which never reads it", percent(min(f.Share/max(whole, 1e-9), 1)), c.what, who)
+	f.Advice = fmt.Sprintf("Give %s a variant of %s that leaves out %s, or compute it only when it is asked for. That would save about %s of %s.",
+		who, producer, c.what, percent(f.Share), metricNames[main.metric])
+}
+
+// callers returns the functions through which a group's cost reaches fn. The user's own are preferred to the library frames between.
+func (d *diagnosis) callers(g *group, gauge *gauge, fn *function) []report.Caller {
+	inGroup := make([]bool, len(gauge.charges))
+	for _, e := range g.entries {
+		if e.gauge == gauge {
+			inGroup[e.id] = true
+		}
+	}
+	values := map[*function]float64{}
+	for sample, id := range gauge.chargeOf {
+		if inGroup[id] {
+			if caller, found := gauge.callerOf(sample, fn); found {
+				values[caller] += max(gauge.value(sample), 0)
+			}
+		}
+	}
+	return d.topCallers(values)
+}
+
+// callerOf returns the first of the user's functions beyond fn on a sample's stack, or else fn's direct caller, which is nil at the root.
+func (v *view) callerOf(sample int, fn *function) (caller *function, found bool) {
+	for _, location := range v.Stack(sample) {
+		for _, f := range v.frames[location] {
+			switch {
+			case f.fn == fn:
+				found = true
+			case found && f.fn.own:
+				return f.fn, true
+			case found && caller == nil:
+				caller = f.fn
+			}
+		}
+	}
+	return caller, found
+}
+
+func (d *diagnosis) topCallers(values map[*function]float64) []report.Caller {
+	const least = 0.05
+	total := 0.0
+	for _, value := range values {
+		total += value
+	}
+	delete(values, nil)
+	var callers []report.Caller
+	for _, fn := range slices.SortedFunc(maps.Keys(values), func(a, b *function) int {
+		return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a.name, b.name))
+	}) {
+		if share := values[fn] / total; len(callers) < maxCallers && (share >= least || len(callers) == 0 && share > 0) {
+			callers = append(callers, report.Caller{Function: fn.name, Share: share})
+		}
+	}
+	return callers
+}
+
+// place puts a finding at a line, or at another line of the same function's source.
+func (d *diagnosis) place(f *report.Finding, l *line, sourceLine int) {
+	at := d.location(l, sourceLine, "", 0)
+	f.Function, f.File, f.Line, f.Source = at.Function, at.File, at.Line, at.Source
+}
+
+func (d *diagnosis) location(l *line, sourceLine int, note string, share float64) report.Location {
+	pos := d.locate(l)
+	at := report.Location{Function: pos.Function, File: d.resolver.ShortPath(l.fn.recorded), Line: l.number, Note: note, Share: share}
+	if pos.Fit == source.Moved || pos.Fit == source.Stale {
+		d.warnMismatch(pos)
+	}
+	if pos.Usable() {
+		at.File, at.Line, at.Source = d.show(pos.File.Path, cmp.Or(sourceLine, pos.Line))
+	} else if pos.File != nil {
+		at.File = d.tree.Relative(pos.File.Path)
+	}
+	return at
+}
+
+func (d *diagnosis) locations(notes []evidence.Note) []report.Location {
+	var locations []report.Location
+	for _, note := range notes[:min(len(notes), maxRelated)] {
+		if at := (report.Location{Function: note.Function, Note: note.Text}); note.Position.Line > 0 {
+			at.File, at.Line, at.Source = d.show(filepath.Clean(note.Position.Filename), note.Position.Line)
+			locations = append(locations, at)
+		}
+	}
+	return locations
+}
+
+// show returns where the user will find a line of the source that was read, and its text.
+func (d *diagnosis) show(path string, line int) (file string, now int, text string) {
+	if f := d.tree.File(path); f != nil {
+		text = strings.TrimSpace(f.Text(line))
+	}
+	file = d.tree.Relative(path)
+	if d.workTree == nil {
+		return file, line, text
+	}
+	m := d.workTree.follow(path, line)
+	if !m.exact {
+		d.warnf("changed-since", "some lines, such as %s:%d, have changed since %s: they are shown as they were then, at the nearest line of the work tree", file, m.line, d.Rev)
+	}
+	return file, m.line, text
+}
+
+// setupFindings returns the largest costs of test files and of benchmarks' set-up.
+func (d *diagnosis) setupFindings() []report.Finding {
+	const most, least = 3, 0.1
+	type place struct {
+		line     *line
+		standing standing
+	}
+	best := map[place]report.Finding{}
+	for _, g := range d.gauges() {
+		if g.weight == 0 || g.metric != report.CPU && g.metric != report.AllocObjects {
+			continue
+		}
+		values, whole, uses := map[place]float64{}, 0.0, map[place]charge{}
+		for id, c := range g.charges {
+			if whole += g.amounts[id].value; c.line != nil && (c.standing == setup || c.standing == testCode) {
+				values[place{c.line, c.standing}] += g.amounts[id].value
+				uses[place{c.line, c.standing}] = c
+			}
+		}
+		for at, value := range values {
+			if share := value / whole; share >= least && share > best[at].Share {
+				f := report.Finding{Cause: uses[at].use.cause, Metric: g.metric, Share: share, Workload: g.run.label()}
+				if f.Summary = "set-up, outside the timed loop: it is left out of the shares above"; at.standing == testCode {
+					f.Summary = "code in a test file, which the timings include"
+				}
+				d.place(&f, at.line, 0)
+				best[at] = f
+			}
+		}
+	}
+	findings := slices.SortedFunc(maps.Values(best), func(a, b report.Finding) int {
+		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return findings[:min(len(findings), most)]
+}

@@ -1,0 +1,201 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/record"
+	"github.com/hone/hone/internal/report"
+)
+
+// The shares of CPU time, or of running and waiting together, from which a resource is the limit.
+const (
+	gcBound         = 0.30
+	kernelBound     = 0.35
+	contentionBound = 0.30
+	// idleCores is the use of the CPU, in cores, below which a process is idle.
+	idleCores = 0.01
+)
+
+// A mix divides a workload's time. With several workloads it is their mean.
+type mix struct {
+	collector, allocator, kernel, locks, scheduler float64 // shares of the CPU time
+	lockWait, netWait                              float64 // shares of running and waiting together
+	foreign                                        float64 // the CPU time of goroutines that run none of the user's code
+	cores                                          float64 // zero if unknown
+}
+
+func (m mix) gc() float64 { return m.collector + m.allocator }
+
+func (m mix) code() float64 { return max(1-m.gc()-m.kernel-m.locks-m.scheduler, 0) }
+
+// addRun adds one of n runs to the mean.
+func (m *mix) addRun(r *run, n float64) {
+	cpu := r.gauge(report.CPU)
+	for id, c := range cpu.charges {
+		if c.standing == setup {
+			continue
+		}
+		share := cpu.share(cpu.amounts[id].value) / n
+		switch {
+		case c.standing == overhead:
+		case c.class == profile.ClassGC:
+			m.collector += share
+		case c.class == profile.ClassMalloc:
+			m.allocator += share
+		case c.class == profile.ClassLock, c.line != nil && c.use.cause == report.Contention:
+			m.locks += share
+		case c.class == profile.ClassScheduler, c.class == profile.ClassSleep:
+			m.scheduler += share
+		case c.class == profile.ClassSyscall:
+			m.kernel += share
+		case c.line == nil:
+			m.foreign += share
+		}
+	}
+	cores, _ := cpu.rate(cpu.total.value)
+	m.cores += cores / n
+	m.lockWait += r.waitShare(func(c charge) bool { return c.use.cause == report.Contention }) / n
+	m.netWait += r.waitShare(func(c charge) bool { return c.use.isIO() }) / n
+}
+
+// waitShare returns the largest share that any of the run's profiles gives the matching waits.
+func (r *run) waitShare(match func(charge) bool) float64 {
+	largest := 0.0
+	for _, g := range r.gauges {
+		if !g.isWait() {
+			continue
+		}
+		if share, known := g.waitShare(match); known {
+			largest = max(largest, share)
+		}
+	}
+	return largest
+}
+
+func (d *diagnosis) verdict() *report.Verdict {
+	var sampled []*run
+	for _, r := range d.runs {
+		if r.cpu() != nil {
+			sampled = append(sampled, r)
+		}
+	}
+	if len(sampled) == 0 {
+		return d.verdictWithoutCPU()
+	}
+	var m mix
+	for _, r := range sampled {
+		m.addRun(r, float64(len(sampled)))
+	}
+	v := &report.Verdict{}
+	v.Bound, v.Summary = d.judge(m)
+	if len(sampled) > 1 {
+		v.Summary += fmt.Sprintf(" The shares are the mean of %d workloads.", len(sampled))
+	} else if m.foreign >= 0.2 {
+		v.Summary += fmt.Sprintf(" %s of the time is in goroutines that run none of your code%s.", percent(m.foreign), busiestForeign(sampled[0].cpu()))
+	}
+	for _, p := range []report.Portion{
+		{Name: "code", Share: m.code()}, {Name: "collector", Share: m.collector}, {Name: "allocator", Share: m.allocator},
+		{Name: "kernel", Share: m.kernel}, {Name: "locks", Share: m.locks}, {Name: "scheduler", Share: m.scheduler},
+	} {
+		if p.Share > 0 {
+			v.Breakdown = append(v.Breakdown, p)
+		}
+	}
+	return v
+}
+
+func (d *diagnosis) judge(m mix) (report.Bound, string) {
+	switch {
+	case m.cores > 0 && m.cores < idleCores && m.lockWait < contentionBound && m.netWait < 0.5:
+		return report.BoundIdle, fmt.Sprintf("The process used only %s of one core, so no change to its code will be felt. Record it under load.", percent(m.cores))
+	case m.gc() < 0.5 && m.lockWait >= contentionBound && m.lockWait > m.netWait:
+		return report.BoundContention, fmt.Sprintf("Goroutines spend %s of their time waiting for each other, on locks or channels. More cores will not help until they share less.", percent(m.lockWait))
+	case m.locks >= contentionBound && m.locks > m.gc():
+		return report.BoundContention, fmt.Sprintf("Locks and channels take %s of the CPU time.", percent(m.locks))
+	case m.kernel >= kernelBound && m.kernel >= m.gc():
+		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Rewriting Go code will gain little: make fewer calls, or ask the kernel for less.", percent(m.kernel))
+	case m.gc() >= gcBound:
+		return report.BoundGC, d.describeGC(m)
+	case m.netWait >= 0.5:
+		return report.BoundIdle, fmt.Sprintf("The program spends %s of its time waiting for replies, not computing. Fewer round trips will help; faster code will not.", percent(m.netWait))
+	case m.scheduler >= 0.5 && m.cores > 0 && m.cores < 0.5:
+		return report.BoundIdle, fmt.Sprintf("The process is mostly idle: %s of the little CPU time that it uses goes into sleeping and waking.", percent(m.scheduler))
+	case m.scheduler+m.locks >= 0.5:
+		return report.BoundContention, fmt.Sprintf("%s of the CPU time goes into parking and waking goroutines, which hand each other very little work at a time.", percent(m.scheduler+m.locks))
+	}
+	return report.BoundCPU, fmt.Sprintf("The program's code and its libraries take %s of the CPU time; allocation and collection take %s, and system calls %s.",
+		percent(m.code()), percent(m.gc()), percent(m.kernel))
+}
+
+func (d *diagnosis) describeGC(m mix) string {
+	summary := fmt.Sprintf("Allocation and garbage collection take %s of the CPU time.", percent(m.gc()))
+	if slices.ContainsFunc(d.gauges(), func(g *gauge) bool { return g.Kind == profile.Heap && g.total.value > 0 }) {
+		return summary + " The collector's time is charged to the lines that allocate: allocate less there."
+	}
+	d.warnf("no-heap-profile", "the collector's time cannot be charged to any line without an allocation profile: add one (/debug/pprof/allocs), or diagnose the service's URL")
+	return summary + " A CPU profile does not show whose garbage that is."
+}
+
+// busiestForeign names the function at the root of most of the time that is not the user's.
+func busiestForeign(cpu *gauge) string {
+	values := map[string]float64{}
+	for id, c := range cpu.charges {
+		if c.line == nil && c.callee != nil && c.class >= profile.ClassMap && c.standing == counted {
+			values[c.callee.name] += cpu.amounts[id].value
+		}
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	return ", chiefly " + shortName(slices.MaxFunc(slices.Sorted(maps.Keys(values)), func(a, b string) int { return cmp.Compare(values[a], values[b]) }))
+}
+
+// verdictWithoutCPU judges a recording that has too few CPU samples, or none.
+func (d *diagnosis) verdictWithoutCPU() *report.Verdict {
+	var cpu *gauge
+	for _, r := range d.runs {
+		if share := r.waitShare(func(c charge) bool { return c.use.cause == report.Contention }); share >= 0.5 {
+			return &report.Verdict{Bound: report.BoundContention, Summary: "Goroutines spend more time waiting for each other, on locks or channels, than running."}
+		}
+		if share := r.waitShare(func(c charge) bool { return c.use.isIO() }); share >= 0.5 {
+			return &report.Verdict{Bound: report.BoundIdle, Summary: "The program spends more time waiting for replies than computing. Fewer round trips will help; faster code will not."}
+		}
+		if wall := r.gauge(report.Wall); wall != nil && wall.Kind == profile.Wall && wall.total.events >= minSamples {
+			return wallVerdict(wall)
+		}
+		if g := r.gauge(report.CPU); g != nil && (cpu == nil || g.total.events > cpu.total.events) {
+			cpu = g
+		}
+	}
+	if cpu == nil {
+		return &report.Verdict{Bound: report.BoundUnknown, Summary: "There is no CPU profile, so hone cannot say what limits the program. Add one from the same period to weigh the findings against each other."}
+	}
+	samples := int(math.Round(cpu.total.events))
+	advice := "record for longer, under load"
+	if cpu.Duration > 0 && samples > 0 {
+		advice = fmt.Sprintf("at this load, record for %s to get %d", formatSeconds(math.Ceil(cpu.Duration.Seconds()*goodSamples/float64(samples))), goodSamples)
+	}
+	d.warnf("few-samples", "the CPU profile has %s, too few to rank: %s", plural(samples, "sample"), advice)
+	worked := cpu.sum(func(c charge) bool {
+		return c.line != nil || c.class != profile.ClassScheduler && c.class != profile.ClassSleep && c.class != profile.ClassNoStack
+	})
+	if worked == 0 && cpu.Duration.Seconds() >= 0.9 && (samples == 0 || cpu.run.Origin != record.FromFiles) {
+		return &report.Verdict{Bound: report.BoundIdle, Summary: fmt.Sprintf("The process did no work in %s. Record it under load.", formatSeconds(cpu.Duration.Seconds()))}
+	}
+	return &report.Verdict{Bound: report.BoundUnknown, Summary: fmt.Sprintf("The CPU profile holds only %s (%s), so any share read from it would be chance: %s.",
+		plural(samples, "sample"), formatSeconds(cpu.total.value), advice)}
+}
+
+func wallVerdict(wall *gauge) *report.Verdict {
+	running, known := wall.rate(wall.sum(func(c charge) bool { return !c.parked && c.class != profile.ClassSyscall }))
+	parked := wall.share(wall.sum(func(c charge) bool { return c.parked || c.class == profile.ClassSyscall }))
+	if known && running >= 0.5 || !known && parked < 0.5 {
+		return &report.Verdict{Bound: report.BoundCPU, Summary: "At most moments of this wall-clock profile a goroutine was running. A CPU profile would show the collector's part too."}
+	}
+	return &report.Verdict{Bound: report.BoundIdle, Summary: fmt.Sprintf("In this wall-clock profile, goroutines spend %.1f%% of their time waiting, nearly all of it for work to arrive.", 100*parked)}
+}

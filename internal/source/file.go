@@ -1,0 +1,121 @@
+package source
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"strings"
+)
+
+// A File is a source file, parsed but not type-checked.
+type File struct {
+	Path   string
+	Syntax *ast.File // nil if the file is not Go
+	fset   *token.FileSet
+	lines  []string
+	decls  map[string]*ast.FuncDecl
+}
+
+// File returns one of t's files, or nil if it cannot be read.
+func (t *Tree) File(path string) *File {
+	f, ok := t.files[path]
+	if !ok {
+		if content, err := t.variant.ReadFile(path); err == nil {
+			f = ParseFile(path, content)
+		}
+		t.files[path] = f
+	}
+	return f
+}
+
+// ParseFile reads as much of a file as is well formed.
+func ParseFile(path string, content []byte) *File {
+	f := &File{
+		Path:  path,
+		fset:  token.NewFileSet(),
+		lines: strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n"),
+		decls: map[string]*ast.FuncDecl{},
+	}
+	if !strings.HasSuffix(path, ".go") {
+		return f
+	}
+	f.Syntax, _ = parser.ParseFile(f.fset, path, content, parser.SkipObjectResolution)
+	for _, decl := range f.Syntax.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok {
+			f.decls[DeclaredName(fn)] = fn
+		}
+	}
+	return f
+}
+
+// Text returns a line without its line end, or "" if there is no such line.
+func (f *File) Text(line int) string {
+	if line < 1 || line > len(f.lines) {
+		return ""
+	}
+	return strings.TrimRight(f.lines[line-1], "\r")
+}
+
+// Line returns the line of a position in f.
+func (f *File) Line(pos token.Pos) int { return f.fset.Position(pos).Line }
+
+// Covers reports whether a node of f has a part on the line.
+func (f *File) Covers(n ast.Node, line int) bool {
+	return f.Line(n.Pos()) <= line && line <= f.Line(n.End())
+}
+
+// DeclAt returns the function declaration that holds the line, or nil.
+func (f *File) DeclAt(line int) *ast.FuncDecl {
+	if f.Syntax == nil {
+		return nil
+	}
+	for _, decl := range f.Syntax.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && f.Covers(fn, line) {
+			return fn
+		}
+	}
+	return nil
+}
+
+// DeclaredName returns a function's name as profiles spell it within its package: "F", "T.M" or "(*T).M".
+func DeclaredName(fn *ast.FuncDecl) string {
+	if fn.Recv == nil || len(fn.Recv.List) == 0 {
+		return fn.Name.Name
+	}
+	pointer := false
+	for receiver := fn.Recv.List[0].Type; ; {
+		switch t := ast.Unparen(receiver).(type) {
+		case *ast.StarExpr:
+			pointer, receiver = true, t.X
+		case *ast.IndexExpr:
+			receiver = t.X
+		case *ast.IndexListExpr:
+			receiver = t.X
+		case *ast.Ident:
+			if pointer {
+				return "(*" + t.Name + ")." + fn.Name.Name
+			}
+			return t.Name + "." + fn.Name.Name
+		default:
+			return fn.Name.Name
+		}
+	}
+}
+
+// CalledName returns the last name in what a call calls: Println for fmt.Println(x). It is "" if there is none.
+func CalledName(call *ast.CallExpr) string {
+	for fun := call.Fun; ; {
+		switch f := ast.Unparen(fun).(type) {
+		case *ast.IndexExpr:
+			fun = f.X
+		case *ast.IndexListExpr:
+			fun = f.X
+		case *ast.SelectorExpr:
+			return f.Sel.Name
+		case *ast.Ident:
+			return f.Name
+		default:
+			return ""
+		}
+	}
+}
