@@ -32,7 +32,10 @@ type EscapeStep struct {
 // compiler's log in dir, which must be new: a build that the cache answers writes no log.
 func (g Go) Escapes(ctx context.Context, dir string, packages ...string) ([]Escape, error) {
 	// Unlike go build, this links nothing when a package is a program.
-	args := []string{"-export", "-f={{/**/}}", "-pgo=off", "-gcflags='-json=0," + dir + "'"}
+	args := []string{"-export", "-f={{/**/}}", "-pgo=off"}
+	for _, pkg := range packages {
+		args = append(args, "-gcflags="+pkg+"='-json=0,"+dir+"'")
+	}
 	if _, err := g.Output(ctx, "list", append(args, packages...)...); err != nil {
 		return nil, err
 	}
