@@ -97,7 +97,7 @@ func TestFreshness(t *testing.T) {
 			edgetest.Must(f.Store.Register(t.Context(), edgetest.Registration(0, star...)))
 			time.Sleep(c.maxAge - 1)
 			edgetest.Equal(t, "before", c.count(f), 0)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			edgetest.Equal(t, "after", c.count(f), 2)
 		})
 		withFixture(t, name+" follows expiry", func(t *testing.T, f *fixture) {

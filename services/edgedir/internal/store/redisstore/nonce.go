@@ -3,9 +3,7 @@ package redisstore
 import (
 	"context"
 	"crypto/sha1"
-	"errors"
 	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/hone/hone/services/edgedir/internal/store"
@@ -73,14 +71,13 @@ func (s *Store) Spend(ctx context.Context, request store.Request) error {
 // runSpendScript is all that a cached signed read asks of Redis. It uses a pooled connection from the caller's goroutine,
 // which spares the two hand-overs of the shared one.
 func (s *Store) runSpendScript(ctx context.Context, keys, args []string) ([]int64, error) {
-	pooledCtx, cancel := s.beginRoundTrip(ctx)
-	defer cancel()
-	reply, err := s.client.Do(pooledCtx, s.client.B().Evalsha().Sha1(spendScriptSHA).Numkeys(2).Key(keys...).Arg(args...).Build()).AsIntSlice()
-	switch {
-	case err == nil:
-		return reply, nil
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, classify(err)
+	var reply []int64
+	err := s.roundTrip(ctx, func(ctx context.Context) (err error) {
+		reply, err = s.client.Do(ctx, s.client.B().Evalsha().Sha1(spendScriptSHA).Numkeys(2).Key(keys...).Arg(args...).Build()).AsIntSlice()
+		return err
+	})
+	if err == nil || isTimeout(err) {
+		return reply, err
 	}
 	// A restart makes Redis forget the script, and leaves dead connections in the pool.
 	// Should the script have run after all, running it again can only refuse the request.

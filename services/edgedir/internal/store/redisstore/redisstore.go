@@ -15,8 +15,6 @@ import (
 	"time"
 
 	"github.com/redis/rueidis"
-
-	"github.com/hone/hone/services/edgedir/internal/store"
 )
 
 // maxArguments bounds one command, as Redis serves nobody else while it runs.
@@ -40,6 +38,7 @@ type Store struct {
 	entryTTL   time.Duration
 	timeout    time.Duration
 	roundTrips atomic.Uint64
+	hung       atomic.Bool
 }
 
 // Open connects to Redis, and finds out whether it is a cluster.
@@ -86,44 +85,6 @@ func (s *Store) Close() { s.client.Close() }
 
 // RoundTrips counts the times the store has waited for Redis. A pipeline sent to several nodes at once counts as one.
 func (s *Store) RoundTrips() uint64 { return s.roundTrips.Load() }
-
-// Ping implements store.Store. A cluster refuses a read of any key while some slot has no master.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.do(ctx, s.client.B().Exists().Key(s.indexKey()).Build())
-	return err
-}
-
-// do sends commands in one round trip on the shared connection, and fails if any of them does.
-func (s *Store) do(ctx context.Context, commands ...rueidis.Completed) ([]rueidis.RedisResult, error) {
-	if len(commands) == 0 {
-		return nil, nil
-	}
-	ctx, cancel := s.beginRoundTrip(ctx)
-	defer cancel()
-	for i := range commands {
-		commands[i] = commands[i].ToPipe()
-	}
-	results := s.client.DoMulti(ctx, commands...)
-	for i := range results {
-		if err := results[i].Error(); err != nil && !rueidis.IsRedisNil(err) {
-			return nil, classify(err)
-		}
-	}
-	return results, nil
-}
-
-func (s *Store) beginRoundTrip(ctx context.Context) (context.Context, context.CancelFunc) {
-	s.roundTrips.Add(1)
-	return context.WithTimeout(ctx, s.timeout)
-}
-
-// classify marks as unavailable every failure that waiting can mend: all but a key that holds something else.
-func classify(err error) error {
-	if reply, ok := rueidis.IsRedisErr(err); ok && strings.HasPrefix(reply.Error(), "WRONGTYPE") {
-		return fmt.Errorf("redis: %w", err)
-	}
-	return fmt.Errorf("%w: %w", store.ErrUnavailable, err)
-}
 
 // getAll reads string keys in one round trip. A missing key gives "".
 func (s *Store) getAll(ctx context.Context, keys []string) ([]string, error) {

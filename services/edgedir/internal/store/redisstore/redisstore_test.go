@@ -198,3 +198,17 @@ func TestNoncesWorkAtOnceAfterAQuietRestart(t *testing.T) {
 	edgetest.Eventually(t, "Redis answers", func() bool { return s.Ping(t.Context()) == nil })
 	spendMany()
 }
+
+func TestAfterATimeoutRequestsFailWithoutWaiting(t *testing.T) {
+	redis := edgetest.StartRedis(t)
+	s := open(t, redis.URL())
+	s.timeout = 200 * time.Millisecond
+	redis.Do("CLIENT", "PAUSE", "600000")
+	if err := s.Ping(t.Context()); !isTimeout(err) || !errors.Is(err, store.ErrUnavailable) {
+		t.Fatalf("got %v", err)
+	}
+	edgetest.Equal(t, "the next request", s.Spend(t.Context(), store.Request{}), errHung)
+	redis.Kill()
+	redis.Restart()
+	edgetest.Eventually(t, "it recovers", func() bool { return s.Ping(t.Context()) == nil })
+}
