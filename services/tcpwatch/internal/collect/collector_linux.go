@@ -97,7 +97,7 @@ func (c *Collector) Poll(namespaces []*netns.Namespace, timeout, patience time.D
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 
-	jobs := make(chan job, len(c.decoders))
+	jobs := make(chan job, 1)
 	var decoding sync.WaitGroup
 	for _, d := range c.decoders {
 		d.begin(start, start.Add(patience))

@@ -24,8 +24,10 @@ import (
 )
 
 const (
-	maxWorkers    = 256
-	maxBatchBytes = 64 << 20
+	maxWorkers        = 256
+	maxBatchBytes     = 64 << 20
+	defaultQueueBytes = 16 << 20
+	kafkaQueueBytes   = 64 << 20 // a broker's restart is routine, and takes a while
 	// spareThreads covers the runtime's own, the destination and the metrics listener.
 	spareThreads = 10
 )
@@ -93,7 +95,7 @@ func NewConfig(f *flag.FlagSet) *Config {
 
 	f.StringVar(&c.dest, "dest", "stdout", "`destination`: stdout, stderr, null, file:PATH, tcp:HOST:PORT, udp:HOST:PORT,\n"+
 		"unix:PATH, unixgram:PATH, http(s)://URL or kafka:HOST:PORT[,HOST:PORT...]")
-	f.IntVar(&c.queueBytes, "queueBytes", 16<<20, "`bytes` of batches to keep for a slow or dead destination")
+	f.IntVar(&c.queueBytes, "queueBytes", 0, "`bytes` of batches to keep for a slow or dead destination; 0 is 16 MiB, or 64 MiB for Kafka")
 	f.DurationVar(&c.destTimeout, "destTimeout", 10*time.Second, "limit on one attempt to deliver a batch over the network")
 	f.DurationVar(&c.flushTimeout, "flushTimeout", 10*time.Second, "limit on delivering what is queued at exit")
 	f.StringVar(&c.kafka.Topic, "topic", "xtcp", "Kafka `topic`")
@@ -146,7 +148,7 @@ func (c *Config) checkNumbers() error {
 		{"ioUringCqeBatch", c.cqeBatch, 1, uring.MaxBatch},
 		{"envelopeFlushRows", c.limits.Rows, 0, math.MaxInt32},
 		{"envelopeFlushBytes", c.limits.Bytes, 0, maxBatchBytes},
-		{"queueBytes", c.queueBytes, 1, math.MaxInt32},
+		{"queueBytes", c.queueBytes, 0, math.MaxInt32},
 		{"goMaxProcs", c.goMaxProcs, 1, 1024},
 		{"maxThreads", c.maxThreads, c.goMaxProcs + c.workers + spareThreads, math.MaxInt32},
 	} {
@@ -212,6 +214,10 @@ func (c *Config) checkOutput() (err error) {
 	if c.format, err = format.New(c.marshal, c.columns); err != nil {
 		return fmt.Errorf("-marshal and -columns: %w", err)
 	}
+	if c.target.Scheme == "kafka" {
+		c.queueBytes = cmp.Or(c.queueBytes, kafkaQueueBytes)
+	}
+	c.queueBytes = cmp.Or(c.queueBytes, defaultQueueBytes)
 	c.limits.Rows = cmp.Or(c.limits.Rows, batch.DefaultRows)
 	c.limits.Bytes = min(cmp.Or(c.limits.Bytes, batch.DefaultBytes), c.target.MaxMessage()-len(c.format.Header))
 	return nil

@@ -104,7 +104,7 @@ func (c *Config) openQueue(log *slog.Logger) (*dest.Queue, error) {
 	if err != nil {
 		return nil, fmt.Errorf("-dest: %w", err)
 	}
-	return dest.NewQueue(sink, dest.QueueConfig{Bytes: c.queueBytes, WriteTimeout: c.destTimeout, Patience: c.patience(), Log: log}), nil
+	return dest.NewQueue(sink, dest.QueueConfig{Bytes: c.queueBytes, WriteTimeout: c.destTimeout, Patience: c.timeout / 2, Log: log}), nil
 }
 
 func (c *Config) newCollector(host *netns.Host, rings []*uring.Ring, output collect.Output) *collect.Collector {

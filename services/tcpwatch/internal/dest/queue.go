@@ -21,6 +21,10 @@ const (
 	// abandonAfter is how long a cancelled write may take to return. One to a full pipe never does.
 	abandonAfter = time.Second
 	minBuffer    = 4 << 10
+
+	// The queue is for outages. While a sink takes a message in less than brisk, it is kept to about shortQueue.
+	shortQueue = 2 << 20
+	brisk      = 250 * time.Millisecond
 )
 
 type message struct {
@@ -66,6 +70,7 @@ type Queue struct {
 	sink    Sink
 	room    *semaphore.Weighted
 	waiting chan *message
+	settled chan struct{} // hints that a message has left
 	cancel  context.CancelFunc
 	done    chan struct{}
 
@@ -83,7 +88,7 @@ type Queue struct {
 func NewQueue(sink Sink, cfg QueueConfig) *Queue {
 	ctx, cancel := context.WithCancel(context.Background())
 	q := &Queue{
-		cfg: cfg, sink: sink, cancel: cancel, done: make(chan struct{}),
+		cfg: cfg, sink: sink, cancel: cancel, done: make(chan struct{}), settled: make(chan struct{}, 1),
 		room: semaphore.NewWeighted(int64(cfg.Bytes)), waiting: make(chan *message, cfg.Bytes/minBuffer+1),
 	}
 	go q.run(ctx)
@@ -99,6 +104,7 @@ func (q *Queue) Stats() Stats {
 
 // Put queues a copy of a message of so many rows. If the queue is full it waits until deadline at most, then drops it.
 func (q *Queue) Put(deadline time.Time, data []byte, rows int) {
+	q.keepPace(deadline.Add(-q.cfg.Patience))
 	class := sizeClass(len(data))
 	weight := q.weight(class)
 	fits := q.room.TryAcquire(weight) || q.waitForRoom(deadline, weight)
@@ -116,12 +122,32 @@ func (q *Queue) Put(deadline time.Time, data []byte, rows int) {
 	m := messages[class].Get()
 	m.data, m.rows = append(m.data[:0], data...), rows
 	q.waiting <- m
-	// With every CPU busy encoding, the queue would fill even for a destination that keeps up.
-	runtime.Gosched()
+	runtime.Gosched() // let it be sent while it is in the cache
 }
 
 // weight is the room that a buffer takes. One larger than the queue has it to itself.
 func (q *Queue) weight(class int) int64 { return min(1<<class, int64(q.cfg.Bytes)) }
+
+// keepPace waits, until deadline at most, for a brisk sink to catch up. A poll is read faster than most sinks
+// can take it, and would otherwise leave the process as large as its output.
+func (q *Queue) keepPace(deadline time.Time) {
+	for time.Now().Before(deadline) {
+		q.mu.Lock()
+		queued, stalls := q.stats.QueuedBytes, q.busySince.Add(brisk)
+		if q.busySince.IsZero() {
+			stalls = time.Now().Add(brisk)
+		}
+		q.mu.Unlock()
+		if queued < shortQueue {
+			return
+		}
+		select {
+		case <-q.settled:
+		case <-time.After(time.Until(stalls)):
+			return
+		}
+	}
+}
 
 func (q *Queue) waitForRoom(deadline time.Time, weight int64) bool {
 	q.mu.Lock()
@@ -207,6 +233,10 @@ func (q *Queue) settle(m *message, sent bool) {
 	q.busySince = time.Time{}
 	messages[class].Put(m)
 	q.room.Release(q.weight(class))
+	select {
+	case q.settled <- struct{}{}:
+	default:
+	}
 }
 
 // scheduleDropReport sees that every drop is logged, in at most one line for each logEvery. It needs q.mu.

@@ -64,6 +64,23 @@ func TestSlowAndFlakySinkLosesNothing(t *testing.T) {
 	})
 }
 
+func TestQueueIsLongOnlyForASlowSink(t *testing.T) {
+	for delay, long := range map[time.Duration]bool{brisk / 10: false, 2 * brisk: true} {
+		synctest.Test(t, func(t *testing.T) {
+			sink := sinkFunc(func(context.Context, []byte) error { time.Sleep(delay); return nil })
+			q := NewQueue(sink, QueueConfig{Bytes: 64 << 20, WriteTimeout: time.Minute, Patience: time.Second})
+			var most int64
+			for range 12 {
+				q.Put(time.Now().Add(time.Minute), make([]byte, 1<<20), 1)
+				most = max(most, q.Stats().QueuedBytes)
+			}
+			if stats := closeWithin(q, time.Minute); most > shortQueue != long || stats.SentRows != 12 {
+				t.Errorf("at %v a message, the queue reached %d bytes: %+v", delay, most, stats)
+			}
+		})
+	}
+}
+
 func TestDeadSinkMeansCountedAndLoggedDrops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, log := newQueue(func(ctx context.Context, _ []byte) error { <-ctx.Done(); return ctx.Err() })

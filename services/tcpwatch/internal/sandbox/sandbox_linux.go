@@ -20,13 +20,13 @@ import (
 
 const insideEnv = "TCPWATCH_SANDBOX"
 
-var unavailable = errors.New("TestMain did not call sandbox.Main")
+var errNoSandbox = errors.New("TestMain did not call sandbox.Main")
 
 // Main is the body of a TestMain. Where there can be no sandbox, the tests run anyway, and those that [Require] it skip.
 func Main(m *testing.M) {
 	hold.ServeIfChild()
 	if os.Getenv(insideEnv) != "" && os.Getpid() == 1 {
-		unavailable = furnish()
+		errNoSandbox = furnish()
 		os.Exit(m.Run())
 	}
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
@@ -39,7 +39,7 @@ func Main(m *testing.M) {
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	}
 	runtime.LockOSThread() // the child asks to be killed when this thread ends
-	if unavailable = cmd.Start(); unavailable != nil {
+	if errNoSandbox = cmd.Start(); errNoSandbox != nil {
 		runtime.UnlockOSThread()
 		os.Exit(m.Run())
 	}
@@ -67,8 +67,8 @@ func furnish() error {
 // Require ends the test unless it runs in the sandbox.
 func Require(t testing.TB) {
 	t.Helper()
-	if unavailable != nil {
-		testpeer.Absent(t, fmt.Sprintf("root or user namespaces (%v)", unavailable))
+	if errNoSandbox != nil {
+		testpeer.Absent(t, fmt.Sprintf("root or user namespaces (%v)", errNoSandbox))
 	}
 }
 
