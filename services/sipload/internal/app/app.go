@@ -1,0 +1,216 @@
+// Package app is the sipload command: it puts the other packages together, and turns
+// the outcome into an exit code.
+package app
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/hone/hone/services/internal/buildinfo"
+	"github.com/hone/hone/services/sipload/internal/engine"
+	"github.com/hone/hone/services/sipload/internal/inject"
+	"github.com/hone/hone/services/sipload/internal/options"
+	"github.com/hone/hone/services/sipload/internal/report"
+	"github.com/hone/hone/services/sipload/internal/scenario"
+	"github.com/hone/hone/services/sipload/internal/trace"
+	"github.com/hone/hone/services/sipload/internal/transport"
+)
+
+// The exit codes are SIPp's, with Gossipper's for a threshold.
+const (
+	exitSuccess   = 0
+	exitFailure   = 1
+	exitThreshold = 2
+	exitInternal  = 97
+	exitNoCalls   = 99
+	exitBind      = 254
+	exitFatal     = 255
+)
+
+func say(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "sipload:", report.Printable(fmt.Sprintf(format, args...)))
+}
+
+func fail(code int, err error) int {
+	say("%v", err)
+	if errors.Is(err, transport.ErrBind) {
+		return exitBind
+	}
+	return code
+}
+
+// Main runs sipload with the arguments that follow its name, and returns the exit code.
+func Main(args []string) int {
+	o, err := options.Parse(args)
+	switch {
+	case err != nil:
+		return fail(exitFailure, err)
+	case o.Help:
+		options.Usage(os.Stdout)
+		return exitNoCalls
+	case o.Version:
+		fmt.Println(buildinfo.Line("sipload"))
+		return exitNoCalls
+	case o.Dump != "":
+		text, err := scenario.Builtin(o.Dump)
+		if err != nil {
+			return fail(exitFailure, err)
+		}
+		fmt.Print(text)
+		return exitNoCalls
+	}
+	sc, err := loadScenario(o)
+	if err == nil {
+		err = checkFit(o, sc)
+	}
+	switch {
+	case err != nil:
+		return fail(exitFailure, err)
+	case o.Engine.Calls == 0:
+		return exitSuccess
+	case o.Background != nil:
+		return background(o.Background)
+	}
+	time.Sleep(o.Sleep)
+	r := &run{options: o, scenario: sc}
+	code := r.execute()
+	if err := r.close(); err != nil {
+		return fail(exitFatal, err)
+	}
+	return code
+}
+
+func loadScenario(o *options.Options) (*scenario.Scenario, error) {
+	for _, path := range o.InjectionFiles {
+		f, err := inject.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		if f.Ignored > 0 {
+			say("%s: an empty line ends the file, so the %d rows after it are not used", path, f.Ignored)
+		}
+		o.Scenario.Files = append(o.Scenario.Files, f)
+	}
+	for name, field := range o.Indexes {
+		f, err := o.Scenario.Files.Find(name)
+		if err != nil {
+			return nil, fmt.Errorf("-infindex: %w", err)
+		}
+		f.BuildIndex(field)
+	}
+	if o.ScenarioFile != "" {
+		return scenario.Load(o.ScenarioFile, o.Scenario)
+	}
+	text, err := scenario.Builtin(o.Builtin)
+	if err != nil {
+		return nil, err
+	}
+	return scenario.Parse(o.Builtin, text, o.Scenario)
+}
+
+// checkFit refuses flags that the scenario could not honor, and reports what it will pass over.
+func checkFit(o *options.Options, sc *scenario.Scenario) error {
+	for _, warning := range sc.Warnings {
+		say("%s", warning)
+	}
+	switch {
+	case sc.UsesTwin() && o.Twin == "":
+		return errors.New("the scenario has <sendCmd> or <recvCmd>: add -3pcc HOST:PORT")
+	case o.Engine.Users > 0 && !sc.PlacesCalls():
+		return errors.New("-users needs a scenario that places calls")
+	case len(sc.Timers) == 0 && (o.Thresholds.MaxP95 != nil || o.Thresholds.MaxP99 != nil):
+		return errors.New("-health_max_p95 and -health_max_p99 need a step with rtd in the scenario")
+	}
+	for _, f := range o.Scenario.Files {
+		switch {
+		case f.Order != inject.ByUser || o.Engine.Calls == 0:
+		case o.Engine.Users == 0:
+			return fmt.Errorf("%s:1: a USER file needs -users", f.Path)
+		case f.Len() < o.Engine.Users:
+			return fmt.Errorf("%s has %d rows, too few for %d users", f.Path, f.Len(), o.Engine.Users)
+		}
+	}
+	for name := range o.Engine.Globals {
+		if sc.Global(name) == scenario.None {
+			return fmt.Errorf(`-set %s: the scenario has no <Global variables="%[1]s"/>`, name)
+		}
+	}
+	return nil
+}
+
+func background(args []string) int {
+	self, err := os.Executable()
+	if err != nil {
+		return fail(exitFatal, err)
+	}
+	child := exec.Command(self, args...)
+	detach(child)
+	if err := child.Start(); err != nil {
+		return fail(exitFatal, err)
+	}
+	fmt.Printf("Background mode - PID=[%d]\n", child.Process.Pid)
+	return exitNoCalls
+}
+
+// execute runs the calls and reports on them.
+func (r *run) execute() int {
+	signals := catchSignals() // before anyone can learn that the run is up
+	if err := r.open(); err != nil {
+		return fail(exitFatal, err)
+	}
+	result := r.supervise(signals)
+	last := r.engine.Snapshot()
+	r.network.Close()
+	if result != nil {
+		r.traces.Warning(result.Error(), nil)
+	}
+	r.traces.Rows(last)
+	view := r.view(last)
+	view.Finished = true
+	if r.traces.On(trace.Screens) {
+		r.traces.Screens(view.Render(allScreens...))
+	}
+	if r.options.SummaryFile != "-" && !errors.Is(result, transport.ErrConnect) {
+		fmt.Print(view.Render(report.ScenarioScreen, report.StatisticsScreen))
+	}
+	summary := report.Summarize(r.scenario, last, r.options.Thresholds)
+	summary.ToolVersion, summary.Media = buildinfo.Read().Version, r.media.Counts()
+	if result != nil {
+		summary.Error = result.Error()
+	}
+	r.warnings.finish()
+	for _, note := range append(summary.Shortfalls, summary.Health.Violations...) {
+		say("%s", note)
+	}
+	return r.exitCode(cmp.Or(r.writeSummary(summary), result), summary)
+}
+
+func (r *run) writeSummary(summary report.Summary) error {
+	if r.summaryFile == nil {
+		return nil
+	}
+	encoder := json.NewEncoder(r.summaryFile)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(summary)
+}
+
+func (r *run) exitCode(result error, s report.Summary) int {
+	switch {
+	case errors.Is(result, engine.ErrStopNow):
+		return fail(exitInternal, result)
+	case result != nil:
+		return fail(exitFatal, result)
+	case !s.Health.Passed:
+		return exitThreshold
+	case s.FailedCalls > 0 && !r.options.Thresholds.JudgeFailures():
+		return exitFailure
+	case r.timedOut && s.SuccessCalls+s.FailedCalls == 0:
+		return fail(exitInternal, errors.New("-timeout passed with no call ended"))
+	}
+	return exitSuccess
+}

@@ -1,0 +1,389 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hone/hone/services/sipload/internal/scenario"
+	"github.com/hone/hone/services/sipload/internal/sip"
+	"github.com/hone/hone/services/sipload/internal/stats"
+	"github.com/hone/hone/services/sipload/internal/template"
+	"github.com/hone/hone/services/sipload/internal/transport"
+	"github.com/hone/hone/services/sipload/internal/wheel"
+)
+
+const (
+	inboxSize = 2048
+	// A turn handles so many events, datagrams or timers, so that none starves the others.
+	// It starts fewer calls, because each start brings several messages back.
+	maxPerTurn       = 256
+	maxStartsPerTurn = 32
+	// A loop is busy when it handles this much in one window: then it is cheaper to sleep
+	// and take work in batches than to wake for each piece.
+	busyWindow = 20 * time.Millisecond
+	busyWork   = 40
+
+	minorStall = 500 * time.Millisecond
+	majorStall = 3 * time.Second
+)
+
+type eventKind uint8
+
+const (
+	received eventKind = iota
+	keptAlive
+	malformed
+	placed
+	connected
+	closed
+)
+
+// event is what other goroutines tell a loop.
+type event struct {
+	kind eventKind
+	arrival
+	ticket ticket
+	err    error
+}
+
+// arrival is a received message. Whoever holds the arrival owns the message.
+type arrival struct {
+	message *sip.Message
+	from    transport.Peer
+	at      time.Duration
+	command bool
+	// diverted marks a message that has already sent its call to _unexp.main.
+	diverted bool
+}
+
+// loop runs its share of the calls on one goroutine.
+type loop struct {
+	*Engine
+	steps []scenario.Step
+	inbox chan event
+	wake  chan struct{}
+
+	// mu is held for the whole of a turn, and by Snapshot to read stats.
+	mu    sync.Mutex
+	stats *stats.Set
+
+	now       time.Duration
+	nextStart time.Duration
+	calls     map[string]*call
+	dead      deadCalls
+	spare     []*call
+	timers    wheel.Wheel[*call]
+	// byConn lists the calls on each connection of a stream transport.
+	byConn     map[transport.Conn]*[]*call
+	unflushed  []transport.Conn
+	twinClosed bool
+
+	globals []value
+	byUser  map[int][]value
+
+	// These save an allocation for each use.
+	onPacket func(transport.Packet)
+	values   template.Values
+	scratch  []byte
+}
+
+func newLoop(e *Engine) *loop {
+	sc := e.cfg.Scenario
+	l := &loop{
+		Engine: e, steps: sc.Steps, stats: stats.NewSet(sc.Shape()),
+		inbox: make(chan event, inboxSize), wake: make(chan struct{}, 1), nextStart: never,
+		calls: make(map[string]*call), dead: deadCalls{wait: e.cfg.DeadCallWait}, byConn: make(map[transport.Conn]*[]*call),
+		globals: make([]value, len(sc.Variables)), byUser: make(map[int][]value),
+	}
+	l.onPacket = func(p transport.Packet) { l.send(e.route(p)) }
+	return l
+}
+
+func (l *loop) isFirst() bool { return l == l.loops[0] }
+
+func (l *loop) wakeUp() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+// post hands an event to l from another goroutine. It waits if l is far behind, which
+// cannot deadlock: of the loops, only the first ever posts.
+func (l *loop) post(ev event) {
+	select {
+	case l.inbox <- ev:
+		l.wakeUp()
+	case <-l.ctx.Done():
+		ev.message.Release()
+	}
+}
+
+// send hands an event from l to its owner, which may be l.
+func (l *loop) send(owner *loop, ev event) {
+	if owner == l {
+		l.handle(ev)
+	} else {
+		owner.post(ev)
+	}
+}
+
+func (l *loop) run() {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	l.now = l.clock()
+	windowStart := l.now
+	var windowWork int
+	var busy bool
+	for l.ctx.Err() == nil {
+		work, more := l.turn()
+		if windowWork += work; l.now-windowStart >= busyWindow {
+			busy = l.cfg.Batch > 0 && windowWork >= busyWork*int((l.now-windowStart)/busyWindow)
+			windowStart, windowWork = l.now, 0
+		}
+		switch {
+		case more:
+			runtime.Gosched() // the goroutines that read and write streams may share this thread
+		case busy:
+			time.Sleep(l.cfg.Batch)
+		default:
+			l.idle(timer)
+		}
+	}
+}
+
+// idle waits until there is something to do.
+func (l *loop) idle(timer *time.Timer) {
+	if l.isFirst() {
+		l.cfg.Network.Notify()
+	}
+	timer.Reset(min(l.timers.Next(), l.nextStart) - l.clock())
+	select {
+	case <-timer.C:
+	case <-l.wake:
+	case <-l.ctx.Done():
+	}
+}
+
+// turn does what is due. It returns how much that was, and whether it left some undone.
+func (l *loop) turn() (work int, more bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.noteStall()
+	events := min(len(l.inbox), maxPerTurn)
+	for range events {
+		l.handle(<-l.inbox)
+	}
+	var datagrams, starts int
+	if l.isFirst() {
+		datagrams = l.poll()
+	}
+	timers := l.fireTimers()
+	if l.isFirst() && l.placesCalls() {
+		starts = l.startCalls()
+	}
+	l.flush()
+	return events + datagrams + timers + starts, max(events, datagrams, timers) >= maxPerTurn || starts == maxStartsPerTurn
+}
+
+func (l *loop) placesCalls() bool {
+	return l.trigger == scenario.Send || l.trigger == scenario.SendCommand
+}
+
+// noteStall counts long gaps between turns. Even an idle loop turns five times a second.
+func (l *loop) noteStall() {
+	before := l.now
+	switch l.now = l.clock(); {
+	case l.now-before > majorStall:
+		l.stats.Counters[stats.WatchdogMajor]++
+	case l.now-before > minorStall:
+		l.stats.Counters[stats.WatchdogMinor]++
+	}
+}
+
+func (l *loop) poll() (total int) {
+	for read := transport.BatchSize; read == transport.BatchSize && total < maxPerTurn; total += read {
+		var dropped int
+		read, dropped = l.cfg.Network.Poll(l.onPacket)
+		l.stats.Counters[stats.SocketDrops] += int64(dropped)
+	}
+	return total
+}
+
+func (l *loop) fireTimers() (fired int) {
+	for ; fired < maxPerTurn; fired++ {
+		t := l.timers.Pop(l.now)
+		if t == nil {
+			break
+		}
+		l.now = l.clock()
+		t.Owner.onTimer()
+	}
+	return fired
+}
+
+func (l *loop) startCalls() (started int) {
+	for ; started < maxStartsPerTurn && l.ctx.Err() == nil; started++ {
+		var t ticket
+		if t, l.nextStart = l.admission.next(l.now, l.stats); t.number == 0 {
+			break
+		}
+		l.scratch = l.callID.append(l.scratch[:0], t.number)
+		l.send(l.owner(l.key(l.scratch)), event{kind: placed, ticket: t})
+	}
+	return started
+}
+
+// transmit sends data, which on a stream leaves at the end of the turn.
+func (l *loop) transmit(to transport.Peer, data []byte) error {
+	var at time.Time
+	if l.cfg.Hooks.Message != nil {
+		at = time.Now() // before the answer can be stamped
+	}
+	if err := to.Conn.Send(data, to.Addr); err != nil {
+		return err
+	}
+	l.stats.Counters[stats.MessagesSent]++
+	if hook := l.cfg.Hooks.Message; hook != nil {
+		hook(Traffic{Data: data, Sent: true, At: at, Local: to.Conn.LocalAddr(), Remote: to.Addr})
+	}
+	if n := len(l.unflushed); l.cfg.Reliable && (n == 0 || l.unflushed[n-1] != to.Conn) {
+		l.unflushed = append(l.unflushed, to.Conn)
+	}
+	return nil
+}
+
+func (l *loop) flush() {
+	for _, conn := range l.unflushed {
+		conn.Flush()
+	}
+	clear(l.unflushed)
+	l.unflushed = l.unflushed[:0]
+}
+
+func (l *loop) handle(ev event) {
+	l.now = l.clock()
+	switch ev.kind {
+	case received:
+		l.dispatch(ev.arrival)
+	case malformed:
+		l.stats.Counters[stats.Malformed]++
+		l.warn(nil, "%v", ev.err)
+	case placed:
+		l.scratch = l.callID.append(l.scratch[:0], ev.ticket.number)
+		l.stats.Counters[stats.Outgoing]++
+		l.newCall(l.scratch, ev.ticket, l.now).advance()
+	case connected:
+		for _, c := range l.callsOn(ev.from.Conn) {
+			c.onConnected()
+		}
+	case closed:
+		l.onClosed(ev.from.Conn, ev.err)
+	}
+}
+
+// dispatch gives a message to its call, which it may have to begin.
+func (l *loop) dispatch(in arrival) {
+	if !in.command {
+		l.stats.Counters[stats.MessagesReceived]++
+	}
+	key := l.key(in.message.CallID())
+	if c := l.calls[string(key)]; c != nil {
+		c.receive(in)
+		c.advance()
+		return
+	}
+	t, ok := l.admitCaller(in.message, in.from, in.command)
+	if !ok {
+		in.message.Release()
+		return
+	}
+	l.stats.Counters[stats.Incoming]++
+	c := l.newCall(key, t, in.at)
+	c.hold(in) // steps may come before the first <recv>
+	c.advance()
+}
+
+// admitCaller decides whether a message that belongs to no open call begins one.
+func (l *loop) admitCaller(m *sip.Message, from transport.Peer, command bool) (ticket, bool) {
+	begins := l.trigger == scenario.Recv && !command || l.trigger == scenario.RecvCommand && command
+	switch {
+	case l.answersUnasked(m) && (!begins || !l.awaitsAtFirst(m)):
+		l.stats.Counters[stats.AutoAnswered]++
+		l.answer(m, from)
+		return ticket{}, false
+	case l.dead.has(maphash.Bytes(l.seed, l.key(m.CallID())), l.now):
+		l.stats.Counters[stats.DeadCall]++
+		l.warn(m, "Call-ID %q: dropped %q, as the call has ended", m.CallID(), m.StartLine())
+		return ticket{}, false
+	case begins:
+		if t, ok := l.admission.admit(); ok {
+			return t, true
+		}
+	}
+	l.stats.Counters[stats.OutOfCall]++
+	l.warn(m, "Call-ID %q: dropped %q, as it belongs to no call", m.CallID(), m.StartLine())
+	return ticket{}, false
+}
+
+// awaitsAtFirst reports whether a request matches one of the steps that can begin a call.
+func (l *loop) awaitsAtFirst(request *sip.Message) bool {
+	for i := range l.steps {
+		if s := &l.steps[i]; s.Kind == scenario.Recv && (matchesRequest(s, request) || !s.Optional) {
+			return matchesRequest(s, request)
+		}
+	}
+	return false
+}
+
+// callsOn returns a copy, because calls leave the list as they end.
+func (l *loop) callsOn(conn transport.Conn) []*call {
+	if list := l.byConn[conn]; list != nil {
+		return slices.Clone(*list)
+	}
+	return nil
+}
+
+func (l *loop) onClosed(conn transport.Conn, err error) {
+	if conn == l.cfg.Network.Twin() {
+		l.twinClosed = true
+		l.Drain()
+		for _, c := range l.calls {
+			c.advance()
+		}
+		return
+	}
+	cause := stats.TCPClosed
+	if errors.Is(err, transport.ErrConnect) {
+		cause = stats.TCPConnect
+	} else if errors.Is(err, os.ErrDeadlineExceeded) {
+		cause = stats.TimeoutOnSend
+	}
+	for _, c := range l.callsOn(conn) {
+		if !c.standing().Timewait {
+			c.fail(cause, nil, "the connection ended: %v", err)
+		}
+	}
+}
+
+func (l *loop) warn(m *sip.Message, format string, args ...any) {
+	l.stats.Counters[stats.Warnings]++
+	if hook := l.cfg.Hooks.Warning; hook != nil {
+		var message []byte
+		if m != nil {
+			message = m.Bytes()
+		}
+		hook(fmt.Sprintf(format, args...), message)
+	}
+}
+
+func (l *loop) fatal(err error) {
+	l.stats.Counters[stats.FatalErrors]++
+	l.Stop(err)
+}

@@ -1,0 +1,72 @@
+package sip
+
+import "bytes"
+
+// SplitMessages is a [bufio.SplitFunc] for SIP over a stream.
+//
+// Damage never ends the stream. Text that is not a message comes out as a token of
+// its own, which [Parse] refuses, and framing resumes at the next start line. The
+// scanner's buffer must be allowed to grow beyond [MaxSize].
+func SplitMessages(data []byte, _ bool) (advance int, token []byte, err error) {
+	text := skipLineEnds(data)
+	skipped := len(data) - len(text)
+	n := frameLen(text)
+	if n == 0 && len(text) > MaxSize {
+		n = len(text)
+	}
+	if n == 0 {
+		return skipped, nil, nil
+	}
+	return skipped + n, text[:n], nil
+}
+
+// frameLen returns the length of the first message or stray line, or 0 if it is incomplete.
+func frameLen(text []byte) int {
+	end, pos := lineAt(text, 0)
+	if end == pos {
+		return 0
+	}
+	if _, _, ok := parseStartLine(text[:end]); !ok {
+		if i := bytes.Index(text[1:max(end, 1)], []byte(version+" ")); i >= 0 {
+			return 1 + i // a response follows the damage on the same line
+		}
+		return pos
+	}
+	bodyLen := 0
+	for {
+		start := pos
+		if end, pos = lineAt(text, start); end == pos {
+			return 0
+		}
+		if end == start {
+			break
+		}
+		name, value, _ := bytes.Cut(text[start:end], []byte(":"))
+		if bytes.IndexByte(name, ' ') > 0 {
+			if _, _, ok := parseStartLine(text[start:end]); ok {
+				return start // the message was cut short by the next
+			}
+		}
+		if ContentLength.matches(bytes.TrimSpace(name)) {
+			bodyLen, _ = leadingNumber(bytes.TrimSpace(value))
+		}
+	}
+	switch {
+	case bodyLen < 0 || bodyLen > MaxSize-pos:
+		return pos
+	case len(text) < pos+bodyLen:
+		return 0
+	}
+	return pos + bodyLen
+}
+
+// CommandEnd is the byte that ends a 3PCC command.
+const CommandEnd = 0x1B
+
+// SplitCommands is a [bufio.SplitFunc] for 3PCC commands.
+func SplitCommands(data []byte, _ bool) (advance int, token []byte, err error) {
+	if i := bytes.IndexByte(data, CommandEnd); i >= 0 {
+		return i + 1, data[:i], nil
+	}
+	return 0, nil, nil
+}

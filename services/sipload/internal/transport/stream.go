@@ -1,0 +1,165 @@
+package transport
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/hone/hone/services/sipload/internal/sip"
+)
+
+const (
+	// maxQueue bounds the data that waits for a peer that does not read.
+	maxQueue = 16 << 20
+	// lingerTime is how long queued data may delay a close.
+	lingerTime = 2 * time.Second
+)
+
+// stream is a TCP or TLS connection. One goroutine reads it, and another writes what
+// Send has queued, so that a turn of the event loop costs one write.
+type stream struct {
+	network  *Network
+	commands bool
+	flush    chan struct{}
+	ctx      context.Context // done once the stream is closing
+	cancel   context.CancelCauseFunc
+
+	mu    sync.Mutex
+	queue []byte
+	local netip.AddrPort
+}
+
+func (n *Network) newStream(commands bool) *stream {
+	s := &stream{network: n, commands: commands, flush: make(chan struct{}, 1)}
+	s.ctx, s.cancel = context.WithCancelCause(n.ctx)
+	return s
+}
+
+// adopt serves a connection that is already open.
+func (n *Network) adopt(conn net.Conn, commands bool) *stream {
+	s := n.newStream(commands)
+	s.local = addrOf(conn.LocalAddr())
+	n.running.Go(func() { s.serve(conn) })
+	return s
+}
+
+// open serves the connection that connect returns.
+func (s *stream) open(connect func() (net.Conn, error)) {
+	conn, err := connect()
+	if err != nil {
+		s.cancel(err)
+		s.network.handler.Closed(s, err)
+		return
+	}
+	s.mu.Lock()
+	s.local = addrOf(conn.LocalAddr())
+	s.mu.Unlock()
+	s.network.handler.Connected(s)
+	s.serve(conn)
+}
+
+// serve returns when the connection is closed. The Handler hears of that after the last message.
+func (s *stream) serve(conn net.Conn) {
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		s.cancel(s.write(conn))
+		conn.Close()
+	})
+	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(lingerTime, func() { conn.Close() }) })()
+	s.cancel(s.read(conn))
+	s.network.handler.Closed(s, context.Cause(s.ctx))
+	writer.Wait()
+}
+
+func (s *stream) read(conn net.Conn) error {
+	clocked := &clockedReader{Reader: conn}
+	scanner := bufio.NewScanner(clocked)
+	scanner.Buffer(make([]byte, 2048), 2*sip.MaxSize)
+	scanner.Split(sip.SplitMessages)
+	if s.commands {
+		scanner.Split(sip.SplitCommands)
+	}
+	from := Peer{s, addrOf(conn.RemoteAddr())}
+	for scanner.Scan() {
+		s.network.handler.Receive(Packet{scanner.Bytes(), from, clocked.at, s.commands})
+	}
+	return cmp.Or(scanner.Err(), io.EOF)
+}
+
+// clockedReader notes when data arrived, and widens reads on a busy connection.
+type clockedReader struct {
+	io.Reader
+	at time.Time
+}
+
+func (r *clockedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.at = time.Now()
+	if _, wide := r.Reader.(*bufio.Reader); n == len(p) && !wide {
+		r.Reader = bufio.NewReaderSize(r.Reader, 64<<10)
+	}
+	return n, err
+}
+
+func (s *stream) write(conn net.Conn) error {
+	var data []byte
+	for closing := false; !closing; {
+		select {
+		case <-s.flush:
+		case <-s.ctx.Done():
+			closing = true
+		}
+		s.mu.Lock()
+		data, s.queue = s.queue, data[:0]
+		s.mu.Unlock()
+		if len(data) == 0 {
+			continue
+		}
+		if timeout := s.network.cfg.SendTimeout; timeout > 0 {
+			if err := conn.SetWriteDeadline(time.Now().Add(timeout)); err != nil {
+				return err
+			}
+		}
+		if _, err := conn.Write(data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stream) Send(data []byte, _ netip.AddrPort) error {
+	if s.isClosed() {
+		return net.ErrClosed
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.queue) > maxQueue {
+		return ErrCongested
+	}
+	s.queue = append(s.queue, data...)
+	return nil
+}
+
+func (s *stream) Flush() {
+	select {
+	case s.flush <- struct{}{}:
+	default:
+	}
+}
+
+func (s *stream) Ready() bool { return s.LocalAddr().IsValid() }
+
+func (s *stream) LocalAddr() netip.AddrPort {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.local
+}
+
+func (s *stream) Close() { s.cancel(net.ErrClosed) }
+
+func (s *stream) isClosed() bool { return s.ctx.Err() != nil }

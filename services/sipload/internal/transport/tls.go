@@ -1,0 +1,60 @@
+package transport
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"os"
+	"time"
+)
+
+// TLSFiles names PEM files. Any may be empty.
+type TLSFiles struct{ Cert, Key, CA string }
+
+// Configs returns the settings for both ends of a connection.
+//
+// As in SIPp, the peer is verified only if there is a CA: then a server must hold a
+// certificate for serverName, and a client must present one. Without a certificate of
+// its own, the server end makes one up.
+func (f TLSFiles) Configs(serverName string) (client, server *tls.Config, err error) {
+	client, server = &tls.Config{ServerName: serverName, InsecureSkipVerify: f.CA == ""}, new(tls.Config)
+	var cert tls.Certificate
+	if f.Cert == "" {
+		cert, err = selfSigned()
+	} else {
+		cert, err = tls.LoadX509KeyPair(f.Cert, f.Key)
+		client.Certificates = []tls.Certificate{cert}
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("TLS certificate: %w", err)
+	}
+	server.Certificates = []tls.Certificate{cert}
+	if f.CA == "" {
+		return client, server, nil
+	}
+	pem, err := os.ReadFile(f.CA)
+	if err != nil {
+		return nil, nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, nil, fmt.Errorf("%s holds no PEM certificate", f.CA)
+	}
+	client.RootCAs, server.ClientCAs, server.ClientAuth = roots, roots, tls.RequireAndVerifyClientCert
+	return client, server, nil
+}
+
+func selfSigned() (tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	now := time.Now()
+	cert := &x509.Certificate{Subject: pkix.Name{CommonName: "sipload"}, NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(1, 0, 0)}
+	der, err := x509.CreateCertificate(rand.Reader, cert, cert, key.Public(), key)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+}

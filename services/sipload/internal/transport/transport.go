@@ -1,0 +1,114 @@
+// Package transport carries SIP over UDP, TCP and TLS, and 3PCC commands over TCP.
+//
+// Sending never blocks. Most sockets are read by goroutines, which hand what they
+// read to a [Handler]. On Linux the shared UDP socket is instead read in batches by
+// [Network.Poll], with the kernel's time of arrival on every datagram, so that an
+// event loop can sleep through many arrivals and still time each one.
+package transport
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/netip"
+	"time"
+)
+
+// BatchSize is the most datagrams that one Poll reads.
+const BatchSize = 32
+
+// Protocol is a SIP transport.
+type Protocol int
+
+// The protocols.
+const (
+	UDP Protocol = iota
+	TCP
+	TLS
+)
+
+// String returns the protocol's name in a Via header.
+func (p Protocol) String() string { return [...]string{"UDP", "TCP", "TLS"}[p] }
+
+// Errors that callers tell apart.
+var (
+	ErrCongested = errors.New("the send buffer is full")
+	ErrConnect   = errors.New("cannot connect")
+	ErrBind      = errors.New("cannot bind")
+	// ErrLost means that the shared connection is closed, and may not be opened again.
+	ErrLost = errors.New("the connection was closed, and -max_reconnect allows no new one")
+)
+
+// Conn is a socket or a connection. Its methods are safe from any goroutine.
+type Conn interface {
+	// Send sends a datagram, or queues data on a stream until Flush. It does not keep data.
+	Send(data []byte, to netip.AddrPort) error
+	Flush()
+	// Ready reports whether LocalAddr is known. If it is not, the Handler will hear
+	// of Connected or Closed.
+	Ready() bool
+	LocalAddr() netip.AddrPort
+	// Close closes the Conn once what is queued has been written.
+	Close()
+}
+
+// Peer is the other side of a call, and the way to it.
+type Peer struct {
+	Conn Conn
+	Addr netip.AddrPort
+}
+
+// Packet is one message as it arrived. Data is valid only during the call that delivers it.
+type Packet struct {
+	Data []byte
+	From Peer
+	At   time.Time
+	// Command marks a 3PCC command.
+	Command bool
+}
+
+// Handler hears of what happens on a Network, on any goroutine.
+type Handler interface {
+	Receive(Packet)
+	Connected(Conn)
+	Closed(Conn, error)
+	// Readable says that Poll has something to read. It comes once for each call of Notify.
+	Readable()
+}
+
+// Config describes a Network.
+type Config struct {
+	Protocol Protocol
+	// Local is the address to bind. Port 0 lets the system choose.
+	Local netip.AddrPort
+	// Remote is where Dial leads.
+	Remote netip.AddrPort
+	// Client makes Start open the shared connection, from the local port.
+	Client bool
+	// PerCall is the number of calls that may have a socket of their own.
+	PerCall int
+	// BufferSize is asked of the kernel for the shared UDP socket, each way.
+	BufferSize int
+	// SendTimeout closes a connection that accepts no data for so long. 0 waits for ever.
+	SendTimeout time.Duration
+	// Reconnects is how often the shared connection may be opened again, each time
+	// after ReconnectDelay. Negative means without limit.
+	Reconnects     int
+	ReconnectDelay time.Duration
+	// ClientTLS and ServerTLS are needed for TLS.
+	ClientTLS, ServerTLS *tls.Config
+	// Twin is the address for 3PCC, if any: to listen on if AwaitTwin, or else to connect to.
+	Twin      netip.AddrPort
+	AwaitTwin bool
+}
+
+func unmap(addr netip.AddrPort) netip.AddrPort {
+	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
+}
+
+// network names the protocol for package net, keeping a wildcard address to its own family.
+func network(protocol string, addr netip.AddrPort) string {
+	if addr.Addr().Is4() {
+		return protocol + "4"
+	}
+	return protocol + "6"
+}
