@@ -7,6 +7,11 @@ type Behavior struct {
 	Checked     []string       `json:"checked"`
 	Unchecked   []Unchecked    `json:"unchecked"`
 	Differences []Difference   `json:"differences"`
+
+	Calls        int        `json:"calls,omitempty"` // compared
+	ChangedLines int        `json:"changed_lines,omitempty"`
+	ReachedLines int        `json:"reached_lines,omitempty"` // of those, the ones that a compared call ran
+	Unreached    []Location `json:"unreached,omitempty"`
 }
 
 // BehaviorStatus sums up a [Behavior].

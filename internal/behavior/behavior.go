@@ -1,0 +1,88 @@
+// Package behavior finds out whether a patch changes what code does, by making
+// the same generated calls before and after it.
+//
+// For each changed package it builds two small programs, one for each side, in
+// which a guard keeps the calls from files, the network and other processes.
+// A difference is reported only once it has been reproduced in fresh processes
+// and the old code has been seen to agree with itself: a false alarm is worse
+// than a miss.
+package behavior
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
+)
+
+// Options tune [Compare] and [Benchmarks]. The zero value is ready to use.
+type Options struct {
+	// Packages are the patterns to keep to. By default, any package of a main module counts.
+	Packages []string
+	// Functions are the full names of the changed functions that need a benchmark; by default, all.
+	Functions []string
+	// Budget bounds the time taken, but for a build that is under way. A small patch needs far less than [DefaultBudget].
+	Budget time.Duration
+	// Seed picks the inputs.
+	Seed     uint64
+	Progress report.Progress
+}
+
+// DefaultBudget is the budget when [Options] gives none.
+const DefaultBudget = time.Minute
+
+// An obstacle is the reason why a package cannot be checked, when that is not the user's mistake.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+// Compare calls the functions that differ between two variants, and those that
+// reach them. What cannot be checked is named in the result; an error means
+// that the code does not load, or that ctx ended.
+func Compare(ctx context.Context, before, after *variant.Variant, options Options) (*report.Behavior, error) {
+	deadline := time.Now().Add(cmp.Or(options.Budget, DefaultBudget))
+	options.Progress.Step("behavior: reading the change", 0, 0)
+	p, err := readPatch(ctx, before, after, options.Packages)
+	if err != nil {
+		return nil, err
+	}
+	result := &report.Behavior{Checked: []string{}, Unchecked: p.unchecked, Differences: []report.Difference{}}
+	for i, pkg := range p.packages {
+		options.Progress.Step("behavior: "+pkg.New.PkgPath, i, len(p.packages))
+		s := newSession(p, pkg, options.Seed)
+		s.deadline = time.Now().Add(time.Until(deadline) / time.Duration(len(p.packages)-i))
+		if i > 0 && time.Now().After(deadline) {
+			err = obstacle("the time budget ran out")
+		} else {
+			err = s.check(ctx)
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		reason, isObstacle := errors.AsType[obstacle](err)
+		if err != nil && !isObstacle {
+			return nil, err
+		}
+		s.report(result, string(reason))
+	}
+	sumUp(result, p)
+	return result, nil
+}
+
+func sumUp(result *report.Behavior, p *patch) {
+	switch {
+	case len(result.Differences) > 0:
+		result.Status = report.BehaviorDiffers
+	case len(result.Unchecked) > 0 && len(result.Checked) > 0:
+		result.Status = report.BehaviorPartial
+	case len(result.Unchecked) > 0:
+		result.Status, result.Reason = report.BehaviorUnchecked, result.Unchecked[0].Reason
+	case len(result.Checked) == 0 && p.editsDependencies:
+		result.Status, result.Reason = report.BehaviorUnchecked, "only dependencies changed, and their functions are not compared"
+	default:
+		result.Status = report.BehaviorSame
+	}
+}

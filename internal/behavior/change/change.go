@@ -1,0 +1,352 @@
+// Package change works out what a patch did to a package: which functions it
+// changed, which others reach them, and which facts hold on both sides.
+//
+// A function has changed when its text has, or a constant, variable or type
+// that it uses. Comments, layout and moves between files are no change.
+package change
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/hone/hone/internal/variant"
+)
+
+// A Package is the two versions of one package.
+type Package struct {
+	Old, New *Side
+	Funcs    []*Func // the changed ones, by key
+
+	edited   map[string]bool // declarations that differ in themselves
+	changed  map[string]bool // those, and the functions that use edited data
+	uses     map[string][]string
+	users    map[string][]string
+	distance map[string]int // to the nearest edit, for all that depends on one
+	tests    []testDecl
+}
+
+// A Func is a function or method that the patch changed.
+type Func struct {
+	Key  string
+	Name string // as profiles spell it, with the package's import path
+
+	Added, Removed bool
+	Retyped        bool // its signature changed
+}
+
+// Analyze compares the versions of a package that two variants hold.
+func Analyze(before, after *variant.Variant, oldPkg, newPkg *packages.Package) (*Package, error) {
+	p := &Package{edited: map[string]bool{}, uses: map[string][]string{}, users: map[string][]string{}}
+	var err error
+	if p.Old, err = newSide(before, oldPkg); err != nil {
+		return nil, err
+	}
+	if p.New, err = newSide(after, newPkg); err != nil {
+		return nil, err
+	}
+	keys := union(slices.Collect(maps.Keys(p.Old.decls)), slices.Collect(maps.Keys(p.New.decls)))
+	for _, key := range keys {
+		old, updated := p.Old.decls[key], p.New.decls[key]
+		if old == nil || updated == nil || old.text != updated.text || !isType(old.object) && !maps.Equal(old.uses, updated.uses) {
+			p.edited[key] = true
+		}
+		p.uses[key] = union(p.Old.edges(key), p.New.edges(key))
+		for _, used := range p.uses[key] {
+			p.users[used] = append(p.users[used], key)
+		}
+	}
+	p.markReordered()
+	p.changed = maps.Clone(p.edited)
+	for key := range p.edited {
+		p.spread(key)
+	}
+	p.distance = reach(p.users, slices.Collect(maps.Keys(p.changed))...)
+	for _, key := range keys {
+		if p.changed[key] && p.isFunc(key) {
+			p.Funcs = append(p.Funcs, p.newFunc(key))
+		}
+	}
+	p.tests = readTests(after, newPkg.Dir)
+	return p, nil
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+func isType(object types.Object) bool {
+	_, ok := object.(*types.TypeName)
+	return ok
+}
+
+func (p *Package) object(key string) types.Object {
+	return cmp.Or(p.New.Object(key), p.Old.Object(key))
+}
+
+func (p *Package) isFunc(key string) bool {
+	_, ok := p.object(key).(*types.Func)
+	return ok || key == initKey
+}
+
+// spread marks the users of changed data as changed. A struct's users are
+// spared, since it changes for them only through the fields that they use.
+func (p *Package) spread(key string) {
+	object := p.object(key)
+	if p.isFunc(key) {
+		return
+	}
+	if isType(object) {
+		switch object.Type().Underlying().(type) {
+		case *types.Struct, *types.Interface:
+			return
+		}
+	}
+	for _, user := range p.users[key] {
+		if !p.changed[user] {
+			p.changed[user] = true
+			p.spread(user)
+		}
+	}
+}
+
+// markReordered marks the variables whose initializers call something and no
+// longer follow the same variables.
+func (p *Package) markReordered() {
+	order := func(s, other *Side) (names []string, calls map[string]bool) {
+		calls = map[string]bool{}
+		for _, initializer := range s.TypesInfo.InitOrder {
+			name := initializer.Lhs[0].Name()
+			if isVariable(other.Object(name)) {
+				names = append(names, name)
+				for n := range ast.Preorder(initializer.Rhs) {
+					_, isCall := n.(*ast.CallExpr)
+					calls[name] = calls[name] || isCall
+				}
+			}
+		}
+		return names, calls
+	}
+	old, _ := order(p.Old, p.New)
+	updated, calls := order(p.New, p.Old)
+	if slices.Equal(old, updated) {
+		return
+	}
+	for i, name := range updated {
+		// Only the package's own functions can see its variables behind the compiler's back.
+		if j := slices.Index(old, name); j >= 0 && calls[name] && slices.ContainsFunc(p.uses[name], p.isFunc) {
+			p.edited[name] = p.edited[name] || !slices.Equal(union(old[:j], nil), union(updated[:i], nil))
+		}
+	}
+	maps.DeleteFunc(p.edited, func(_ string, edited bool) bool { return !edited })
+}
+
+// reach returns the distance to each key that can be reached from the first ones.
+func reach(edges map[string][]string, queue ...string) map[string]int {
+	distance := map[string]int{}
+	for _, key := range queue {
+		distance[key] = 0
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, next := range edges[queue[0]] {
+			if _, seen := distance[next]; !seen {
+				distance[next] = distance[queue[0]] + 1
+				queue = append(queue, next)
+			}
+		}
+	}
+	return distance
+}
+
+func nearestFirst(distance map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(distance), func(a, b string) int {
+		return cmp.Or(cmp.Compare(distance[a], distance[b]), cmp.Compare(a, b))
+	})
+}
+
+func (p *Package) newFunc(key string) *Func {
+	f := &Func{Key: key, Name: p.Name(key)}
+	if key != initKey {
+		f.Added, f.Removed = p.Old.Object(key) == nil, p.New.Object(key) == nil
+		f.Retyped = !f.Added && !f.Removed && !p.Kept(key)
+	}
+	return f
+}
+
+// Name returns the full name of a declaration, such as example.com/shop.(*Cart).Total.
+func (p *Package) Name(key string) string {
+	if fn, ok := p.object(key).(*types.Func); ok && fn.Signature().Recv() != nil {
+		if _, pointer := fn.Signature().Recv().Type().(*types.Pointer); pointer {
+			key = "(*" + strings.Replace(key, ".", ").", 1)
+		}
+	}
+	return p.New.PkgPath + "." + key
+}
+
+// Exported reports whether other packages can call a function, or read a variable.
+// They can call any exported method, through an interface if need be.
+func (p *Package) Exported(key string) bool {
+	return token.IsExported(key[strings.Index(key, ".")+1:])
+}
+
+// Kept reports whether a declaration is on both sides, with one type.
+func (p *Package) Kept(key string) bool {
+	old, updated := p.Old.Object(key), p.New.Object(key)
+	return old != nil && updated != nil && isVariable(old) == isVariable(updated) && Spelling(old.Type()) == Spelling(updated.Type())
+}
+
+// Spelling writes a type so that it can be compared across the sides.
+func Spelling(t types.Type) string {
+	sig, ok := t.(*types.Signature)
+	if !ok {
+		return strings.ReplaceAll(types.TypeString(types.Unalias(t), nil), "interface{}", "any")
+	}
+	var parts []string
+	for param := range sig.TypeParams().TypeParams() {
+		parts = append(parts, Spelling(param.Constraint()))
+	}
+	for _, param := range Parameters(sig) {
+		parts = append(parts, Spelling(param.Type()))
+	}
+	if sig.Variadic() {
+		parts = append(parts, "...")
+	}
+	for result := range sig.Results().Variables() {
+		parts = append(parts, "-> "+Spelling(result.Type()))
+	}
+	return "func(" + strings.Join(parts, ", ") + ")"
+}
+
+// Edited reports whether a declaration differs in itself.
+func (p *Package) Edited(key string) bool { return p.edited[key] }
+
+// Changed reports whether a declaration is edited, or uses data that is.
+func (p *Package) Changed(key string) bool { return p.changed[key] }
+
+// Affected reports whether a declaration depends on an edit in any way.
+func (p *Package) Affected(key string) bool {
+	_, ok := p.distance[key]
+	return ok
+}
+
+// Targets returns what is worth calling, most telling first: the changed
+// functions, then the exported functions and variables that reach them. Where
+// a package exports nothing that does, its other functions stand in.
+func (p *Package) Targets() []string {
+	var targets, private []string
+	for _, key := range nearestFirst(p.distance) {
+		_, isFunc := p.object(key).(*types.Func)
+		switch {
+		case !p.Kept(key) || !isFunc && !isVariable(p.object(key)) || key == "main":
+		case isFunc && p.changed[key] || p.Exported(key):
+			targets = append(targets, key)
+		case isFunc:
+			private = append(private, key)
+		}
+	}
+	if p.New.Name == "main" || !slices.ContainsFunc(targets, p.Exported) {
+		return append(targets, private...)
+	}
+	return targets
+}
+
+// Companions returns the exported functions that use a variable which a changed function uses.
+func (p *Package) Companions() []string {
+	var shared []string
+	for _, f := range p.Funcs {
+		for _, used := range p.uses[f.Key] {
+			if isVariable(p.object(used)) && !types.Implements(p.object(used).Type(), errorInterface) {
+				shared = append(shared, used)
+			}
+		}
+	}
+	distance := reach(p.users, shared...)
+	return slices.DeleteFunc(nearestFirst(distance), func(key string) bool {
+		return distance[key] > 2 || !p.isFunc(key) || !p.Kept(key) || !p.Exported(key) && p.New.Name != "main" || key == "main"
+	})
+}
+
+var errorInterface = types.Universe.Lookup("error").Type().Underlying().(*types.Interface)
+
+// Reaches reports whether one declaration depends on another.
+func (p *Package) Reaches(from, to string) bool {
+	_, ok := reach(p.uses, from)[to]
+	return ok
+}
+
+// Used reports whether code that was there before the patch depends on a declaration.
+func (p *Package) Used(key string) bool {
+	for user := range reach(p.users, key) {
+		if user != key && p.Old.decls[user] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Public reports whether an exported function or variable depends on a declaration.
+func (p *Package) Public(key string) bool {
+	for user := range reach(p.users, key) {
+		if p.Exported(user) && p.Kept(user) && !isType(p.object(user)) {
+			return true
+		}
+	}
+	return false
+}
+
+// EditsConstants reports whether a constant that other packages can use has another value.
+func (p *Package) EditsConstants() bool {
+	for key := range p.edited {
+		if _, ok := p.object(key).(*types.Const); ok && p.Exported(key) && p.Kept(key) {
+			return true
+		}
+	}
+	return false
+}
+
+// Renegotiated reports whether an unexported function may have changed by
+// agreement with its callers, because all of them changed too.
+func (p *Package) Renegotiated(key string) bool {
+	callers := slices.DeleteFunc(slices.Clone(p.users[key]), func(user string) bool { return user == key })
+	return !p.Exported(key) && len(callers) > 0 && !slices.ContainsFunc(callers, func(user string) bool { return !p.edited[user] })
+}
+
+// TestsNil reports whether the old function compares a parameter, counted from the receiver, with nil.
+func (p *Package) TestsNil(key string, param int) bool {
+	d := p.Old.decls[key]
+	return d != nil && d.nilTests[param]
+}
+
+// Getter reports whether a method does no more than return some of its receiver's state.
+func (p *Package) Getter(key string) bool { return p.Kept(key) && p.Old.decls[key].getter }
+
+// Writes reports whether a function, or one that it calls, assigns to a field.
+func (p *Package) Writes(key string) bool {
+	for used := range reach(p.uses, key) {
+		if d := p.New.decls[used]; d != nil && len(d.writes) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Mutated reports whether a method assigns to a field, so that its value may be bound up with other state.
+func (p *Package) Mutated(field string) bool {
+	return slices.ContainsFunc(p.users[field], func(user string) bool {
+		old, updated := p.Old.decls[user], p.New.decls[user]
+		return strings.Contains(user, ".") && (old != nil && old.writes[field] || updated != nil && updated.writes[field])
+	})
+}
+
+// Settled reports whether a field means what it did: an unchanged function reads it, or nothing uses it.
+func (p *Package) Settled(field string) bool {
+	return p.Kept(field) && (len(p.users[field]) == 0 || slices.ContainsFunc(p.users[field], func(user string) bool {
+		return !p.edited[user] && !p.New.decls[user].writes[field]
+	}))
+}

@@ -1,0 +1,11 @@
+//go:build go1.21
+
+package harness
+
+const (
+	auditArch      = 0xc000003e
+	sysSeccomp     = 317
+	sysGetrandom   = 318
+	sysMemfdCreate = 319
+	sysRseq        = 334
+)

@@ -1,0 +1,277 @@
+//go:build go1.21
+
+package harness
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+)
+
+var errorType = reflect.TypeOf((*error)(nil)).Elem()
+
+// A machine runs cases.
+type machine struct {
+	spec     Spec
+	viewer   *viewer
+	coverage coverage
+	serial   int64
+
+	// The state of the current case.
+	explain bool
+	vars    map[Var]*variable
+	order   []*variable
+	calls   *callLog
+}
+
+type variable struct {
+	name   Var
+	value  reflect.Value
+	quiet  bool
+	failed bool // it came with an error, so no caller would use it
+	shared bool
+}
+
+// A callLog holds the calls made to recording funcs, from any goroutine.
+type callLog struct {
+	sync.Mutex
+	leaves   []Leaf
+	reported int
+}
+
+func newMachine(spec Spec) *machine {
+	return &machine{
+		spec:     spec,
+		viewer:   newViewer(spec),
+		coverage: coverage{changed: spec.Changed, seen: make([]uint8, spec.Probes)},
+	}
+}
+
+// run sends a reply for each step that it takes, and a last one that is Ended.
+func (m *machine) run(c Case, explain bool, send func(*Reply)) {
+	m.explain, m.vars, m.order, m.calls = explain, map[Var]*variable{}, nil, new(callLog)
+	end := Reply{Status: Ended}
+	complete := true
+	for _, step := range c {
+		m.serial++
+		running.Store(m.serial)
+		reply := m.step(step)
+		send(&reply)
+		if complete = reply.Status <= Failed; !complete {
+			break
+		}
+		if len(c) > 1 && !step.Quiet {
+			markShared(m.order)
+		}
+	}
+	for _, v := range m.order {
+		if complete && len(c) > 1 {
+			m.observe(&end, v)
+		}
+		if v.shared {
+			end.Shared = append(end.Shared, v.name)
+		}
+	}
+	send(&end)
+}
+
+func (m *machine) step(s Step) (reply Reply) {
+	if s.Func == Scribble || s.Func == Assign {
+		return m.store(s)
+	}
+	var fn reflect.Value
+	var args []*variable
+	if message, ok := try(func() { fn, args = m.prepare(s) }); !ok {
+		return Reply{Status: Void, Message: message}
+	}
+	var before Reply
+	if m.explain {
+		m.observeArgs(&before, args)
+	}
+
+	var results []reflect.Value
+	m.coverage.reset()
+	message, ok := try(func() { results = call(fn, args) })
+	m.coverage.collect(&reply)
+	printed := takeStdout()
+	if !ok {
+		reply.Status, reply.Message = Panicked, message
+		return reply
+	}
+	if n := len(results); n > 0 && results[n-1].Type() == errorType && !results[n-1].IsNil() {
+		reply.Status = Failed
+	}
+
+	for i, result := range results {
+		if result, ok = receiveAll(result); !ok {
+			return Reply{Status: Void, Message: "it returns a channel that stays open"}
+		}
+		v := m.declare(Var{s.ID, len(s.Args) + i}, result)
+		v.quiet, v.failed = s.Quiet, reply.Status == Failed
+		m.observe(&reply, v)
+	}
+	first := len(reply.Seen)
+	m.observeArgs(&reply, args)
+	for i, o := range before.Seen {
+		reply.Touched = reply.Touched || o.Text != reply.Seen[first+i].Text
+	}
+	if printed != "" {
+		reply.Seen = append(reply.Seen, m.viewer.observe(Var{s.ID, Stdout}, reflect.ValueOf(printed), m.explain))
+	}
+	m.observeCalls(&reply, s.ID)
+	if reply.Status == Failed {
+		retireStreams(args)
+	}
+	return reply
+}
+
+// retireStreams keeps later steps from the readers of a failed call: how far
+// it had read by then is its own business.
+func retireStreams(args []*variable) {
+	for _, arg := range args {
+		arg.failed = arg.failed || arg.quiet
+	}
+}
+
+// prepare builds the arguments of a step, and panics if they cannot be built.
+func (m *machine) prepare(s Step) (fn reflect.Value, args []*variable) {
+	first := 0
+	if s.Func == CallValue {
+		fn, first = m.lookUp(s.Args[0].Var).value, 1
+		if fn.IsNil() {
+			panic("nil func")
+		}
+	} else {
+		fn = reflect.ValueOf(m.spec.Funcs[s.Func])
+	}
+	for slot := first; slot < len(s.Args); slot++ {
+		arg := s.Args[slot]
+		value := m.build(arg, fn.Type().In(slot-first))
+		if arg.Kind != Ref {
+			v := m.declare(Var{s.ID, slot}, value)
+			v.quiet = s.Quiet
+			args = append(args, v)
+			continue
+		}
+		v := m.lookUp(arg.Var)
+		if !v.value.Type().AssignableTo(value.Type()) {
+			v = &variable{name: v.name, value: value, quiet: true}
+		}
+		args = append(args, v)
+	}
+	return fn, args
+}
+
+func call(fn reflect.Value, args []*variable) []reflect.Value {
+	in := make([]reflect.Value, len(args))
+	for i, arg := range args {
+		in[i] = arg.value
+	}
+	if fn.Type().IsVariadic() {
+		return fn.CallSlice(in)
+	}
+	return fn.Call(in)
+}
+
+func (m *machine) declare(name Var, value reflect.Value) *variable {
+	v := &variable{name: name, value: addressable(value)}
+	m.vars[name] = v
+	m.order = append(m.order, v)
+	return v
+}
+
+func (m *machine) lookUp(name Var) *variable {
+	v := m.vars[name]
+	if v == nil || v.failed {
+		panic("no such variable")
+	}
+	return v
+}
+
+func (m *machine) observe(r *Reply, v *variable) {
+	if !v.quiet {
+		r.Seen = append(r.Seen, m.viewer.observe(v.name, v.value, m.explain))
+	}
+}
+
+func (m *machine) observeArgs(r *Reply, args []*variable) {
+	for _, arg := range args {
+		if kind := arg.value.Kind(); kind > reflect.Complex128 && kind != reflect.String && kind != reflect.Func {
+			m.observe(r, arg)
+		}
+	}
+}
+
+func (m *machine) observeCalls(r *Reply, step int) {
+	log := m.calls
+	log.Lock()
+	defer log.Unlock()
+	if log.reported == len(log.leaves) {
+		return
+	}
+	var text []string
+	for _, leaf := range log.leaves[log.reported:] {
+		text = append(text, leaf.Text)
+	}
+	o := newObservation(Var{step, Callbacks}, []byte(strings.Join(text, ", ")))
+	if m.explain {
+		count := fmt.Sprint(len(log.leaves))
+		o.Leaves = append([]Leaf{{"len(" + Root + ")", count, count}}, log.leaves[log.reported:]...)
+	}
+	log.reported = len(log.leaves)
+	r.Seen = append(r.Seen, o)
+}
+
+func (m *machine) store(s Step) Reply {
+	var target reflect.Value
+	if _, ok := try(func() {
+		target = m.lookUp(s.Args[0].Var).value
+		if s.Field != "" {
+			target = reflect.Indirect(target).FieldByName(s.Field)
+		}
+		if s.Func == Assign {
+			target.Set(m.build(s.Args[1], target.Type()))
+		}
+	}); !ok {
+		return Reply{Status: Void}
+	}
+	if s.Func == Assign {
+		return Reply{}
+	}
+	if message, ok := try(target.Clear); !ok {
+		return Reply{Status: Panicked, Message: message}
+	}
+	return Reply{}
+}
+
+// receiveAll turns a result that is a channel to receive from into a slice of
+// what it delivers. It reports whether the channel came to an end.
+func receiveAll(v reflect.Value) (reflect.Value, bool) {
+	if v.Kind() != reflect.Chan || v.Type().ChanDir() == reflect.SendDir || v.IsNil() {
+		return v, true
+	}
+	all := reflect.MakeSlice(reflect.SliceOf(v.Type().Elem()), 0, 0)
+	timer := time.NewTimer(2 * tick)
+	defer timer.Stop()
+	cases := []reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: v}, {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(timer.C)}}
+	for {
+		chosen, element, ok := reflect.Select(cases)
+		if chosen == 1 || !ok {
+			return all, chosen == 0
+		}
+		all = reflect.Append(all, element)
+	}
+}
+
+// try calls f, and returns what it panicked with.
+func try(f func()) (message string, ok bool) {
+	defer func() {
+		if !ok {
+			message = fmt.Sprint(recover())
+		}
+	}()
+	f()
+	return "", true
+}

@@ -1,0 +1,78 @@
+//go:build go1.21
+
+package harness
+
+import (
+	"bufio"
+	"encoding/gob"
+	"os"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+// The limits of one step. Reaching one ends the process, and is never a difference.
+const (
+	cpuLimit    = 100 * time.Millisecond
+	tick        = 10 * time.Millisecond
+	tickLimit   = 40 // for a call that blocks
+	stackLimit  = 32 << 20
+	memoryLimit = 512 << 20
+)
+
+// running is the serial number of the step under way, or zero between requests.
+var running atomic.Int64
+
+// Main arms the guard and serves hone's requests. It does not return.
+func Main(spec Spec) {
+	replies := gob.NewEncoder(os.NewFile(replyFD, "replies"))
+	send := func(r *Reply) {
+		if replies.Encode(r) != nil {
+			os.Exit(1)
+		}
+	}
+	requests := gob.NewDecoder(bufio.NewReader(os.NewFile(requestFD, "requests")))
+	m := newMachine(spec)
+	var hello Reply
+	m.coverage.collect(&hello)
+	debug.SetMaxStack(stackLimit)
+	if err := isolate(); err != nil {
+		send(&Reply{Status: Void, Message: err.Error()})
+		os.Exit(1)
+	}
+	send(&hello)
+
+	go func() {
+		debug.SetPanicOnFault(true)
+		for {
+			var request Request
+			if requests.Decode(&request) != nil {
+				os.Exit(0)
+			}
+			for _, c := range request.Cases {
+				m.run(c, request.Explain, send)
+			}
+			running.Store(0)
+		}
+	}()
+	watch()
+}
+
+// watch ends the process when a step overruns. It counts its own ticks and CPU
+// time rather than reading the clock, which runs on while a busy machine does not.
+func watch() {
+	var step int64
+	var ticks int
+	var start time.Duration
+	for {
+		time.Sleep(tick)
+		if now := running.Load(); now != step || now == 0 {
+			step, ticks, start = now, 0, cpuTime()
+			continue
+		}
+		if ticks++; ticks > tickLimit || cpuTime()-start > cpuLimit {
+			os.Stderr.WriteString(TimeLimitMessage + "\n")
+			os.Exit(1)
+		}
+	}
+}

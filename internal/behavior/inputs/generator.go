@@ -1,0 +1,270 @@
+package inputs
+
+import (
+	"iter"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/hone/hone/internal/behavior/harness"
+)
+
+// Trust says how sure it is that a program could come by a value.
+type Trust uint8
+
+// The levels of trust, from most to least.
+const (
+	Genuine      Trust = iota
+	Disconnected       // its I/O is left nil, so a nil dereference proves nothing
+	Assumed            // it was built behind its package's back, so a panic proves nothing
+	Invented           // it may break an invariant, so it proves nothing
+)
+
+// TrustOf returns the trust of a case's least trusted value.
+func TrustOf(c harness.Case) Trust {
+	var trust Trust
+	for _, v := range values(c) {
+		trust = max(trust, Trust(v.Trust))
+	}
+	return trust
+}
+
+// A site is a parameter or a field.
+type site string
+
+// values yields every value in a case, each before its parts.
+func values(c harness.Case) iter.Seq2[site, *harness.Value] {
+	return func(yield func(site, *harness.Value) bool) {
+		var walk func(at site, v *harness.Value) bool
+		walk = func(at site, v *harness.Value) bool {
+			if v.Field != "" {
+				at = site(v.Field)
+			}
+			if !yield(at, v) {
+				return false
+			}
+			for i := range v.Elems {
+				if !walk(at, &v.Elems[i]) {
+					return false
+				}
+			}
+			return true
+		}
+		for _, step := range c {
+			for i := range step.Args {
+				if !walk(site(strconv.Itoa(step.Func<<8+i)), &step.Args[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func cloneValues(list []harness.Value) []harness.Value {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].Elems = cloneValues(list[i].Elems)
+	}
+	return list
+}
+
+func clone(c harness.Case) harness.Case {
+	c = slices.Clone(c)
+	for i := range c {
+		c[i].Args = cloneValues(c[i].Args)
+	}
+	return c
+}
+
+// Equal reports whether two cases are the same.
+func Equal(a, b harness.Case) bool { return reflect.DeepEqual(a, b) }
+
+// A Generator makes cases, and learns from what becomes of them.
+type Generator struct {
+	catalog  *Catalog
+	rand     *rand.Rand
+	history  map[*Func]*history
+	ceilings map[site]int64 // for integers that turned out to be sizes
+}
+
+// A history is what has been learned of one Func.
+type history struct {
+	dictionary         *dictionary
+	corpus             []harness.Case    // cases for it as a target that found new paths
+	accepted           [][]harness.Value // arguments with which it succeeded
+	successes, defeats int
+	banned             bool
+}
+
+const (
+	maxAccepted = 64
+	patience    = 60 // failures before a constructor that never worked is given up
+)
+
+// NewGenerator returns a generator whose cases depend on the seed, and on what it is told.
+func NewGenerator(c *Catalog, seed uint64) *Generator {
+	return &Generator{catalog: c, rand: rand.New(rand.NewPCG(seed, 1)), history: map[*Func]*history{}, ceilings: map[site]int64{}}
+}
+
+func (g *Generator) of(f *Func) *history {
+	if g.history[f] == nil {
+		g.history[f] = new(history)
+	}
+	return g.history[f]
+}
+
+func (g *Generator) dictionary(f *Func) *dictionary {
+	h := g.of(f)
+	if h.dictionary == nil {
+		h.dictionary = newDictionary(g.catalog.pkg.Literals(f.Key))
+	}
+	return h.dictionary
+}
+
+// Case returns a case that calls target.
+func (g *Generator) Case(target *Func) harness.Case {
+	b := g.newBuilder(target)
+	if corpus := g.of(target).corpus; len(corpus) > 0 && b.chance(50) {
+		// Later finds lie deeper.
+		b.mutate(clone(corpus[max(b.IntN(len(corpus)), b.IntN(len(corpus)))]))
+	} else {
+		b.call(target, nil)
+		for more := b.chance(55); more && len(b.steps) < maxSteps; more = b.chance(70) {
+			b.extend()
+		}
+	}
+	return g.tame(b.steps)
+}
+
+// Call returns a case that ends with a call of target: if typical, on the kind of input that a working program has.
+func (g *Generator) Call(target *Func, typical bool) harness.Case {
+	b := g.newBuilder(target)
+	b.typical = typical
+	b.call(target, nil)
+	return g.tame(b.steps)
+}
+
+// Keep makes a case the starting point of others for the same target.
+func (g *Generator) Keep(target *Func, c harness.Case) {
+	if len(c) <= maxSteps {
+		g.of(target).corpus = append(g.of(target).corpus, c)
+	}
+}
+
+// Learn notes how a step ended.
+func (g *Generator) Learn(step harness.Step, status harness.Status) {
+	if step.Func < 0 {
+		return
+	}
+	h := g.of(g.catalog.Funcs[step.Func])
+	if status != harness.Returned {
+		h.defeats++
+		return
+	}
+	h.successes++
+	for _, v := range values(harness.Case{step}) {
+		if v.Kind == harness.Ref {
+			return
+		}
+	}
+	if len(h.accepted) < maxAccepted {
+		h.accepted = append(h.accepted, step.Args)
+	} else {
+		h.accepted[g.rand.IntN(maxAccepted)] = step.Args
+	}
+}
+
+// Ban keeps a Func out of the cases to come.
+func (g *Generator) Ban(f *Func) {
+	g.of(f).banned = true
+	for _, h := range g.history {
+		h.corpus = slices.DeleteFunc(h.corpus, func(c harness.Case) bool {
+			return slices.ContainsFunc(c, func(s harness.Step) bool { return s.Func == f.Index })
+		})
+	}
+}
+
+// Banned reports whether f was banned.
+func (g *Generator) Banned(f *Func) bool { return g.of(f).banned }
+
+func (g *Generator) usable(funcs []*Func) []*Func {
+	return slices.DeleteFunc(slices.Clone(funcs), func(f *Func) bool {
+		h := g.of(f)
+		return h.banned || h.successes == 0 && h.defeats > patience*(1+4*min(len(g.dictionary(f).tests), 1))
+	})
+}
+
+// The ceilings to which integers are lowered, one after the other.
+var ceilings = []int64{5000, 24}
+
+// Restrain takes the large integers of a case that ran out of time or memory
+// for sizes, and keeps them small from now on. It reports whether there were any.
+func (g *Generator) Restrain(c harness.Case) bool {
+	for _, ceiling := range ceilings {
+		found := false
+		for at, v := range values(c) {
+			if g.catalog.exceeds(v, ceiling) {
+				g.ceilings[at], found = ceiling, true
+			}
+		}
+		if found {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Catalog) exceeds(v *harness.Value, ceiling int64) bool {
+	switch n := int64(v.Bits); c.shapes[v.Shape].kind {
+	case kindInt:
+		return n > ceiling || n < -ceiling
+	case kindUint:
+		return v.Bits > uint64(ceiling)
+	}
+	return false
+}
+
+// HasHugeNumber reports whether a case holds an integer that would be costly as a size or a count.
+func (c *Catalog) HasHugeNumber(cs harness.Case) bool {
+	for _, v := range values(cs) {
+		if c.exceeds(v, ceilings[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *Generator) tame(c harness.Case) harness.Case {
+	if len(g.ceilings) == 0 {
+		return c
+	}
+	for at, v := range values(c) {
+		if ceiling := g.ceilings[at]; ceiling > 0 && g.catalog.exceeds(v, ceiling) {
+			v.Bits %= uint64(min(ceiling, 300))
+		}
+	}
+	return c
+}
+
+// Fragile reports whether a step makes a writer that fails. What happens after
+// that, but for the error, depends on how the writes are buffered.
+func (c *Catalog) Fragile(step harness.Step) bool { return c.hasRole(harness.Case{step}, failingSink) }
+
+func (c *Catalog) hasRole(cs harness.Case, roles ...role) bool {
+	return slices.ContainsFunc(cs, func(s harness.Step) bool {
+		return s.Func >= 0 && c.Funcs[s.Func].recipe != nil && slices.Contains(roles, c.Funcs[s.Func].recipe.role)
+	})
+}
+
+// WithoutSpareCapacity returns a case whose slices are all full, and whether that changed it.
+func WithoutSpareCapacity(c harness.Case) (harness.Case, bool) {
+	c = clone(c)
+	changed := false
+	for _, v := range values(c) {
+		if (v.Kind == harness.List || v.Kind == harness.Text) && v.Bits > 0 {
+			v.Bits, changed = 0, true
+		}
+	}
+	return c, changed
+}

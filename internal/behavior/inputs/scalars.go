@@ -1,0 +1,329 @@
+package inputs
+
+import (
+	"go/constant"
+	"math"
+	"math/rand/v2"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/hone/hone/internal/behavior/change"
+)
+
+// A dictionary holds the literals that bear on one function.
+type dictionary struct {
+	code, tests []string
+	integers    []int64
+	floats      []float64
+	patterns    []*syntax.Regexp
+}
+
+const (
+	maxCodeLiterals = 400
+	maxLiteralSize  = 4 << 10
+)
+
+func newDictionary(literals change.Literals) *dictionary {
+	d := new(dictionary)
+	seen := map[string]bool{}
+	for _, value := range literals.Code {
+		if key := value.ExactString(); !seen[key] && len(seen) < maxCodeLiterals {
+			seen[key] = true
+			d.code = d.add(d.code, value)
+			if n, ok := constant.Int64Val(constant.ToInt(value)); ok && value.Kind() == constant.Int && n >= '\t' && n <= '~' {
+				d.code = append(d.code, string(rune(n)))
+			}
+		}
+	}
+	for _, text := range d.code {
+		if pattern, err := syntax.Parse(text, syntax.Perl); err == nil && len(text) > 2 && strings.ContainsAny(text, `[\|*+^(`) {
+			d.patterns = append(d.patterns, pattern)
+		}
+	}
+	for _, value := range literals.Tests {
+		d.tests = d.add(d.tests, value)
+	}
+	return d
+}
+
+func (d *dictionary) add(texts []string, value constant.Value) []string {
+	switch value.Kind() {
+	case constant.String:
+		if text := constant.StringVal(value); len(text) <= maxLiteralSize {
+			return append(texts, text)
+		}
+	case constant.Int:
+		d.integers = append(d.integers, int64(integerBits(value)))
+	case constant.Float:
+		f, _ := constant.Float64Val(value)
+		d.floats = append(d.floats, f)
+		if n, exact := constant.Int64Val(constant.ToInt(value)); exact {
+			d.integers = append(d.integers, n)
+		}
+	}
+	return texts
+}
+
+func integerBits(value constant.Value) uint64 {
+	if n, exact := constant.Int64Val(value); exact {
+		return uint64(n)
+	}
+	n, _ := constant.Uint64Val(value)
+	return n
+}
+
+// Text on which code that looks equivalent is not.
+var (
+	words = []string{"a", "b", "key", "Name", "ask", "SKI", "is", "Hello", "x1", "two words", "0", "1", "42", "-7", "3.5"}
+
+	awkward = []string{
+		" ", "  ", "\t", "\n", "\r\n", "\r", "\v", "\f", "\x00", "\x7f", ",", ";", ":", "=", ".", "/", "-", "_", "+", "*", "?", "#", "@", "|",
+		`\`, `"`, "'", "<", ">", "&", "%", "%s", "%d", "$1", "(", ")", "[", "]", "{", "}", "..", "//",
+		"é", "É", "ß", "世界", "😀", "\u017f", "\u212a", "\u0130", "\u0131", "Σ", "ς", "ǅ", "٣", "e\u0301",
+		"\u00a0", "\u0085", "\u2003", "\u2028", "\ufeff", "\ufffd", "\xff", "\xc3", "\x80",
+	}
+
+	numerals = []string{
+		"0", "-0", "+1", "007", "0x1f", "1_000", "1e3", ".5", "255", "256", "65536", "2147483648", "4294967296",
+		"9223372036854775807", "9223372036854775808", "-9223372036854775808", "18446744073709551616", "NaN", "Inf", "true",
+	}
+
+	// Letters that fold to these but do not lower to them, or the other way round.
+	lookalikes = strings.NewReplacer("s", "\u017f", "S", "\u017f", "k", "\u212a", "i", "\u0130", "I", "\u0131", "Σ", "ς", " ", "\u00a0")
+
+	edgeFloats = []float64{
+		math.NaN(), math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), math.MaxFloat64, math.SmallestNonzeroFloat64,
+		0.1, 1.0 / 3, 0.5, -0.5, 2.5, 1.005, 1e-5, 1e-7, 1e6, 1e20, 1e21, 1 << 53, 123456789.125,
+	}
+)
+
+// scalars draws numbers and text. It likes to repeat itself within a case, as
+// code mostly branches on whether two inputs match.
+type scalars struct {
+	*rand.Rand
+	*dictionary
+	typical bool // keep to values that a working program would see
+
+	usedTexts    []string
+	usedIntegers []int64
+	nextTest     int
+}
+
+func pick[T any](r *rand.Rand, list []T) T { return list[r.IntN(len(list))] }
+
+func (s *scalars) chance(percent int) bool { return s.IntN(100) < percent }
+
+// odd is chance, for what a working program would seldom see.
+func (s *scalars) odd(percent int) bool { return !s.typical && s.chance(percent) }
+
+func (s *scalars) integer(bits int) int64 {
+	n := s.drawInteger(bits)
+	s.usedIntegers = append(s.usedIntegers, n)
+	return n
+}
+
+func (s *scalars) drawInteger(bits int) int64 {
+	switch {
+	case s.odd(10):
+		lowest := int64(-1) << (bits - 1)
+		return pick(s.Rand, []int64{lowest, ^lowest, lowest + 1, ^lowest - 1, -1, int64(s.Uint64()), 1 << 31, 1<<32 + 1, -1<<31 - 1, 1<<53 + 1, 1 << (bits - 2)})
+	case s.odd(8):
+		return -1 - s.Int64N(4)*s.Int64N(30)
+	case len(s.usedIntegers) > 0 && s.odd(15):
+		return pick(s.Rand, s.usedIntegers) + pick(s.Rand, []int64{0, 0, 0, 1, -1})
+	case len(s.integers) > 0 && s.chance(25):
+		if s.odd(40) {
+			return pick(s.Rand, s.integers) + pick(s.Rand, []int64{1, -1})
+		}
+		return pick(s.Rand, s.integers)
+	case s.odd(8):
+		return 1<<s.IntN(13) - s.Int64N(2)
+	case s.typical:
+		return 1 + s.Int64N(pick(s.Rand, []int64{10, 100, 1000}))
+	case bits == 32 && s.chance(20):
+		return int64([]rune(pick(s.Rand, awkward))[0])
+	}
+	return s.Int64N(pick(s.Rand, []int64{2, 4, 10, 10, 24, 130, 1100}))
+}
+
+func (s *scalars) float() float64 {
+	switch {
+	case s.odd(25):
+		return pick(s.Rand, edgeFloats)
+	case len(s.floats) > 0 && s.chance(25):
+		return pick(s.Rand, s.floats)
+	case s.chance(50):
+		return float64(s.integer(64))
+	}
+	return math.Round(s.NormFloat64()*1e4) / 100
+}
+
+func (s *scalars) text() string {
+	text := s.drawText()
+	for s.odd(25) {
+		text = s.mutateText(text)
+	}
+	s.usedTexts = append(s.usedTexts, text)
+	return text
+}
+
+func (s *scalars) drawText() string {
+	switch {
+	case s.odd(6):
+		return ""
+	case len(s.usedTexts) > 0 && s.odd(25):
+		return s.vary(pick(s.Rand, s.usedTexts))
+	case len(s.tests) > 0 && (s.chance(35) || s.typical && s.chance(80)):
+		// Neighbors in a test are often the arguments of one call.
+		if s.nextTest++; s.nextTest == 1 || s.chance(30) {
+			s.nextTest = 1 + s.IntN(len(s.tests))
+		}
+		return s.tests[s.nextTest%len(s.tests)]
+	case len(s.patterns) > 0 && s.chance(30):
+		return string(s.match(nil, pick(s.Rand, s.patterns)))
+	case s.typical && s.chance(80):
+		return pick(s.Rand, []string{"alpha", "user-1042", "eu-west-1", "Quarterly report", "b7e23ec29af22b0b4e41da31e868d572"})
+	case s.odd(8):
+		noise := make([]byte, s.length())
+		for i := range noise {
+			noise[i] = byte(s.Uint32() >> s.IntN(32))
+		}
+		return string(noise)
+	case s.chance(40):
+		return s.token()
+	}
+	separator := ""
+	if s.chance(40) {
+		separator = s.token()
+	}
+	parts := make([]string, 2+s.IntN(4))
+	for i := range parts {
+		parts[i] = s.token()
+	}
+	return strings.Join(parts, separator)
+}
+
+// length returns the size of a run of bytes: mostly small, and at times around a size that code cares about.
+func (s *scalars) length() int {
+	if n := s.drawInteger(16); s.chance(30) && n >= 0 && n <= 4100 {
+		return int(n)
+	}
+	return s.IntN(34)
+}
+
+func (s *scalars) token() string {
+	switch {
+	case len(s.code) > 0 && s.chance(45):
+		// The nearer a literal is to the function, the likelier.
+		return s.code[s.IntN(1+s.IntN(2*len(s.code)))%len(s.code)]
+	case s.odd(45):
+		return pick(s.Rand, awkward)
+	case s.odd(12):
+		return pick(s.Rand, numerals)
+	case len(s.usedTexts) > 0 && s.odd(15):
+		return pick(s.Rand, s.usedTexts)
+	case s.odd(10):
+		return strconv.FormatInt(s.drawInteger(64), 10)
+	}
+	return pick(s.Rand, words)
+}
+
+// vary returns text, or something that a lenient comparison would take for it.
+func (s *scalars) vary(text string) string {
+	switch s.IntN(10) {
+	case 0:
+		return strings.ToUpper(text)
+	case 1:
+		return strings.ToLower(text)
+	case 2, 3:
+		return lookalikes.Replace(text)
+	case 4:
+		if fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,;:=/\n", r) }); len(fields) > 0 {
+			return pick(s.Rand, fields)
+		}
+	}
+	return text
+}
+
+const maxTextSize = 70000 // past bufio.Scanner's limit
+
+func (s *scalars) mutateText(text string) string {
+	i := s.IntN(len(text) + 1)
+	j := min(len(text), i+1+s.IntN(3))
+	switch s.IntN(12) {
+	case 0, 1:
+		return text + s.token()
+	case 2:
+		return s.token() + text
+	case 3:
+		return text[:i] + s.token() + text[i:]
+	case 4:
+		return text[:i] + s.token() + text[j:]
+	case 5:
+		return text[:i] + text[j:]
+	case 6:
+		return text[:i]
+	case 7:
+		return text[:j] + text[i:]
+	case 8:
+		return s.vary(text)
+	case 9:
+		return text[:i] + string([]byte{byte(s.drawInteger(8))}) + text[min(i+1, len(text)):]
+	case 10:
+		edge := pick(s.Rand, awkward)
+		return pick(s.Rand, []string{text + edge, edge + text, text + "\n", text + " "})
+	}
+	size := s.length()
+	if s.chance(4) {
+		size = pick(s.Rand, []int{300, 1100, 4200, 4200, maxTextSize})
+	}
+	unit := pick(s.Rand, []string{text, text[i:j], "a"}) + pick(s.Rand, []string{"", "", " "})
+	return strings.Repeat(unit, size/max(len(unit), 1)+1)[:min(size, size*len(unit))]
+}
+
+// match appends text that a pattern matches, but for its anchors.
+func (s *scalars) match(out []byte, re *syntax.Regexp) []byte {
+	repeat := func(least, most int) []byte {
+		if most < 0 {
+			most = least + 3
+		}
+		for range pick(s.Rand, []int{least, most, least + s.IntN(most-least+1)}) {
+			if len(out) < maxLiteralSize {
+				out = s.match(out, re.Sub[0])
+			}
+		}
+		return out
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		return append(out, string(re.Rune)...)
+	case syntax.OpCharClass:
+		if len(re.Rune) == 0 {
+			return out
+		}
+		i := 2 * s.IntN(1+s.IntN(len(re.Rune)/2))
+		if s.chance(50) {
+			i = 2 * s.IntN(min(len(re.Rune)/2, 4))
+		}
+		return append(out, string(re.Rune[i]+s.Int32N(min(re.Rune[i+1]-re.Rune[i], unicode.MaxLatin1)+1))...)
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return append(out, string([]rune(pick(s.Rand, slices.Concat(words, awkward[:1])))[0])...)
+	case syntax.OpAlternate:
+		return s.match(out, pick(s.Rand, re.Sub))
+	case syntax.OpStar:
+		return repeat(0, -1)
+	case syntax.OpPlus:
+		return repeat(1, -1)
+	case syntax.OpQuest:
+		return repeat(0, 1)
+	case syntax.OpRepeat:
+		return repeat(re.Min, re.Max)
+	}
+	for _, sub := range re.Sub {
+		out = s.match(out, sub)
+	}
+	return out
+}

@@ -1,0 +1,353 @@
+package behavior
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/report"
+)
+
+// How long the search goes on. It counts cases rather than time, so that a
+// busy machine gives the same answer unless the budget runs out.
+const (
+	batchSize       = 50
+	casesPerPackage = 4000
+	leastPerTarget  = 400
+	mostPerTarget   = 2500
+	persistence     = 4   // times its share, for a target that goes on finding paths
+	casesPerProcess = 500 // which bounds the history behind a difference in the package's state
+	maxDifferences  = 5
+	maxSuspicions   = 12 // mismatches of one target that come to nothing
+)
+
+// A session is the comparison of one package.
+type session struct {
+	patch    *patch
+	pkg      *change.Package
+	seed     uint64
+	deadline time.Time
+
+	catalog   *inputs.Catalog
+	generator *inputs.Generator
+	probes    [2]*change.Probed
+	programs  [2]*program
+	processes [2]*process
+	history   []harness.Case // what the processes have run
+
+	paths   [2]map[int]bool
+	noise   map[place]noise
+	strikes map[*inputs.Func]int
+
+	calls       map[string]int // that both sides completed alike, by key
+	reached     map[int]evidence
+	troubles    map[string]trouble
+	differences map[string]report.Difference
+}
+
+// Evidence is the best kind of call to have run a changed statement.
+type evidence int
+
+const (
+	unreached evidence = iota
+	contrived
+	genuine
+)
+
+// A trouble is something that stood in the way of checking a function.
+type trouble struct {
+	reason string
+	// excusedBy is the evidence on its changed statements that outweighs the trouble.
+	excusedBy evidence
+}
+
+const nothing = genuine + 1
+
+func newSession(p *patch, pkg *change.Package, seed uint64) *session {
+	return &session{
+		patch: p, pkg: pkg, seed: seed,
+		paths: [2]map[int]bool{{}, {}}, noise: map[place]noise{}, strikes: map[*inputs.Func]int{},
+		calls: map[string]int{}, reached: map[int]evidence{}, troubles: map[string]trouble{}, differences: map[string]report.Difference{},
+	}
+}
+
+func (s *session) newCatalog() {
+	s.catalog = inputs.NewCatalog(s.pkg)
+	s.generator = inputs.NewGenerator(s.catalog, s.seed)
+}
+
+func (s *session) note(key, reason string, excusedBy evidence) {
+	if excusedBy > s.troubles[key].excusedBy {
+		s.troubles[key] = trouble{reason, excusedBy}
+	}
+}
+
+// A search is the work done for one target.
+type search struct {
+	target          *inputs.Func
+	cases, lastFind int
+	suspicions      int
+}
+
+func (s *session) check(ctx context.Context) error {
+	if err := s.build(ctx); err != nil || len(s.catalog.Targets) == 0 {
+		return err
+	}
+	defer s.stop()
+	if ok, err := s.initialize(ctx); !ok {
+		return err
+	}
+	var searches []*search
+	for _, target := range s.catalog.Targets {
+		searches = append(searches, &search{target: target})
+	}
+	// A slow build must not leave the search with no time at all.
+	if least := time.Now().Add(2 * time.Second); s.deadline.Before(least) {
+		s.deadline = least
+	}
+	for ; len(searches) > 0; searches = slices.DeleteFunc(searches, s.finished) {
+		for _, search := range searches {
+			if time.Now().After(s.deadline) {
+				s.outOfTime(searches)
+				return nil
+			}
+			if err := s.explore(ctx, search); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *session) outOfTime(searches []*search) {
+	for _, search := range searches {
+		s.note(search.target.Key, "the time budget ran out", contrived)
+	}
+}
+
+func (s *session) finished(search *search) bool {
+	share := min(max(casesPerPackage/len(s.catalog.Targets), leastPerTarget), mostPerTarget)
+	changed := s.pkg.Changed(search.target.Key)
+	if len(s.differences) > 0 || !changed && len(s.catalog.Targets) > casesPerPackage/leastPerTarget {
+		share = leastPerTarget / 2
+	}
+	exploring := search.cases < 2*search.lastFind || changed && len(s.differences) == 0 && s.hasUnreached(search.target.Key)
+	return s.generator.Banned(search.target) || len(s.differences) >= maxDifferences || search.suspicions > maxSuspicions ||
+		search.cases >= share*persistence || search.cases >= share && !exploring
+}
+
+func (s *session) hasUnreached(key string) bool {
+	for i, probe := range s.probes[newSide].Changed {
+		if probe.Func == key && s.reached[i] == unreached {
+			return true
+		}
+	}
+	return false
+}
+
+// initialize starts the processes, and reports whether both got through package initialization.
+func (s *session) initialize(ctx context.Context) (bool, error) {
+	if err := s.start(ctx); err != nil {
+		return false, err
+	}
+	old, updated := s.processes[oldSide].crash, s.processes[newSide].crash
+	switch {
+	case old != nil:
+		return false, obstacle("package initialization " + old.message)
+	case updated != nil && updated.kind != died:
+		return false, obstacle("package initialization now " + updated.message)
+	case updated != nil:
+		s.differences["init"] = report.Difference{
+			Function: s.pkg.Name("init"), Input: `import "` + s.pkg.New.PkgPath + `"`, Before: "succeeds", After: updated.message,
+		}
+		return false, obstacle("package initialization now " + updated.message)
+	}
+	return true, nil
+}
+
+// start starts a pair of processes, unless there is one with room left in its history.
+func (s *session) start(ctx context.Context) (err error) {
+	if s.processes[oldSide] != nil && len(s.history) < casesPerProcess {
+		return nil
+	}
+	s.stop()
+	s.processes, err = both(func(side int) (*process, error) { return s.programs[side].start(ctx) })
+	return err
+}
+
+func (s *session) stop() {
+	for _, p := range s.processes {
+		p.stop()
+	}
+	s.processes, s.history = [2]*process{}, nil
+}
+
+// run gives cases to the pair of processes. It returns the outcomes up to the first crash on either side.
+func (s *session) run(ctx context.Context, cases []harness.Case, explain bool) (old, updated []outcome, err error) {
+	if err := s.start(ctx); err != nil {
+		return nil, nil, err
+	}
+	outcomes, _ := both(func(side int) ([]outcome, error) { return s.processes[side].run(cases, explain), nil })
+	n := min(len(outcomes[oldSide]), len(outcomes[newSide]))
+	s.history = append(s.history, cases...)
+	if s.processes[oldSide].crash != nil || s.processes[newSide].crash != nil {
+		s.stop()
+	}
+	return outcomes[oldSide][:n], outcomes[newSide][:n], ctx.Err()
+}
+
+// explore runs one batch of cases for a target.
+func (s *session) explore(ctx context.Context, search *search) error {
+	if s.generator.Banned(search.target) {
+		return nil
+	}
+	if err := s.start(ctx); err != nil {
+		return err
+	}
+	cases := make([]harness.Case, batchSize)
+	for i := range cases {
+		cases[i] = s.generator.Case(search.target)
+	}
+	history, hello := slices.Concat(s.history, cases), s.processes[newSide].hello
+	old, updated, err := s.run(ctx, cases, false)
+	if err != nil {
+		return err
+	}
+	for i := range old {
+		c := cases[i]
+		search.cases++
+		agreed, m := s.compare(c, &old[i], &updated[i])
+		s.credit(c, updated[i].steps[:agreed], hello)
+		if s.learn(c, &old[i], &updated[i]) {
+			s.generator.Keep(search.target, c)
+			search.lastFind = search.cases
+		}
+		if m == nil {
+			err = s.handleCrash(ctx, c, &old[i], &updated[i])
+		} else {
+			err = s.investigate(ctx, search, history[:len(history)-len(cases)+i], c, m)
+		}
+		if err != nil || s.generator.Banned(search.target) || search.suspicions > maxSuspicions {
+			return err
+		}
+	}
+	return nil
+}
+
+// credit counts the steps on which the sides agreed, with the initialization that led up to them.
+func (s *session) credit(c harness.Case, agreed []harness.Reply, hello harness.Reply) {
+	level := contrived
+	if s.genuine(c) {
+		level = genuine
+	}
+	for i, reply := range agreed {
+		if c[i].Func >= 0 && s.catalog.Funcs[c[i].Func].Key != "" {
+			s.calls[s.catalog.Funcs[c[i].Func].Key]++
+		}
+		for _, probe := range slices.Concat(reply.Changed, hello.Changed) {
+			s.reached[probe] = max(s.reached[probe], level)
+		}
+	}
+}
+
+// learn tells the generator how the steps of a case ended, and reports whether they took a new path.
+func (s *session) learn(c harness.Case, old, updated *outcome) (fresh bool) {
+	for i, reply := range old.steps {
+		if reply.Status != harness.Void {
+			s.generator.Learn(c[i], reply.Status)
+		}
+		if f := s.function(c[i]); f != nil && reply.Status == harness.Panicked {
+			s.note(f.Key, "no generated call got through its changed lines without a panic, such as: "+reply.Message, contrived)
+		} else if f != nil && reply.Status == harness.Void && strings.HasPrefix(reply.Message, "it ") {
+			s.note(f.Key, reply.Message, contrived)
+			s.strike(f, 1)
+		}
+	}
+	for side, o := range []*outcome{old, updated} {
+		for _, reply := range o.steps {
+			for _, path := range reply.Fresh {
+				fresh = fresh || !s.paths[side][path]
+				s.paths[side][path] = true
+			}
+		}
+	}
+	return fresh && old.crash == nil && updated.crash == nil
+}
+
+func (s *session) function(step harness.Step) *inputs.Func {
+	if step.Func < 0 {
+		return nil
+	}
+	return s.catalog.Funcs[step.Func]
+}
+
+// The strikes after which a function is no longer called: fewer if it has never been of use.
+const (
+	maxStrikes        = 24
+	maxUselessStrikes = 8
+	overrunStrikes    = 4 // as that takes long
+)
+
+func (s *session) strike(f *inputs.Func, strikes int) {
+	s.strikes[f] += strikes
+	if s.strikes[f] >= maxStrikes || s.strikes[f] >= maxUselessStrikes && s.calls[f.Key] == 0 {
+		s.generator.Ban(f)
+	}
+}
+
+// handleCrash deals with a case that ended a process, if it did, without showing a difference.
+func (s *session) handleCrash(ctx context.Context, c harness.Case, old, updated *outcome) error {
+	o := old
+	if o.crash == nil || updated.crash != nil && (len(updated.steps) < len(o.steps) || updated.crash.kind == trapped) {
+		o = updated
+	}
+	if o.crash == nil {
+		return nil
+	}
+	c = c[:min(len(o.steps)+1, len(c))]
+	f := s.function(c[len(c)-1])
+	if f == nil {
+		f = s.blame(c, len(c))
+	}
+	reason := "it " + o.crash.message
+	s.note(f.Key, reason, contrived)
+	if o.crash.kind != overran {
+		s.strike(f, 1)
+		for _, changed := range s.pkg.Funcs {
+			if o.crash.kind == trapped && (changed.Key == f.Key || s.onStack(changed, o.crash.stack)) {
+				s.note(changed.Key, reason, nothing)
+			}
+		}
+		return nil
+	}
+	if old.crash == nil && !s.catalog.HasHugeNumber(c) && s.genuine(c) {
+		again, err := s.programs[newSide].once(ctx, []harness.Case{c}, false)
+		if err != nil {
+			return err
+		}
+		if again[0].crash != nil {
+			input := s.catalog.Reproduce(c, f.Key, inputs.Check{}).Input
+			s.note(f.Key, "only the new code "+o.crash.message+" on: "+clip(input), nothing)
+		}
+	}
+	if s.generator.Restrain(c) {
+		s.strike(f, 1)
+	} else {
+		s.strike(f, overrunStrikes)
+	}
+	return nil
+}
+
+func (s *session) onStack(f *change.Func, stack string) bool {
+	name := strings.TrimPrefix(f.Name, s.pkg.New.PkgPath)
+	stack = strings.ReplaceAll(stack, "[...]", "")
+	prefix := s.pkg.New.PkgPath
+	if s.pkg.New.Name == "main" {
+		prefix = "main"
+	}
+	return strings.Contains(stack, prefix+name+"(") || strings.Contains(stack, prefix+name+".func")
+}
