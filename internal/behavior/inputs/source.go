@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hone/hone/internal/behavior/change"
 )
 
 // A goFile is Go source for the package under test. Until it is finished,
@@ -145,7 +147,7 @@ func (f *goFile) finish(body string) []byte {
 				name += "pkg"
 			}
 			names[marked], taken[name] = name, true
-			if name == path.Base(p) {
+			if name == path.Base(p) && name != change.HarnessName {
 				name = ""
 			}
 			imports = append(imports, fmt.Sprintf("%s %q\n", name, p))

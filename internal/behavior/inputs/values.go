@@ -317,7 +317,10 @@ func (b *builder) boxed(s *shape) harness.Value {
 func (b *builder) function(s *shape, name string, silent bool) harness.Value {
 	v := harness.Value{Kind: harness.Pick, Shape: s.id, Field: name}
 	for i, param := range s.params {
-		if b.g.catalog.printable(param.target(), 0) {
+		if param.target().kind == kindStruct {
+			param = param.target() // fmt follows a pointer to a struct
+		}
+		if b.g.catalog.printable(param, 0) {
 			v.Bits |= 1 << i
 		}
 	}
