@@ -14,7 +14,9 @@ import (
 const (
 	// runTime is how long one run should take, in seconds: too short for the
 	// machine to drift within a pair, and long beside a process's start.
-	runTime = 0.04
+	runTime = 0.025
+	// longRunTime is how far a run is stretched to outweigh a slow start.
+	longRunTime = 0.1
 	// sameWork is the factor in speed within which both sides run the same
 	// count, so that a cost that depends on the count is the same on both.
 	sameWork = 3
@@ -100,12 +102,16 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 		paces[Before].perOp = math.Sqrt(old.perOp * updated.perOp)
 		paces[After].perOp = paces[Before].perOp
 	}
+	seconds := max(runTime, max(old.startup, updated.startup).Seconds()/cpuOverhead)
+	stretched := seconds <= longRunTime
+	if !stretched {
+		seconds = longRunTime
+	}
 	for side, p := range paces {
-		b.iterations[side] = iterationsFor(runTime, p.perOp)
+		b.iterations[side] = iterationsFor(seconds, p.perOp)
 	}
 	b.startup = min(old.startup, updated.startup)
-	b.timesCPU = min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed &&
-		max(old.startup, updated.startup).Seconds() <= cpuOverhead*runTime
+	b.timesCPU = stretched && min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed
 	return nil
 }
 
@@ -115,22 +121,22 @@ func iterationsFor(seconds, perOp float64) int {
 
 // pace runs one side with more and more iterations, until the loop takes a measurable time.
 func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
-	const maxGrowth = 100
-	var p pace
-	for n := 1; ; n = min(iterationsFor(runTime/2, p.perOp), n*maxGrowth) {
+	const maxGrowth = 300
+	p := pace{startup: math.MaxInt64}
+	for n := 1; ; n = max(n+1, min(iterationsFor(runTime, p.perOp), n*maxGrowth)) {
 		result, err := b.run(ctx, side, n)
 		if err != nil {
 			return p, err
 		}
 		timed := result.Values[report.UnitTime] * float64(n)
-		if n == 1 {
-			p.startup = max(0, result.CPU-time.Duration(timed*float64(time.Second)))
+		if timed < runTime/10 || n == 1 {
+			p.startup = min(p.startup, max(0, result.CPU-time.Duration(timed*float64(time.Second))))
 		}
-		// A benchmark written with b.N does its set-up twice.
-		spent := min(result.CPU, result.Wall).Seconds() - 2*p.startup.Seconds()
+		// A benchmark written with b.N does its set-up twice, and a start is never quite the same.
+		spent := min(result.CPU, result.Wall).Seconds() - 3*p.startup.Seconds()
 		total := max(timed, spent)
 		p.perOp, p.untimed = max(total, 1e-9)/float64(n), spent > 2*timed
-		if total >= runTime/4 || n == maxIterations {
+		if total >= runTime/2 || n >= maxIterations {
 			return p, nil
 		}
 	}

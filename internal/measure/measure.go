@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -29,9 +30,12 @@ const (
 	familyAlpha = 0.05
 	timeUnits   = 2 // wall and CPU
 
-	pairsPerBlock = 3
+	// A block grows with the noise, up to about what its two links cost.
+	minPairs, maxPairs = 3, 12
 	// longBlock cuts short the block of a slow workload, whose runs average out noise themselves.
-	longBlock = time.Second
+	longBlock = 1500 * time.Millisecond
+	// layoutNoise is about how far a layout moves a ratio. A block gains little from being more precise.
+	layoutNoise = 0.015
 )
 
 // looks are the numbers of blocks after which the data are examined.
@@ -184,7 +188,7 @@ func runBlock(ctx context.Context, subject Subject, layout int) ([]Pair, error) 
 		return nil, err
 	}
 	var block []Pair
-	for start := time.Now(); len(block) < pairsPerBlock && time.Since(start) < longBlock; {
+	for start := time.Now(); !precise(block) && time.Since(start) < longBlock; {
 		var pair Pair
 		first := Side(rand.IntN(2))
 		for _, side := range []Side{first, 1 - first} {
@@ -197,6 +201,25 @@ func runBlock(ctx context.Context, subject Subject, layout int) ([]Pair, error) 
 		block = append(block, pair)
 	}
 	return block, nil
+}
+
+// precise reports whether a block has pairs enough: its noise is small beside
+// that of a layout, or beside the effect. The rule is blind to the effect's sign.
+func precise(block []Pair) bool {
+	if len(block) < minPairs || len(block) >= maxPairs {
+		return len(block) >= maxPairs
+	}
+	for _, unit := range []string{report.UnitTime, report.UnitCPU} {
+		var ratios []float64
+		for _, pair := range block {
+			ratios = append(ratios, math.Log(pair[After][unit]/pair[Before][unit]))
+		}
+		// Without this unit the estimate is NaN, and the comparison false.
+		if e := estimateMean(ratios); e.stderr <= max(layoutNoise, math.Abs(e.mean)/20) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *comparison) examine(r *Result) {

@@ -175,18 +175,19 @@ func (p *plan) codePackages() []string {
 // announce prints the plan.
 func (t *trial) announce() {
 	p := t.plan
-	importers := 0
-	for _, pkg := range p.affected {
-		if !p.changed[pkg.ImportPath] {
-			importers++
-		}
-	}
+	changed := slices.Sorted(maps.Keys(p.changed))
+	others := without(importPaths(p.affected), changed)
 	if len(p.files) == 0 {
 		t.opts.Progress.Notef("plan: %s on %s", &t.Checks, report.Count(len(p.affected), "package"))
 		return
 	}
-	t.opts.Progress.Notef("plan: %s changed; checking %s on %s and %s that may be affected",
-		report.Count(len(p.files), "file"), &t.Checks, report.Count(len(p.affected)-importers, "changed package"), report.Count(importers, "other"))
+	t.opts.Progress.Notef("plan: %s changed; checks: %s", report.Count(len(p.files), "file"), &t.Checks)
+	if len(changed) > 0 {
+		t.opts.Progress.Notef("  changed: %s", report.Some(changed))
+	}
+	if len(others) > 0 {
+		t.opts.Progress.Notef("  affected: %s", report.Some(others))
+	}
 }
 
 // relative returns path as reports show it.

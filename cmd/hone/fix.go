@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"os"
+
+	"github.com/hone/hone/internal/fix"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules"
+)
+
+var fixCommand = &command{
+	name:    "fix",
+	usage:   "[-w] [-checks LIST] [TARGET...] [-- ARGS]",
+	summary: "rewrite the hot code, and keep what is proved",
+	doc: `Fix profiles the target and asks the rules what they can safely rewrite where the
+cost is. It builds the rewrites without touching your files, and keeps those that
+pass the tests and the race detector, behave as before on generated inputs, and
+are measurably better. Then it profiles again, until nothing more wins or the
+budget is spent.
+
+The patch is saved for git apply; only -w changes your files. Test files,
+generated files and go.mod are never edited. With -checks none, every rewrite
+that is hot and safe is applied, unproved. See 'hone help rules' for the rewrites,
+and 'hone help prove' for the checks.
+` + targetsDoc,
+	sarif:   true,
+	program: true,
+	define: func(flags *flag.FlagSet) job {
+		f := &fixJob{targets: newTargetFlags(flags), diagnosis: newDiagnoseFlags(flags), proof: newProofFlags(flags)}
+		flags.BoolVar(&f.write, "w", false, "write the patch to your files")
+		flags.StringVar(&f.patchFile, "o", "", "save the patch to `file`, not to the cache folder")
+		flags.StringVar(&f.rules, "rules", "", "use only this comma-separated `list` of rules; -name leaves one out")
+		flags.BoolVar(&f.unmeasured, "unmeasured", false, "also take the changes that nothing could time")
+		return f.run
+	},
+}
+
+type fixJob struct {
+	targets   *targetFlags
+	diagnosis *diagnoseFlags
+	proof     *proofFlags
+
+	write, unmeasured bool
+	patchFile, rules  string
+	saved             bool
+}
+
+func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
+	opts, err := f.options(s)
+	if err != nil {
+		return nil, err
+	}
+	result, err := fix.Run(ctx, s.tree, opts)
+	if result == nil {
+		return nil, err
+	}
+	r := result.Report
+	if len(result.Patch.Files) == 0 {
+		return r, cmp.Or(err, f.saveNothing())
+	}
+	r.Patch = &report.Patch{Diff: result.Patch.Diff(), Path: f.patchFile, Root: result.Patch.Root}
+	if err != nil {
+		return r, report.Errorf(asError(err).Code, "%v; the changes proved so far are in %s", asError(err), f.patchFile)
+	}
+	if f.write {
+		if err := result.Patch.Write(); err != nil {
+			return r, err
+		}
+		r.Patch.Written = true
+	}
+	return r, cmp.Or(f.proof.saveSamples(r), offerBenchmarks(r, s, result.Generated))
+}
+
+func (f *fixJob) options(s *session) (opts fix.Options, err error) {
+	if err := cmp.Or(checkWritable("-o", f.patchFile), checkWritable("-samples", f.proof.samples)); err != nil {
+		return opts, err
+	}
+	opts = fix.Options{
+		Checks: f.proof.checks, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
+		Diagnose: f.diagnosis.options(s), Progress: s.progress,
+		Checkpoint: func(patch fix.Patch) (err error) {
+			if f.patchFile == "" {
+				if f.patchFile, err = fix.CachePath(s.tree.Dir(), "fix"); err != nil {
+					return err
+				}
+			}
+			f.saved = true
+			return patch.Save(f.patchFile)
+		},
+	}
+	if opts.Diagnose.Rules, err = rules.Select(f.rules); err != nil {
+		return opts, usageErrorf("-rules: %v", err)
+	}
+	opts.Targets, opts.Record, err = f.targets.parse(s)
+	return opts, err
+}
+
+// saveNothing leaves an empty file at -o, so that an earlier run's patch is not taken for this one's.
+func (f *fixJob) saveNothing() error {
+	if f.patchFile == "" || f.saved {
+		return nil
+	}
+	return os.WriteFile(f.patchFile, nil, 0o666)
+}

@@ -1,0 +1,207 @@
+// Package fix is the loop: diagnose, rewrite what is hot, keep what is proved,
+// and diagnose again, since one cost often hides the next.
+//
+// All of it works on variants. The user's files change only in [Patch.Write].
+package fix
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/diagnose"
+	"github.com/hone/hone/internal/prove"
+	"github.com/hone/hone/internal/record"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
+)
+
+// Options say what to optimize, and how much proof it takes.
+type Options struct {
+	Targets  []record.Target
+	Record   record.Options
+	Diagnose diagnose.Options
+	Checks   prove.Checks
+	// Threshold is the least gain that counts, as a fraction.
+	Threshold float64
+	// Unmeasured lets into the patch the changes that nothing could time.
+	Unmeasured bool
+	Budget     time.Duration
+	// Checkpoint is given the patch each time it grows, so that a crash loses nothing.
+	Checkpoint func(Patch) error
+	Progress   report.Progress
+}
+
+// A Result is what was found, tried and proved.
+type Result struct {
+	Report *report.Report
+	Patch  Patch
+	// Before and After are the code without the patch and with it.
+	Before, After *variant.Variant
+	// Generated holds the benchmarks that hone wrote to measure the patch.
+	Generated map[string][]byte
+}
+
+const (
+	// maxRounds guards against rules that would undo each other for ever.
+	maxRounds = 12
+	// reserve is the part of the budget, one in so many, that is kept for measuring the whole patch.
+	reserve = 6
+)
+
+// errOutOfTime ends the search, but is no failure.
+var errOutOfTime = errors.New("out of time")
+
+// A search is one run of the loop.
+type search struct {
+	Options
+	prover   *prove.Prover
+	root     string
+	deadline time.Time // for finding and proving changes
+
+	sources *sources
+	// steps are the sets of changes that were accepted, in order.
+	steps []*step
+	// whole is the measurement of all the steps against the original.
+	whole *prove.Answer
+	// tried holds what has had its answer, and need not be tried again.
+	tried map[candidateKey]bool
+
+	first  *record.Recording
+	report *report.Report
+}
+
+// Run optimizes the code in tree. If it fails or is interrupted after the
+// first diagnosis, it still returns the changes that were proved by then.
+func Run(ctx context.Context, tree *variant.Variant, opts Options) (*Result, error) {
+	end := time.Now().Add(opts.Budget)
+	s := &search{
+		Options: opts, root: variant.Root(ctx, tree.Dir()), deadline: end.Add(-opts.Budget / reserve),
+		sources: newSources(tree), tried: map[candidateKey]bool{},
+	}
+	sites, err := s.begin(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	err = s.loop(ctx, sites)
+	if errors.Is(err, errOutOfTime) {
+		s.warn(report.Warningf("budget", "the budget of %v ran out before the search ended: raise -budget, or narrow the work with -bench", opts.Budget))
+		err = nil
+	}
+	if err == nil {
+		err = s.measureWhole(ctx, end)
+	}
+	return s.result(err)
+}
+
+// begin makes the first diagnosis, which is the one that the report shows.
+func (s *search) begin(ctx context.Context, tree *variant.Variant) (sites []diagnose.HotSite, err error) {
+	if s.first, err = record.Take(ctx, tree, s.Targets, s.Record); err != nil {
+		return nil, err
+	}
+	diagnosis, err := diagnose.Run(ctx, tree, s.first, s.Diagnose)
+	if err != nil {
+		return nil, err
+	}
+	s.report = diagnosis.Report
+	s.report.Changes = []report.Change{}
+
+	opts := prove.Options{Selection: s.Record.Selection, Threshold: s.Threshold, Progress: s.Progress}
+	if opts.Program, err = s.program(ctx, tree); err != nil {
+		return nil, err
+	}
+	s.prover = prove.New(opts)
+	return diagnosis.Sites, nil
+}
+
+// program returns the main package that was the workload, if one was.
+func (s *search) program(ctx context.Context, tree *variant.Variant) (*prove.Program, error) {
+	i := slices.IndexFunc(s.first.Workloads, func(w *record.Workload) bool { return w.Origin == record.FromProgram })
+	if i < 0 || !s.repeatable() {
+		return nil, nil
+	}
+	g, err := tree.Go()
+	if err != nil {
+		return nil, err
+	}
+	pkgs, err := g.List(ctx, s.first.Workloads[i].Package)
+	if err != nil {
+		return nil, err
+	}
+	return &prove.Program{Package: pkgs[0], Args: s.Record.Args, Load: s.Record.Load}, nil
+}
+
+// repeatable reports whether hone ran the workload itself, and so can run it on new code.
+func (s *search) repeatable() bool {
+	given := slices.ContainsFunc(s.Targets, func(t record.Target) bool { return t.Kind != record.Packages })
+	return !given && s.Record.Pyroscope.URL == ""
+}
+
+func (s *search) loop(ctx context.Context, sites []diagnose.HotSite) error {
+	for number := 1; number <= maxRounds; number++ {
+		before := len(s.steps)
+		waiting, err := s.round(ctx, number, sites)
+		if err != nil {
+			return err
+		}
+		if len(s.steps) == before {
+			// Nothing changed, so what waited behind a rejected change is still valid.
+			if sites = waiting; len(sites) == 0 {
+				return nil
+			}
+			continue
+		}
+		if sites, err = s.nextSites(ctx, waiting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nextSites finds what is hot in the code as it now is.
+func (s *search) nextSites(ctx context.Context, waiting []diagnose.HotSite) ([]diagnose.HotSite, error) {
+	ctx, cancel := context.WithDeadlineCause(ctx, s.deadline, errOutOfTime)
+	defer cancel()
+	find := s.reprofile
+	if !s.repeatable() {
+		find = func(ctx context.Context) ([]diagnose.HotSite, error) { return s.refind(ctx, waiting) }
+	}
+	sites, err := find(ctx)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return sites, err
+}
+
+func (s *search) reprofile(ctx context.Context) ([]diagnose.HotSite, error) {
+	take := s.Record
+	take.Like, take.NoTrace = s.first, true
+	recording, err := record.Take(ctx, s.current(), s.Targets, take)
+	if err != nil {
+		return nil, err
+	}
+	opts := s.Diagnose
+	opts.SitesOnly = true
+	diagnosis, err := diagnose.Run(ctx, s.current(), recording, opts)
+	if err != nil {
+		return nil, err
+	}
+	return diagnosis.Sites, nil
+}
+
+// current returns the code with all the accepted changes.
+func (s *search) current() *variant.Variant {
+	if len(s.steps) == 0 {
+		return s.sources.original
+	}
+	return s.steps[len(s.steps)-1].after
+}
+
+func (s *search) warn(warnings ...report.Warning) {
+	for _, w := range warnings {
+		if !slices.Contains(s.report.Warnings, w) {
+			s.report.Warnings = append(s.report.Warnings, w)
+		}
+	}
+}

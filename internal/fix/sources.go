@@ -1,0 +1,55 @@
+package fix
+
+import (
+	"os"
+	"time"
+
+	"github.com/hone/hone/internal/variant"
+)
+
+// sources holds the files that may be edited as they were when hone began, so
+// that nothing the user does meanwhile can enter a patch or be lost under one.
+type sources struct {
+	started time.Time
+	pinned  map[string][]byte
+	// original is the user's code with those files pinned.
+	original *variant.Variant
+}
+
+func newSources(tree *variant.Variant) *sources {
+	return &sources{started: time.Now(), pinned: map[string][]byte{}, original: tree}
+}
+
+// pin reads the files that are not yet pinned.
+func (s *sources) pin(paths []string) error {
+	fresh := map[string][]byte{}
+	for _, path := range paths {
+		if s.pinned[path] != nil {
+			continue
+		}
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		// A time in the future is a wrong clock, not an edit.
+		if changed := info.ModTime(); changed.After(s.started) && !changed.After(time.Now()) {
+			return changedMeanwhile(path)
+		}
+		s.pinned[path], fresh[path] = content, content
+	}
+	if len(fresh) > 0 {
+		s.original = s.original.With(fresh)
+	}
+	return nil
+}
+
+// originalLine returns the line of the user's file that a line of v's came from.
+func (s *sources) originalLine(v *variant.Variant, path string, line int) int {
+	now, _ := v.ReadFile(path) // a pinned file is always there
+	mapped, _ := variant.FileChange{Old: now, New: s.pinned[path]}.MapLine(line)
+	return mapped
+}
