@@ -38,8 +38,12 @@ func (s *search) round(ctx context.Context, number int, sites []diagnose.HotSite
 	for _, site := range sites {
 		paths = append(paths, site.File)
 	}
-	if err := s.sources.pin(paths); err != nil {
+	fresh, err := s.sources.pin(paths)
+	if err != nil {
 		return nil, err
+	}
+	if len(fresh) > 0 && len(s.steps) > 0 {
+		s.steps[len(s.steps)-1].after = s.current().With(fresh)
 	}
 	r := &round{search: s, number: number, base: s.current()}
 	batch, waiting, err := s.candidates(r.base, sites, number)

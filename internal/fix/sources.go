@@ -20,8 +20,8 @@ func newSources(tree *variant.Variant) *sources {
 	return &sources{started: time.Now(), pinned: map[string][]byte{}, original: tree}
 }
 
-// pin reads the files that are not yet pinned.
-func (s *sources) pin(paths []string) error {
+// pin reads the files that are not yet pinned, and returns them.
+func (s *sources) pin(paths []string) (map[string][]byte, error) {
 	fresh := map[string][]byte{}
 	for _, path := range paths {
 		if s.pinned[path] != nil {
@@ -29,22 +29,22 @@ func (s *sources) pin(paths []string) error {
 		}
 		content, err := os.ReadFile(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		info, err := os.Stat(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		// A time in the future is a wrong clock, not an edit.
 		if changed := info.ModTime(); changed.After(s.started) && !changed.After(time.Now()) {
-			return changedMeanwhile(path)
+			return nil, changedMeanwhile(path)
 		}
 		s.pinned[path], fresh[path] = content, content
 	}
 	if len(fresh) > 0 {
 		s.original = s.original.With(fresh)
 	}
-	return nil
+	return fresh, nil
 }
 
 // originalLine returns the line of the user's file that a line of v's came from.

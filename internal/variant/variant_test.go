@@ -1,0 +1,116 @@
+package variant
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/report"
+)
+
+func write(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func git(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	out, err := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+	if errors.Is(err, exec.ErrNotFound) && os.Getenv("HONE_REQUIRE_PEERS") == "" {
+		t.Skip("git is not installed")
+	}
+	if err != nil {
+		t.Fatalf("git %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+func TestAtRevision(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, map[string]string{
+		".gitignore": "ignored\n", "p/edited.go": "old", "p/deleted.go": "gone", "p/empty.go": "", "p/same.go": "same", "p/testdata/in put": "old data",
+	})
+	git(t, dir, "init", "-q")
+	git(t, dir, "add", "-A")
+	git(t, dir, "commit", "-qm", "base")
+	write(t, dir, map[string]string{
+		"p/edited.go": "new", "p/empty.go": "filled", "p/same.go": "same", "p/staged.go": "s", "p/untracked.go": "u", "p/ignored": "i", "p/testdata/in put": "new data",
+	})
+	git(t, dir, "add", "p/staged.go")
+	git(t, dir, "rm", "-q", "p/deleted.go")
+	status := git(t, dir, "status", "--porcelain")
+
+	tree := WorkTree(gocmd.Go{Dir: filepath.Join(dir, "p")}, t.TempDir())
+	old, err := tree.AtRevision(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	changes, err := Diff(old, tree)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, c := range changes {
+		show := func(content []byte) string {
+			if content == nil {
+				return "absent"
+			}
+			return string(content)
+		}
+		got = append(got, filepath.Base(c.Path)+":"+show(c.Old)+">"+show(c.New))
+	}
+	want := []string{"deleted.go:gone>absent", "edited.go:old>new", "empty.go:>filled", "staged.go:absent>s", "in put:old data>new data", "untracked.go:absent>u"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+
+	runDir, err := old.RunDir(t.Context(), tree.Dir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if data, _ := os.ReadFile(filepath.Join(runDir, "testdata", "in put")); string(data) != "old data" {
+		t.Errorf("the old tests would read %q", data)
+	}
+	if now := git(t, dir, "status", "--porcelain"); now != status {
+		t.Errorf("the checkout changed from\n%s to\n%s", status, now)
+	}
+
+	_, err = tree.AtRevision(t.Context(), "--output=x")
+	if e, ok := errors.AsType[*report.Error](err); !ok || e.Code != "unknown-revision" {
+		t.Errorf("a revision that looks like a flag gave %v", err)
+	}
+}
+
+func TestUnchangedLinesMapToThemselves(t *testing.T) {
+	t.Setenv("RAPID_SEED", "1")
+	rapid.Check(t, func(t *rapid.T) {
+		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "\n", "d\r\n"}), 0, 12)
+		old, updated := lines.Draw(t, "old"), lines.Draw(t, "new")
+		c := FileChange{Old: []byte(strings.Join(old, "")), New: []byte(strings.Join(updated, ""))}
+		kept := 0
+		for i, line := range old {
+			mapped, exact := c.MapLine(i + 1)
+			if !exact {
+				continue
+			}
+			if kept++; updated[mapped-1] != line || slices.Contains(c.Lines(), mapped) {
+				t.Fatalf("line %d maps to line %d", i+1, mapped)
+			}
+		}
+		if kept+len(c.Lines()) != len(updated) {
+			t.Fatalf("%d lines kept and %v added, of %d", kept, c.Lines(), len(updated))
+		}
+	})
+}
