@@ -43,7 +43,8 @@ func TestScripts(t *testing.T) {
 			for name, value := range goEnv {
 				env.Setenv(name, value)
 			}
-			env.Vars = append(env.Vars,
+			hone, _, _ := strings.Cut(env.Getenv("PATH"), string(os.PathListSeparator))
+			env.Vars = append(env.Vars, "HONE_BIN="+hone,
 				"HOME="+env.WorkDir+"/.home", "HONE_SHARED="+os.Getenv("HONE_SHARED"),
 				"GOWORK=off", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
 				"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
