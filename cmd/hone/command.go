@@ -14,7 +14,7 @@ import (
 var commands = []*command{
 	diagnoseCommand,
 
-	// fix
+	fixCommand,
 
 	proveCommand,
 

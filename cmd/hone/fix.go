@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 
+	"github.com/hone/hone/internal/diagnose"
 	"github.com/hone/hone/internal/fix"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules"
@@ -29,7 +30,7 @@ and 'hone help prove' for the checks.
 	sarif:   true,
 	program: true,
 	define: func(flags *flag.FlagSet) job {
-		f := &fixJob{targets: newTargetFlags(flags), diagnosis: newDiagnoseFlags(flags), proof: newProofFlags(flags)}
+		f := &fixJob{targets: newTargetFlags(flags), proof: newProofFlags(flags)}
 		flags.BoolVar(&f.write, "w", false, "write the patch to your files")
 		flags.StringVar(&f.patchFile, "o", "", "save the patch to `file`, not to the cache folder")
 		flags.StringVar(&f.rules, "rules", "", "use only this comma-separated `list` of rules; -name leaves one out")
@@ -39,9 +40,8 @@ and 'hone help prove' for the checks.
 }
 
 type fixJob struct {
-	targets   *targetFlags
-	diagnosis *diagnoseFlags
-	proof     *proofFlags
+	targets *targetFlags
+	proof   *proofFlags
 
 	write, unmeasured bool
 	patchFile, rules  string
@@ -80,7 +80,7 @@ func (f *fixJob) options(s *session) (opts fix.Options, err error) {
 	}
 	opts = fix.Options{
 		Checks: f.proof.checks, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
-		Diagnose: f.diagnosis.options(s), Progress: s.progress,
+		Diagnose: diagnose.Options{Page: s.format == "html", Progress: s.progress}, Progress: s.progress,
 		Checkpoint: func(patch fix.Patch) (err error) {
 			if f.patchFile == "" {
 				if f.patchFile, err = fix.CachePath(s.tree.Dir(), "fix"); err != nil {

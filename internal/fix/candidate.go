@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose"
 	"github.com/hone/hone/internal/prove"
+	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules"
 	"github.com/hone/hone/internal/rules/rule"
@@ -66,7 +67,12 @@ func (s *search) newCandidate(base *variant.Variant, site diagnose.HotSite, roun
 		Rule: site.Rule, Function: site.Function, Summary: site.Summary, Round: round, Diff: patch.Diff(),
 		File: filepath.ToSlash(file), Line: s.sources.originalLine(base, site.File, site.Line),
 	}
-	c.hotIn = s.benchmarksOf(site)
+	for _, w := range site.Workloads {
+		// A saved benchmark may be gone by now.
+		if w.Origin == record.FromBenchmark && s.repeatable() {
+			c.hotIn = append(c.hotIn, prove.Benchmark{Package: w.Package, Name: w.Name})
+		}
+	}
 	return c, nil
 }
 

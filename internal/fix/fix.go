@@ -104,7 +104,7 @@ func (s *search) begin(ctx context.Context, tree *variant.Variant) (sites []diag
 	if err != nil {
 		return nil, err
 	}
-	s.report = diagnosis.Report
+	s.report = diagnosis.Report()
 	s.report.Changes = []report.Change{}
 
 	opts := prove.Options{Selection: s.Record.Selection, Threshold: s.Threshold, Progress: s.Progress}
