@@ -56,11 +56,10 @@ func (t *trial) withProbes() (*probed, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &probed{log: filepath.Join(dir, "reached"), blind: t.plan.opaque}
+	p := &probed{log: filepath.Join(dir, "reached"), blind: t.plan.opaque || altersDeclarations(t.plan.code)}
 	files := map[string][]byte{}
 	hosts := map[*gocmd.Package]bool{}
 	for _, change := range t.plan.code {
-		p.blind = p.blind || altersDeclarations(change.FileChange)
 		if change.New != nil {
 			files[change.Path], hosts[change.pkg] = p.plant(change, t.sharedState(change)), true
 		}

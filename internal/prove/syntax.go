@@ -81,36 +81,51 @@ func benchmarkNames(funcs []*ast.FuncDecl) []string {
 	return names
 }
 
-// altersDeclarations reports whether a change edits a constant, variable or type
-// that was there before, or a function without a body. No statement stands for those.
-func altersDeclarations(change variant.FileChange) bool {
-	if change.Old == nil {
-		return false
+// altersDeclarations reports whether the changes give a new meaning to a constant,
+// variable or type, or to a function without a body. No statement stands for those.
+func altersDeclarations(changes []codeChange) bool {
+	before, after := map[string]string{}, map[string]string{}
+	for _, change := range changes {
+		addDeclarations(before, change.pkg.ImportPath, parse(change.Old))
+		addDeclarations(after, change.pkg.ImportPath, parse(change.New))
 	}
-	now := declarations(parse(change.New))
-	return slices.ContainsFunc(declarations(parse(change.Old)), func(text string) bool { return !slices.Contains(now, text) })
+	for name, old := range before {
+		if now, ok := after[name]; ok && now != old {
+			return true
+		}
+	}
+	return false
 }
 
-func declarations(file parsed) []string {
-	var texts []string
-	add := func(node ast.Node) { texts = append(texts, strings.Join(strings.Fields(file.text(node)), " ")) }
+func addDeclarations(texts map[string]string, pkg string, file parsed) {
+	add := func(node ast.Node, names ...*ast.Ident) {
+		for _, name := range names {
+			texts[pkg+"."+name.Name] = strings.Join(strings.Fields(file.text(node)), " ")
+		}
+	}
+	for _, fn := range file.funcs() {
+		if fn.Body == nil {
+			add(fn, fn.Name)
+		}
+	}
 	for _, decl := range file.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			if decl.Body == nil {
-				add(decl)
-			}
-		case *ast.GenDecl:
-			if decl.Tok == token.CONST {
-				add(decl) // iota makes each depend on its neighbors
-			} else if decl.Tok != token.IMPORT {
-				for _, spec := range decl.Specs {
-					add(spec)
+		group, ok := decl.(*ast.GenDecl)
+		if !ok {
+			continue
+		}
+		for _, spec := range group.Specs {
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				add(spec, spec.Name)
+			case *ast.ValueSpec:
+				if group.Tok == token.CONST {
+					add(group, spec.Names...) // iota makes each depend on its neighbors
+				} else {
+					add(spec, spec.Names...)
 				}
 			}
 		}
 	}
-	return texts
 }
 
 // headEnd returns where a statement ends or its first block begins.

@@ -69,8 +69,9 @@ type Measurement struct {
 	// Generated marks a benchmark that hone made from generated inputs.
 	Generated bool `json:"generated,omitempty"`
 
-	BeforeSamples []float64 `json:"before_samples,omitempty"`
-	AfterSamples  []float64 `json:"after_samples,omitempty"`
+	// The samples are drawn on the HTML page, and saved by -samples.
+	BeforeSamples []float64 `json:"-"`
+	AfterSamples  []float64 `json:"-"`
 }
 
 // Unbounded is the upper end of an interval that too few samples leave open.
