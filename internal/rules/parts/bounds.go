@@ -5,8 +5,6 @@ import (
 	"go/token"
 	"go/types"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -22,18 +20,18 @@ func (p *prover) inBounds(at rule.Cursor, n *ast.IndexExpr) bool {
 		return false
 	}
 	above, below := hasInfo(index.Type(), types.IsUnsigned), false
-	for fact := range facts(at) {
-		if p.Var(p.widened(fact.x)) != index {
+	for _, fact := range p.Facts(at) {
+		if p.Var(p.widened(fact.X)) != index {
 			continue
 		}
-		limit, constant := p.ConstInt(fact.y)
-		switch fact.op {
+		limit, constant := p.ConstInt(fact.Y)
+		switch fact.Op {
 		case token.GEQ, token.GTR:
 			above = above || constant && limit >= 0
 		case token.LEQ:
 			below = below || isArray && constant && limit < array.Len()
 		case token.LSS:
-			length, _ := p.widened(fact.y).(*ast.CallExpr)
+			length, _ := p.widened(fact.Y).(*ast.CallExpr)
 			below = below || isArray && constant && limit <= array.Len() ||
 				length != nil && p.Callee(length) == "len" && p.Var(length.Args[0]) == table
 		}
@@ -53,54 +51,4 @@ func (p *prover) widened(x ast.Expr) ast.Expr {
 		return p.widened(operand)
 	}
 	return ast.Unparen(x)
-}
-
-// A fact is a comparison that is known to hold.
-type fact struct {
-	x, y ast.Expr
-	op   token.Token
-}
-
-var (
-	negated = map[token.Token]token.Token{token.LSS: token.GEQ, token.GEQ: token.LSS, token.GTR: token.LEQ, token.LEQ: token.GTR}
-	swapped = map[token.Token]token.Token{token.LSS: token.GTR, token.GTR: token.LSS, token.GEQ: token.LEQ, token.LEQ: token.GEQ}
-)
-
-// facts returns what the enclosing conditions, and the early returns above, say at the cursor.
-func facts(at rule.Cursor) map[fact]bool {
-	known := map[fact]bool{}
-	for c := range at.Enclosing() {
-		if c.ParentEdgeKind() == edge.IfStmt_Body {
-			learn(known, c.Parent().Node().(*ast.IfStmt).Cond, true)
-		}
-		if !rule.InList(c) {
-			continue
-		}
-		for above, ok := c.PrevSibling(); ok; above, ok = above.PrevSibling() {
-			if guard, isIf := above.Node().(*ast.IfStmt); isIf && len(guard.Body.List) > 0 {
-				if _, returns := guard.Body.List[len(guard.Body.List)-1].(*ast.ReturnStmt); returns {
-					learn(known, guard.Cond, false)
-				}
-			}
-		}
-	}
-	return known
-}
-
-func learn(known map[fact]bool, cond ast.Expr, holds bool) {
-	binary, ok := ast.Unparen(cond).(*ast.BinaryExpr)
-	if !ok {
-		return
-	}
-	op := binary.Op
-	if op == token.LAND && holds || op == token.LOR && !holds {
-		learn(known, binary.X, holds)
-		learn(known, binary.Y, holds)
-		return
-	}
-	if !holds {
-		op = negated[op]
-	}
-	known[fact{binary.X, binary.Y, op}] = true
-	known[fact{binary.Y, binary.X, swapped[op]}] = true
 }

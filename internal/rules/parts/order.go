@@ -77,27 +77,36 @@ func (t *text) evaluate(need func(*part) bool) []string {
 	effects := slices.ContainsFunc(t.parts, t.impure)
 	reorders := late || slices.ContainsFunc(t.parts, wanted)
 	var calls, reads [2][]string // names and values
-	for _, p := range t.parts {
+	for i, p := range t.parts {
 		call := p.x != nil && !t.isVariable(p.x) && (!t.Stable(p.x) || !t.Total(p.x))
-		if !wanted(p) && !(reorders && effects && call) {
+		overtaken := reorders && effects || slices.ContainsFunc(t.parts[i:], wanted)
+		if !wanted(p) && (!call || !overtaken) {
 			continue
 		}
 		list := &calls
 		if effects && t.isVariable(p.x) {
 			list = &reads
 		}
-		name := rule.Camel(rule.NameOf(p.x))
-		p.temp = t.e.Local(name, rule.Camel(calleeName(p.x)), rule.Camel(name, "text"), "part")
+		p.temp = t.e.Local(t.wishes(p)...)
 		list[0], list[1] = append(list[0], p.temp), append(list[1], t.e.Text(p.x))
 	}
 	return append(define(calls[0], calls[1]), define(reads[0], reads[1])...)
 }
 
-func calleeName(x ast.Expr) string {
-	if call, ok := ast.Unparen(x).(*ast.CallExpr); ok {
-		return rule.NameOf(call.Fun)
+// wishes returns names for a variable that holds the operand.
+func (t *text) wishes(p *part) []string {
+	name := rule.NameOf(p.x)
+	wishes := []string{rule.Camel(name)}
+	switch x := ast.Unparen(p.x).(type) {
+	case *ast.SelectorExpr:
+		wishes = append(wishes, rule.Camel(rule.NameOf(x.X), name))
+	case *ast.CallExpr:
+		wishes = append(wishes, rule.Camel(rule.NameOf(x.Fun)))
 	}
-	return ""
+	if p.kind == integer {
+		return append(wishes, "n", "number")
+	}
+	return append(wishes, rule.Camel(name, "text"), "text")
 }
 
 func define(names, values []string) []string {

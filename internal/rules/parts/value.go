@@ -36,7 +36,10 @@ func (t *text) appendsInLoop() bool {
 		c = c.Parent()
 	}
 	assign, ok := c.Parent().Node().(*ast.AssignStmt)
-	return ok && assign.Tok == token.ADD_ASSIGN && t.Var(assign.Lhs[0]) != nil && rule.OutermostLoop(c, token.NoPos).Valid()
+	if !ok || t.Var(assign.Lhs[0]) == nil || !rule.OutermostLoop(c, t.Var(assign.Lhs[0]).Pos()).Valid() {
+		return false
+	}
+	return assign.Tok == token.ADD_ASSIGN || t.parts[0].x != nil && t.Var(t.parts[0].x) == t.Var(assign.Lhs[0])
 }
 
 // toString replaces the text by a string expression, which is put into the format wrapper.

@@ -87,6 +87,26 @@ func (e *Edit) InsertBefore(stmt ast.Node, lines ...string) {
 	}
 }
 
+// InsertFirst adds statements at the top of a block, ahead of what other sites put there.
+func (e *Edit) InsertFirst(block *ast.BlockStmt, lines ...string) {
+	top := e.topOf(block)
+	e.splice(top, top, strings.Join(lines, "\n")+"\n", declaration)
+}
+
+// topOf returns where the contents of a block begin, past a comment beside its brace.
+func (e *Edit) topOf(block *ast.BlockStmt) token.Pos {
+	top := block.Rbrace
+	if len(block.List) > 0 {
+		top = block.List[0].Pos()
+	}
+	for c := range e.comments(block.Pos(), top) {
+		if e.line(c.Pos()) > e.line(block.Pos()) {
+			return c.Pos()
+		}
+	}
+	return top
+}
+
 // InsertAfter adds statements below stmt, which must be [InList], and below its trailing comment.
 func (e *Edit) InsertAfter(stmt ast.Node, lines ...string) {
 	if len(lines) == 0 {

@@ -54,20 +54,8 @@ func (e *Edit) Helper(name, source string, imports ...string) string {
 // and shared by all the sites there that ask for the same type. Its value means nothing from one
 // statement to the next.
 func (e *Edit) Scratch(typ string, wishes ...string) string {
-	body := Function(e.at).Node()
-	if decl, ok := body.(*ast.FuncDecl); ok {
-		body = decl.Body
-	} else {
-		body = body.(*ast.FuncLit).Body
-	}
-	// Below the brace and any comment beside it.
-	first := body.(*ast.BlockStmt).List[0].Pos()
-	for c := range e.comments(body.Pos(), first) {
-		if e.line(c.Pos()) > e.line(body.Pos()) {
-			first = min(first, c.Pos())
-		}
-	}
-	h := helper{offset: e.tokens.Offset(first)}
+	body, _ := Function(e.at).LastChild()
+	h := helper{offset: e.tokens.Offset(e.topOf(body.Node().(*ast.BlockStmt)))}
 	h.key = fmt.Sprint(e.tokens.Name(), h.offset, typ)
 	h.name = freshName{placeholder: fmt.Sprintf("ǃscratch%xǃ", typ), wishes: wishes}
 	h.source = "var " + h.name.placeholder + " " + typ + "\n"

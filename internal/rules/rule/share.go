@@ -31,7 +31,7 @@ func (p *Pass) OnlyReceives(at Cursor, v *types.Var, allow func(method string) b
 		if use.ParentEdgeKind() == edge.SelectorExpr_X {
 			return allow(use.Parent().Node().(*ast.SelectorExpr).Sel.Name)
 		}
-		param := p.parameter(use)
+		param := p.Parameter(use)
 		return param != nil && allHarmless(param)
 	}
 	if v != nil {
@@ -40,8 +40,8 @@ func (p *Pass) OnlyReceives(at Cursor, v *types.Var, allow func(method string) b
 	return harmless(at)
 }
 
-// parameter returns the parameter of a function of this package that receives the argument.
-func (p *Pass) parameter(arg Cursor) *types.Var {
+// Parameter returns the parameter of a function of this package that receives the argument.
+func (p *Pass) Parameter(arg Cursor) *types.Var {
 	kind, i := arg.ParentEdge()
 	if kind != edge.CallExpr_Args {
 		return nil

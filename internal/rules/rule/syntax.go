@@ -217,3 +217,13 @@ func IsNamed(t types.Type, name string) bool {
 	named, ok := types.Unalias(t).(*types.Named)
 	return ok && named.Obj().Pkg() != nil && prefix+named.Obj().Pkg().Path()+"."+named.Obj().Name() == name
 }
+
+// IsMapLookup reports whether the cursor is the key of a map element that is only read.
+func (p *Pass) IsMapLookup(at Cursor) bool {
+	index, ok := at.Parent().Node().(*ast.IndexExpr)
+	if !ok || index.Index != at.Node() {
+		return false
+	}
+	table, ok := p.TypesInfo.TypeOf(index.X).Underlying().(*types.Map)
+	return ok && IsString(table.Key()) && p.Access(at.Parent()) == Read
+}

@@ -1,0 +1,147 @@
+// Package avoidsplit splits text without allocating a slice of its parts.
+package avoidsplit
+
+import (
+	"go/ast"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Split text without allocating the slice of parts.
+
+Before:
+
+	for _, item := range strings.Split(header, ",") {
+		name := strings.Split(item, ";")[0]
+
+After:
+
+	for item := range strings.SplitSeq(header, ",") {
+		name, _, _ := strings.Cut(item, ";")
+
+It covers Split, SplitN, SplitAfter, Fields and FieldsFunc of strings and bytes. A result that is
+ranged over becomes an iterator, or a loop over Cut before Go 1.24. One that is only counted
+becomes Count, and one of which two parts are used becomes Cut.
+
+Any other result that stays in its function is kept on the stack by a small helper, which falls
+back to the library when there are too many parts. Too few parts still panic where they did.
+`
+
+// Rule is the avoid-split rule.
+var Rule = rule.New("avoid-split", report.Splitting, doc, run)
+
+// A split is one call, and what is done with its result.
+type split struct {
+	*rule.Pass
+	e             *rule.Edit
+	at            rule.Cursor
+	call          *ast.CallExpr
+	pkg, function string
+	limit         int64 // SplitN's n, or -1
+
+	v   *types.Var  // holds the result, or nil
+	def rule.Cursor // declares v
+
+	// The uses of the result, as the expressions and statements around it.
+	lengths, indexes, loops, others []rule.Cursor
+}
+
+func run(p *rule.Pass) {
+	var names []string
+	for _, function := range []string{"Split", "SplitN", "SplitAfter", "Fields", "FieldsFunc"} {
+		names = append(names, "strings."+function, "bytes."+function)
+	}
+	for at, call := range p.Calls(names...) {
+		s := &split{Pass: p, e: p.Edit(at), at: at, call: call, limit: -1}
+		s.pkg, s.function, _ = strings.Cut(p.Callee(call), ".")
+		if s.function == "SplitN" {
+			limit, ok := p.ConstInt(call.Args[2])
+			if !ok || limit == 0 {
+				p.Blocked(at, "the number of parts is not a positive constant")
+				continue
+			}
+			s.limit = max(limit, -1)
+		}
+		s.sortUses()
+		s.e.Done("%s", s.rewrite())
+	}
+}
+
+func (s *split) sortUses() {
+	uses := []rule.Cursor{s.at}
+	if s.v, s.def = s.Defines(s.at); s.v != nil {
+		uses = s.Uses(s.v)
+	}
+	for _, use := range uses {
+		use = use.UnparenEnclosing()
+		parent := use.Parent()
+		switch kind := use.ParentEdgeKind(); {
+		case kind == edge.RangeStmt_X:
+			s.loops = append(s.loops, parent)
+		case kind == edge.CallExpr_Args && s.Callee(parent.Node().(ast.Expr)) == "len":
+			s.lengths = append(s.lengths, parent)
+		case kind == edge.IndexExpr_X && s.Access(parent) == rule.Read:
+			s.indexes = append(s.indexes, parent)
+		default:
+			s.others = append(s.others, use)
+		}
+	}
+}
+
+// rewrite takes the first form that fits, from the most idiomatic, and returns its summary.
+func (s *split) rewrite() string {
+	for _, form := range []func() string{s.count, s.loop, s.cut} {
+		if len(s.others) > 0 {
+			break
+		}
+		if summary := form(); summary != "" {
+			return summary
+		}
+	}
+	return s.onStack()
+}
+
+// separated reports whether the call splits at a separator that is known not to be empty.
+func (s *split) separated() bool {
+	if s.function != "Split" && s.function != "SplitN" {
+		return false
+	}
+	sep := s.call.Args[1]
+	if operand, ok := s.Conversion(sep); ok && s.pkg == "bytes" {
+		sep = operand
+	}
+	value, _ := s.ConstString(sep)
+	return value != ""
+}
+
+// countText returns the expression for the number of parts.
+func (s *split) countText() string {
+	return s.e.Import(s.pkg) + ".Count(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ") + 1"
+}
+
+func (s *split) count() string {
+	if len(s.indexes)+len(s.loops) > 0 || !s.separated() || s.limit > 0 {
+		return ""
+	}
+	if s.v == nil {
+		s.e.ReplaceExpr(s.lengths[0], s.countText())
+	} else {
+		s.nameCount()
+	}
+	return "count the separators instead of splitting"
+}
+
+// nameCount makes the variable's declaration that of the number of parts.
+func (s *split) nameCount() {
+	n := s.e.Local(rule.Camel("num", s.v.Name()), "count")
+	s.e.Replace(s.def.Node(), n+" := "+s.countText())
+	for _, length := range s.lengths {
+		s.e.Replace(length.Node(), n)
+	}
+}

@@ -1,0 +1,179 @@
+package avoidsplit
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const cutSummary = "cut at the first separator instead of splitting"
+
+// cut rewrites a result of which only the first two parts are used. It leaves bytes alone, whose
+// Cut does not limit the capacity of the first part as Split does.
+func (s *split) cut() string {
+	if s.pkg != "strings" || len(s.loops) > 0 || !s.separated() || s.limit == 1 || !s.GoAtLeast(s.at, "go1.18") {
+		return ""
+	}
+	var uses [2][]rule.Cursor
+	for _, index := range s.indexes {
+		i, ok := s.ConstInt(index.Node().(*ast.IndexExpr).Index)
+		if !ok || i > 1 || i == 1 && !s.hasTwoParts(index) {
+			return ""
+		}
+		uses[i] = append(uses[i], index)
+	}
+	if s.v == nil {
+		return s.cutInline()
+	}
+	var tests []lengthTest
+	for _, length := range s.lengths {
+		test, ok := s.lengthTest(length)
+		if !ok {
+			return ""
+		}
+		tests = append(tests, test)
+	}
+	names := [3]string{"_", "_", "_"}
+	for i, wish := range []string{"before", "after"} {
+		if len(uses[i]) > 0 {
+			names[i] = s.e.Local(destination(uses[i][0]), wish)
+		}
+		for _, use := range uses[i] {
+			s.e.Replace(use.Node(), names[i])
+		}
+	}
+	for _, test := range tests {
+		if names[2] == "_" {
+			names[2] = s.e.Local("found", "ok")
+		}
+		if test.exact && names[1] == "_" {
+			names[1] = s.e.Local("after")
+		}
+		s.replaceTest(test, names[1], names[2])
+	}
+	s.e.Replace(s.def.Node(), names[0]+", "+names[1]+", "+names[2]+" := "+s.cutText())
+	return cutSummary
+}
+
+func (s *split) cutText() string {
+	return s.e.Import("strings") + ".Cut(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ")"
+}
+
+// cutInline rewrites Split(s, sep)[0].
+func (s *split) cutInline() string {
+	if len(s.indexes) == 0 {
+		return ""
+	}
+	index := s.indexes[0]
+	if assign, ok := index.Parent().Node().(*ast.AssignStmt); ok && len(assign.Lhs) == 1 && (assign.Tok == token.DEFINE || assign.Tok == token.ASSIGN) {
+		s.e.ReplaceRange(assign.Lhs[0].End(), assign.End(), ", _, _ "+assign.Tok.String()+" "+s.cutText())
+		return cutSummary
+	}
+	stmt, ok := s.Anchor(index)
+	if !ok {
+		return ""
+	}
+	first := s.e.Local("first", "before")
+	s.e.InsertBefore(stmt, first+", _, _ := "+s.cutText())
+	s.e.Replace(index.Node(), first)
+	return cutSummary
+}
+
+// destination returns the name of the field that a part is stored in, or "".
+func destination(part rule.Cursor) string {
+	switch parent := part.Parent().Node().(type) {
+	case *ast.AssignStmt:
+		return rule.Camel(rule.NameOf(parent.Lhs[part.ParentEdgeIndex()]))
+	case *ast.KeyValueExpr:
+		return rule.Camel(rule.NameOf(parent.Key))
+	}
+	return ""
+}
+
+// A lengthTest is a comparison of the number of parts that Cut can answer.
+type lengthTest struct {
+	at    rule.Cursor
+	two   bool // its value when there are two parts; with one part it has the other
+	exact bool // with more parts it has the other value too
+}
+
+func (s *split) lengthTest(length rule.Cursor) (lengthTest, bool) {
+	test, ok := length.Parent().Node().(*ast.BinaryExpr)
+	if !ok || length.Node() != test.X || test.Op.Precedence() != token.EQL.Precedence() || s.TypesInfo.TypeOf(test).Underlying() != s.TypesInfo.TypeOf(test) {
+		return lengthTest{}, false
+	}
+	n, ok := s.ConstInt(test.Y)
+	if !ok || n > 2 {
+		return lengthTest{}, false
+	}
+	two := holds(2, test.Op, n)
+	return lengthTest{length.Parent(), two, s.limit != 2 && holds(3, test.Op, n) != two}, holds(1, test.Op, n) != two
+}
+
+func holds(x int64, op token.Token, y int64) bool {
+	return constant.Compare(constant.MakeInt64(x), op, constant.MakeInt64(y))
+}
+
+func (s *split) replaceTest(test lengthTest, after, found string) {
+	text := found
+	if !test.two {
+		text = "!" + found
+	}
+	if test.exact {
+		more := s.e.Import("strings") + ".Contains(" + after + ", " + s.e.Text(s.call.Args[1]) + ")"
+		if test.two {
+			text += " && !" + more
+		} else {
+			text += " || " + more
+		}
+	}
+	s.e.ReplaceExpr(test.at, text)
+}
+
+// hasTwoParts reports whether there are exactly two parts whenever the cursor is reached.
+func (s *split) hasTwoParts(at rule.Cursor) bool {
+	if s.v == nil {
+		return false
+	}
+	possible := []int64{1, 2, 3, 4} // 4 stands for any more
+	if s.limit == 2 {
+		possible = possible[:2]
+	}
+	if s.followsContains() {
+		possible = possible[1:]
+	}
+	for _, fact := range s.Facts(at) {
+		length, _ := ast.Unparen(fact.X).(*ast.CallExpr)
+		if n, ok := s.ConstInt(fact.Y); ok && n <= 2 && length != nil && s.Callee(length) == "len" && s.Var(length.Args[0]) == s.v {
+			possible = slices.DeleteFunc(possible, func(parts int64) bool { return !holds(parts, fact.Op, n) })
+		}
+	}
+	return slices.Equal(possible, []int64{2})
+}
+
+// followsContains reports whether the split is the first thing under "if strings.Contains(s, sep)".
+func (s *split) followsContains() bool {
+	if s.def.ParentEdgeKind() != edge.BlockStmt_List || s.def.ParentEdgeIndex() != 0 || s.def.Parent().ParentEdgeKind() != edge.IfStmt_Body {
+		return false
+	}
+	cond, ok := s.def.Parent().Parent().Node().(*ast.IfStmt).Cond.(*ast.CallExpr)
+	if !ok || s.Callee(cond) != "strings.Contains" {
+		return false
+	}
+	for n := range ast.Preorder(cond.Args[0]) {
+		switch n.(type) {
+		case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr, *ast.BasicLit:
+		default:
+			return false
+		}
+	}
+	tested, _ := s.ConstString(cond.Args[1])
+	sep, _ := s.ConstString(s.call.Args[1])
+	return tested == sep && types.ExprString(cond.Args[0]) == types.ExprString(s.call.Args[0])
+}

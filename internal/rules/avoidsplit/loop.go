@@ -1,0 +1,163 @@
+package avoidsplit
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// loop rewrites a result that one loop ranges over, and that is otherwise only counted.
+func (s *split) loop() string {
+	if len(s.loops) != 1 || len(s.indexes) > 0 || s.limit > 0 || len(s.lengths) > 0 && !s.separated() {
+		return ""
+	}
+	at := s.loops[0]
+	loop := at.Node().(*ast.RangeStmt)
+	if loop.Tok == token.ASSIGN || s.v != nil && !s.movesTo(at) {
+		return ""
+	}
+	var summary string
+	switch {
+	case isUnused(loop.Key) && s.iterates(at):
+		s.overIterator(loop)
+		summary = "range over the parts as they are found"
+	case s.pkg == "strings" && s.separated() && s.GoAtLeast(at, "go1.18") && s.isCounter(loop.Key, at):
+		s.overCut(loop)
+		summary = "cut off one part at a time"
+	default:
+		return ""
+	}
+	if len(s.lengths) > 0 {
+		s.nameCount()
+	} else if s.v != nil {
+		s.e.Delete(s.def.Node())
+	}
+	return summary
+}
+
+func isUnused(x ast.Expr) bool { return x == nil || rule.IsBlank(x) }
+
+// movesTo reports whether the arguments mean the same at the loop as at the declaration.
+func (s *split) movesTo(loop rule.Cursor) bool {
+	if !rule.InList(s.def) || rule.Function(loop) != rule.Function(s.def) {
+		return false
+	}
+	if next, _ := s.def.NextSibling(); next == loop && len(s.lengths) == 0 && !s.hidesArgument() {
+		return true
+	}
+	return s.pkg == "strings" && !slices.ContainsFunc(s.call.Args, func(arg ast.Expr) bool {
+		if _, literal := arg.(*ast.BasicLit); literal {
+			return false
+		}
+		id, _ := arg.(*ast.Ident)
+		obj := s.TypesInfo.Uses[id]
+		return obj == nil || !s.Visible(obj, loop.Node().Pos()) || s.Var(id) != nil && !s.Fixed(s.Var(id))
+	})
+}
+
+// hidesArgument reports whether the arguments use the name that the variable takes over.
+func (s *split) hidesArgument() bool {
+	for _, id := range rule.Nodes[*ast.Ident](s.at) {
+		if id.Name == s.v.Name() {
+			return true
+		}
+	}
+	return false
+}
+
+// iterates reports whether the loop can range over a function, and find the parts as it goes.
+func (s *split) iterates(loop rule.Cursor) bool {
+	body := loop.Node().(*ast.RangeStmt).Body
+	for _, call := range rule.Nodes[*ast.CallExpr](loop) {
+		if s.Callee(call) == "recover" {
+			return false // the body becomes a function of its own
+		}
+	}
+	if s.function == "FieldsFunc" && !s.isPlainPredicate(s.call.Args[1]) {
+		return false
+	}
+	return s.GoAtLeast(loop, "go1.24") && (s.pkg == "strings" || s.KeepsBytes(body))
+}
+
+// isPlainPredicate reports whether f depends on nothing but its argument, and cannot panic.
+func (s *split) isPlainPredicate(f ast.Expr) bool {
+	inUnicode := func(x ast.Expr) bool {
+		sel, ok := x.(*ast.SelectorExpr)
+		return ok && s.TypesInfo.Selections[sel] == nil && s.TypesInfo.Uses[sel.Sel].Pkg().Path() == "unicode"
+	}
+	literal, ok := f.(*ast.FuncLit)
+	if !ok {
+		return inUnicode(f)
+	}
+	for n := range ast.Preorder(literal.Body) {
+		switch n := n.(type) {
+		case *ast.BlockStmt, *ast.ReturnStmt, *ast.BasicLit, *ast.ParenExpr, *ast.SelectorExpr, *ast.UnaryExpr:
+		case *ast.BinaryExpr:
+			if n.Op.Precedence() > token.EQL.Precedence() {
+				return false
+			}
+		case *ast.CallExpr:
+			if !inUnicode(n.Fun) {
+				return false
+			}
+		case *ast.Ident:
+			if v := s.Var(n); v != nil && (v.Pos() < literal.Pos() || v.Pos() > literal.End()) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// isCounter reports whether the key of the loop can be counted up by the loop itself.
+func (s *split) isCounter(key ast.Expr, loop rule.Cursor) bool {
+	return isUnused(key) || s.Fixed(s.Var(key)) && !slices.ContainsFunc(s.Uses(s.Var(key)), func(use rule.Cursor) bool {
+		return rule.Function(use) != rule.Function(loop)
+	})
+}
+
+func (s *split) overIterator(loop *ast.RangeStmt) {
+	head := "for "
+	if !isUnused(loop.Value) {
+		head += s.e.Text(loop.Value) + " := "
+	}
+	function := s.function
+	if function == "SplitN" {
+		function = "Split"
+	}
+	args := s.e.Text(s.call.Args[0])
+	if function != "Fields" {
+		args += ", " + s.e.Text(s.call.Args[1])
+	}
+	s.e.ReplaceRange(loop.For, loop.X.End(), head+"range "+s.e.Import(s.pkg)+"."+function+"Seq("+args+")")
+}
+
+// overCut declares the value in the loop's header, where it has the scope and the lifetime that it had.
+func (s *split) overCut(loop *ast.RangeStmt) {
+	rest, more := s.e.Local("rest", "tail"), s.e.Local("more", "found")
+	names, values, post, part := rest+", "+more, s.e.Text(s.call.Args[0])+", true", "", "_"
+	for n := range ast.Preorder(s.call.Args[0]) {
+		if _, ok := n.(*ast.CompositeLit); ok { // which a header would take for the body
+			values = "(" + s.e.Text(s.call.Args[0]) + "), true"
+		}
+	}
+	if !isUnused(loop.Value) {
+		part = s.e.Text(loop.Value)
+		names, values = part+", "+names, `"", `+values
+	}
+	if !isUnused(loop.Key) {
+		names, values, post = s.e.Text(loop.Key)+", "+names, "0, "+values, s.e.Text(loop.Key)+"++"
+	}
+	sep := s.e.Text(s.call.Args[1])
+	if id, ok := s.call.Args[1].(*ast.Ident); ok && !s.Visible(s.TypesInfo.Uses[id], loop.Body.Lbrace+1) {
+		value, _ := s.ConstString(id)
+		sep = rule.Quote(value)
+	}
+	s.e.ReplaceRange(loop.For, loop.X.End(), fmt.Sprintf("for %s := %s; %s; %s", names, values, more, post))
+	s.e.InsertFirst(loop.Body, fmt.Sprintf("%s, %s, %s = %s.Cut(%s, %s)", part, rest, more, s.e.Import("strings"), rest, sep))
+}

@@ -1,0 +1,192 @@
+package dropconversion
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// The functions that strings and bytes share. For each argument after the first, t means text in
+// the package's own form and - anything else.
+var (
+	transformers = map[string]string{
+		"TrimSpace": "", "Trim": "-", "TrimLeft": "-", "TrimRight": "-", "TrimPrefix": "t", "TrimSuffix": "t",
+		"ToLower": "", "ToUpper": "", "ReplaceAll": "tt", "Replace": "tt-",
+	}
+	inspectors = map[string]string{
+		"Contains": "t", "HasPrefix": "t", "HasSuffix": "t", "Index": "t", "LastIndex": "t", "Count": "t", "EqualFold": "t", "Compare": "t",
+		"IndexByte": "-", "LastIndexByte": "-", "IndexRune": "-", "ContainsRune": "-", "IndexAny": "-", "ContainsAny": "-",
+	}
+)
+
+// forString maps a function or method for bytes to the one for a string.
+var forString = map[string]string{
+	"(*strings.Builder).Write": "WriteString", "(*bytes.Buffer).Write": "WriteString",
+	"(*bufio.Writer).Write": "WriteString", "(*os.File).Write": "WriteString",
+	"(*regexp.Regexp).Match": "MatchString", "(*regexp.Regexp).FindIndex": "FindStringIndex",
+	"unicode/utf8.Valid": "ValidString", "unicode/utf8.RuneCount": "RuneCountInString",
+	"unicode/utf8.DecodeRune": "DecodeRuneInString", "unicode/utf8.DecodeLastRune": "DecodeLastRuneInString",
+}
+
+// streamReaders only call Read on what they are given.
+var streamReaders = []string{"bufio.NewScanner", "io.ReadAll", "encoding/json.NewDecoder", "encoding/csv.NewReader"}
+
+// twin returns the call as one of the other package, with the view as its first argument.
+func (c *conversion) twin(v view, call *ast.CallExpr, functions map[string]string) (string, bool) {
+	pkg, name, _ := strings.Cut(c.Callee(call), ".")
+	kinds, ok := functions[name]
+	if !ok || pkg != "strings" && pkg != "bytes" || pkg == v.pkg() || !c.othersPure(call, v.at) {
+		return "", false
+	}
+	args := []string{v.text}
+	for i, arg := range call.Args[1:] {
+		text := c.e.Text(arg)
+		if kinds[i] == 't' {
+			if text, ok = c.inForm(arg, v.bytes); !ok {
+				return "", false
+			}
+		}
+		args = append(args, text)
+	}
+	return c.e.Import(v.pkg()) + "." + name + "(" + strings.Join(args, ", ") + ")", true
+}
+
+// inForm returns a lesser argument as bytes or as a string. It is short as a rule, and then its
+// conversion is on the stack.
+func (c *conversion) inForm(x ast.Expr, bytes bool) (string, bool) {
+	if operand, ok := c.Conversion(x); ok {
+		if from := c.TypesInfo.TypeOf(operand); bytes && rule.IsBytes(from) || !bytes && rule.IsString(from) {
+			c.done[ast.Unparen(x)] = true
+			return c.e.Text(operand), true
+		}
+	}
+	if bytes {
+		return "[]byte(" + c.e.Text(x) + ")", true
+	}
+	return "string(" + c.e.Text(x) + ")", !c.TypesInfo.Types[x].IsNil()
+}
+
+// othersPure reports whether nothing else in the expression can change the text before it is read.
+func (c *conversion) othersPure(x ast.Node, own rule.Cursor) bool {
+	for operand := range own.Parent().Children() {
+		if operand != own && operand.Node().Pos() < x.End() && !c.Pure(operand.Node()) {
+			return false
+		}
+	}
+	return true
+}
+
+// consume rewrites the code around the view, if that only reads the text.
+func (c *conversion) consume(v view) bool {
+	call, ok := v.at.Parent().Node().(*ast.CallExpr)
+	if !ok {
+		return c.compare(v)
+	}
+	if isDeferred(v.at.Parent()) || !c.othersPure(call, v.at) {
+		return false
+	}
+	name, first := c.Callee(call), v.at.ParentEdgeIndex() == 0
+	switch {
+	case name == "len" && (v.steps > 0 || c.Var(v.at.Node().(ast.Expr)) != nil) && c.Dissolves(v.at.Parent(), call),
+		name == "copy" && !first && rule.IsBytes(c.TypesInfo.TypeOf(call.Args[0])),
+		name == "append" && !first && call.Ellipsis.IsValid() && rule.IsBytes(c.TypesInfo.TypeOf(call.Args[0])):
+		c.e.Replace(v.at.Node(), v.text)
+		return true
+	case !first:
+		return false
+	case v.flipped:
+		// The callee takes the original form already, and only the round trip goes.
+		pkg, function, _ := strings.Cut(name, ".")
+		_, reads := inspectors[function]
+		if reads = reads && pkg == v.pkg() || forString[name] != ""; reads && !c.writesItself(call, v) {
+			c.e.Replace(v.at.Node(), v.text)
+			return true
+		}
+		return false
+	}
+	if text, ok := c.twin(v, call, inspectors); ok {
+		c.e.Replace(call, text)
+		return true
+	}
+	return c.otherMethod(v, call) || c.equal(v, call) || c.reader(v, call)
+}
+
+// otherMethod turns Write into WriteString and the like, or the reverse.
+func (c *conversion) otherMethod(v view, call *ast.CallExpr) bool {
+	sel, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || c.writesItself(call, v) {
+		return false
+	}
+	if s := c.TypesInfo.Selections[sel]; s != nil && len(s.Index()) > 1 {
+		return false // the outer type may have a method of its own by the other name
+	}
+	name := c.Callee(call)
+	for bytesName, stringMethod := range forString {
+		dot := strings.LastIndex(bytesName, ".") + 1
+		switch {
+		case !v.bytes && name == bytesName:
+			c.e.Replace(sel.Sel, stringMethod)
+		case v.bytes && name == bytesName[:dot]+stringMethod:
+			c.e.Replace(sel.Sel, bytesName[dot:])
+		default:
+			continue
+		}
+		c.e.Replace(v.at.Node(), v.text)
+		return true
+	}
+	return false
+}
+
+// writesItself reports whether a buffer's bytes might be its own, which a write can move.
+func (c *conversion) writesItself(call *ast.CallExpr, v view) bool {
+	if !v.bytes || !strings.HasPrefix(c.Callee(call), "(*bytes.Buffer)") {
+		return false
+	}
+	buffer := types.ExprString(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
+	for _, other := range rule.Nodes[*ast.CallExpr](rule.Declaration(v.at)) {
+		if fun := types.ExprString(other.Fun); fun == buffer+".Bytes" || fun == buffer+".Next" {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *conversion) equal(v view, call *ast.CallExpr) bool {
+	if c.Callee(call) != "bytes.Equal" || !c.Dissolves(v.at.Parent(), call.Args...) {
+		return false
+	}
+	other, ok := c.inForm(call.Args[1], false)
+	if ok {
+		c.e.ReplaceExpr(v.at.Parent(), v.text+" == "+other)
+	}
+	return ok
+}
+
+func (c *conversion) reader(v view, call *ast.CallExpr) bool {
+	user, ok := v.at.Parent().Parent().Node().(*ast.CallExpr)
+	if name := c.Callee(call); !ok || name != "bytes.NewReader" && name != "bytes.NewBuffer" || !slices.Contains(streamReaders, c.Callee(user)) {
+		return false
+	}
+	c.e.Replace(call, c.e.Import("strings")+".NewReader("+v.text+")")
+	return true
+}
+
+// compare moves the conversion of bytes outwards, to where the compiler does it without a copy.
+func (c *conversion) compare(v view) bool {
+	if !v.bytes || v.flipped || v.steps == 0 && c.Var(v.at.Node().(ast.Expr)) == nil {
+		return false
+	}
+	test, _ := v.at.Parent().Node().(*ast.BinaryExpr)
+	compared := test != nil && test.Op.Precedence() == token.EQL.Precedence() && c.othersPure(test, v.at)
+	if !compared && !c.IsMapLookup(v.at) && v.at.ParentEdgeKind() != edge.SwitchStmt_Tag {
+		return false
+	}
+	c.e.Replace(v.at.Node(), "string("+v.text+")")
+	return true
+}

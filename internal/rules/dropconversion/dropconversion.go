@@ -1,0 +1,176 @@
+// Package dropconversion removes copies between string and []byte.
+package dropconversion
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/parts"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Use text in the form that it has, instead of copying between string and []byte.
+
+Before:
+
+	if strings.Contains(string(line), "failed") {
+		out.Write([]byte(strings.TrimSpace(string(line))))
+	}
+
+After:
+
+	if bytes.Contains(line, []byte("failed")) {
+		out.Write(bytes.TrimSpace(line))
+	}
+
+It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
+lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. Hex,
+base32 and base64 that only feed bytes are encoded in place, from Go 1.22.
+
+The text must only be read, and nothing may change the bytes between the old copy and the last
+read. Other writers are left alone: their WriteString need not do what their Write does.
+`
+
+// Rule is the drop-conversion rule.
+var Rule = rule.New("drop-conversion", report.Conversion, doc, run)
+
+const summary = "use the text without copying it"
+
+func run(p *rule.Pass) {
+	parts.Rewrite(p, parts.Encoded)
+	done := map[ast.Node]bool{}
+	for at, call := range rule.Nodes[*ast.CallExpr](p.Root()) {
+		operand, ok := copies(p, call)
+		if !ok || done[call] {
+			continue
+		}
+		c := &conversion{Pass: p, e: p.Edit(at), done: done}
+		start := view{at: at, text: c.e.Text(operand), bytes: rule.IsBytes(p.TypesInfo.TypeOf(operand))}
+		if _, sum := ast.Unparen(operand).(*ast.BinaryExpr); sum {
+			continue // write-parts does better
+		}
+		v := c.extend(start)
+		if c.consume(v) || c.throughVariable(v) || c.convertOnce(v) {
+			c.e.Done(summary)
+		}
+	}
+}
+
+// copies returns the operand of a conversion between string and []byte.
+func copies(p *rule.Pass, x ast.Expr) (ast.Expr, bool) {
+	operand, ok := p.Conversion(x)
+	if !ok || p.TypesInfo.Types[operand].Value != nil {
+		return nil, false
+	}
+	from, to := p.TypesInfo.TypeOf(operand), p.TypesInfo.TypeOf(x)
+	return ast.Unparen(operand), rule.IsBytes(from) && rule.IsString(to) || rule.IsString(from) && rule.IsBytes(to)
+}
+
+type conversion struct {
+	*rule.Pass
+	e    *rule.Edit
+	done map[ast.Node]bool // conversions that an earlier site removes
+}
+
+// A view is an expression, with source that gives the same text in its original form.
+type view struct {
+	at      rule.Cursor
+	text    string
+	bytes   bool // the original form is []byte
+	flipped bool // the expression has the original form again
+	steps   int  // functions and conversions applied on the way
+}
+
+func (v view) pkg() string {
+	if v.bytes {
+		return "bytes"
+	}
+	return "strings"
+}
+
+// extend follows the text outwards, through conversions and functions that make text of text.
+func (c *conversion) extend(v view) view {
+	for {
+		v.at = v.at.UnparenEnclosing()
+		call, ok := v.at.Parent().Node().(*ast.CallExpr)
+		if !ok || len(call.Args) == 0 || call.Args[0] != v.at.Node() || isDeferred(v.at.Parent()) {
+			return v
+		}
+		if _, back := copies(c.Pass, call); back {
+			v.flipped, c.done[call] = !v.flipped, true
+		} else if text, ok := c.twin(v, call, transformers); ok && !v.flipped {
+			v.text = text
+		} else {
+			return v
+		}
+		v.at = v.at.Parent()
+		v.steps++
+	}
+}
+
+func isDeferred(call rule.Cursor) bool {
+	return call.ParentEdgeKind() == edge.DeferStmt_Call || call.ParentEdgeKind() == edge.GoStmt_Call
+}
+
+// convertOnce shortens a round trip whose result must be a value of its own.
+func (c *conversion) convertOnce(v view) bool {
+	if !v.flipped || v.at.ParentEdgeKind() == edge.ExprStmt_X {
+		return false
+	}
+	if v.bytes {
+		v.text = "append([]byte{}, " + v.text + "...)" // a copy, and never nil
+	}
+	if v.steps == 1 && !c.Dissolves(v.at, v.at.Node().(ast.Expr)) {
+		return false
+	}
+	c.e.Replace(v.at.Node(), v.text)
+	return true
+}
+
+// throughVariable lets a variable hold the original form, if its uses can do with that.
+func (c *conversion) throughVariable(v view) bool {
+	local, def := c.Defines(v.at)
+	if local == nil || v.flipped || !c.Fixed(local) || !rule.InList(def) {
+		return false
+	}
+	uses := c.Uses(local)
+	if v.bytes && !c.unchangedUntil(def, uses[len(uses)-1]) {
+		return false
+	}
+	var end token.Pos
+	for _, use := range uses {
+		// One expression that has the variable twice would be rewritten twice.
+		w := c.extend(view{at: use, text: local.Name(), bytes: v.bytes})
+		if use.Node().Pos() < end || rule.Function(use) != rule.Function(def) || !c.consume(w) {
+			c.e = c.Edit(v.at)
+			return false
+		}
+		end = w.at.Parent().Node().End()
+		if stmt, ok := w.at.Parent().Node().(*ast.SwitchStmt); ok {
+			end = stmt.Tag.End()
+		}
+		c.e.Claim(use.Parent().Node())
+	}
+	c.e.Replace(v.at.Node(), v.text)
+	return true
+}
+
+// unchangedUntil reports whether no bytes change from after def to the statement that holds last.
+func (c *conversion) unchangedUntil(def, last rule.Cursor) bool {
+	for stmt, ok := def.NextSibling(); ok; stmt, ok = stmt.NextSibling() {
+		if !c.KeepsBytes(stmt.Node()) {
+			return false
+		}
+		if stmt.Contains(last) {
+			break
+		}
+	}
+	return !slices.ContainsFunc(slices.Collect(rule.Function(def).Preorder((*ast.BranchStmt)(nil))), func(at rule.Cursor) bool {
+		return at.Node().(*ast.BranchStmt).Tok == token.GOTO
+	})
+}

@@ -1,0 +1,205 @@
+// Package usebuilder collects a string that grows in a loop in a strings.Builder.
+package usebuilder
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Collect a string that grows in a loop in a strings.Builder.
+
+Before:
+
+	text := site
+	for _, c := range crumbs {
+		text += c.Label
+	}
+	return text
+
+After:
+
+	var text strings.Builder
+	text.WriteString(site)
+	for _, c := range crumbs {
+		text.WriteString(c.Label)
+	}
+	return text.String()
+
+The string must be a local variable whose address is not taken and that no closure assigns. Every
+read sees the text so far. A parameter, a result, or a variable that is also assigned in other ways
+keeps its type, and a builder stands in for it during the loop.
+`
+
+// Rule is the use-builder rule.
+var Rule = rule.New("use-builder", report.StringBuilding, doc, run)
+
+const summary = "collect the string in a strings.Builder"
+
+// A growth is one string variable that grows in a loop.
+type growth struct {
+	*rule.Pass
+	e *rule.Edit
+	v *types.Var
+}
+
+func run(p *rule.Pass) {
+	done := map[rule.Cursor]bool{}
+	for at, assign := range rule.Nodes[*ast.AssignStmt](p.Root()) {
+		if done[at] || addition(p, assign) == nil {
+			continue
+		}
+		g := growth{Pass: p, e: p.Edit(at), v: p.Var(assign.Lhs[0])}
+		if g.v == nil || g.v.Kind() == types.PackageVar {
+			if _, field := assign.Lhs[0].(*ast.SelectorExpr); (field || g.v != nil) && rule.OutermostLoop(at, token.NoPos).Valid() {
+				p.Blocked(at, "the string is not a local variable, so other code may read it while it grows")
+			}
+			continue
+		}
+		loop := rule.OutermostLoop(at, g.v.Pos())
+		if !loop.Valid() {
+			continue
+		}
+		uses := g.rewrite(at, loop)
+		for _, use := range uses {
+			if stmt, ok := use.Parent().Node().(*ast.AssignStmt); ok && addition(p, stmt) != nil && use.ParentEdgeKind() == edge.AssignStmt_Lhs {
+				done[use.Parent()] = true
+				g.e.Cost(stmt)
+			}
+		}
+		g.e.Done(summary)
+	}
+}
+
+// addition returns the first operand that the statement adds to the end of a string, or nil.
+func addition(p *rule.Pass, assign *ast.AssignStmt) ast.Expr {
+	if len(assign.Lhs) != 1 || !rule.IsString(p.TypesInfo.TypeOf(assign.Lhs[0])) {
+		return nil
+	}
+	if assign.Tok == token.ADD_ASSIGN {
+		return assign.Rhs[0]
+	}
+	for sum, ok := assign.Rhs[0].(*ast.BinaryExpr); ok && assign.Tok == token.ASSIGN; sum, ok = sum.X.(*ast.BinaryExpr) {
+		if id, isName := sum.X.(*ast.Ident); isName && p.Var(id) != nil && p.Var(id) == p.Var(assign.Lhs[0]) {
+			return sum.Y
+		}
+	}
+	return nil
+}
+
+// rewrite makes the edit, and returns the uses of the variable that it covers.
+func (g growth) rewrite(at, loop rule.Cursor) []rule.Cursor {
+	uses := g.Uses(g.v)
+	def, _ := g.Def(g.v)
+	if !def.Valid() || slices.ContainsFunc(uses, func(use rule.Cursor) bool {
+		return g.Access(use) == rule.Addressed || g.Access(use) == rule.Assigned && rule.Function(use) != rule.Function(def)
+	}) {
+		g.e.Block("the string's address is taken, or a closure assigns it")
+		return uses
+	}
+	if decl, init, ok := g.declaration(def); ok && g.convertible(uses) {
+		lines := "var " + g.v.Name() + " " + g.e.Import("strings") + ".Builder"
+		if value, constant := g.ConstString(init); init != nil && (!constant || value != "") {
+			lines += "\n" + g.v.Name() + ".WriteString(" + g.e.Text(init) + ")"
+		}
+		g.e.Replace(decl, lines)
+		g.convert(uses, g.v.Name())
+		return uses
+	}
+	for outermost := loop; ; {
+		inside := slices.DeleteFunc(slices.Clone(uses), func(use rule.Cursor) bool { return !loop.Contains(use) })
+		reason := g.obstacle(loop, inside)
+		if reason == "" {
+			g.standIn(loop, inside)
+			return inside
+		}
+		if loop = rule.OutermostLoop(at, loop.Node().Pos()); !loop.Valid() {
+			g.e.Block(reason)
+			return slices.DeleteFunc(slices.Clone(uses), func(use rule.Cursor) bool { return !outermost.Contains(use) })
+		}
+	}
+}
+
+// declaration returns the statement that declares the variable alone, and its initial value if any.
+func (g growth) declaration(def rule.Cursor) (decl ast.Node, init ast.Expr, ok bool) {
+	stmt := def.Parent()
+	switch n := stmt.Node().(type) {
+	case *ast.AssignStmt:
+		init, ok = n.Rhs[0], len(n.Lhs) == 1
+	case *ast.ValueSpec:
+		if len(n.Values) > 0 {
+			init = n.Values[0]
+		}
+		stmt, ok = stmt.Parent().Parent(), len(n.Names) == 1 && len(stmt.Parent().Node().(*ast.GenDecl).Specs) == 1
+	}
+	for at, id := range rule.Nodes[*ast.Ident](stmt) {
+		// The value must not use an outer variable of the same name.
+		ok = ok && (at == def || id.Name != g.v.Name() || at.ParentEdgeKind() == edge.SelectorExpr_Sel)
+	}
+	return stmt.Node(), init, ok && rule.InList(stmt)
+}
+
+// convertible reports whether each use is a read, an addition or an emptying.
+func (g growth) convertible(uses []rule.Cursor) bool {
+	return !slices.ContainsFunc(uses, func(use rule.Cursor) bool {
+		assign, _ := use.Parent().Node().(*ast.AssignStmt)
+		return g.Access(use) != rule.Read && (assign == nil || use.Parent().ParentEdgeKind() == edge.CommClause_Comm || addition(g.Pass, assign) == nil && !g.empties(assign))
+	})
+}
+
+func (g growth) empties(assign *ast.AssignStmt) bool {
+	return len(assign.Lhs) == 1 && assign.Tok == token.ASSIGN && g.isEmpty(assign.Rhs[0])
+}
+
+func (g growth) isEmpty(x ast.Expr) bool {
+	_, literal := x.(*ast.BasicLit)
+	value, ok := g.ConstString(x)
+	return literal && ok && value == ""
+}
+
+// convert makes the uses of the string uses of the builder.
+func (g growth) convert(uses []rule.Cursor, builder string) {
+	var done token.Pos
+	for _, use := range uses {
+		if use.Node().Pos() < done {
+			continue // the second s of s = s + x
+		}
+		switch parent := use.Parent().Node().(type) {
+		case *ast.AssignStmt:
+			if use.ParentEdgeKind() == edge.AssignStmt_Lhs {
+				done = g.convertAssignment(parent, builder)
+				continue
+			}
+		case *ast.CallExpr:
+			if g.Callee(parent) == "len" {
+				g.e.Replace(parent, builder+".Len()")
+				continue
+			}
+		case *ast.BinaryExpr:
+			if test := map[token.Token]string{token.EQL: " == 0", token.NEQ: " > 0"}[parent.Op]; test != "" && g.isEmpty(parent.Y) {
+				g.e.Replace(parent, builder+".Len()"+test)
+				continue
+			}
+		}
+		g.e.Replace(use.Node(), builder+".String()")
+	}
+}
+
+// convertAssignment returns where the part that it replaces ends.
+func (g growth) convertAssignment(assign *ast.AssignStmt, builder string) token.Pos {
+	added := addition(g.Pass, assign)
+	if added == nil {
+		g.e.Replace(assign, builder+".Reset()")
+		return assign.End()
+	}
+	g.e.ReplaceRange(assign.Pos(), added.Pos(), builder+".WriteString(")
+	g.e.ReplaceRange(assign.End(), assign.End(), ")")
+	return added.Pos()
+}
