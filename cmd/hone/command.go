@@ -20,7 +20,7 @@ var commands = []*command{
 
 	compareCommand,
 
-	// scale
+	scaleCommand,
 
 	vetCommand,
 

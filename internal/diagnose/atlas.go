@@ -191,6 +191,14 @@ func isLoopBody(fn *function) bool {
 	return fn.symbol.Nested != "" && strings.Contains(fn.symbol.Nested, "-range")
 }
 
+// nameBeside returns a function's name as one would say it in another's package.
+func nameBeside(name string, other *function) string {
+	if local, ok := strings.CutPrefix(name, other.symbol.Package+"."); ok {
+		return local
+	}
+	return shortName(name)
+}
+
 // shortName returns a function's name without its package's directories: proto.Size.
 func shortName(name string) string {
 	pkg := profile.PackageOf(name)

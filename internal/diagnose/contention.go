@@ -30,7 +30,7 @@ func (d *diagnosis) describeContention(f *report.Finding, g *group, main *gauge)
 	d.place(f, at.line, lockLine(lead))
 	f.Summary, f.Advice = "goroutines wait for "+name, cmp.Or(lead.Advice, lead.use.advice)
 	if rate, ok := main.rate(g.amountIn(main).value); ok && main.isWait() {
-		f.Summary += fmt.Sprintf(", %s in every second between them", formatSeconds(rate))
+		f.Summary += fmt.Sprintf(": %.2g of them at any moment, on average", rate)
 	} else if !main.isWait() {
 		f.Summary = "the CPU time goes into taking and releasing " + name
 	}
@@ -42,7 +42,7 @@ func (d *diagnosis) describeContention(f *report.Finding, g *group, main *gauge)
 		}
 	}
 	d.addRule(f, g)
-	f.Callers = d.callers(g, lead.gauge, at.line.fn)
+	f.Callers = g.callers(lead.gauge, at.line.fn)
 }
 
 func lockLine(p part) int {

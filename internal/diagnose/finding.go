@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,9 +15,8 @@ import (
 
 const (
 	maxRelated = 8
-	maxCallers = 3
 	// minEvents is the fewest samples that make a finding.
-	minEvents = 2
+	minEvents = 3
 	// minShare is the least share that makes a finding, once there are a few.
 	minShare = 0.01
 )
@@ -36,6 +34,7 @@ func (d *diagnosis) findings(groups []*group, bound report.Bound) []report.Findi
 		switch {
 		case cost.events > 0 && cost.events < minEvents,
 			len(findings) >= always && (main.share(cost.value) < minShare || g.score < minShare/10),
+			len(findings) > 0 && g.cause == report.Compute && g.score < groups[0].score/20,
 			main.isWait() && g.score < minShare/10,
 			main.metric == report.Goroutines && cost.value < manyGoroutines:
 		default:
@@ -105,7 +104,10 @@ func (d *diagnosis) describe(f *report.Finding, g *group, main *gauge, parts []p
 		f.Summary = fmt.Sprintf("what is allocated here is still in use: %s", formatBytes(g.amountIn(main).value))
 		f.Advice = "Check that it is meant to be kept. To tell a leak from a steady size, diagnose the running service, which compares snapshots."
 	case main.Kind == profile.Heap && lead.use == useNone:
-		f.Summary, f.Advice = shortName(c.callee.name)+" allocates on every call", "Look for a form of it that appends to a buffer or reuses an object, or keep its result and call it less often."
+		f.Summary = shortName(c.callee.name) + " allocates" + g.mostlyIn(main, c.callee)
+		f.Advice = "Look for a form of it that appends to a buffer or reuses an object, or keep its result and call it less often."
+	case lead.Summary == "" && (lead.use == useNone || lead.use == useSelf):
+		f.Summary += g.mostlyIn(main, cmp.Or(c.callee, c.line.fn))
 	}
 	if main.Kind == profile.Heap && f.Cause == report.Compute {
 		f.Cause = report.Allocation
@@ -122,7 +124,25 @@ func (d *diagnosis) describe(f *report.Finding, g *group, main *gauge, parts []p
 	if len(functions) > 1 {
 		f.Summary += fmt.Sprintf(", here and in %s", plural(len(functions)-1, "other function"))
 	}
-	f.Callers = d.callers(g, main, c.line.fn)
+	f.Callers = g.callers(main, c.line.fn)
+}
+
+// mostlyIn names the innermost function that has a large part of a group's cost, unless it is the one already named.
+func (g *group) mostlyIn(gauge *gauge, named *function) string {
+	const large = 0.4
+	values, total := map[*function]float64{}, 0.0
+	for sample := range g.samplesIn(gauge) {
+		if frames := gauge.frames[gauge.Stack(sample)[0]]; len(frames) > 0 {
+			values[frames[0].fn] += gauge.value(sample)
+		}
+		total += gauge.value(sample)
+	}
+	for _, fn := range heaviestFirst(values) {
+		if share := values[fn] / total; share >= large && !fn.own && (fn != named || fn.symbol.Package == "runtime") {
+			return fmt.Sprintf(" (%s of that in %s)", percent(share), shortName(fn.name))
+		}
+	}
+	return ""
 }
 
 func (u *use) describe(callee *function) string {
@@ -157,7 +177,7 @@ func (d *diagnosis) describeClaim(f *report.Finding, g *group, main *gauge, part
 	c := g.claim
 	d.place(f, c.at, c.line)
 	f.Summary, f.Advice, f.Related = c.summary, c.advice, d.locations(c.notes)
-	f.Callers = d.callers(g, main, c.at.fn)
+	f.Callers = g.callers(main, c.at.fn)
 	switch c.cause {
 	case report.UnusedWork:
 		d.describeUnused(f, c, main)
@@ -201,69 +221,15 @@ func (d *diagnosis) describeUnused(f *report.Finding, c *claim, main *gauge) {
 		}
 		return nil
 	})[0])
-	f.Callers = d.topCallers(callers)
+	f.Callers = topCallers(callers)
 	var names []string
 	for _, caller := range f.Callers {
-		names = append(names, shortName(caller.Function))
+		names = append(names, nameBeside(caller.Function, c.at.fn))
 	}
-	who, producer := strings.Join(names, " and "), shortName(f.Function)
+	who, producer := strings.Join(names, " and "), nameBeside(f.Function, c.at.fn)
 	f.Summary = fmt.Sprintf("%s of the work for %s is done for %s, which never reads it", percent(min(f.Share/max(whole, 1e-9), 1)), c.what, who)
 	f.Advice = fmt.Sprintf("Give %s a variant of %s that leaves out %s, or compute it only when it is asked for. That would save about %s of %s.",
 		who, producer, c.what, percent(f.Share), metricNames[main.metric])
-}
-
-// callers returns the functions through which a group's cost reaches fn. The user's own are preferred to the library frames between.
-func (d *diagnosis) callers(g *group, gauge *gauge, fn *function) []report.Caller {
-	inGroup := make([]bool, len(gauge.charges))
-	for _, e := range g.entries {
-		if e.gauge == gauge {
-			inGroup[e.id] = true
-		}
-	}
-	values := map[*function]float64{}
-	for sample, id := range gauge.chargeOf {
-		if inGroup[id] {
-			if caller, found := gauge.callerOf(sample, fn); found {
-				values[caller] += max(gauge.value(sample), 0)
-			}
-		}
-	}
-	return d.topCallers(values)
-}
-
-// callerOf returns the first of the user's functions beyond fn on a sample's stack, or else fn's direct caller, which is nil at the root.
-func (v *view) callerOf(sample int, fn *function) (caller *function, found bool) {
-	for _, location := range v.Stack(sample) {
-		for _, f := range v.frames[location] {
-			switch {
-			case f.fn == fn:
-				found = true
-			case found && f.fn.own:
-				return f.fn, true
-			case found && caller == nil:
-				caller = f.fn
-			}
-		}
-	}
-	return caller, found
-}
-
-func (d *diagnosis) topCallers(values map[*function]float64) []report.Caller {
-	const least = 0.05
-	total := 0.0
-	for _, value := range values {
-		total += value
-	}
-	delete(values, nil)
-	var callers []report.Caller
-	for _, fn := range slices.SortedFunc(maps.Keys(values), func(a, b *function) int {
-		return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a.name, b.name))
-	}) {
-		if share := values[fn] / total; len(callers) < maxCallers && (share >= least || len(callers) == 0 && share > 0) {
-			callers = append(callers, report.Caller{Function: fn.name, Share: share})
-		}
-	}
-	return callers
 }
 
 // place puts a finding at a line, or at another line of the same function's source.
@@ -311,40 +277,4 @@ func (d *diagnosis) show(path string, line int) (file string, now int, text stri
 		d.warnf("changed-since", "some lines, such as %s:%d, have changed since %s: they are shown as they were then, at the nearest line of the work tree", file, m.line, d.Rev)
 	}
 	return file, m.line, text
-}
-
-// setupFindings returns the largest costs of test files and of benchmarks' set-up.
-func (d *diagnosis) setupFindings() []report.Finding {
-	const most, least = 3, 0.1
-	type place struct {
-		line     *line
-		standing standing
-	}
-	best := map[place]report.Finding{}
-	for _, g := range d.gauges() {
-		if g.weight == 0 || g.metric != report.CPU && g.metric != report.AllocObjects {
-			continue
-		}
-		values, whole, uses := map[place]float64{}, 0.0, map[place]charge{}
-		for id, c := range g.charges {
-			if whole += g.amounts[id].value; c.line != nil && (c.standing == setup || c.standing == testCode) {
-				values[place{c.line, c.standing}] += g.amounts[id].value
-				uses[place{c.line, c.standing}] = c
-			}
-		}
-		for at, value := range values {
-			if share := value / whole; share >= least && share > best[at].Share {
-				f := report.Finding{Cause: uses[at].use.cause, Metric: g.metric, Share: share, Workload: g.run.label()}
-				if f.Summary = "set-up, outside the timed loop: it is left out of the shares above"; at.standing == testCode {
-					f.Summary = "code in a test file, which the timings include"
-				}
-				d.place(&f, at.line, 0)
-				best[at] = f
-			}
-		}
-	}
-	findings := slices.SortedFunc(maps.Values(best), func(a, b report.Finding) int {
-		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	return findings[:min(len(findings), most)]
 }

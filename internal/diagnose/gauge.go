@@ -15,6 +15,9 @@ type run struct {
 	*record.Workload
 	ledgers []*ledger
 	gauges  []*gauge
+	// perAllocator is the collector's part of the CPU time for each second that a line spends
+	// in the allocator. It is set only where there is no heap profile to divide that part by.
+	perAllocator float64
 }
 
 // A gauge reads one metric from a ledger.
@@ -284,6 +287,8 @@ func (g *gauge) waitShare(match func(charge) bool) (float64, bool) {
 	return waiting / (waiting + running), known
 }
 
+func (c charge) allocates() bool { return c.line != nil && c.class <= profile.ClassMalloc }
+
 // collectorShare returns the part of the CPU time that the collector spends outside the user's stacks.
 func (g *gauge) collectorShare() float64 {
 	return g.share(g.sum(func(c charge) bool { return c.line == nil && c.class == profile.ClassGC }))
@@ -296,6 +301,9 @@ func (r *run) weigh() {
 	allocation := 1.0
 	if cpu != nil {
 		allocation = max(cpu.collectorShare(), 0.1)
+		if allocating := cpu.sum(charge.allocates); r.gauge(report.AllocObjects) == nil && cpu.share(allocating) >= minShare {
+			r.perAllocator = cpu.collectorShare() / allocating
+		}
 	}
 	for _, g := range r.gauges {
 		switch g.metric {

@@ -134,7 +134,7 @@ func (r *run) allocatorAt(l *line) *use {
 	best, most := useAllocate, 0.0
 	if cpu := r.gauge(report.CPU); cpu != nil {
 		for id, c := range cpu.charges {
-			if c.line == l && c.class <= profile.ClassMalloc && c.callee.symbol.Package == "runtime" && c.use.cause != report.Compute && cpu.amounts[id].value > most {
+			if c.line == l && c.allocates() && c.callee.symbol.Package == "runtime" && c.use.cause != report.Compute && cpu.amounts[id].value > most {
 				best, most = c.use, cpu.amounts[id].value
 			}
 		}
@@ -160,18 +160,16 @@ func (e entry) key() groupKey {
 // rank scores groups and sorts them.
 func rank(groups []*group) {
 	for _, g := range groups {
-		g.score = 0
-		most := -1.0
-		for entries := g.entries; len(entries) > 0; {
-			r := entries[0].gauge.run
-			score := g.scoreIn(r)
-			if g.score += score; score > most {
-				g.best, most = r, score
+		g.score, g.best = 0, nil
+		var scored []*run
+		most := 0.0
+		for _, e := range g.entries {
+			if r := e.gauge.run; !slices.Contains(scored, r) {
+				score := g.scoreIn(r)
+				if g.score, scored = g.score+score, append(scored, r); g.best == nil || score > most {
+					g.best, most = r, score
+				}
 			}
-			if !slices.ContainsFunc(entries, func(e entry) bool { return e.gauge.run != r }) {
-				break
-			}
-			entries = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.gauge.run == r })
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.score, a.score) })
@@ -189,6 +187,11 @@ func (g *group) scoreIn(r *run) float64 {
 		}
 	}
 	score := working + waiting
+	for _, e := range g.entries {
+		if e.gauge.run == r && e.gauge.metric == report.CPU && e.charge().allocates() {
+			score += r.perAllocator * e.amount().value
+		}
+	}
 	if g.cause == report.Compute {
 		score *= 0.75 // less of it can be saved than where the cause is known
 	}

@@ -116,6 +116,8 @@ func settleUse(c charge, kind profile.Kind) *use {
 	// A library's own maps are not the user's to size, and a lock that nobody waits for is part of the call's work.
 	uncontended := c.use == useLock && (kind == profile.CPU || kind == profile.Wall) && c.class != profile.ClassLock && !c.parked && c.callee.use != useLock
 	switch {
+	case c.use == useFileWrite && c.callee.use == useLog:
+		return useLogWrite
 	case c.use != nil && !uncontended && (c.use != useMapGrowth || inRuntime):
 		return c.use
 	case c.callee.use != nil:

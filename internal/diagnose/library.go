@@ -21,12 +21,12 @@ type use struct {
 
 // The uses that other files single out.
 var (
-	useNone = &use{cause: report.Compute, summary: "spends its time in %s",
-		advice: "hone knows no cheaper way to do this. Call it less often: cache its result, or skip it when the input has not changed."}
+	useNone = &use{cause: report.Compute, summary: "the time is in %s",
+		advice: "Call it less often: keep its result, or skip it when its input has not changed."}
 	useSelf = &use{cause: report.Compute, summary: "the time is in this function's own code",
-		advice: "hone sees no avoidable cost here. Look for a way to do less: a better algorithm, a cache, or fewer calls from its callers."}
+		advice: "No known pattern wastes time here. Look for a way to do less: a better algorithm, a cache, or fewer calls from its callers."}
 	useAllocate = &use{cause: report.Allocation, names: "runtime.newobject runtime.newarray runtime.makeslice* runtime.mallocgc* runtime.makemap* runtime.makechan internal/runtime/maps.New* internal/runtime/maps.new*",
-		summary: "allocates on every call", advice: "Reuse the memory: keep it in the receiver or a sync.Pool, or let the caller supply it."}
+		summary: "this line allocates", advice: "Reuse the memory: keep it in the receiver or a sync.Pool, or let the caller supply it."}
 	useBox = &use{cause: report.Escape, names: "runtime.convT*",
 		summary: "a value is copied to the heap to be held in an interface", advice: "Use a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."}
 	useLock = &use{cause: report.Contention, depth: 7,
@@ -97,8 +97,7 @@ var uses = []*use{
 	{report.Formatting, 0, "fmt.Errorf", "%s formats a message for every error", "If callers only test the error, return one that is declared once, or a type that formats itself in its Error method."},
 	{report.Formatting, 0, "fmt.Sscan* fmt.Fscan*", "%s parses a format and its input by reflection", "Cut the text with strings.Cut, and parse the parts with strconv."},
 	{report.Formatting, 0, "fmt.*", "%s boxes its operands and formats them by their dynamic type", "Append the parts to one buffer with strconv's Append functions, or join strings with +."},
-	{report.Formatting, 0, "log.* log/slog.* go.uber.org/zap.* github.com/sirupsen/logrus.*",
-		"%s formats a log line each time", "Log less on this path: check the level before building the arguments, or sample."},
+	useLog,
 	{report.Formatting, 0, "encoding/hex.EncodeToString encoding/hex.Encode encoding/base64.(*Encoding).EncodeToString",
 		"%s encodes into a new string each time", "Append with AppendEncode into the buffer that needs the text, or encode each value once and keep the string. As a map key, the raw bytes will do."},
 	{report.Formatting, 0, "strconv.Itoa strconv.Format* strconv.Quote* time.Time.Format time.Time.String net.IP.String net/netip.Addr.String net/netip.AddrPort.String",
@@ -131,12 +130,22 @@ var uses = []*use{
 	{report.Compute, 0, "time.Now time.Since", "%s reads the clock each time", "Read the clock once for a batch, or time only a sample of the calls."},
 	{report.Compute, 0, "github.com/prometheus/client_golang/prometheus.(*CounterVec).With* github.com/prometheus/client_golang/prometheus.(*GaugeVec).With* github.com/prometheus/client_golang/prometheus.(*HistogramVec).With* github.com/prometheus/client_golang/prometheus.(*SummaryVec).With*",
 		"%s hashes its labels to find the metric each time", "Look the metric up once, outside the hot path, and keep it."},
+	{report.Compute, 2, "crypto/tls.(*Conn).Handshake* crypto/tls.(*Conn).handshakeContext",
+		"%s makes a TLS handshake", "Make fewer connections: keep them alive, and let sessions resume. An ECDSA certificate is far cheaper to serve than an RSA one."},
+	{report.Compute, 1, "crypto/rsa.Sign* crypto/rsa.(*PrivateKey).Sign crypto/rsa.Decrypt* crypto/rsa.GenerateKey",
+		"%s uses an RSA private key, which takes about a millisecond each time", "Keep and reuse what was signed, or change to an ECDSA or Ed25519 key, which signs tens of times faster."},
+	{report.Compute, 0, "crypto/sha* crypto/md5.* hash/*", "%s hashes its input", "Keep the digest for as long as the input is unchanged. Where it need not resist an attacker, hash/maphash or CRC-32C is several times faster."},
+	{report.Compute, 0, "compress/*", "the time is in %s", "Use a lower level, compress once and keep the result, or try github.com/klauspost/compress, which has the same API."},
 	{report.Compute, 0, "runtime.cgocall", "calls C", "Each call into C has a fixed cost, and hone cannot see inside it: pass more work in each call."},
 	{report.Compute, 0, "runtime.newproc", "starts a goroutine each time", "Give each goroutine a batch of work, or feed a fixed set of workers."},
 	useMap,
 }
 
 var (
+	useLog = &use{report.Formatting, 0, "log.* log/slog.* go.uber.org/zap.* github.com/sirupsen/logrus.*",
+		"%s formats a log line each time", "Log less on this path: check the level before building the arguments, or sample."}
+	useLogWrite = &use{cause: report.Syscalls,
+		summary: "%s makes a write system call for each line", advice: "Log less on this path, or give the logger a buffered writer that is flushed on a timer and at exit."}
 	useMapGrowth = &use{report.Growth, 1, "runtime.hashGrow runtime.growWork* internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo*",
 		"a map outgrows its table, and is rebuilt", "Give the map its size when it is made, or keep it between calls and clear it."}
 	useMap = &use{report.Compute, 0, "runtime.mapaccess* runtime.mapassign* runtime.mapdelete* runtime.mapiter* runtime.mapIter* internal/runtime/maps.*",

@@ -137,8 +137,8 @@ func (d *diagnosis) describeGC(m mix) string {
 	if slices.ContainsFunc(d.gauges(), func(g *gauge) bool { return g.Kind == profile.Heap && g.total.value > 0 }) {
 		return summary + " The collector's time is charged to the lines that allocate: allocate less there."
 	}
-	d.warnf("no-heap-profile", "the collector's time cannot be charged to any line without an allocation profile: add one (/debug/pprof/allocs), or diagnose the service's URL")
-	return summary + " A CPU profile does not show whose garbage that is."
+	d.warnf("no-heap-profile", "only an allocation profile shows whose garbage the collector works on: add one (/debug/pprof/allocs), or diagnose the service's URL")
+	return summary + " With no allocation profile, the lines are ranked by their own time in the allocator."
 }
 
 // busiestForeign names the function at the root of most of the time that is not the user's.

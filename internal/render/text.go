@@ -21,6 +21,9 @@ func (t *text) report(r *report.Report) {
 	for i, f := range r.Findings {
 		t.finding(i+1, f)
 	}
+	for _, s := range r.Scaling {
+		t.scaling(s)
+	}
 	for _, c := range r.Changes {
 		t.line("%s %s:%d %s: %s", c.Status, c.File, c.Line, c.Rule, c.Reason)
 	}

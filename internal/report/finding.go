@@ -44,6 +44,11 @@ type Finding struct {
 	// ShareError is half the width of Share's 95% sampling interval.
 	ShareError float64 `json:"share_error,omitempty"`
 
+	// Fit is how the cost grows with the input. Only scale sets it.
+	*Fit
+	// Takeover is the size from which the cost is more than all the rest.
+	Takeover float64 `json:"takeover,omitempty"`
+
 	// Workload names the benchmark that the shares are of: the one in which the finding weighs most.
 	Workload string `json:"workload,omitempty"`
 	// Costs holds the finding's part of every metric in which it has one, Metric first.

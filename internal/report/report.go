@@ -21,7 +21,8 @@ type Report struct {
 	Verdict  *Verdict  `json:"verdict,omitempty"`
 	Findings []Finding `json:"findings,omitzero"`
 	// Setup is the cost of test files and of benchmarks' set-up, shown apart.
-	Setup []Finding `json:"setup,omitempty"`
+	Setup   []Finding `json:"setup,omitempty"`
+	Scaling []Scaling `json:"scaling,omitempty"`
 	// Flames and Listings are filled in only for the HTML page.
 	Flames   []Flame   `json:"flames,omitempty"`
 	Listings []Listing `json:"listings,omitempty"`

@@ -184,9 +184,12 @@ func (r *Resolver) Path(fn profile.Function) string {
 	return ""
 }
 
+// Package returns the import path of the package that has a function's file. It is "main" for a program.
+func (r *Resolver) Package(fn profile.Function) string { return r.packageAt[recordedDir(fn)] }
+
 // ShortPath returns a recorded file without the part that only the build machine had.
 func (r *Resolver) ShortPath(fn profile.Function) string {
-	pkg := r.packageAt[recordedDir(fn)]
+	pkg := r.Package(fn)
 	if pkg == "" || pkg == "main" {
 		return fn.File
 	}
@@ -252,7 +255,7 @@ func (r *Resolver) Locate(fn profile.Function, line int, callee string) Position
 	if decl != nil && decl != p.File.declOf(symbol) {
 		name := DeclaredName(decl)
 		if _, nested, ok := strings.Cut(p.Function, "."+name); ok {
-			p.Function = r.packageAt[recordedDir(fn)] + "." + name + nested
+			p.Function = r.Package(fn) + "." + name + nested
 		}
 	}
 	return p

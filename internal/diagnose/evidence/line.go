@@ -272,7 +272,7 @@ func matching(f Frame, call *ast.CallExpr) Explanation {
 // search recognizes a linear search that no loop of the user's repeats.
 func search(f Frame) Explanation {
 	for _, w := range walksAt(f) {
-		if w.kind == searching && !isText(f.Info.TypeOf(collectionAt(w))) {
+		if w.kind == searching && !w.isText() {
 			return Explanation{
 				Summary: fmt.Sprintf("searches %s from the start on every call", w.path),
 				Advice:  fmt.Sprintf("If %s can be long, keep a map by key beside it, or keep it sorted and use slices.BinarySearchFunc.", w.path),
@@ -280,11 +280,4 @@ func search(f Frame) Explanation {
 		}
 	}
 	return Explanation{}
-}
-
-func collectionAt(w walk) ast.Expr {
-	if call, ok := w.at.Node().(*ast.CallExpr); ok {
-		return call.Args[0]
-	}
-	return collectionOf(w.fn, w.at)
 }

@@ -3,6 +3,7 @@ package evidence
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -159,14 +160,19 @@ func (s Stack) nested(w walk, p path, depth int, at, loop cursor) (Claim, bool) 
 	if same {
 		cost = "n items cost about n² steps"
 	}
+	flat := isFlat(w.fn.Info.TypeOf(w.over))
 	switch {
+	case w.isText() && isTouched(fn, p, at, loop):
+		return Claim{}, false // a buffer that is filled anew
+	case w.isRescan():
+		claim.Advice = fmt.Sprintf("Carry the result forward from one position in %s to the next, rather than starting again from the beginning.", p)
 	case w.kind == searching:
 		claim.Advice = fmt.Sprintf("Index %s in a map once, before the loop, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort it and use slices.BinarySearchFunc.", p)
-	case depth > 0 && isSameEachTurn(fn, at, loop):
-		claim.Advice = fmt.Sprintf("Its arguments are the same in every turn. Unless the loop changes what %s holds, call it once, before the loop; if it does, keep a running result.", p)
-	case same && w.flat && w.kind == shifting:
+	case depth > 0 && isSameEachTurn(fn, at, loop) && !isTouched(fn, p, at, loop):
+		claim.Advice = fmt.Sprintf("The loop changes neither %s nor the other arguments: make the call once, before the loop.", p)
+	case same && flat && w.kind == shifting:
 		claim.Advice = fmt.Sprintf("Make one pass instead: filter %s with slices.DeleteFunc, or build the result in a new slice.", p)
-	case same && w.flat:
+	case same && flat:
 		claim.Advice = fmt.Sprintf("Look for a single pass: a running result, a map by key, a heap, or sorting %s first so that only neighbors need comparing.", p)
 	default:
 		return Claim{}, false
@@ -183,6 +189,26 @@ func isSameEachTurn(fn *source.Func, at, loop cursor) bool {
 		return false
 	}
 	return !slices.ContainsFunc(varsIn(fn, call), func(v *types.Var) bool { return changesIn(fn, path{root: v}, loop) })
+}
+
+// isTouched reports whether a loop may change a collection's items, other than by the code at c.
+func isTouched(fn *source.Func, p path, c, loop cursor) bool {
+	for other := range loop.Preorder((*ast.CallExpr)(nil), (*ast.AssignStmt)(nil)) {
+		var targets []ast.Expr
+		if assign, ok := other.Node().(*ast.AssignStmt); ok && assign.Tok != token.DEFINE {
+			targets = assign.Lhs
+		} else if call, ok := other.Node().(*ast.CallExpr); ok && !c.Contains(other) && builtinCall(fn, call, "len", "cap") == nil {
+			targets = operands(fn, call)
+		}
+		for _, target := range targets {
+			q := pathOf(fn, target)
+			immutable := is[*ast.CallExpr](other.Node()) && is[*types.Basic](underlying(fn.Info.TypeOf(target)))
+			if !immutable && (q.leadsTo(p) || p.leadsTo(q)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (w walk) note(depth int) []Note {

@@ -18,7 +18,8 @@ type walk struct {
 	path path
 	kind walkKind
 	deep bool // it also covers everything that path leads to, as an encoder does
-	flat bool // the items are not themselves collections, so two nested walks are not a matrix
+	// over is the collection as it is written.
+	over ast.Expr
 }
 
 type walkKind int
@@ -49,7 +50,7 @@ func walksAt(f Frame) []walk {
 		if collection == nil || isSmallTable(f.Func, collection) {
 			continue
 		}
-		w := walk{fn: f.Func, at: loop, path: pathOf(f.Func, collection), flat: isFlat(f.Info.TypeOf(collection))}
+		w := walk{fn: f.Func, at: loop, path: pathOf(f.Func, collection), over: collection}
 		if isSearch(f.Func, loop, w.path) {
 			w.kind = searching
 		}
@@ -60,6 +61,15 @@ func walksAt(f Frame) []walk {
 	return walks
 }
 
+func (w walk) isText() bool { return isText(w.fn.Info.TypeOf(w.over)) }
+
+// isRescan reports whether a walk reads a string from its start to some position, as counting lines for an offset does.
+func (w walk) isRescan() bool {
+	prefix, ok := w.over.(*ast.SliceExpr)
+	return ok && prefix.Low == nil && w.kind != shifting && is[*types.Basic](underlying(w.fn.Info.TypeOf(prefix)))
+}
+
+// isFlat reports whether the items are not themselves collections, so that two nested walks are not just one over a matrix.
 func isFlat(collection types.Type) bool {
 	slice, ok := underlying(collection).(*types.Slice)
 	return !ok || isText(slice.Elem()) || !is[*types.Slice](underlying(slice.Elem())) && !is[*types.Array](underlying(slice.Elem()))
@@ -168,7 +178,7 @@ func walksOver(fn *source.Func, at cursor, args []ast.Expr, kind walkKind, deep 
 	var walks []walk
 	for _, arg := range args {
 		if p := pathOf(fn, arg); p.valid() && isCollectionOrHolder(fn.Info.TypeOf(arg)) && !isTail(fn, arg, at) && !isSmallTable(fn, arg) {
-			walks = append(walks, walk{fn, at, p, kind, deep, isFlat(fn.Info.TypeOf(arg))})
+			walks = append(walks, walk{fn, at, p, kind, deep, arg})
 		}
 	}
 	return walks

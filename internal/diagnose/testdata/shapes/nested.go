@@ -1,0 +1,181 @@
+package shapes
+
+import (
+	"slices"
+	"strings"
+)
+
+type Directory struct{ rows []Row }
+
+func (d *Directory) Rows() []Row { return d.rows }
+
+func find(rows []Row, name string) *Row {
+	for i := range rows {
+		if rows[i].Name == name { // @join/0 @method/0 @once/0 @each/0 @few/0
+			return &rows[i]
+		}
+	}
+	return nil
+}
+
+func Join(names []string, rows []Row) (n int) {
+	for _, name := range names {
+		if find(rows, name) != nil { // @join/1 want quadratic
+			n++
+		}
+	}
+	return n
+}
+
+func (d *Directory) Lookup(name string) *Row { return find(d.Rows(), name) } // @method/1 @once/1
+
+func Resolve(d *Directory, names []string) (found []*Row) {
+	for i := 0; i < len(names); i++ {
+		found = append(found, d.Lookup(names[i])) // @method/2 want quadratic
+	}
+	return found
+}
+
+func Inline(ids []int, rows []Row) (n int) {
+	for _, id := range ids {
+		for _, r := range rows { // want quadratic
+			if r.ID == id { // @inline/0
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func Callback(ids []int, rows []Row) (n int) {
+	for _, id := range ids {
+		n += slices.IndexFunc(rows, func(r Row) bool { return r.ID == id }) // @callback/0 calls slices.IndexFunc want quadratic
+	}
+	return n
+}
+
+func Pairs(ids []int) (n int) {
+	for i := range ids {
+		for j := i + 1; j < len(ids); j++ { // want quadratic
+			n += ids[i] * ids[j] // @pairs/0
+		}
+	}
+	return n
+}
+
+func sum(ids []int) (n int) {
+	for _, id := range ids {
+		n += id // @invariant/0 @groups/0 @stepped/0
+	}
+	return n
+}
+
+func Invariant(rows []Row, ids []int) (n int) {
+	for _, r := range rows {
+		n += r.ID / sum(ids) // @invariant/1 want quadratic
+	}
+	return n
+}
+
+func Removed(ids []int) []int {
+	for i := 0; i < len(ids); i++ {
+		if ids[i] < 0 {
+			ids = append(ids[:i], ids[i+1:]...) // @removed/0 calls runtime.memmove want quadratic
+			i--
+		}
+	}
+	return ids
+}
+
+func LineNumbers(text string, offsets []int) (n int) {
+	for _, offset := range offsets {
+		n += strings.Count(text[:offset], "\n") // @rescanned/0 calls strings.Count want quadratic
+	}
+	return n
+}
+
+// The look-alikes.
+
+func Once(d *Directory) bool { return d.Lookup("a") != nil } // @once/2
+
+func Each(dirs []Directory, name string) (n int) {
+	for _, d := range dirs {
+		if find(d.rows, name) != nil { // @each/1
+			n++
+		}
+	}
+	return n
+}
+
+var defaults = []Row{{1, "a"}, {2, "b"}}
+
+func Few(names []string) (n int) {
+	for _, name := range names {
+		if find(defaults, name) != nil { // @few/1
+			n++
+		}
+	}
+	return n
+}
+
+var methods = []string{"GET", "PUT"}
+
+func Table(names []string) (n int) {
+	for _, name := range names {
+		if slices.Contains(methods, name) { // @table/0 calls slices.Contains
+			n++
+		}
+	}
+	return n
+}
+
+func Groups(groups [][]int) (n int) {
+	for _, group := range groups {
+		n += sum(group) // @groups/1
+	}
+	return n
+}
+
+func Transpose(m [][]int) {
+	for i := range m {
+		for j := range m {
+			m[i][j] = m[j][i] // @matrix/0
+		}
+	}
+}
+
+func Filter(signal, taps []float64) (y float64) {
+	for _, x := range signal {
+		for _, t := range taps {
+			y += x * t // @product/0
+		}
+	}
+	return y
+}
+
+func Tokens(text, sep string) (n int) {
+	for len(text) > 0 {
+		i := strings.Index(text, sep) // @tokens/0 calls strings.Index
+		text = text[i+1:]
+		n++
+	}
+	return n
+}
+
+func Serve(names chan string, rows []Row) {
+	for name := range names {
+		for _, r := range rows {
+			if r.Name == name { // @serve/0
+				break
+			}
+		}
+	}
+}
+
+func Simulate(state []int, steps int, advance func([]int)) (n int) {
+	for range steps {
+		advance(state)
+		n += sum(state) // @stepped/1
+	}
+	return n
+}
