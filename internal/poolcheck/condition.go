@@ -132,7 +132,7 @@ func recurringConditions(fn *ssa.Function) map[condition]bool {
 			tested[c] = true
 		case *ssa.Phi, *ssa.Return, *ssa.Store:
 			for _, v := range instr.Operands(nil) {
-				if isFlag((*v).Type()) {
+				if _, phi := instr.(*ssa.Phi); phi || isFlag((*v).Type()) {
 					c, _ := conditionOf(*v)
 					recurring[c] = true
 				}

@@ -28,16 +28,6 @@ type visit struct {
 	state string
 }
 
-// An exit is one path's way out of the function.
-type exit struct {
-	outcome
-	oversize bool // it left on account of a size
-	failed   bool // it returns an error
-}
-
-// discards reports whether the object is dropped for its size, and not passed on.
-func (e exit) discards() bool { return e.oversize && e.Kept.How == "" && len(e.Results) == 0 }
-
 func (c *checker) follow(fn *ssa.Function, start origin) *walk {
 	w := &walk{checker: c, fn: fn, start: start, recurring: recurringConditions(fn), visited: map[visit]bool{}}
 	s := &state{values: map[ssa.Value]ref{}, cells: map[place]reference{}, known: map[condition]decision{}}
@@ -174,6 +164,8 @@ func (w *walk) leave(s *state, instr *ssa.Return) {
 		r := result{Ref: s.refOf(v)}
 		if isFlag(v.Type()) {
 			r.Truth = s.truth(v)
+		} else if _, zero := v.(*ssa.Const); zero || s.truth(v) == no {
+			r.Truth = no
 		}
 		e.failed = e.failed || isError(v.Type()) && r.Truth == yes
 		if s.put != nil && r.Ref.Relation != unrelated {
