@@ -9,8 +9,19 @@ import (
 	"github.com/hone/hone/internal/rules/hoistregexp"
 	"github.com/hone/hone/internal/rules/hoistreplacer"
 	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/rules/usebuilder"
 	"github.com/hone/hone/internal/rules/writeparts"
+
+	"github.com/hone/hone/internal/rules/atomiccounter"
+	"github.com/hone/hone/internal/rules/binaryscalars"
+	"github.com/hone/hone/internal/rules/coldescape"
+	"github.com/hone/hone/internal/rules/hoisttable"
+	"github.com/hone/hone/internal/rules/methodvalue"
+	"github.com/hone/hone/internal/rules/poolbuffer"
+	"github.com/hone/hone/internal/rules/presize"
+	"github.com/hone/hone/internal/rules/rangecopy"
+	"github.com/hone/hone/internal/rules/reusebuffer"
+	"github.com/hone/hone/internal/rules/slicessort"
+	"github.com/hone/hone/internal/rules/stackbuffer"
 )
 
 // All lists the rules, in the order of their documentation.
@@ -24,4 +35,16 @@ var All = []*rule.Rule{
 	growbuilder.Rule,
 	dropconversion.Rule,
 	foldcase.Rule,
+
+	presize.Rule,
+	hoisttable.Rule,
+	reusebuffer.Rule,
+	stackbuffer.Rule,
+	poolbuffer.Rule,
+	coldescape.Rule,
+	methodvalue.Rule,
+	slicessort.Rule,
+	binaryscalars.Rule,
+	rangecopy.Rule,
+	atomiccounter.Rule,
 }

@@ -311,8 +311,7 @@ func (t *tracker) assigned(left rule.Cursor, in *frame) {
 		return
 	}
 	v := t.Var(x)
-	def, ok := t.Def(v)
-	if v == nil || !ok || !in.scope.Contains(def) {
+	if v == nil || !Within(&ast.Ident{NamePos: v.Pos()}, in.scope.Node()) {
 		t.lose(left, "is stored in "+types.ExprString(x))
 		return
 	}

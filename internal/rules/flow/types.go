@@ -15,6 +15,8 @@ func HasReferences(t types.Type) bool {
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
 		return t.Kind() == types.UnsafePointer
+	case *types.Signature:
+		return false // what a closure captures is followed where it is made
 	case *types.Array:
 		return HasReferences(t.Elem())
 	case *types.Struct:
@@ -160,3 +162,23 @@ func MeansTheSame(p *rule.Pass, x ast.Node, at ast.Node) bool {
 	})
 	return same
 }
+
+// AssignedIn reports whether v may be given a new value within n.
+func AssignedIn(p *rule.Pass, n ast.Node, v *types.Var) bool {
+	return slices.ContainsFunc(p.Uses(v), func(use rule.Cursor) bool { return Within(use.Node(), n) && p.Access(use) != rule.Read })
+}
+
+// Has reports whether there is a node of type N within n, outside function literals.
+func Has[N ast.Node](n ast.Node) bool {
+	found := false
+	ast.Inspect(n, func(n ast.Node) bool {
+		_, match := n.(N)
+		_, closure := n.(*ast.FuncLit)
+		found = found || match
+		return !found && !closure
+	})
+	return found
+}
+
+// IsGeneric reports whether the size of t depends on a type parameter.
+func IsGeneric(t types.Type) bool { return Contains(t, types.Typ[types.Invalid]) }

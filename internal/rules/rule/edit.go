@@ -15,15 +15,16 @@ import (
 // An Edit is a site in the making. It changes only the file of the cursor that it began at.
 // An edit that is dropped without a call of Done leaves no trace.
 type Edit struct {
-	pass   *Pass
-	at     Cursor
-	decl   Cursor // the enclosing top-level declaration
-	file   *ast.File
-	tokens *token.File
-	site   Site
-	patch  patch
-	copied []string // what Text returned
-	locals bool     // whether the edit may declare a local variable
+	pass     *Pass
+	at       Cursor
+	decl     Cursor // the enclosing top-level declaration
+	file     *ast.File
+	tokens   *token.File
+	site     Site
+	patch    patch
+	copied   []string            // what Text returned
+	obsolete []*ast.CommentGroup // comments that may be lost
+	locals   bool                // whether the edit may declare a local variable
 }
 
 // Edit begins a site at the given code.
@@ -140,6 +141,18 @@ func (e *Edit) endsLine(n ast.Node) bool {
 
 // Delete removes a statement, and its line if nothing else is on it.
 func (e *Edit) Delete(stmt ast.Node) { e.Replace(stmt, "") }
+
+// DeleteWith is like [Edit.Delete], and takes with it comments that describe only n. Any may be nil.
+func (e *Edit) DeleteWith(n ast.Node, comments ...*ast.CommentGroup) {
+	start, end := n.Pos(), n.End()
+	for _, group := range comments {
+		if group != nil {
+			start, end = min(start, group.Pos()), max(end, group.End())
+			e.obsolete = append(e.obsolete, group)
+		}
+	}
+	e.ReplaceRange(start, end, "")
+}
 
 // Claim makes other sites that change any of the nodes wait for the next round. A rule claims
 // the code that its preconditions rest on and that another rule might rewrite.

@@ -74,7 +74,8 @@ func (e *Edit) hazard() string {
 	for _, s := range e.patch.splices {
 		start, end := e.tokens.Pos(s.start), e.tokens.Pos(s.end)
 		for c := range e.comments(start, end) {
-			if !strings.Contains(added.String(), c.Text) {
+			obsolete := slices.ContainsFunc(e.obsolete, func(group *ast.CommentGroup) bool { return slices.Contains(group.List, c) })
+			if !obsolete && !strings.Contains(added.String(), c.Text) {
 				return "a comment would be lost"
 			}
 		}

@@ -151,6 +151,21 @@ func (p *Pass) UsedElsewhere(name string) bool {
 	return false
 }
 
+// SelectedElsewhere is like [Pass.UsedElsewhere] for a field or method: the name has to follow a
+// dot, or be a key in a literal.
+func (p *Pass) SelectedElsewhere(name string) bool {
+	for _, file := range p.index.siblings().files {
+		for n := range ast.Preorder(file) {
+			selector, _ := n.(*ast.SelectorExpr)
+			pair, _ := n.(*ast.KeyValueExpr)
+			if selector != nil && selector.Sel.Name == name || pair != nil && NameOf(pair.Key) == name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func mentions(file *ast.File, name string) bool {
 	for n := range ast.Preorder(file) {
 		if id, ok := n.(*ast.Ident); ok && id.Name == name {

@@ -1,0 +1,355 @@
+// Package atomiccounter replaces a mutex that guards one integer with an atomic.
+package atomiccounter
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Replace a mutex that guards one integer with an atomic.
+
+Before:
+
+	var visitors struct {
+		sync.Mutex
+		n int
+	}
+
+	visitors.Lock()
+	visitors.n++
+	number := visitors.n
+	visitors.Unlock()
+
+After:
+
+	var visitors struct {
+		n atomic.Int64
+	}
+
+	number := int(visitors.n.Add(1))
+
+The mutex and the integer may be fields of one struct or package-level variables. Everything done
+under the lock must be one load, store, swap or addition of that integer, with operands that no
+other goroutine can change. Neither may be exported, or be used by another file. It needs Go 1.19.
+`
+
+// Rule is the atomic-counter rule.
+var Rule = rule.New("atomic-counter", report.Contention, doc, run)
+
+// A counter is a mutex and the integer that it guards.
+type counter struct {
+	*rule.Pass
+	e              *rule.Edit
+	mutex, integer *types.Var
+	sections       []section
+	atomic         types.BasicKind // the type that the atomic holds
+}
+
+// A section is the code from a Lock to its Unlock.
+type section struct {
+	owner        ast.Expr // the struct of the mutex; nil for a variable
+	lock, unlock rule.Cursor
+	body         []ast.Stmt
+}
+
+func run(p *rule.Pass) {
+	locks := map[*types.Var][]rule.Cursor{}
+	var mutexes []*types.Var
+	for at := range p.Calls("(*sync.Mutex).Lock", "(*sync.RWMutex).Lock", "(*sync.RWMutex).RLock") {
+		if mutex, _ := mutexOf(p, at.Node().(*ast.CallExpr)); mutex != nil && mutex.Pkg() == p.Pkg {
+			if locks[mutex] == nil {
+				mutexes = append(mutexes, mutex)
+			}
+			locks[mutex] = append(locks[mutex], at)
+		}
+	}
+	for _, mutex := range mutexes {
+		c := counter{Pass: p, e: p.Edit(locks[mutex][0]), mutex: mutex}
+		if c.findSections(locks[mutex]) && c.findInteger() {
+			c.rewrite()
+		}
+	}
+}
+
+// mutexOf returns the field or package-level variable whose method is called, and the field's struct.
+func mutexOf(p *rule.Pass, call *ast.CallExpr) (mutex *types.Var, owner ast.Expr) {
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || p.TypesInfo.Selections[method] == nil {
+		return nil, nil
+	}
+	switch path := p.TypesInfo.Selections[method].Index(); len(path) {
+	case 1:
+		mutex = p.Var(method.X)
+		if field, ok := method.X.(*ast.SelectorExpr); ok && p.TypesInfo.Selections[field] != nil {
+			mutex, owner = p.Var(field.Sel), field.X
+		}
+	case 2:
+		mutex, owner = structOf(p.TypesInfo.TypeOf(method.X)).Field(path[0]), method.X
+	}
+	if mutex == nil || !mutex.IsField() && mutex.Kind() != types.PackageVar || !rule.IsNamed(mutex.Type(), "sync.Mutex") && !rule.IsNamed(mutex.Type(), "sync.RWMutex") {
+		return nil, nil
+	}
+	return mutex.Origin(), owner
+}
+
+func structOf(t types.Type) *types.Struct {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	s, _ := t.Underlying().(*types.Struct)
+	return s
+}
+
+func (c *counter) findSections(locks []rule.Cursor) bool {
+	for _, lock := range locks {
+		s := section{lock: lock.Parent()}
+		_, s.owner = mutexOf(c.Pass, lock.Node().(*ast.CallExpr))
+		if lock.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(s.lock) || s.owner != nil && !flow.Same(c.Pass, s.owner, s.owner) {
+			return false
+		}
+		deferred := false
+		for next, ok := s.lock.NextSibling(); ok && (deferred || !s.unlock.Valid()); next, ok = next.NextSibling() {
+			if stmt, isDefer := next.Node().(*ast.DeferStmt); isDefer && len(s.body) == 0 && !deferred && c.unlocks(stmt.Call, s) {
+				s.unlock, deferred = next, true
+			} else if stmt, ok := next.Node().(*ast.ExprStmt); ok && !deferred && c.unlocks(stmt.X, s) {
+				s.unlock = next
+			} else {
+				s.body = append(s.body, next.Node().(ast.Stmt))
+			}
+		}
+		if !s.unlock.Valid() || len(s.body) == 0 || len(s.body) > 3 || deferred && s.lock.Parent().Parent() != rule.Function(lock) {
+			return false
+		}
+		c.sections = append(c.sections, s)
+	}
+	return true
+}
+
+func (c *counter) unlocks(x ast.Expr, s section) bool {
+	if !slices.Contains([]string{"(*sync.Mutex).Unlock", "(*sync.RWMutex).Unlock", "(*sync.RWMutex).RUnlock"}, c.Callee(x)) {
+		return false
+	}
+	mutex, owner := mutexOf(c.Pass, ast.Unparen(x).(*ast.CallExpr))
+	return mutex == c.mutex && (owner == nil || flow.Same(c.Pass, owner, s.owner))
+}
+
+// findInteger looks for the integer that a section changes, beside the mutex.
+func (c *counter) findInteger() bool {
+	for _, s := range c.sections {
+		for _, stmt := range s.body {
+			v := c.besideMutex(target(stmt), s)
+			if v == nil {
+				continue
+			}
+			basic, ok := v.Type().Underlying().(*types.Basic)
+			if !ok {
+				return false
+			}
+			c.integer = v
+			c.atomic, ok = atomics[basic.Kind()]
+			return ok
+		}
+	}
+	return false
+}
+
+// atomics gives the width that holds each kind. On any platform, an int wraps as its low bits do.
+var atomics = map[types.BasicKind]types.BasicKind{
+	types.Int: types.Int64, types.Int64: types.Int64, types.Int32: types.Int32,
+	types.Uint: types.Uint64, types.Uint64: types.Uint64, types.Uint32: types.Uint32,
+}
+
+// target returns what a statement assigns to, if that is one thing.
+func target(stmt ast.Stmt) ast.Expr {
+	switch stmt := stmt.(type) {
+	case *ast.IncDecStmt:
+		return stmt.X
+	case *ast.AssignStmt:
+		if len(stmt.Lhs) == 1 {
+			return stmt.Lhs[0]
+		}
+	}
+	return nil
+}
+
+// besideMutex returns the variable that x is, if it lives where the section's mutex does.
+func (c *counter) besideMutex(x ast.Node, s section) *types.Var {
+	switch x := x.(type) {
+	case *ast.Ident:
+		if v := c.Var(x); v != nil && s.owner == nil && v.Kind() == types.PackageVar && v.Pkg() == c.Pkg {
+			return v
+		}
+	case *ast.SelectorExpr:
+		if v := c.Var(x.Sel); v != nil && s.owner != nil && flow.Same(c.Pass, x.X, s.owner) && c.declaration(v).Parent() == c.declaration(c.mutex).Parent() {
+			return v.Origin()
+		}
+	}
+	return nil
+}
+
+// declaration returns the field or the specification that declares v, or the root if there is none.
+func (c *counter) declaration(v *types.Var) rule.Cursor {
+	def, ok := c.Def(v)
+	if !ok {
+		first, _ := c.Root().FirstChild()
+		return first
+	}
+	for at := range def.Enclosing((*ast.Field)(nil), (*ast.ValueSpec)(nil)) {
+		return at
+	}
+	return def
+}
+
+func (c *counter) rewrite() {
+	if !c.GoAtLeast(c.sections[0].lock, "go1.19") {
+		c.e.Block("the atomic types need Go 1.19")
+	}
+	for _, s := range c.sections {
+		text, ok := c.translate(s)
+		if !ok {
+			return // the lock does more than guard an integer
+		}
+		c.e.Cost(s.lock.Node(), s.unlock.Node())
+		c.e.ReplaceRange(s.lock.Node().Pos(), max(s.unlock.Node().End(), s.body[len(s.body)-1].End()), text)
+	}
+	c.checkPrivate(c.mutex)
+	c.checkPrivate(c.integer)
+	if c.mutex.Embedded() {
+		c.checkEmbedding()
+	}
+	c.checkLiterals()
+	c.redeclare()
+	c.e.Done("replace the mutex with an atomic %s", c.integer.Name())
+}
+
+// checkPrivate requires that v is used only in the sections.
+func (c *counter) checkPrivate(v *types.Var) {
+	elsewhere := c.UsedElsewhere(v.Name())
+	if v.IsField() {
+		elsewhere = c.SelectedElsewhere(v.Name()) && !v.Embedded()
+	}
+	if v.Exported() && !v.Embedded() || elsewhere {
+		c.e.Block(v.Name() + " is exported, or used by a file outside this build")
+	}
+	for _, use := range c.Uses(v) {
+		if !c.inSection(use) {
+			c.e.Block(v.Name() + " is also used in " + rule.FunctionName(use) + ", outside the lock")
+		}
+	}
+}
+
+func (c *counter) inSection(at rule.Cursor) bool {
+	return slices.ContainsFunc(c.sections, func(s section) bool {
+		return s.lock.Node().Pos() <= at.Node().Pos() && at.Node().End() <= max(s.unlock.Node().End(), s.body[len(s.body)-1].End())
+	})
+}
+
+func (c *counter) holder() types.Type {
+	return c.TypesInfo.TypeOf(c.declaration(c.mutex).Parent().Parent().Node().(ast.Expr))
+}
+
+func (c *counter) isHolder(t types.Type) bool {
+	s := structOf(t)
+	return s != nil && slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Origin() == c.mutex })
+}
+
+// checkEmbedding requires that nobody else can use the methods that the struct has from the mutex.
+func (c *counter) checkEmbedding() {
+	for _, method := range []string{"Lock", "Unlock", "RLock", "RUnlock", "TryLock", "TryRLock", "RLocker"} {
+		if c.SelectedElsewhere(method) && c.UsedElsewhere(rule.NameOf(c.sections[0].owner)) {
+			c.e.Block("a file outside this build may use the embedded mutex")
+		}
+	}
+	for at := range c.Root().Preorder() {
+		x, ok := at.Node().(ast.Expr)
+		if !ok || c.TypesInfo.TypeOf(x) == nil || !c.isHolder(c.TypesInfo.TypeOf(x)) || c.inSection(at) {
+			continue
+		}
+		if id, ok := x.(*ast.Ident); ok && id.IsExported() || !c.staysPrivate(at) {
+			c.e.Block("the embedded mutex gives the struct methods that others may use")
+		}
+	}
+}
+
+// staysPrivate reports whether the struct or its type at the cursor is only declared, or selected from.
+func (c *counter) staysPrivate(at rule.Cursor) bool {
+	switch parent := at.Parent().Node().(type) {
+	case *ast.SelectorExpr:
+		s := c.TypesInfo.Selections[parent]
+		return at.ParentEdgeKind() == edge.SelectorExpr_Sel || s != nil && s.Obj().Pkg() == c.Pkg
+	case *ast.Field:
+		return len(parent.Names) > 0 && !parent.Names[0].IsExported() && at.Parent().Parent().ParentEdgeKind() != edge.FuncType_Results
+	case *ast.ValueSpec:
+		return parent.Type == nil || c.isHolder(c.TypesInfo.TypeOf(parent.Type))
+	case *ast.AssignStmt:
+		return parent.Tok == token.DEFINE && len(parent.Lhs) == 1
+	case *ast.TypeSpec, *ast.StarExpr, *ast.UnaryExpr:
+		return true
+	}
+	return at.ParentEdgeKind() == edge.CompositeLit_Type
+}
+
+// checkLiterals refuses what depends on the struct's exact fields: unkeyed literals and conversions.
+func (c *counter) checkLiterals() {
+	if !c.mutex.IsField() {
+		return
+	}
+	for at := range c.Root().Preorder((*ast.CompositeLit)(nil), (*ast.StructType)(nil)) {
+		t := c.TypesInfo.TypeOf(at.Node().(ast.Expr))
+		if literal, ok := at.Node().(*ast.CompositeLit); ok {
+			if len(literal.Elts) > 0 && c.isHolder(t) && !flow.Has[*ast.KeyValueExpr](literal.Elts[0]) {
+				c.e.Block("the struct is made without field names")
+			}
+		} else if _, named := at.Parent().Node().(*ast.TypeSpec); !named && t != nil && !c.isHolder(t) && types.Identical(t, c.holder()) {
+			c.e.Block("the struct's type is spelled out more than once")
+		}
+	}
+}
+
+func (c *counter) redeclare() {
+	mutex, integer := c.declaration(c.mutex), c.declaration(c.integer)
+	mutexNames, _, mutexComments := parts(mutex)
+	names, typ, comments := parts(integer)
+	if mutexNames > 1 || names != 1 || typ == nil {
+		c.e.Block("the mutex or the integer is declared with a value, or with others")
+		return
+	}
+	name := map[types.BasicKind]string{types.Int32: "Int32", types.Int64: "Int64", types.Uint32: "Uint32", types.Uint64: "Uint64"}[c.atomic]
+	c.e.Replace(typ, c.e.Import("sync/atomic")+"."+name)
+
+	if decl, ok := mutex.Parent().Node().(*ast.GenDecl); ok && len(decl.Specs) == 1 {
+		mutex, mutexComments = mutex.Parent(), append(mutexComments, decl.Doc)
+	}
+	c.e.DeleteWith(mutex.Node(), mutexComments...)
+	aboutLock := regexp.MustCompile(`(?i)^(guarded|protected) by \S+\s*$`)
+	for _, comment := range comments {
+		if comment != nil && aboutLock.MatchString(comment.Text()) {
+			c.e.DeleteWith(comment, comment)
+		}
+	}
+}
+
+// parts returns the number of names that a field or a variable's specification declares, its
+// type unless it has a value, and its comments.
+func parts(at rule.Cursor) (names int, typ ast.Expr, comments []*ast.CommentGroup) {
+	switch decl := at.Node().(type) {
+	case *ast.Field:
+		return len(decl.Names), decl.Type, []*ast.CommentGroup{decl.Doc, decl.Comment}
+	case *ast.ValueSpec:
+		if decl.Values == nil {
+			typ = decl.Type
+		}
+		return len(decl.Names), typ, []*ast.CommentGroup{decl.Doc, decl.Comment}
+	}
+	return 0, nil, nil
+}

@@ -1,0 +1,241 @@
+// Package binaryscalars reads and writes single numbers without reflection.
+package binaryscalars
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Read and write single numbers without binary.Read and binary.Write.
+
+Before:
+
+	binary.Write(&buf, binary.BigEndian, r.Station)
+	err := binary.Read(in, binary.BigEndian, &r.Level)
+
+After:
+
+	buf.Write(binary.BigEndian.AppendUint16(buf.AvailableBuffer(), uint16(r.Station)))
+	var scratch [8]byte
+	err := readInteger(in, binary.BigEndian, &r.Level, scratch[:4])
+
+It covers integers of fixed size, named or not, float32 and float64. A bytes.Buffer is appended to in
+place. For other writers and for readers, the calls of one function share one scratch array, and
+a small generic helper keeps the errors, short reads and single Write of the original. The
+helpers need Go 1.18.
+`
+
+// Rule is the binary-scalars rule.
+var Rule = rule.New("binary-scalars", report.Reflection, doc, run)
+
+const integers = "~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64"
+
+const readInteger = `
+// readInteger is binary.Read without reflection. It needs a buf of the size of T.
+func readInteger[T ` + integers + `](r io.Reader, order binary.ByteOrder, v *T, buf []byte) error {
+	if _, err := io.ReadFull(r, buf); err != nil {
+		return err
+	}
+	switch len(buf) {
+	case 1:
+		*v = T(buf[0])
+	case 2:
+		*v = T(order.Uint16(buf))
+	case 4:
+		*v = T(order.Uint32(buf))
+	default:
+		*v = T(order.Uint64(buf))
+	}
+	return nil
+}`
+
+const readFloat = `
+// readFloat%[1]d is binary.Read without reflection. It needs a buf of %[2]d bytes.
+func readFloat%[1]d(r io.Reader, order binary.ByteOrder, v *float%[1]d, buf []byte) error {
+	if _, err := io.ReadFull(r, buf); err != nil {
+		return err
+	}
+	*v = math.Float%[1]dfrombits(order.Uint%[1]d(buf))
+	return nil
+}`
+
+const writeInteger = `
+// writeInteger is binary.Write without reflection. It needs a buf of the size of T.
+func writeInteger[T ` + integers + `](w io.Writer, order binary.ByteOrder, v T, buf []byte) error {
+	switch len(buf) {
+	case 1:
+		buf[0] = byte(v)
+	case 2:
+		order.PutUint16(buf, uint16(v))
+	case 4:
+		order.PutUint32(buf, uint32(v))
+	default:
+		order.PutUint64(buf, uint64(v))
+	}
+	_, err := w.Write(buf)
+	return err
+}`
+
+// A transfer is a call that reads or writes one number.
+type transfer struct {
+	at    rule.Cursor
+	call  *ast.CallExpr
+	value ast.Expr // the number, without any &
+	typ   types.Type
+	bytes int64
+	float bool
+	reads bool
+}
+
+// One site takes all the calls of a function, since they share their scratch space.
+func run(p *rule.Pass) {
+	var functions []rule.Cursor
+	transfers := map[rule.Cursor][]transfer{}
+	for at := range p.Calls("encoding/binary.Read", "encoding/binary.Write") {
+		t, ok := recognize(p, at)
+		fn := rule.Function(at)
+		if !ok || !fn.Valid() {
+			continue
+		}
+		if transfers[fn] == nil {
+			functions = append(functions, fn)
+		}
+		transfers[fn] = append(transfers[fn], t)
+	}
+	for _, fn := range functions {
+		rewrite(p, fn, transfers[fn])
+	}
+}
+
+func recognize(p *rule.Pass, at rule.Cursor) (transfer, bool) {
+	call := at.Node().(*ast.CallExpr)
+	t := transfer{at: at, call: call, value: ast.Unparen(call.Args[2]), reads: p.Callee(call) == "encoding/binary.Read"}
+	address, addressed := t.value.(*ast.UnaryExpr)
+	if addressed = addressed && address.Op == token.AND; addressed {
+		t.value = address.X
+	}
+	t.typ = types.Default(p.TypesInfo.TypeOf(t.value))
+	basic, ok := t.typ.Underlying().(*types.Basic)
+	if kind := at.ParentEdgeKind(); !ok || t.reads && !addressed || kind == edge.GoStmt_Call || kind == edge.DeferStmt_Call {
+		return t, false
+	}
+	switch basic.Kind() {
+	case types.Int8, types.Uint8, types.Int16, types.Uint16, types.Int32, types.Uint32, types.Int64, types.Uint64:
+	case types.Float32, types.Float64:
+		if t.float = true; !types.Identical(t.typ, basic) {
+			return t, false // reflection converts it, which may change a NaN
+		}
+	default:
+		return t, false
+	}
+	t.bytes = p.TypesSizes.Sizeof(basic)
+	return t, p.Pure(call.Args[0]) && p.Pure(call.Args[1]) && !p.TypesInfo.Types[call.Args[0]].IsNil()
+}
+
+func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
+	e := p.Edit(transfers[0].at)
+	scratch := ""
+	for _, t := range transfers {
+		e.Cost(t.call)
+		if v := p.Var(t.value); t.reads && v != nil && v.Kind() == types.LocalVar {
+			e.Cost(&ast.Ident{NamePos: v.Pos()}) // a variable whose address went to reflection is on the heap
+		}
+		if t.appendToBuffer(p, e) {
+			continue
+		}
+		if scratch == "" {
+			scratch = e.Local("scratch", "buf")
+			e.InsertBefore(topStatement(fn, t.at), "var "+scratch+" [8]byte")
+		}
+		if !p.GoAtLeast(t.at, "go1.18") {
+			e.Block("the helper needs Go 1.18")
+		}
+		t.useHelper(e, scratch)
+	}
+	e.Done("read and write numbers without reflection")
+}
+
+// topStatement returns the statement of the function's own body that holds the cursor.
+func topStatement(fn, at rule.Cursor) ast.Node {
+	for at.Parent().Parent() != fn {
+		at = at.Parent()
+	}
+	return at.Node()
+}
+
+func (t transfer) useHelper(e *rule.Edit, scratch string) {
+	bits, value := t.bytes*8, e.Text(t.call.Args[2])
+	var helper string
+	switch {
+	case t.reads && t.float:
+		helper = e.Helper(fmt.Sprint("readFloat", bits), fmt.Sprintf(readFloat, bits, t.bytes), "io", "math", "encoding/binary")
+	case t.reads:
+		helper = e.Helper("readInteger", readInteger, "io", "encoding/binary")
+	default:
+		helper, value = e.Helper("writeInteger", writeInteger, "io", "encoding/binary"), t.integer(e)
+	}
+	e.Replace(t.call, fmt.Sprintf("%s(%s, %s, %s, %s[:%d])", helper, e.Text(t.call.Args[0]), e.Text(t.call.Args[1]), value, scratch, t.bytes))
+}
+
+// integer returns the value to write, as an integer of its own size.
+func (t transfer) integer(e *rule.Edit) string {
+	if t.float {
+		return fmt.Sprintf("%s.Float%dbits(%s)", e.Import("math"), t.bytes*8, e.Text(t.value))
+	}
+	return e.Text(t.value)
+}
+
+// appendToBuffer rewrites a write to a bytes.Buffer, which needs no scratch space, and reports whether it could.
+func (t transfer) appendToBuffer(p *rule.Pass, e *rule.Edit) bool {
+	writer, order := ast.Unparen(t.call.Args[0]), t.call.Args[1]
+	standard := rule.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.bigEndian") || rule.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.littleEndian")
+	negative := p.TypesInfo.Types[t.value].Value != nil && !t.float && p.TypesInfo.Types[t.value].Value.String()[0] == '-'
+	if t.reads || !standard || negative || !rule.IsNamed(p.TypesInfo.TypeOf(writer), "*bytes.Buffer") || !p.Pure(t.value) || !p.GoAtLeast(t.at, "go1.21") {
+		return false
+	}
+	if address, ok := writer.(*ast.UnaryExpr); ok {
+		writer = address.X
+	}
+	if _, named := writer.(*ast.Ident); !named && !p.Total(writer) && !isField(p, writer) {
+		return false
+	}
+	buf, value := e.Operand(writer, token.HighestPrec), t.integer(e)
+	if unsigned := fmt.Sprint("uint", t.bytes*8); !t.float && !types.Identical(t.typ, types.Universe.Lookup(unsigned).Type()) {
+		value = unsigned + "(" + value + ")"
+	}
+	if t.bytes == 1 {
+		e.Replace(t.call, buf+".WriteByte("+value+")")
+		return true
+	}
+	write := fmt.Sprintf("%s.Write(%s.AppendUint%d(%[1]s.AvailableBuffer(), %[4]s))", buf, e.Text(order), t.bytes*8, value)
+	switch parent := t.at.Parent().Node().(type) {
+	case *ast.ExprStmt:
+		e.Replace(t.call, write)
+	case *ast.AssignStmt:
+		if len(parent.Lhs) != 1 {
+			return false
+		}
+		e.Replace(parent, "_, "+e.Text(parent.Lhs[0])+" "+parent.Tok.String()+" "+write)
+	case *ast.ReturnStmt:
+		if len(parent.Results) != 1 || !rule.InList(t.at.Parent()) {
+			return false
+		}
+		e.Replace(parent, write+"\nreturn nil") // a Buffer's Write has no error
+	default:
+		return false
+	}
+	return true
+}
+
+func isField(p *rule.Pass, x ast.Expr) bool {
+	selector, ok := x.(*ast.SelectorExpr)
+	return ok && p.Var(selector.X) != nil
+}

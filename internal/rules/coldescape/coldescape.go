@@ -1,0 +1,285 @@
+// Package coldescape keeps a value off the heap when only one branch needs it there.
+package coldescape
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Move a value to the heap only in the branch that needs it there.
+
+Before:
+
+	span := Span{Start: start, End: end}
+	if span.End < span.Start {
+		return 0, &RangeError{&span}
+	}
+	return span.End - span.Start, nil
+
+After:
+
+	span := Span{Start: start, End: end}
+	if span.End < span.Start {
+		span := span // only this copy goes to the heap
+		return 0, &RangeError{&span}
+	}
+	return span.End - span.Start, nil
+
+It covers variables, parameters, and pointers to a new struct. Outside such branches the address
+must go nowhere. After the branch the variable must be dead; or else the rest of the function
+may only compute with it, and the copy is written back. A value with a lock is never copied.
+`
+
+// Rule is the cold-escape rule.
+var Rule = rule.New("cold-escape", report.Escape, doc, run)
+
+// A candidate is a variable whose memory may be on the heap.
+type candidate struct {
+	*rule.Pass
+	v       *types.Var
+	def     rule.Cursor
+	pointer bool // the memory is what v points to
+}
+
+func run(p *rule.Pass) {
+	for at, id := range rule.Nodes[*ast.Ident](p.Root()) {
+		v, _ := p.TypesInfo.Defs[id].(*types.Var)
+		if v == nil || v.Kind() != types.LocalVar && v.Kind() != types.ParamVar && v.Kind() != types.RecvVar || !rule.Function(at).Valid() {
+			continue
+		}
+		c := candidate{Pass: p, v: v, def: at}
+		c.pointer = c.pointsToNew()
+		if branches, ok := c.escapingBranches(); ok {
+			c.rewrite(branches)
+		}
+	}
+}
+
+// pointsToNew reports whether the variable is, and stays, &T{...} or new(T).
+func (c candidate) pointsToNew() bool {
+	assign, ok := c.def.Parent().Node().(*ast.AssignStmt)
+	if !ok || len(assign.Lhs) != 1 || !c.Fixed(c.v) {
+		return false
+	}
+	if address, ok := assign.Rhs[0].(*ast.UnaryExpr); ok && address.Op == token.AND {
+		_, literal := address.X.(*ast.CompositeLit)
+		return literal
+	}
+	return c.Callee(assign.Rhs[0]) == "new"
+}
+
+func (c candidate) fate(uses ...rule.Cursor) flow.Fate {
+	q := flow.Query{Scope: rule.Function(c.def)}
+	if c.pointer {
+		return flow.OfUses(c.Pass, c.v, uses, q)
+	}
+	return flow.OfAccesses(c.Pass, c.v, uses, q)
+}
+
+// escapingBranches returns the branches that make the variable escape, if nothing else does.
+func (c candidate) escapingBranches() (branches []rule.Cursor, ok bool) {
+	uses := c.Uses(c.v)
+	if !c.pointer && !slices.ContainsFunc(uses, func(use rule.Cursor) bool { return c.Access(use) == rule.Addressed }) {
+		return nil, false
+	}
+	for _, use := range uses {
+		if fate := c.fate(use); !fate.Escapes && !fate.Aliased && rule.Function(use) == rule.Function(c.def) {
+			continue
+		}
+		branch, ok := c.branchOf(use)
+		if !ok {
+			return nil, false
+		}
+		if !slices.ContainsFunc(branches, func(other rule.Cursor) bool { return other.Contains(branch) }) {
+			branches = append(slices.DeleteFunc(branches, branch.Contains), branch)
+		}
+	}
+	escapes := func(use rule.Cursor) bool { return c.fate(use).Escapes }
+	return branches, slices.ContainsFunc(uses, escapes) && !c.isCopy()
+}
+
+// isCopy recognizes what an earlier edit declared: a copy at the top of a branch.
+func (c candidate) isCopy() bool {
+	stmt := c.def.Parent()
+	assign, ok := stmt.Node().(*ast.AssignStmt)
+	if !ok || len(assign.Lhs) != 1 {
+		return false
+	}
+	value := assign.Rhs[0]
+	if address, ok := value.(*ast.UnaryExpr); ok {
+		value = address.X
+	}
+	return c.Var(value) != nil && isBranch(stmt.Parent())
+}
+
+// branchOf returns the innermost branch that holds the use and not the declaration.
+func (c candidate) branchOf(use rule.Cursor) (rule.Cursor, bool) {
+	for at := range use.Enclosing() {
+		if at.Contains(c.def) {
+			break
+		}
+		if isBranch(at) && rule.Function(at) == rule.Function(c.def) && statements(at)[0].Pos() <= use.Node().Pos() {
+			return at, true
+		}
+	}
+	return rule.Cursor{}, false
+}
+
+func isBranch(at rule.Cursor) bool {
+	switch at.Node().(type) {
+	case *ast.CaseClause:
+		return len(statements(at)) > 0
+	case *ast.BlockStmt:
+		kind := at.ParentEdgeKind()
+		return (kind == edge.IfStmt_Body || kind == edge.IfStmt_Else) && len(statements(at)) > 0
+	}
+	return false
+}
+
+func statements(branch rule.Cursor) []ast.Stmt {
+	if clause, ok := branch.Node().(*ast.CaseClause); ok {
+		return clause.Body
+	}
+	return branch.Node().(*ast.BlockStmt).List
+}
+
+func (c candidate) rewrite(branches []rule.Cursor) {
+	e, name := c.Edit(c.def), c.v.Name()
+	e.Cost(c.def.Node())
+	e.Claim(c.def.Node())
+	if c.v.Kind() != types.LocalVar {
+		e.Cost(&ast.BadStmt{From: rule.Function(c.def).Node().Pos(), To: c.def.Node().End()})
+	}
+	t, value := c.v.Type(), name
+	if c.pointer {
+		t, value = t.Underlying().(*types.Pointer).Elem(), "*"+name
+	}
+	if !isCopyable(t) {
+		e.Block("the value must not be copied")
+	}
+	const why = " // only this copy goes to the heap"
+	for _, branch := range branches {
+		stmts := statements(branch)
+		if slices.Contains(c.TypesInfo.Scopes[branch.Node()].Names(), name) {
+			e.Block("the branch declares the name again")
+		}
+		dead := c.deadAfter(branch)
+		if dead && !c.pointer {
+			e.InsertBefore(stmts[0], name+" := "+name+why)
+			continue
+		}
+		copied := e.Local("escaped", rule.Camel(name, "copy"))
+		e.InsertBefore(stmts[0], copied+" := "+value+why)
+		for _, use := range c.Uses(c.v) {
+			if branch.Contains(use) && use.Node().Pos() >= stmts[0].Pos() {
+				c.rename(e, use, copied)
+			}
+		}
+		if !dead {
+			if !c.onlyComputesAfter(branch) || len(branches) > 1 {
+				e.Block("the variable is still in use after the branch, and what got its address may see that")
+			}
+			e.InsertAfter(stmts[len(stmts)-1], value+" = "+copied)
+		}
+	}
+	e.Done("move %s to the heap only in the branch that needs it there", name)
+}
+
+func (c candidate) rename(e *rule.Edit, use rule.Cursor, copied string) {
+	if c.pointer && use.ParentEdgeKind() != edge.SelectorExpr_X {
+		e.ReplaceExpr(use, "&"+copied)
+		return
+	}
+	e.Replace(use.Node(), copied)
+}
+
+// isCopyable refuses the types that know their own address or hold a lock.
+func isCopyable(t types.Type) bool {
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
+		if path := named.Obj().Pkg().Path(); path == "sync" || path == "sync/atomic" || rule.IsNamed(t, "strings.Builder") || named.Obj().Name() == "noCopy" {
+			return false
+		}
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Array:
+		return isCopyable(t.Elem())
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return !isCopyable(f.Type()) })
+	}
+	return true
+}
+
+// repeats reports whether a loop may run the branch again with the same variable.
+func (c candidate) repeats(branch rule.Cursor) bool {
+	return slices.ContainsFunc(flow.Loops(branch), func(loop rule.Cursor) bool {
+		_, isRange := loop.Node().(*ast.RangeStmt)
+		perPass := isRange && c.def.Parent() == loop && c.GoAtLeast(loop, "go1.22")
+		return !flow.Body(loop).Contains(c.def) && !perPass && (loop.Contains(c.def) || c.def.Node().Pos() < loop.Node().Pos())
+	})
+}
+
+// deadAfter reports whether nothing uses the variable once the branch has been taken.
+func (c candidate) deadAfter(branch rule.Cursor) bool {
+	if slices.ContainsFunc(c.Uses(c.v), func(use rule.Cursor) bool { return !branch.Contains(use) && isDeferred(use) }) {
+		return false
+	}
+	stmts := statements(branch)
+	if !flow.Has[*ast.BranchStmt](branch.Node()) && c.leaves(stmts[len(stmts)-1]) {
+		return true
+	}
+	return !c.repeats(branch) && !slices.ContainsFunc(c.Uses(c.v), func(use rule.Cursor) bool { return use.Node().Pos() > branch.Node().End() })
+}
+
+func isDeferred(use rule.Cursor) bool {
+	for range use.Enclosing((*ast.DeferStmt)(nil)) {
+		return true
+	}
+	return false
+}
+
+func (c candidate) leaves(stmt ast.Stmt) bool {
+	if call, ok := stmt.(*ast.ExprStmt); ok {
+		return c.Callee(call.X) == "panic"
+	}
+	_, ok := stmt.(*ast.ReturnStmt)
+	return ok
+}
+
+// onlyComputesAfter reports whether the branch runs to its end, and all that follows within the
+// variable's life only reads it and runs no other code, which might reach the copy.
+func (c candidate) onlyComputesAfter(branch rule.Cursor) bool {
+	if c.repeats(branch) || flow.Has[*ast.BranchStmt](branch.Node()) || flow.Has[*ast.DeferStmt](flow.Body(rule.Function(c.def)).Node()) {
+		return false
+	}
+	var later []rule.Cursor
+	for _, use := range c.Uses(c.v) {
+		if use.Node().Pos() > branch.Node().End() {
+			later = append(later, use)
+		}
+	}
+	if len(later) == 0 || c.fate(later...).Changed != "" {
+		return false
+	}
+	t := c.v.Type()
+	if c.pointer {
+		t = t.Underlying().(*types.Pointer).Elem()
+	}
+	var rest []ast.Stmt
+	for at := branch; !at.Contains(c.def); at = at.Parent() {
+		for next, ok := at.NextSibling(); ok; next, ok = next.NextSibling() {
+			if stmt, isStmt := next.Node().(ast.Stmt); isStmt && stmt.Pos() < later[len(later)-1].Node().End() {
+				rest = append(rest, stmt)
+			}
+		}
+	}
+	return flow.MayWrite(c.Pass, t, rest) == ""
+}

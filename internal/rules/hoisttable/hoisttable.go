@@ -1,0 +1,209 @@
+// Package hoisttable builds constant tables once.
+package hoisttable
+
+import (
+	"cmp"
+	"go/ast"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Build a constant table once.
+
+Before:
+
+	func digits(currency string) int {
+		minor := map[string]int{"JPY": 0, "KWD": 3}
+		return minor[currency]
+	}
+
+After:
+
+	var digitsMinor = map[string]int{"JPY": 0, "KWD": 3}
+
+	func digits(currency string) int {
+		return digitsMinor[currency]
+	}
+
+It covers map, slice and array literals of constants, nested ones too, and a function that only
+returns one if all its callers only read it. Nothing may change, keep or return the table or a
+part of it that is shared, in the function or in those that it is passed to.
+
+A library builds a large map on first use. So does any package whose initializers might reach
+the function before the variable is set.
+`
+
+// Rule is the hoist-table rule.
+var Rule = rule.New("hoist-table", report.RepeatedSetup, doc, run)
+
+const (
+	// costlyEntries is the size of map that takes some microseconds to fill.
+	costlyEntries = 100
+	// A shorter list is built on the stack at next to no cost.
+	leastElements = 4
+)
+
+func run(p *rule.Pass) {
+	for at, literal := range rule.Nodes[*ast.CompositeLit](p.Root()) {
+		if !isTable(p, literal) || !rule.Function(at).Valid() || isElement(at) || runsOnce(at) {
+			continue
+		}
+		v, stmt := p.Defines(at)
+		fate, ok := fateOf(p, at, v)
+		if !ok {
+			continue
+		}
+		e := p.Edit(at)
+		if reason := cmp.Or(fate.Kept, fate.Changed); reason != "" {
+			if v == nil {
+				continue // a literal that is handed on is a value, not a table
+			}
+			e.Block("the table " + reason)
+		}
+		table := e.Hoist(rule.Hoisted{
+			Names: names(at, v), Type: e.Text(literal.Type), Value: e.Text(literal),
+			Costly: entries(p, literal) > costlyEntries,
+		})
+		if array, ok := literal.Type.(*ast.ArrayType); ok && array.Len != nil && strings.HasSuffix(table, "()") {
+			e.Block("the function may run before an array could be initialized")
+		}
+		if v == nil || strings.HasSuffix(table, "()") || !rule.InList(stmt) || commented(p, stmt) {
+			e.Replace(literal, table)
+		} else {
+			e.Delete(stmt.Node())
+			for _, use := range p.Uses(v) {
+				e.Replace(use.Node(), table)
+			}
+		}
+		e.Done("build the table once")
+	}
+}
+
+func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
+	switch p.TypesInfo.TypeOf(literal).Underlying().(type) {
+	case *types.Map:
+	case *types.Slice, *types.Array:
+		if len(literal.Elts) < leastElements && entries(p, literal) == 0 {
+			return false
+		}
+	default:
+		return false
+	}
+	return literal.Type != nil && len(literal.Elts) > 0 && p.Movable(literal) && isConstant(p, literal)
+}
+
+// isConstant reports whether evaluating x runs no code and cannot panic.
+func isConstant(p *rule.Pass, x ast.Expr) bool {
+	if p.TypesInfo.Types[x].Value != nil {
+		return true
+	}
+	switch x := ast.Unparen(x).(type) {
+	case *ast.Ident, *ast.SelectorExpr: // nil, a field's name or a function, as it is Movable
+		return !flow.Has[*ast.CallExpr](x)
+	case *ast.UnaryExpr:
+		return isConstant(p, x.X)
+	case *ast.KeyValueExpr:
+		return isConstant(p, x.Key) && isConstant(p, x.Value)
+	case *ast.CallExpr:
+		operand, ok := p.Conversion(x)
+		return ok && p.TypesInfo.Types[operand].Value != nil
+	case *ast.CompositeLit:
+		if m, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Map); ok && flow.HasReferences(m.Key()) {
+			return false // the keys have an identity, or may not be hashable
+		}
+		for _, element := range x.Elts {
+			if !isConstant(p, element) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// entries counts the map entries in x, which unlike slices are filled in at run time.
+func entries(p *rule.Pass, x ast.Expr) int {
+	n := 0
+	for node := range ast.Preorder(x) {
+		if literal, ok := node.(*ast.CompositeLit); ok {
+			if _, isMap := p.TypesInfo.TypeOf(literal).Underlying().(*types.Map); isMap {
+				n += len(literal.Elts)
+			}
+		}
+	}
+	return n
+}
+
+func isElement(at rule.Cursor) bool {
+	kind := at.ParentEdgeKind()
+	return kind == edge.CompositeLit_Elts || kind == edge.KeyValueExpr_Value || kind == edge.KeyValueExpr_Key
+}
+
+// runsOnce recognizes init, and what is already built on first use.
+func runsOnce(at rule.Cursor) bool {
+	decl, ok := rule.Declaration(at).Node().(*ast.FuncDecl)
+	return ok && decl.Recv == nil && decl.Name.Name == "init"
+}
+
+// fateOf follows the literal at the cursor, which initializes v if that is not nil.
+func fateOf(p *rule.Pass, at rule.Cursor, v *types.Var) (flow.Fate, bool) {
+	q := flow.Query{Scope: rule.Function(at), Deep: true}
+	_, array := p.TypesInfo.TypeOf(at.Node().(ast.Expr)).Underlying().(*types.Array)
+	switch {
+	case v != nil && array:
+		return flow.OfStorage(p, v, q), true
+	case v != nil:
+		return flow.OfVar(p, v, q), p.Fixed(v)
+	case at.ParentEdgeKind() == edge.ReturnStmt_Results:
+		return fateOfResult(p, at)
+	}
+	return flow.OfExpr(p, at, q), true
+}
+
+// fateOfResult follows the only result of a private function into all its callers.
+func fateOfResult(p *rule.Pass, at rule.Cursor) (flow.Fate, bool) {
+	decl, ok := rule.Function(at).Node().(*ast.FuncDecl)
+	if !ok || decl.Recv != nil || decl.Name.IsExported() || p.UsedElsewhere(decl.Name.Name) ||
+		decl.Type.Results.NumFields() != 1 || len(decl.Type.Results.List[0].Names) > 0 {
+		return flow.Fate{}, false
+	}
+	uses := p.Uses(p.TypesInfo.Defs[decl.Name])
+	for _, use := range uses {
+		if use.ParentEdgeKind() != edge.CallExpr_Fun || !rule.Function(use).Valid() {
+			return flow.Fate{}, false
+		}
+		if fate := flow.OfExpr(p, use.Parent(), flow.Query{Scope: rule.Function(use), Deep: true}); fate.Kept != "" || fate.Changed != "" {
+			return fate, true
+		}
+	}
+	return flow.Fate{}, len(uses) > 0
+}
+
+func names(at rule.Cursor, v *types.Var) []string {
+	function := rule.FunctionName(at)
+	switch {
+	case v == nil || len(v.Name()) <= 2:
+		return []string{rule.Camel(function, "table")}
+	case strings.Contains(strings.ToLower(v.Name()), strings.ToLower(function)) || strings.Contains(strings.ToLower(function), strings.ToLower(v.Name())):
+		return []string{rule.Camel(v.Name(), "table")}
+	}
+	return []string{rule.Camel(function, v.Name())}
+}
+
+// commented reports whether a comment above or beside stmt would be left with nothing to describe.
+func commented(p *rule.Pass, stmt rule.Cursor) bool {
+	first, last := p.Fset.Position(stmt.Node().Pos()).Line, p.Fset.Position(stmt.Node().End()).Line
+	for _, group := range rule.Declaration(stmt).Parent().Node().(*ast.File).Comments {
+		if line := p.Fset.Position(group.End()).Line; line == last || line == first-1 {
+			return true
+		}
+	}
+	return false
+}

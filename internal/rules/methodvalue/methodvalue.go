@@ -1,0 +1,92 @@
+// Package methodvalue avoids the closure that each bound method value allocates.
+package methodvalue
+
+import (
+	"go/ast"
+	"go/types"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Stop allocating a closure for each bound method value.
+
+Before:
+
+	type stateFn func() stateFn
+
+	func (p *Parser) start() stateFn { return p.readName }
+
+	for state := p.start; state != nil; state = state() {
+	}
+
+After:
+
+	type stateFn func(*Parser) stateFn
+
+	func (p *Parser) start() stateFn { return (*Parser).readName }
+
+	for state := (*Parser).start; state != nil; state = state(p) {
+	}
+
+The function type must be private to one file, and its values must only pass between the methods,
+fields and local variables of one receiver, so that each is called on the receiver it was bound to.
+
+A method value that a loop hands on in every pass is bound once, above the loop, if its receiver
+is a pointer that never changes.
+`
+
+// Rule is the method-value rule.
+var Rule = rule.New("method-value", report.Escape, doc, run)
+
+func run(p *rule.Pass) {
+	for at, spec := range rule.Nodes[*ast.TypeSpec](p.Root()) {
+		if _, isFunc := spec.Type.(*ast.FuncType); isFunc && spec.TypeParams == nil && !spec.Assign.IsValid() {
+			unbind(p, at)
+		}
+	}
+	for at := range rule.Nodes[*ast.SelectorExpr](p.Root()) {
+		if receiver := boundReceiver(p, at); receiver != nil {
+			bindOnce(p, at, receiver)
+		}
+	}
+}
+
+// boundReceiver returns x if the cursor is x.m, not called, where x is a variable and m is its
+// own method with a pointer receiver. Binding such a method copies nothing and cannot panic.
+func boundReceiver(p *rule.Pass, at rule.Cursor) *types.Var {
+	selector, ok := at.Node().(*ast.SelectorExpr)
+	if !ok || at.UnparenEnclosing().ParentEdgeKind() == edge.CallExpr_Fun {
+		return nil
+	}
+	s := p.TypesInfo.Selections[selector]
+	if s == nil || s.Kind() != types.MethodVal || len(s.Index()) != 1 {
+		return nil
+	}
+	if _, pointer := s.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer); !pointer {
+		return nil
+	}
+	return p.Var(selector.X)
+}
+
+func bindOnce(p *rule.Pass, at rule.Cursor, receiver *types.Var) {
+	var above ast.Node
+	for _, loop := range flow.Loops(at) {
+		if receiver.Pos() < loop.Node().Pos() {
+			above = flow.WithLabels(loop).Node()
+		}
+	}
+	_, pointer := receiver.Type().Underlying().(*types.Pointer)
+	if kind := at.ParentEdgeKind(); above == nil || !pointer || !p.Fixed(receiver) || kind == edge.ReturnStmt_Results {
+		return
+	}
+	e, selector := p.Edit(at), at.Node().(*ast.SelectorExpr)
+	name := e.Local(rule.Camel(selector.Sel.Name), rule.Camel(selector.Sel.Name, "func"))
+	e.InsertBefore(above, name+" := "+e.Text(selector))
+	e.Replace(selector, name)
+	e.Done("bind the method once, above the loop")
+}

@@ -1,0 +1,305 @@
+package presize
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// A history is what happened to the target before the loop.
+type history struct {
+	private    bool // only this function's own statements can see it until the loop ends
+	mayBeNil   bool
+	stillEmpty bool
+	filled     bool     // it was made with elements
+	typ        ast.Expr // its type, as the source spells it
+
+	empty     ast.Expr // the empty, non-nil value that it was last given, if any
+	madeBy    rule.Cursor
+	untouched bool // that value is all that it has ever held, and nothing has used it
+}
+
+// history reports false if the target was sized already, or got a value from elsewhere.
+func (f *filling) history() (history, bool) {
+	def, ok := f.Def(f.root)
+	if !ok {
+		return history{}, false
+	}
+	h := history{mayBeNil: true}
+	fresh := f.declared(def, &h)
+	if !fresh && f.Var(f.target) != nil && f.root.Kind() != types.ParamVar {
+		return h, false
+	}
+	h.stillEmpty, h.untouched = fresh && h.stillEmpty, true
+	for _, at := range f.mentions() {
+		switch {
+		case at.Node().Pos() > f.loop.Node().End(), slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return add.Contains(at) }):
+		case at.ParentEdgeKind() == edge.AssignStmt_Lhs:
+			if f.loop.Contains(at) || !f.reassigned(at, &h) {
+				return h, false
+			}
+		case !f.loop.Contains(at):
+			h.untouched = false
+		}
+	}
+	h.private = fresh && rule.Function(def) == rule.Function(f.loop) && f.unshared()
+	return h, true
+}
+
+// declared reads the declaration of the root, and reports whether it makes the target anew.
+func (f *filling) declared(def rule.Cursor, h *history) bool {
+	_, isPointer := f.root.Type().Underlying().(*types.Pointer)
+	h.stillEmpty = true
+	var value ast.Expr
+	switch decl := def.Parent().Node().(type) {
+	case *ast.Field:
+		return f.root.Kind() == types.ResultVar && f.Var(f.target) != nil && !flow.Has[*ast.DeferStmt](lastChild(rule.Function(def)))
+	case *ast.ValueSpec:
+		if len(decl.Values) == 0 {
+			if f.Var(f.target) != nil {
+				h.typ = decl.Type
+			}
+			return !isPointer && f.Total(f.target)
+		}
+		if len(decl.Values) != len(decl.Names) {
+			return false
+		}
+		value = decl.Values[def.ParentEdgeIndex()]
+	case *ast.AssignStmt:
+		if len(decl.Lhs) != len(decl.Rhs) {
+			return false
+		}
+		value = decl.Rhs[def.ParentEdgeIndex()]
+	default:
+		return false
+	}
+	if f.Var(f.target) == nil {
+		var ok bool
+		if value, ok = f.fieldIn(value); !ok || value == nil {
+			return ok
+		}
+	}
+	return f.given(value, def.Parent(), h)
+}
+
+func lastChild(at rule.Cursor) ast.Node {
+	child, _ := at.LastChild()
+	return child.Node()
+}
+
+// fieldIn returns the target's value in the expression that makes its struct, or nil if it is zero.
+func (f *filling) fieldIn(x ast.Expr) (ast.Expr, bool) {
+	field, ok := f.target.(*ast.SelectorExpr)
+	if !ok || f.Var(field.X) == nil || len(f.TypesInfo.Selections[field].Index()) > 1 {
+		return nil, false
+	}
+	if f.Callee(x) == "new" {
+		return nil, f.TypesInfo.Types[ast.Unparen(x).(*ast.CallExpr).Args[0]].IsType()
+	}
+	if address, ok := x.(*ast.UnaryExpr); ok && address.Op == token.AND {
+		x = address.X
+	}
+	literal, ok := x.(*ast.CompositeLit)
+	if !ok {
+		return nil, false
+	}
+	for _, element := range literal.Elts {
+		pair, keyed := element.(*ast.KeyValueExpr)
+		if !keyed {
+			return nil, false
+		}
+		if rule.NameOf(pair.Key) == field.Sel.Name {
+			return pair.Value, true
+		}
+	}
+	return nil, true
+}
+
+// given notes a value of the target, and reports whether it is new and has no spare room.
+func (f *filling) given(value ast.Expr, by rule.Cursor, h *history) bool {
+	switch x := ast.Unparen(value).(type) {
+	case *ast.CompositeLit:
+		h.typ, h.stillEmpty = x.Type, h.stillEmpty && len(x.Elts) == 0
+		if len(x.Elts) > 0 {
+			h.mayBeNil, h.filled = false, true
+			return true
+		}
+	case *ast.CallExpr:
+		if operand, ok := f.Conversion(x); ok {
+			return f.TypesInfo.Types[operand].IsNil()
+		}
+		if f.Callee(x) != "make" || slices.ContainsFunc(x.Args[1:], func(arg ast.Expr) bool { n, ok := f.ConstInt(arg); return !ok || n != 0 }) {
+			return false
+		}
+		h.typ = x.Args[0]
+	default:
+		return f.TypesInfo.Types[value].IsNil()
+	}
+	h.mayBeNil = false
+	if by.ParentEdgeKind() == edge.GenDecl_Specs {
+		by = by.Parent().Parent()
+	}
+	if rule.InList(by) {
+		h.empty, h.madeBy = value, by
+	}
+	return true
+}
+
+// reassigned notes an assignment to the target before the loop.
+func (f *filling) reassigned(left rule.Cursor, h *history) bool {
+	stmt := left.Parent().Node().(*ast.AssignStmt)
+	if x, isMap := addsTo(f.Pass, stmt); x != nil && !isMap {
+		h.stillEmpty, h.untouched = false, false
+		return true
+	}
+	// Only an assignment that is sure to run tells what the target holds.
+	sure := left.Parent().Parent().Contains(f.loop)
+	*h = history{mayBeNil: true, stillEmpty: true, untouched: true}
+	return sure && len(stmt.Lhs) == 1 && f.given(stmt.Rhs[0], left.Parent(), h)
+}
+
+// mentions returns the occurrences of the target, in source order.
+func (f *filling) mentions() []rule.Cursor {
+	var found []rule.Cursor
+	for _, use := range f.Uses(f.root) {
+		for at := range use.Enclosing() {
+			x, ok := at.Node().(ast.Expr)
+			if !ok {
+				break
+			}
+			if flow.Same(f.Pass, x, f.target) {
+				found = append(found, at.UnparenEnclosing())
+				break
+			}
+		}
+	}
+	return found
+}
+
+// unshared reports whether, until the loop ends, the root is neither captured nor handed on.
+func (f *filling) unshared() bool {
+	return !slices.ContainsFunc(f.Uses(f.root), func(use rule.Cursor) bool {
+		if use.Node().Pos() > f.loop.Node().End() || f.inReturn(use) {
+			return false
+		}
+		if rule.Function(use) != rule.Function(f.loop) {
+			return true
+		}
+		if f.Var(f.target) != nil {
+			return f.Access(use) == rule.Addressed
+		}
+		selector, ok := use.Parent().Node().(*ast.SelectorExpr)
+		return !ok || f.Var(selector.Sel) == nil
+	})
+}
+
+// inReturn reports whether the cursor is in a statement that returns from the loop's function.
+func (f *filling) inReturn(at rule.Cursor) bool {
+	for ret := range at.Enclosing((*ast.ReturnStmt)(nil)) {
+		return rule.Function(ret) == rule.Function(f.loop)
+	}
+	return false
+}
+
+// checkCapacityUnseen blocks the edit if the moments at which the slice moves could be noticed.
+func (f *filling) checkCapacityUnseen() {
+	for _, at := range f.mentions() {
+		parent := at.Parent()
+		call, _ := parent.Node().(*ast.CallExpr)
+		extended := call != nil && at.ParentEdgeKind() == edge.CallExpr_Args && at.ParentEdgeIndex() == 0 && f.Callee(call) == "append"
+		switch {
+		case call != nil && f.Callee(call) == "cap":
+			f.e.Block("the capacity is read")
+		case extended && !f.inReturn(at):
+			if stmt, ok := parent.Parent().Node().(*ast.AssignStmt); !ok || !flow.Same(f.Pass, stmt.Lhs[0], f.target) {
+				f.e.Block("the slice is appended to into another variable, which spare capacity would make an alias")
+			}
+		case at.Node().Pos() > f.loop.Node().End() || f.inReturn(at) || at.ParentEdgeKind() == edge.AssignStmt_Lhs:
+		default:
+			fate := flow.OfExpr(f.Pass, at, flow.Query{Scope: rule.Function(at)})
+			if fate.Kept != "" || fate.Aliased || fate.Appended || fate.NilSeen != "" || f.Access(at) == rule.Addressed {
+				f.e.Block("the slice is shared or tested for nil before it is full")
+			}
+		}
+	}
+}
+
+// between looks at the statements from made to the loop. They are quiet if they only compute.
+func (f *filling) between(made rule.Cursor) (quiet, adjacent bool) {
+	adjacent = true
+	for at, ok := made.NextSibling(); ok; at, ok = at.NextSibling() {
+		switch stmt := at.Node().(type) {
+		case *ast.DeclStmt:
+			quiet = f.Pure(stmt)
+		case *ast.AssignStmt:
+			quiet = stmt.Tok == token.DEFINE && !slices.ContainsFunc(stmt.Rhs, func(x ast.Expr) bool { return !f.Pure(x) })
+		default:
+			reached := at == flow.WithLabels(f.loop)
+			return reached, reached && adjacent
+		}
+		if adjacent = false; !quiet {
+			break
+		}
+	}
+	return false, false
+}
+
+// changesBetween reports whether a variable of x is assigned between a statement and the loop.
+func (f *filling) changesBetween(x ast.Expr, from ast.Node) bool {
+	return f.changesIn(x, &ast.BadStmt{From: from.Pos(), To: f.loop.Node().Pos()})
+}
+
+func (f *filling) changesIn(x ast.Expr, within ast.Node) bool {
+	for n := range ast.Preorder(x) {
+		if id, ok := n.(*ast.Ident); ok && f.Var(id) != nil && flow.AssignedIn(f.Pass, within, f.Var(id)) {
+			return true
+		}
+	}
+	return false
+}
+
+// canLeave reports whether a pass of the loop may end before its last statement.
+func (f *filling) canLeave() bool {
+	return flow.Has[*ast.ReturnStmt](f.loop.Node()) || flow.Has[*ast.BranchStmt](f.loop.Node())
+}
+
+// exposedWhileNil reports whether the loop may return the target before the first addition.
+func (f *filling) exposedWhileNil() bool {
+	for _, ret := range rule.Nodes[*ast.ReturnStmt](f.loop) {
+		shows := flow.Mentions(f.Pass, ret, f.root) || len(ret.Results) == 0 && f.root.Kind() == types.ResultVar
+		if shows && ret.Pos() < f.adds[0].Node().Pos() {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyAdds reports whether the loop has no effect but its additions and its own variables.
+func (f *filling) onlyAdds() bool {
+	pure := true
+	ast.Inspect(flow.Body(f.loop).Node(), func(n ast.Node) bool {
+		var operands []ast.Expr
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			operands = n.Rhs
+			if x, isMap := addsTo(f.Pass, n); x != nil && !isMap {
+				operands = ast.Unparen(n.Rhs[0]).(*ast.CallExpr).Args
+			} else {
+				pure = pure && !slices.ContainsFunc(n.Lhs, func(x ast.Expr) bool { return f.Var(x) == nil && !rule.IsBlank(x) })
+			}
+		case ast.Expr:
+			operands = []ast.Expr{n}
+		case *ast.SendStmt, *ast.GoStmt, *ast.DeferStmt:
+			pure = false
+		}
+		pure = pure && !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Pure(x) })
+		return pure && operands == nil
+	})
+	return pure
+}

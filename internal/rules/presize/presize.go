@@ -1,0 +1,288 @@
+// Package presize gives slices and maps the capacity that a loop will fill.
+package presize
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Give a slice or map the capacity that a loop will fill.
+
+Before:
+
+	names := []string{}
+	for _, u := range users {
+		names = append(names, u.Name)
+	}
+
+After:
+
+	names := make([]string, 0, len(users))
+	for _, u := range users {
+		names = append(names, u.Name)
+	}
+
+It covers range loops and counted loops, several appends in one pass, and a loop within a loop.
+A loop that filters gets room for all its input. A nil slice stays nil until its first element.
+A count that may be negative is tested first. One that is not the length of anything, in a loop
+that may fail, is capped, since it may come from bad input.
+
+Nothing may read the capacity, append to the slice into another variable, or hold on to it or
+to one of its elements before the loop ends.
+`
+
+// Rule is the presize rule.
+var Rule = rule.New("presize", report.Growth, doc, run)
+
+// A filling is a loop that adds to one slice or map.
+type filling struct {
+	*rule.Pass
+	e      *rule.Edit
+	loop   rule.Cursor
+	target ast.Expr
+	root   *types.Var    // the variable that target is, or is a field of
+	adds   []rule.Cursor // the statements that add to it
+	isMap  bool
+}
+
+func run(p *rule.Pass) {
+	var fillings []*filling
+	for at, stmt := range rule.Nodes[*ast.AssignStmt](p.Root()) {
+		target, isMap := addsTo(p, stmt)
+		root := flow.Root(p, target)
+		if root == nil || root.Kind() == types.PackageVar || !rule.InList(at) {
+			continue
+		}
+		loops := slices.DeleteFunc(flow.Loops(at), func(loop rule.Cursor) bool { return loop.Node().Pos() < root.Pos() })
+		if len(loops) == 0 {
+			continue
+		}
+		loop := loops[len(loops)-1]
+		i := slices.IndexFunc(fillings, func(f *filling) bool { return f.loop == loop && flow.Same(p, f.target, target) })
+		if i < 0 {
+			i = len(fillings)
+			fillings = append(fillings, &filling{Pass: p, e: p.Edit(at), loop: loop, target: target, root: root, isMap: isMap})
+		}
+		fillings[i].adds = append(fillings[i].adds, at)
+		fillings[i].e.Cost(stmt)
+	}
+	for _, f := range fillings {
+		f.rewrite()
+	}
+}
+
+// addsTo returns x if stmt is x = append(x, ...) or x[key] = value.
+func addsTo(p *rule.Pass, stmt *ast.AssignStmt) (x ast.Expr, isMap bool) {
+	if stmt.Tok != token.ASSIGN || len(stmt.Lhs) != 1 {
+		return nil, false
+	}
+	left, right := stmt.Lhs[0], ast.Unparen(stmt.Rhs[0])
+	if p.Callee(right) == "append" {
+		if args := right.(*ast.CallExpr).Args; len(args) > 1 && flow.Same(p, left, args[0]) {
+			return left, false
+		}
+	}
+	index, ok := left.(*ast.IndexExpr)
+	if !ok {
+		return nil, false
+	}
+	for n := range ast.Preorder(right) {
+		if x, ok := n.(*ast.IndexExpr); ok && flow.Same(p, x.X, index.X) {
+			return nil, false // it gathers by key, so there may be few keys
+		}
+	}
+	if _, isMap = p.TypesInfo.TypeOf(index.X).Underlying().(*types.Map); isMap {
+		return index.X, true
+	}
+	return nil, false
+}
+
+func (f *filling) rewrite() {
+	past, ok := f.history()
+	if !ok || f.isMap && past.empty == nil {
+		return
+	}
+	n, ok := f.size()
+	if !ok {
+		return
+	}
+	// The new code repeats these, so their names have to stay.
+	f.e.Claim(f.target)
+	for _, x := range n.operands {
+		f.e.Claim(x)
+	}
+	if f.isMap {
+		f.rewriteMap(past, n)
+	} else {
+		f.rewriteSlice(past, n)
+	}
+	f.e.Done("give %s its capacity at once", types.ExprString(f.target))
+}
+
+func (f *filling) rewriteMap(past history, n size) {
+	switch {
+	case f.fitsAt(past, n):
+		f.remake(past, n)
+	case past.private && past.untouched:
+		f.beforeLoop(n, n.guard, f.e.Text(f.target)+" = make("+f.typeText(past)+", "+n.text+")")
+	default:
+		f.e.Block("the size is not known where the map is made")
+	}
+}
+
+func (f *filling) rewriteSlice(past history, n size) {
+	f.checkCapacityUnseen()
+	name := f.e.Text(f.target)
+	if !past.private && (!n.exact || f.canLeave() || !f.onlyAdds()) {
+		f.e.Block("other code may look at the slice while it is filled")
+	}
+	remade := func() string { return name + " = make(" + f.typeText(past) + ", 0, " + n.text + ")" }
+	before, after := f.addsBeside(rule.Cursor.PrevSibling), f.addsBeside(rule.Cursor.NextSibling)
+	if past.private && f.redeclare(past, n.plus(before+after), before > 0) {
+		return
+	}
+	if past.private && (!past.mayBeNil || n.exact && !f.canLeave()) {
+		n = n.plus(after)
+	}
+	switch {
+	case past.private && past.untouched && f.fitsAt(past, n):
+		f.remake(past, n)
+	case past.private && past.mayBeNil && (!n.exact || f.exposedWhileNil()):
+		f.onFirstAdd(past, n)
+	case past.private && past.stillEmpty && (n.guard != "" || !f.GoAtLeast(f.loop, "go1.21")):
+		f.beforeLoop(n, n.positive(), remade())
+	case !f.GoAtLeast(f.loop, "go1.21") || !n.isInt:
+		f.e.Block("the slice may not be empty, and slices.Grow needs Go 1.21 and an int")
+	default:
+		guard := n.guard
+		if f.Var(f.target) == nil && !past.private {
+			guard = n.positive() // a loop that never runs does not touch the field
+		}
+		f.beforeLoop(n, guard, name+" = "+f.e.Import("slices")+".Grow("+name+", "+n.text+")")
+	}
+}
+
+// addsBeside counts the elements that are appended right before or right after the loop.
+func (f *filling) addsBeside(next func(rule.Cursor) (rule.Cursor, bool)) (count int) {
+	for at, ok := next(flow.WithLabels(f.loop)); ok && f.isPlainAdd(at); at, ok = next(at) {
+		count += len(appendIn(at).Args) - 1
+	}
+	return count
+}
+
+func (f *filling) isPlainAdd(at rule.Cursor) bool {
+	stmt, ok := at.Node().(*ast.AssignStmt)
+	if !ok {
+		return false
+	}
+	x, isMap := addsTo(f.Pass, stmt)
+	return x != nil && !isMap && flow.Same(f.Pass, x, f.target) && !appendIn(at).Ellipsis.IsValid()
+}
+
+// redeclare sizes a slice that is declared empty and appended to at once, and so is never seen to be nil.
+func (f *filling) redeclare(past history, n size, appendedTo bool) bool {
+	if !appendedTo || n.guard != "" || len(n.prelude) > 0 || f.Var(f.target) == nil || past.typ == nil || past.filled {
+		return false
+	}
+	decl, ok := flow.WithLabels(f.loop).PrevSibling()
+	for ok && f.isPlainAdd(decl) {
+		decl, ok = decl.PrevSibling()
+	}
+	def, _ := f.Def(f.root)
+	if !ok || !decl.Contains(def) || !declaresOne(decl) || slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
+		return !f.Total(x) || !f.Stable(x) || !flow.MeansTheSame(f.Pass, x, decl.Node())
+	}) {
+		return false
+	}
+	f.e.Replace(decl.Node(), f.root.Name()+" := make("+f.e.Text(past.typ)+", 0, "+n.text+")")
+	return true
+}
+
+func declaresOne(stmt rule.Cursor) bool {
+	if assign, ok := stmt.Node().(*ast.AssignStmt); ok {
+		return len(assign.Lhs) == 1
+	}
+	names := 0
+	for _, spec := range rule.Nodes[*ast.ValueSpec](stmt) {
+		names += len(spec.Names) + len(spec.Values)
+	}
+	return names == 1
+}
+
+// fitsAt reports whether the size can be computed where the empty value is made.
+func (f *filling) fitsAt(past history, n size) bool {
+	if past.empty == nil || n.guard != "" && (n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21")) {
+		return false
+	}
+	made := past.madeBy.Node()
+	quiet, adjacent := f.between(past.madeBy)
+	if len(n.prelude) > 0 && !adjacent || !adjacent && !quiet && n.guard != "" {
+		return false // what lies between may be the test of the count
+	}
+	if assign, ok := made.(*ast.AssignStmt); ok {
+		quiet = quiet && !slices.ContainsFunc(assign.Rhs, func(x ast.Expr) bool { return !f.Pure(x) })
+	} else {
+		quiet = quiet && f.Pure(made)
+	}
+	return (quiet || len(n.prelude) == 0) && !slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
+		anywhere := f.Total(x) && f.Stable(x)
+		return !flow.MeansTheSame(f.Pass, x, made) || f.changesBetween(x, made) || !quiet && !anywhere
+	})
+}
+
+func (f *filling) remake(past history, n size) {
+	text := n.text
+	if n.guard != "" {
+		text = n.clamped
+	}
+	if !f.isMap {
+		text = "0, " + text
+	}
+	f.e.InsertBefore(past.madeBy.Node(), n.prelude...)
+	f.e.Replace(past.empty, "make("+f.typeText(past)+", "+text+")")
+}
+
+func (f *filling) beforeLoop(n size, guard, stmt string) {
+	if guard != "" {
+		stmt = "if " + guard + " {\n" + stmt + "\n}"
+	}
+	f.e.InsertBefore(flow.WithLabels(f.loop).Node(), append(n.prelude, stmt)...)
+}
+
+// onFirstAdd makes the slice just before its first element, so that it is nil as long as it was.
+func (f *filling) onFirstAdd(past history, n size) {
+	if len(f.adds) > 2 || slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return appendIn(add).Ellipsis.IsValid() }) {
+		f.e.Block("the slice must stay nil if nothing is added")
+	}
+	for _, x := range n.operands {
+		if !f.Total(x) || !f.Stable(x) || f.changesIn(x, f.loop.Node()) ||
+			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !flow.MeansTheSame(f.Pass, x, add.Node()) }) {
+			count := f.e.Local("size", "capacity")
+			n.prelude, n.text = append(n.prelude, count+" := "+n.text), count
+			break
+		}
+	}
+	f.e.InsertBefore(flow.WithLabels(f.loop).Node(), n.prelude...)
+	name := f.e.Text(f.target)
+	for _, add := range f.adds {
+		f.e.InsertBefore(add.Node(), "if "+name+" == nil {\n"+name+" = make("+f.typeText(past)+", 0, "+n.text+")\n}")
+	}
+}
+
+func (f *filling) typeText(past history) string {
+	if past.typ != nil && flow.MeansTheSame(f.Pass, past.typ, f.adds[0].Node()) {
+		return f.e.Text(past.typ)
+	}
+	return f.e.Type(f.TypesInfo.TypeOf(f.target))
+}
+
+func appendIn(add rule.Cursor) *ast.CallExpr {
+	return ast.Unparen(add.Node().(*ast.AssignStmt).Rhs[0]).(*ast.CallExpr)
+}

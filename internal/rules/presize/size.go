@@ -1,0 +1,288 @@
+package presize
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// A size is an expression for a number of passes or of elements.
+type size struct {
+	text     string
+	loose    bool       // text needs parentheses in a product
+	prelude  []string   // statements that must run first
+	operands []ast.Expr // what text and the prelude read
+	guard    string     // if not empty, text is valid only when this holds
+	clamped  string     // text made valid without the guard, if that can be done
+	exact    bool       // it is positive only if something is added
+	bounded  bool       // it is in proportion to memory that exists
+	isInt    bool
+}
+
+func (n size) positive() string { return cmp.Or(n.guard, n.text+" > 0") }
+
+func (n size) factor() string {
+	if n.loose {
+		return "(" + n.text + ")"
+	}
+	return n.text
+}
+
+func (n size) times(k int) size {
+	if k != 1 {
+		n.text, n.loose, n.clamped = fmt.Sprintf("%d*%s", k, n.factor()), false, ""
+	}
+	return n
+}
+
+// plus adds elements that come with or without the loop. A guarded size is left as it is.
+func (n size) plus(k int) size {
+	if k > 0 && n.guard == "" {
+		n.text, n.loose = fmt.Sprintf("%s+%d", n.text, k), true
+	}
+	return n
+}
+
+// uncheckedCount caps a count that may come from bad input.
+const uncheckedCount = 4096
+
+// size returns how many elements the loop adds, at most.
+func (f *filling) size() (size, bool) {
+	n, ok := f.passes(f.loop)
+	if !ok {
+		return n, false
+	}
+	var t tally
+	least, most := f.count(flow.Body(f.loop), &t)
+	if t.unknown || slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return flow.Mentions(f.Pass, x, f.root) && f.Var(f.target) != nil }) {
+		return n, false
+	}
+	n.exact = least == most && !t.skips
+	switch {
+	case t.breaks:
+		f.e.Block("the loop may stop long before its end")
+	case !n.bounded && !n.exact:
+		f.e.Block("the loop adds on only some of its passes, and their number has no bound")
+	case (most != 1 || len(t.terms) > 0) && !n.isInt:
+		f.e.Block("the size might overflow the type of the count")
+	}
+	if len(t.terms) > 0 {
+		return f.total(n, most, t.terms), true
+	}
+	if !n.bounded && f.mayFail() {
+		n = f.capped(n)
+	}
+	return n.times(most), true
+}
+
+// mayFail reports whether the loop shows a way to end early: a return, or an index out of range.
+func (f *filling) mayFail() bool {
+	for n := range ast.Preorder(flow.Body(f.loop).Node()) {
+		switch n := n.(type) {
+		case *ast.ReturnStmt, *ast.SliceExpr:
+			return true
+		case *ast.IndexExpr:
+			if _, isMap := f.TypesInfo.TypeOf(n.X).Underlying().(*types.Map); !isMap {
+				return true
+			}
+		case *ast.CallExpr:
+			if tv := f.TypesInfo.Types[n.Fun]; f.Callee(n) == "panic" || !tv.IsType() && !tv.IsBuiltin() && !f.Pure(n) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (f *filling) capped(n size) size {
+	if n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21") {
+		f.e.Block("the loop may fail long before it reaches its count")
+	}
+	n.text, n.loose, n.clamped = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false, ""
+	return n
+}
+
+// A tally gathers what a pass of the loop does besides adding a fixed number of elements.
+type tally struct {
+	terms                  []term
+	skips, breaks, unknown bool
+}
+
+// A term is the number of elements that an inner loop or a spread slice adds.
+type term struct {
+	size
+	at rule.Cursor
+}
+
+// count returns the least and the most elements that stmt adds one by one.
+func (f *filling) count(stmt rule.Cursor, t *tally) (least, most int) {
+	switch n := stmt.Node().(type) {
+	case *ast.AssignStmt:
+		return f.countAdd(stmt, t)
+	case *ast.BranchStmt:
+		t.skips = t.skips || n.Pos() < f.adds[len(f.adds)-1].Node().Pos()
+		t.breaks = t.breaks || f.endsLoop(stmt)
+	case *ast.ForStmt, *ast.RangeStmt:
+		f.countInner(stmt, t)
+	case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
+		for child := range stmt.Children() {
+			l, m := f.count(child, t)
+			least, most = least+l, most+m
+		}
+	case *ast.IfStmt:
+		return f.countBranches(stmt, n.Else != nil, t)
+	case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+		clauses := flow.Body(stmt)
+		total := slices.ContainsFunc(clauses.Node().(*ast.BlockStmt).List, func(s ast.Stmt) bool {
+			clause, ok := s.(*ast.CaseClause)
+			return ok && clause.List == nil
+		})
+		return f.countBranches(clauses, total, t)
+	}
+	return least, most
+}
+
+func (f *filling) countBranches(parent rule.Cursor, total bool, t *tally) (least, most int) {
+	terms, least := len(t.terms), -1
+	for branch := range parent.Children() {
+		switch branch.Node().(type) {
+		case *ast.BlockStmt, *ast.IfStmt, *ast.CaseClause, *ast.CommClause:
+			l, m := f.count(branch, t)
+			if most = max(most, m); least < 0 || l < least {
+				least = l
+			}
+		}
+	}
+	t.skips = t.skips || len(t.terms) > terms
+	if !total {
+		return 0, most
+	}
+	return least, most
+}
+
+func (f *filling) countAdd(stmt rule.Cursor, t *tally) (least, most int) {
+	switch {
+	case !slices.Contains(f.adds, stmt):
+		return 0, 0
+	case f.isMap:
+		return 1, 1
+	}
+	call := appendIn(stmt)
+	if !call.Ellipsis.IsValid() {
+		return len(call.Args) - 1, len(call.Args) - 1
+	}
+	if text, ok := f.ConstString(call.Args[1]); ok {
+		return len(text), len(text)
+	}
+	t.unknown = t.unknown || !f.readable(call.Args[1])
+	t.terms = append(t.terms, term{f.length(call.Args[1]), stmt})
+	return 0, 0
+}
+
+func (f *filling) countInner(loop rule.Cursor, t *tally) {
+	var inner tally
+	least, most := f.count(flow.Body(loop), &inner)
+	t.breaks = t.breaks || inner.breaks
+	if most == 0 && len(inner.terms) == 0 && !inner.unknown {
+		for _, branch := range rule.Nodes[*ast.BranchStmt](loop) {
+			t.skips = t.skips || branch.Label != nil
+		}
+		return
+	}
+	n, ok := f.passes(loop)
+	t.unknown = t.unknown || !ok || inner.unknown || len(inner.terms) > 0 || !n.isInt
+	t.skips = t.skips || inner.skips || least != most
+	t.terms = append(t.terms, term{n.times(most), loop})
+}
+
+// endsLoop reports whether a branch statement leaves the filling loop.
+func (f *filling) endsLoop(at rule.Cursor) bool {
+	branch := at.Node().(*ast.BranchStmt)
+	if branch.Label != nil {
+		label := f.TypesInfo.Uses[branch.Label].Pos()
+		own := flow.WithLabels(f.loop).Node().Pos()
+		return label < own || label > f.loop.Node().End() || label == own && branch.Tok != token.CONTINUE
+	}
+	for outer := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
+		return branch.Tok == token.BREAK && outer == f.loop
+	}
+	return false
+}
+
+// total adds up the terms of every pass, by a product if they are all alike and else by a loop.
+func (f *filling) total(passes size, fixed int, terms []term) size {
+	var parts, guards []string
+	var operands []ast.Expr
+	bounded := passes.bounded
+	for _, t := range terms {
+		parts, operands, bounded = append(parts, t.text), append(operands, t.operands...), bounded && t.bounded
+		if t.guard != "" {
+			guards = append(guards, t.guard)
+		}
+	}
+	if fixed > 0 {
+		parts = append(parts, fmt.Sprint(fixed))
+	}
+	each := size{text: strings.Join(parts, " + "), loose: len(parts) > 1 || terms[0].loose}
+	quiet := f.onlyAdds()
+	varies := false
+	for _, x := range operands {
+		varies = varies || !flow.MeansTheSame(f.Pass, x, f.loop.Node())
+		// Reading x early must not panic where the loop would not have.
+		if !f.knownAhead(x) || !f.Total(x) && (!passes.exact || !quiet || f.canLeave()) {
+			f.e.Block("the size of the inner part is not known before the loop")
+		}
+		passes.exact = passes.exact && (quiet || f.Stable(x))
+	}
+	if varies {
+		return f.sum(passes, each, operands, len(guards) > 0)
+	}
+	if !passes.exact || len(guards) > 0 && len(parts) > 1 || !bounded && f.mayFail() || flow.Has[*ast.ReturnStmt](f.loop.Node()) {
+		f.e.Block("the product of the counts may be far more than the loop adds")
+	}
+	if len(guards) > 0 || slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Total(x) }) {
+		passes.guard = strings.Join(append([]string{passes.positive()}, guards...), " && ")
+	}
+	passes.text, passes.loose, passes.clamped = passes.factor()+"*"+each.factor(), false, ""
+	passes.operands = append(passes.operands, operands...)
+	return passes
+}
+
+// knownAhead reports whether x depends on nothing that the loop's body declares or assigns.
+func (f *filling) knownAhead(x ast.Expr) bool {
+	body := flow.Body(f.loop).Node()
+	for n := range ast.Preorder(x) {
+		id, _ := n.(*ast.Ident)
+		if obj := f.TypesInfo.Uses[id]; obj != nil && (body.Pos() <= obj.Pos() && obj.Pos() < body.End() || obj == f.root && f.Var(f.target) != nil) {
+			return false
+		}
+	}
+	return !f.changesIn(x, body)
+}
+
+func (f *filling) sum(passes, each size, operands []ast.Expr, guarded bool) size {
+	loop, ok := f.loop.Node().(*ast.RangeStmt)
+	if !ok || guarded || loop.Tok != token.DEFINE || len(passes.prelude) > 0 || !f.readable(loop.X) {
+		f.e.Block("the size of the inner part is not known before the loop")
+		return passes
+	}
+	name := func(x ast.Expr) string {
+		if x != nil && f.Var(x) != nil && slices.ContainsFunc(operands, func(operand ast.Expr) bool { return flow.Mentions(f.Pass, operand, f.Var(x)) }) {
+			return f.e.Text(x)
+		}
+		return "_"
+	}
+	vars := strings.TrimSuffix(name(loop.Key)+", "+name(loop.Value), ", _")
+	total := f.e.Local("size", "total", "n")
+	return size{
+		text: total, exact: passes.exact, bounded: true, isInt: true, operands: passes.operands,
+		prelude: []string{total + " := 0", fmt.Sprintf("for %s := range %s {\n%s += %s\n}", vars, f.e.Text(loop.X), total, each.text)},
+	}
+}

@@ -1,0 +1,144 @@
+// Package rangecopy stops range loops from copying large elements.
+package rangecopy
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Point at a large element in a range loop instead of copying it.
+
+Before:
+
+	for _, v := range vehicles {
+		total += v.Speeds[slot]
+	}
+
+After:
+
+	for i := range vehicles {
+		v := &vehicles[i]
+		total += v.Speeds[slot]
+	}
+
+It covers slices and arrays whose elements have 128 bytes or more, and large arrays, which range
+copies whole. The loop must not change or keep its copy. Up to the last use of the copy, nothing
+in the loop or in what it calls may write to memory that could be an element, or synchronize with
+another goroutine.
+`
+
+// Rule is the range-copy rule.
+var Rule = rule.New("range-copy", report.Copying, doc, run)
+
+// The sizes in bytes from which a copy is worth avoiding.
+const (
+	largeElement = 128
+	largeArray   = 1024
+)
+
+func run(p *rule.Pass) {
+	for at, loop := range rule.Nodes[*ast.RangeStmt](p.Root()) {
+		if loop.Tok != token.DEFINE || loop.Value == nil || rule.IsBlank(loop.Value) {
+			continue
+		}
+		v, t := p.Var(loop.Value), p.TypesInfo.TypeOf(loop.X).Underlying()
+		_, isSlice := t.(*types.Slice)
+		_, isArray := t.(*types.Array)
+		isArray = isArray && p.TypesInfo.Types[loop.X].Addressable()
+		large := (isSlice || isArray) && sizeOf(p, v.Type()) >= largeElement
+		if !large && (!isArray || sizeOf(p, t) < largeArray) {
+			continue
+		}
+		e := p.Edit(at)
+		e.Cost(loop.X)
+		checked := loop.Body.List
+		if isSlice { // the next element is copied only after this pass
+			for len(checked) > 0 && !flow.Mentions(p, checked[len(checked)-1], v) {
+				checked = checked[:len(checked)-1]
+			}
+		}
+		if reason := flow.MayWrite(p, v.Type(), checked); reason != "" {
+			e.Block("an element may change while the loop reads it: " + reason)
+		}
+		if large {
+			pointAtElement(p, e, at, isArray)
+		} else {
+			e.Replace(loop.X, "&"+e.Operand(loop.X, token.UnaryPrec))
+		}
+		e.Done("range without copying")
+	}
+}
+
+// sizeOf returns zero for a type whose size depends on a type parameter.
+func sizeOf(p *rule.Pass, t types.Type) int64 {
+	if flow.IsGeneric(t) {
+		return 0
+	}
+	return p.TypesSizes.Sizeof(t)
+}
+
+func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
+	loop := at.Node().(*ast.RangeStmt)
+	v := p.Var(loop.Value)
+	fate := flow.OfStorage(p, v, flow.Query{Scope: flow.Body(at)})
+	switch {
+	case fate.Kept != "":
+		e.Block("the copy " + fate.Kept)
+	case fate.Changed != "":
+		e.Block("the copy " + fate.Changed)
+	case fate.Aliased:
+		e.Block("the copy has its address stored")
+	}
+	items := e.Operand(loop.X, token.HighestPrec)
+	if root := flow.Root(p, loop.X); root == nil || !p.Fixed(root) || !p.Total(loop.X) || !flow.MeansTheSame(p, loop.X, loop.Body.List[0]) {
+		value := e.Text(loop.X)
+		if isArray {
+			value = "&" + e.Operand(loop.X, token.UnaryPrec)
+		}
+		items = e.Local(rule.Camel(rule.NameOf(loop.X)), "items")
+		e.InsertBefore(flow.WithLabels(at).Node(), items+" := "+value)
+		e.Replace(loop.X, items)
+	}
+	e.Claim(loop.X)
+	index := e.Text(loop.Key)
+	if rule.IsBlank(loop.Key) {
+		index = e.Local("i", "j", "k")
+	}
+	e.ReplaceRange(loop.Key.Pos(), loop.Value.End(), index)
+	e.InsertAfter(&ast.BadStmt{From: loop.Body.Lbrace, To: loop.Body.Lbrace + 1}, v.Name()+" := &"+items+"["+index+"];")
+	for _, use := range p.Uses(v) {
+		if rule.Function(use) != rule.Function(at) {
+			e.Block("the copy is captured by a function literal")
+		}
+		dereference(e, use)
+	}
+	if redeclared(p, loop, v) {
+		e.Block("the loop declares the name again")
+	}
+}
+
+// dereference makes a use of the copy a use of the pointer.
+func dereference(e *rule.Edit, use rule.Cursor) {
+	name := use.Node().(*ast.Ident).Name
+	switch use.ParentEdgeKind() {
+	case edge.SelectorExpr_X, edge.IndexExpr_X, edge.SliceExpr_X:
+		e.Claim(use.Node())
+	case edge.UnaryExpr_X:
+		e.Replace(use.Parent().Node(), name)
+	default:
+		e.ReplaceExpr(use, "*"+name)
+	}
+}
+
+func redeclared(p *rule.Pass, loop *ast.RangeStmt, v *types.Var) bool {
+	return slices.Contains(p.TypesInfo.Scopes[loop.Body].Names(), v.Name())
+}

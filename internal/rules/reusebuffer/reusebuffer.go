@@ -1,0 +1,132 @@
+// Package reusebuffer makes one buffer serve every pass of a loop.
+package reusebuffer
+
+import (
+	"go/ast"
+	"strings"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+	"github.com/hone/hone/internal/rules/scratch"
+)
+
+const doc = `
+Make one buffer serve every pass of a loop.
+
+Before:
+
+	for _, row := range rows {
+		var line bytes.Buffer
+		encode(&line, row)
+		w.Write(line.Bytes())
+	}
+
+After:
+
+	var line bytes.Buffer
+	for _, row := range rows {
+		line.Reset()
+		encode(&line, row)
+		w.Write(line.Bytes())
+	}
+
+It covers slices, arrays, maps and bytes.Buffer. Each pass finds the buffer empty or zeroed, as
+before. Nothing may keep the buffer or a slice of it beyond the pass, in the function or in those
+that it is passed to, or be able to tell its capacity. Read and Write methods are trusted not to
+keep their argument, as package io requires, unless one in the same package is seen to.
+`
+
+// Rule is the reuse-buffer rule.
+var Rule = rule.New("reuse-buffer", report.Allocation, doc, run)
+
+func run(p *rule.Pass) {
+	for b := range scratch.All(p) {
+		loops := flow.Loops(b.Stmt)
+		if len(loops) == 0 {
+			continue
+		}
+		fate := b.Fate(flow.Body(loops[0]))
+		if b.OnStack(fate) || fate.Kept != "" && b.Kind != scratch.Sized && b.Kind != scratch.Bytes {
+			continue // a slice or map that is built and kept is a result, not a buffer
+		}
+		e, above := b.Edit(), flow.WithLabels(loops[len(loops)-1]).Node()
+		e.Block(b.Obstacle(fate))
+		if b.Type != nil && !flow.MeansTheSame(p, b.Type, above) || b.ConstantSize() && !flow.MeansTheSame(p, b.Size, above) ||
+			b.Kind == scratch.Bytes && b.Value != nil && !flow.MeansTheSame(p, b.Value, above) {
+			e.Block("the buffer's type or size is declared within the loop")
+		}
+		declaration, reset := parts(b, e, fate)
+		e.InsertBefore(above, declaration)
+		e.Replace(b.Stmt.Node(), strings.Join(reset, "\n"))
+		e.Done("reuse %s in every pass of the loop", b.Var.Name())
+	}
+}
+
+// parts returns the declaration that goes above the loop, and what takes its place within.
+func parts(b *scratch.Buffer, e *rule.Edit, fate flow.Fate) (declaration string, reset []string) {
+	canClear := b.GoAtLeast(b.Stmt, "go1.21")
+	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || !(b.ConstantSize() && canClear) && (fate.Measured != "" || fate.Appended)) {
+		storage := e.Local(rule.Camel(b.Var.Name(), "storage"))
+		return storage + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, storage), b.Var.Name() + " := " + b.Clipped(e, storage)}
+	}
+	name := hoistedName(b, e)
+	same := "var " + name + " " + typeText(b, e)
+	if b.Value != nil && (b.Size == nil || b.ConstantSize()) {
+		same = name + " := " + e.Text(b.Value)
+	}
+	switch b.Kind {
+	case scratch.Bytes:
+		return same, []string{name + ".Reset()"}
+	case scratch.Array:
+		return same, []string{name + " = " + e.Text(b.Type) + "{}"}
+	case scratch.Map:
+		if !canClear {
+			e.Block("clear needs Go 1.21")
+		}
+		if b.Size != nil && !b.ConstantSize() {
+			same = name + " := make(" + e.Text(b.Type) + ")"
+		}
+		return same, []string{"clear(" + name + ")"}
+	case scratch.Grown:
+		if b.ConstantSize() {
+			return same, []string{name + " = " + name + "[:0]"}
+		}
+		return same, append(b.Reserve(e, name), name+" = "+name+"[:0]")
+	}
+	if b.ConstantSize() && canClear {
+		return same, []string{"clear(" + name + ")"}
+	}
+	if fate.NilSeen != "" {
+		return name + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, name)}
+	}
+	return "var " + name + " " + e.Text(b.Type), []string{refill(b, e, name)}
+}
+
+func typeText(b *scratch.Buffer, e *rule.Edit) string {
+	if b.Type == nil {
+		return ""
+	}
+	return e.Text(b.Type)
+}
+
+// refill gives a slice the buffer's length and zeroes it. The compiler knows the form, and leaves the make out.
+func refill(b *scratch.Buffer, e *rule.Edit, name string) string {
+	return name + " = append(" + name + "[:0], " + e.Text(b.Value) + "...)"
+}
+
+// hoistedName returns the buffer's own name, unless that means something else in its function.
+func hoistedName(b *scratch.Buffer, e *rule.Edit) string {
+	for at, id := range rule.Nodes[*ast.Ident](rule.Declaration(b.Stmt)) {
+		selector, _ := at.Parent().Node().(*ast.SelectorExpr)
+		if id.Name != b.Var.Name() || b.TypesInfo.ObjectOf(id) == b.Var || selector != nil && selector.Sel == id {
+			continue
+		}
+		name := e.Local(b.Var.Name())
+		for _, use := range b.Uses(b.Var) {
+			e.Replace(use.Node(), name)
+		}
+		return name
+	}
+	return b.Var.Name()
+}

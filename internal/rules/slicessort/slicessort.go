@@ -1,0 +1,252 @@
+// Package slicessort replaces the reflection of sort.Slice with package slices.
+package slicessort
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+const doc = `
+Sort with package slices, which needs no reflection.
+
+Before:
+
+	sort.Slice(ids, func(i, j int) bool { return ids[i] < ids[j] })
+	sort.Slice(jobs, func(i, j int) bool { return jobs[i].Rank > jobs[j].Rank })
+
+After:
+
+	slices.Sort(ids)
+	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(b.Rank, a.Rank) })
+
+It covers Slice and SliceStable, with one key or several, and Sort of an IntSlice or StringSlice.
+Both packages use one algorithm, so equal elements end up in the same order. The comparison must
+have no effects, and use its indexes only to read the slice. Floating-point keys are left alone,
+since cmp.Compare orders NaN differently. It needs Go 1.21.
+`
+
+// Rule is the slices-sort rule.
+var Rule = rule.New("slices-sort", report.Reflection, doc, run)
+
+type site struct {
+	*rule.Pass
+	e     *rule.Edit
+	slice ast.Expr
+	names map[*types.Var]string // of the elements, by index parameter
+}
+
+func run(p *rule.Pass) {
+	for at, call := range p.Calls("sort.Slice", "sort.SliceStable", "sort.Sort", "sort.Stable") {
+		s := site{Pass: p, e: p.Edit(at), slice: call.Args[0]}
+		if !p.GoAtLeast(at, "go1.21") {
+			s.e.Block("package slices needs Go 1.21")
+		}
+		if len(call.Args) == 1 && s.rewriteAdapter(at) || len(call.Args) == 2 && s.rewrite(at) {
+			s.e.Done("sort without reflection or interfaces")
+		}
+	}
+}
+
+// rewriteAdapter handles sort.Sort(sort.IntSlice(x)), with or without sort.Reverse.
+func (s *site) rewriteAdapter(at rule.Cursor) bool {
+	reversed := s.Callee(s.slice) == "sort.Reverse"
+	if reversed {
+		s.slice = ast.Unparen(s.slice).(*ast.CallExpr).Args[0]
+	}
+	t := s.TypesInfo.TypeOf(s.slice)
+	operand, ok := s.Conversion(s.slice)
+	if !ok || !rule.IsNamed(t, "sort.IntSlice") && !rule.IsNamed(t, "sort.StringSlice") || s.TypesInfo.Types[operand].IsNil() {
+		return false
+	}
+	s.slice = operand
+	return s.sortPlainly(at, reversed)
+}
+
+// sortPlainly sorts integers or strings, among which equal ones cannot be told apart.
+func (s *site) sortPlainly(at rule.Cursor, reversed bool) bool {
+	pkg, slice := s.e.Import("slices"), s.e.Text(s.slice)
+	if reversed {
+		if at.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(at.Parent()) || !flow.Same(s.Pass, s.slice, s.slice) {
+			return false
+		}
+		s.e.InsertAfter(at.Parent().Node(), pkg+".Reverse("+slice+")")
+	}
+	s.e.Replace(at.Node(), pkg+".Sort("+slice+")")
+	return true
+}
+
+func (s *site) rewrite(at rule.Cursor) bool {
+	call, lessAt := at.Node().(*ast.CallExpr), rule.Arg(at, 1)
+	less, isLiteral := lessAt.Node().(*ast.FuncLit)
+	slice, isSlice := s.TypesInfo.TypeOf(s.slice).Underlying().(*types.Slice)
+	if !isLiteral || !isSlice || !flow.Same(s.Pass, s.slice, s.slice) || at.ParentEdgeKind() != edge.ExprStmt_X {
+		return false
+	}
+	sig := s.TypesInfo.TypeOf(less).(*types.Signature)
+	i, j := sig.Params().At(0), sig.Params().At(1)
+	if left, right, ok := s.onlyComparison(less); ok && isOrdered(slice.Elem()) && left != right &&
+		(left == i || left == j) && (right == i || right == j) && s.sortPlainly(at, left == j) {
+		return true
+	}
+
+	a, b := s.e.Local("a", "x"), s.e.Local("b", "y")
+	s.names = map[*types.Var]string{i: a, j: b}
+	s.checkIndexes(i)
+	s.checkIndexes(j)
+	if sig.Results().At(0).Name() != "" || !s.readsOnly(less.Body) {
+		s.e.Block("the comparison may have effects")
+	}
+	name := map[string]string{"sort.Slice": "SortFunc", "sort.SliceStable": "SortStableFunc"}[s.Callee(call)]
+	s.e.Replace(call.Fun, s.e.Import("slices")+"."+name)
+	s.e.Replace(less.Type, "func("+a+", "+b+" "+s.e.Type(slice.Elem())+") int")
+	s.rewriteBody(lessAt)
+	return true
+}
+
+// onlyComparison returns x and y if less is "return slice[x] < slice[y]", or the same with >.
+func (s *site) onlyComparison(less *ast.FuncLit) (x, y *types.Var, ok bool) {
+	ret, ok := less.Body.List[0].(*ast.ReturnStmt)
+	if !ok || len(ret.Results) != 1 {
+		return nil, nil, false
+	}
+	left, right, ok := ordering(ret.Results[0])
+	return s.indexOf(left), s.indexOf(right), ok
+}
+
+// ordering returns the operands of x < y or y > x.
+func ordering(test ast.Expr) (x, y ast.Expr, ok bool) {
+	op, ok := ast.Unparen(test).(*ast.BinaryExpr)
+	switch {
+	case ok && op.Op == token.LSS:
+		return op.X, op.Y, true
+	case ok && op.Op == token.GTR:
+		return op.Y, op.X, true
+	}
+	return nil, nil, false
+}
+
+// indexOf returns i if x is slice[i].
+func (s *site) indexOf(x ast.Node) *types.Var {
+	if index, ok := x.(*ast.IndexExpr); ok && flow.Same(s.Pass, index.X, s.slice) {
+		return s.Var(index.Index)
+	}
+	return nil
+}
+
+func (s *site) checkIndexes(index *types.Var) {
+	for _, use := range s.Uses(index) {
+		if s.indexOf(use.Parent().Node()) != index || s.Access(use.Parent()) != rule.Read {
+			s.e.Block("the comparison needs more than the values of the two elements")
+		}
+	}
+}
+
+// readsOnly reports whether body does nothing but declare variables, branch and return.
+func (s *site) readsOnly(body *ast.BlockStmt) bool {
+	ok := true
+	ast.Inspect(body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.CallExpr:
+			if name := s.Callee(n); name == "(time.Time).Before" || name == "(time.Time).After" || name == "(time.Time).Equal" {
+				return true
+			}
+			ok = ok && s.Pure(n)
+		case *ast.AssignStmt:
+			ok = ok && n.Tok == token.DEFINE
+		case *ast.UnaryExpr:
+			ok = ok && n.Op != token.ARROW
+		case *ast.FuncLit, *ast.IncDecStmt, *ast.SendStmt, *ast.GoStmt, *ast.DeferStmt, *ast.RangeStmt:
+			ok = false
+		}
+		return ok
+	})
+	return ok
+}
+
+func (s *site) rewriteBody(less rule.Cursor) {
+	body := less.Node().(*ast.FuncLit).Body
+	ast.Inspect(body, func(n ast.Node) bool {
+		if name := s.names[s.indexOf(n)]; name != "" {
+			s.e.Replace(n, name)
+			return false
+		}
+		ret, ok := n.(*ast.ReturnStmt)
+		if ok && len(ret.Results) == 1 {
+			s.e.Replace(ret.Results[0], s.threeWay(ret.Results[0], ret == body.List[len(body.List)-1]))
+		}
+		return !ok
+	})
+}
+
+// threeWay returns an expression that is negative exactly when test is true.
+func (s *site) threeWay(test ast.Expr, last bool) string {
+	if value := s.TypesInfo.Types[test].Value; value != nil {
+		switch {
+		case constant.BoolVal(value):
+			return "-1"
+		case last:
+			return "0"
+		}
+		return "1"
+	}
+	if name := s.Callee(test); name == "(time.Time).Before" || name == "(time.Time).After" {
+		call := ast.Unparen(test).(*ast.CallExpr)
+		x, y := ast.Unparen(call.Fun).(*ast.SelectorExpr).X, call.Args[0]
+		if _, pointed := y.(*ast.StarExpr); pointed || !rule.IsNamed(s.TypesInfo.TypeOf(x), "time.Time") {
+			s.e.Block("the key only embeds or points to a time")
+		}
+		if name == "(time.Time).After" {
+			x, y = y, x
+		}
+		return s.text(x) + ".Compare(" + s.text(y) + ")"
+	}
+	x, y, ok := ordering(test)
+	if !ok {
+		s.e.Block("the comparison is not made of < and >")
+		return ""
+	}
+	if zero, ok := s.ConstInt(y); ok && zero == 0 && types.Identical(s.TypesInfo.TypeOf(x), types.Typ[types.Int]) {
+		return s.text(x)
+	}
+	if !isOrdered(s.TypesInfo.TypeOf(x)) {
+		s.e.Block("the keys may be NaN, which cmp.Compare puts first")
+	}
+	if rule.IsString(s.TypesInfo.TypeOf(x)) {
+		return s.e.Import("strings") + ".Compare(" + s.text(x) + ", " + s.text(y) + ")"
+	}
+	return s.e.Import("cmp") + ".Compare(" + s.text(x) + ", " + s.text(y) + ")"
+}
+
+// text returns the source of x, with the elements called by their new names.
+func (s *site) text(x ast.Expr) string {
+	var elements []string
+	occurrences := map[string]int{}
+	for n := range ast.Preorder(x) {
+		if name := s.names[s.indexOf(n)]; name != "" {
+			elements = append(elements, s.e.Text(n), name)
+			occurrences[s.e.Text(n)]++
+		}
+	}
+	text := s.e.Text(x)
+	for element, n := range occurrences {
+		if strings.Count(text, element) != n { // as s[i] is found in keys[i]
+			s.e.Block("the comparison is too intricate to rewrite")
+		}
+	}
+	return strings.NewReplacer(elements...).Replace(text)
+}
+
+// isOrdered reports whether t is an integer or string type, whose order is total.
+func isOrdered(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&(types.IsInteger|types.IsString) != 0
+}
