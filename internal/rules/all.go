@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/rules/hoistregexp"
 	"github.com/hone/hone/internal/rules/hoistreplacer"
 	"github.com/hone/hone/internal/rules/rule"
+	"github.com/hone/hone/internal/rules/usebuilder"
 	"github.com/hone/hone/internal/rules/writeparts"
 
 	"github.com/hone/hone/internal/rules/atomiccounter"
