@@ -80,7 +80,7 @@ func (c *call) run(action scenario.Action, text []byte) (failure stats.Counter, 
 		case scenario.StopGracefully:
 			l.Drain()
 		case scenario.StopNow:
-			l.Stop(ErrStopNow)
+			l.halt(ErrStopNow)
 		}
 	case scenario.Log:
 		if hook := l.cfg.Hooks.Log; hook != nil {

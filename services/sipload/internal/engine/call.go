@@ -46,6 +46,7 @@ type call struct {
 	peer      transport.Peer
 	private   bool  // peer.Conn is the call's to close
 	connIndex int32 // in loop.byConn
+	train     int   // the number of the latest that took one of its messages
 
 	cseq           int
 	peerTag        []byte
@@ -96,7 +97,7 @@ func (l *loop) newCall(id []byte, t ticket, now time.Duration) *call {
 	*c = call{
 		loop: l, id: string(id), ticket: t, started: now, cseq: l.cfg.BaseCSeq - 1,
 		variables: c.variables, timerStarts: c.timerStarts, pending: c.pending[:0], peerTag: c.peerTag[:0],
-		invite: invite{uri: c.invite.uri[:0]}, repeats: repeats{reply: c.repeats.reply[:0]},
+		invite: invite{uri: c.invite.uri[:0]},
 	}
 	c.timer.Owner = c
 	c.key = c.id[len(id)-len(l.key(id)):]
@@ -116,7 +117,7 @@ func (c *call) goTo(step int) { c.step, c.entered, c.deadline = step, false, 0 }
 func (c *call) advance() {
 	l := c.loop
 	c.yielded = false
-	for n := 0; !c.ended; n++ {
+	for n := 0; !c.ended && !l.halted; n++ {
 		if c.step >= len(l.steps) {
 			c.end(c.verdict)
 			return
@@ -215,8 +216,8 @@ func (c *call) pause(s *scenario.Step) bool {
 			return true
 		}
 		c.entered, c.deadline = true, l.now+c.pauseLength(s)
-		if s.Timewait && c.step == len(l.steps)-1 && s.Next == scenario.None && l.cfg.Scenario.OnUnexpected == scenario.None && !l.client {
-			c.setLast(nil) // nothing can read it any more, and servers hold most of their calls here
+		if s.Timewait && c.step == len(l.steps)-1 && s.Next == scenario.None {
+			c.linger()
 		}
 	}
 	if l.now < c.deadline {
@@ -224,6 +225,17 @@ func (c *call) pause(s *scenario.Step) bool {
 	}
 	c.branch(s)
 	return true
+}
+
+// linger makes the last pause cheap, since servers hold most of their calls there.
+func (c *call) linger() {
+	const grain = 10 * time.Millisecond // calls that end together share one wake-up
+	if c.deadline > c.loop.now+100*grain {
+		c.deadline = (c.deadline + grain - 1).Truncate(grain)
+	}
+	if c.loop.cfg.Scenario.OnUnexpected == scenario.None && !c.loop.client {
+		c.setLast(nil) // nothing can read it any more
+	}
 }
 
 func (c *call) pauseLength(s *scenario.Step) time.Duration {
@@ -301,6 +313,7 @@ func (c *call) end(cause stats.Counter) {
 	}
 	c.pending = slices.Delete(c.pending, 0, len(c.pending))
 	c.stopRetransmission()
+	c.repeats.reply.drop()
 	l.timers.Stop(&c.timer)
 	if c.rare != nil && c.rare.media != nil {
 		c.rare.media.Close()

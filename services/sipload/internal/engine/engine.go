@@ -86,7 +86,7 @@ type Settings struct {
 // DefaultSettings returns SIPp's defaults.
 func DefaultSettings() Settings {
 	return Settings{
-		Calls: int(^uint(0) >> 1), Rate: 10, Loops: 1, Batch: time.Millisecond,
+		Calls: int(^uint(0) >> 1), Rate: 10, Loops: 1, Batch: 2 * time.Millisecond,
 		CallID: "%u-%p@%s", BaseCSeq: 1, DeadCallWait: 33 * time.Second,
 		InviteRetries: 5, OtherRetries: 9, T2: 4 * time.Second,
 		AbortOnUnexpected: true, HangUp: true, AnswerPing: true,

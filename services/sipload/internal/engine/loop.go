@@ -28,6 +28,9 @@ const (
 	// and take work in batches than to wake for each piece.
 	busyWindow = 20 * time.Millisecond
 	busyWork   = 40
+	// The runtime rounds a sleep down to whole milliseconds, and then sleeps again for the
+	// rest. A margin smaller than the kernel's timer slack makes one sleep enough.
+	sleepMargin = 40 * time.Microsecond
 
 	minorStall = 500 * time.Millisecond
 	majorStall = 3 * time.Second
@@ -80,9 +83,10 @@ type loop struct {
 	spare     []*call
 	timers    wheel.Wheel[*call]
 	// byConn lists the calls on each connection of a stream transport.
-	byConn     map[transport.Conn]*[]*call
-	unflushed  []transport.Conn
-	twinClosed bool
+	byConn                   map[transport.Conn]*[]*call
+	unflushed                []transport.Conn
+	outbox                   outbox
+	busy, twinClosed, halted bool
 
 	globals []value
 	byUser  map[int][]value
@@ -140,18 +144,17 @@ func (l *loop) run() {
 	l.now = l.clock()
 	windowStart := l.now
 	var windowWork int
-	var busy bool
 	for l.ctx.Err() == nil {
 		work, more := l.turn()
 		if windowWork += work; l.now-windowStart >= busyWindow {
-			busy = l.cfg.Batch > 0 && windowWork >= busyWork*int((l.now-windowStart)/busyWindow)
+			l.busy = l.cfg.Batch > 0 && windowWork >= busyWork*int((l.now-windowStart)/busyWindow)
 			windowStart, windowWork = l.now, 0
 		}
 		switch {
 		case more:
 			runtime.Gosched() // the goroutines that read and write streams may share this thread
-		case busy:
-			time.Sleep(l.cfg.Batch)
+		case l.busy:
+			time.Sleep(l.cfg.Batch + sleepMargin)
 		default:
 			l.idle(timer)
 		}
@@ -171,7 +174,7 @@ func (l *loop) idle(timer *time.Timer) {
 	}
 }
 
-// turn does what is due. It returns how much that was, and whether it left some undone.
+// turn does what is due. It returns the number of messages and starts, and whether it left work undone.
 func (l *loop) turn() (work int, more bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -189,7 +192,7 @@ func (l *loop) turn() (work int, more bool) {
 		starts = l.startCalls()
 	}
 	l.flush()
-	return events + datagrams + timers + starts, max(events, datagrams, timers) >= maxPerTurn || starts == maxStartsPerTurn
+	return events + datagrams + starts, max(events, datagrams, timers) >= maxPerTurn || starts == maxStartsPerTurn
 }
 
 func (l *loop) placesCalls() bool {
@@ -260,6 +263,7 @@ func (l *loop) transmit(to transport.Peer, data []byte) error {
 }
 
 func (l *loop) flush() {
+	l.sendTrains()
 	for _, conn := range l.unflushed {
 		conn.Flush()
 	}
@@ -306,7 +310,11 @@ func (l *loop) dispatch(in arrival) {
 	}
 	l.stats.Counters[stats.Incoming]++
 	c := l.newCall(key, t, in.at)
-	c.hold(in) // steps may come before the first <recv>
+	if c.match(in.message, in.command) == scenario.None {
+		c.hold(in) // steps may come before the first <recv>
+	} else {
+		c.receive(in)
+	}
 	c.advance()
 }
 
@@ -316,7 +324,9 @@ func (l *loop) admitCaller(m *sip.Message, from transport.Peer, command bool) (t
 	switch {
 	case l.answersUnasked(m) && (!begins || !l.awaitsAtFirst(m)):
 		l.stats.Counters[stats.AutoAnswered]++
-		l.answer(m, from)
+		if err := l.transmit(from, l.renderOK(m, l.cfg.LocalPort)); err != nil {
+			l.warn(m, "cannot answer %v: %v", from.Addr, err)
+		}
 		return ticket{}, false
 	case l.dead.has(maphash.Bytes(l.seed, l.key(m.CallID())), l.now):
 		l.stats.Counters[stats.DeadCall]++
@@ -385,5 +395,11 @@ func (l *loop) warn(m *sip.Message, format string, args ...any) {
 
 func (l *loop) fatal(err error) {
 	l.stats.Counters[stats.FatalErrors]++
+	l.halt(err)
+}
+
+// halt ends the run, and keeps this loop's calls from taking another step.
+func (l *loop) halt(err error) {
+	l.halted = true
 	l.Stop(err)
 }

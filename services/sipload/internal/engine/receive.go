@@ -230,7 +230,7 @@ type repeats struct {
 	hashes [4]uint64
 	steps  [4]int32
 	// reply is what replyStep sent in answer to the message with the hash replyTo.
-	reply     []byte
+	reply     kept
 	replyTo   uint64
 	replyStep int32
 	// settled means that the newest message has had its final reply, or needs none.
@@ -245,10 +245,14 @@ func (l *loop) fingerprint(m *sip.Message) uint64 {
 	return maphash.Bytes(l.seed, m.Bytes()) | 1
 }
 
-func (r *repeats) noteReceived(hash uint64, step int, needsNoReply bool) {
+func (r *repeats) noteReceived(hash uint64, step int, isACK bool) {
 	copy(r.hashes[1:], r.hashes[:])
 	copy(r.steps[1:], r.steps[:])
-	r.hashes[0], r.steps[0], r.settled = hash, int32(step), needsNoReply
+	r.hashes[0], r.steps[0], r.settled = hash, int32(step), isACK
+	if isACK { // which shows that the reply arrived
+		r.reply.drop()
+		r.replyTo = 0
+	}
 }
 
 // noteSent keeps a reply. Other requests have retransmissions of their own.
@@ -256,7 +260,8 @@ func (r *repeats) noteSent(s *scenario.Step, data []byte, step int) {
 	if r.settled || s.Method != "" && s.Method != "ACK" && s.Method != "PRACK" {
 		return
 	}
-	r.reply, r.replyTo, r.replyStep = append(r.reply[:0], data...), r.hashes[0], int32(step)
+	r.reply.set(data)
+	r.replyTo, r.replyStep = r.hashes[0], int32(step)
 	r.settled = s.Method != "" || s.Code >= 200
 }
 
@@ -268,7 +273,7 @@ func (c *call) answerRepeat(hash uint64) bool {
 	}
 	c.countRepeat(hash)
 	if hash == r.replyTo {
-		c.resend(int(r.replyStep), r.reply)
+		c.resend(int(r.replyStep), r.reply.bytes())
 	}
 	return true
 }

@@ -7,7 +7,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/hone/hone/services/internal/pool"
 	"github.com/hone/hone/services/sipload/internal/scenario"
 	"github.com/hone/hone/services/sipload/internal/sip"
 	"github.com/hone/hone/services/sipload/internal/stats"
@@ -17,12 +16,10 @@ import (
 
 // retransmission is a message that is sent again until it is answered.
 type retransmission struct {
-	data        *[]byte       // from copies; nil if there is none
+	message     kept
 	due, gap    time.Duration // due is 0 if there is none
 	step, count int32
 }
-
-var copies = pool.New(func() *[]byte { return new([]byte) })
 
 // values returns what a template may read. It is valid until the loop's next rendering.
 func (c *call) values() *template.Values {
@@ -76,7 +73,7 @@ func (c *call) onConnected() {
 }
 
 func (c *call) send(s *scenario.Step) bool {
-	if c.retransmission.data != nil || !c.connect() {
+	if !c.retransmission.message.isEmpty() || !c.connect() {
 		return c.ended || c.waitAtMost(s.Timeout, stats.TimeoutOnSend)
 	}
 	if s.Method != "" && s.Method != "ACK" && s.Method != "CANCEL" {
@@ -110,14 +107,28 @@ func bodyOf(message []byte) []byte {
 
 // transmit sends a step's message, or loses it on purpose, or fails the call.
 func (c *call) transmit(step int, data []byte) bool {
-	l := c.loop
-	if l.loses(step) {
+	if c.loop.loses(step) {
 		return true
 	}
-	err := l.transmit(c.peer, data)
+	err := c.emit(data)
+	if err != nil {
+		c.failToSend(err)
+	}
+	return err == nil
+}
+
+// emit sends a message now or, if the loop is busy and nothing traces it, at the end of the turn.
+func (c *call) emit(data []byte) error {
+	l := c.loop
+	if _, ok := c.peer.Conn.(transport.TrainSender); ok && l.busy && l.cfg.Hooks.Message == nil {
+		l.outbox.add(c, data, l.now)
+		return nil
+	}
+	return l.transmit(c.peer, data)
+}
+
+func (c *call) failToSend(err error) {
 	switch {
-	case err == nil:
-		return true
 	case errors.Is(err, transport.ErrCongested):
 		c.fail(stats.OutboundCongestion, nil, "cannot send: %v", err)
 	case errors.Is(err, net.ErrClosed):
@@ -125,7 +136,6 @@ func (c *call) transmit(step int, data []byte) bool {
 	default:
 		c.fail(stats.CannotSend, nil, "cannot send to %v: %v", c.peer.Addr, err)
 	}
-	return false
 }
 
 func (l *loop) loses(step int) bool {
@@ -147,13 +157,12 @@ func (c *call) startRetransmission(s *scenario.Step, data []byte) {
 	if s.Retransmit == 0 {
 		return
 	}
-	kept := copies.Get()
-	*kept = append((*kept)[:0], data...)
-	c.retransmission = retransmission{data: kept, due: c.loop.now + s.Retransmit, gap: s.Retransmit, step: int32(c.step)}
+	c.retransmission = retransmission{due: c.loop.now + s.Retransmit, gap: s.Retransmit, step: int32(c.step)}
+	c.retransmission.message.set(data)
 }
 
 func (c *call) stopRetransmission() {
-	copies.Put(c.retransmission.data)
+	c.retransmission.message.drop()
 	c.retransmission = retransmission{}
 }
 
@@ -171,7 +180,7 @@ func (c *call) retransmit() {
 	r.count++
 	r.gap = min(2*r.gap, longest)
 	r.due = l.now + r.gap
-	c.resend(step, *r.data)
+	c.resend(step, r.message.bytes())
 }
 
 func (c *call) resend(step int, data []byte) {
@@ -182,7 +191,7 @@ func (c *call) resend(step int, data []byte) {
 
 // noteAnswer stops or slows the retransmission, as a matched message requires.
 func (c *call) noteAnswer(m *sip.Message) {
-	if c.retransmission.data == nil {
+	if c.retransmission.message.isEmpty() {
 		return
 	}
 	switch string(m.Method()) {

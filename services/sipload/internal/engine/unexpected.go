@@ -8,7 +8,6 @@ import (
 	"github.com/hone/hone/services/sipload/internal/scenario"
 	"github.com/hone/hone/services/sipload/internal/sip"
 	"github.com/hone/hone/services/sipload/internal/stats"
-	"github.com/hone/hone/services/sipload/internal/transport"
 )
 
 // invite follows the call's latest INVITE, so that a failed call can be ended properly.
@@ -160,28 +159,32 @@ func (l *loop) answersUnasked(m *sip.Message) bool {
 
 func (c *call) answer(request *sip.Message) {
 	if c.connect() {
-		c.loop.answer(request, c.peer)
+		c.sendUnscripted(c.loop.renderOK(request, c.values().LocalPort))
 	}
 }
 
-// answer sends 200 OK.
-func (l *loop) answer(request *sip.Message, to transport.Peer) {
+// sendUnscripted sends a message that is not in the scenario, and so cannot fail the call.
+func (c *call) sendUnscripted(data []byte) {
+	if err := c.emit(data); err != nil {
+		c.warn(nil, "cannot send to %v: %v", c.peer.Addr, err)
+	}
+}
+
+// renderOK returns a 200 response, which is valid until the loop's next rendering.
+func (l *loop) renderOK(request *sip.Message, localPort int) []byte {
 	data := append(l.scratch[:0], "SIP/2.0 200 OK\r\n"...)
 	for _, name := range []sip.HeaderName{sip.Via, sip.From, sip.To, sip.CallID, sip.CSeq} {
 		if request.Header(name) != nil {
 			data = append(request.AppendHeader(data, name), "\r\n"...)
 		}
 	}
-	l.sendUnscripted(to, data, l.cfg.LocalPort)
+	return l.endHeaders(data, localPort)
 }
 
-// sendUnscripted finishes and sends a message that is not in the scenario.
-func (l *loop) sendUnscripted(to transport.Peer, head []byte, localPort int) {
+func (l *loop) endHeaders(head []byte, localPort int) []byte {
 	run := &l.cfg.Keywords
 	l.scratch = fmt.Appendf(head, "Contact: <sip:%s:%d;transport=%s>\r\nContent-Length: 0\r\n\r\n", run.LocalIP, localPort, run.Transport)
-	if err := l.transmit(to, l.scratch); err != nil {
-		l.warn(nil, "cannot send to %v: %v", to.Addr, err)
-	}
+	return l.scratch
 }
 
 // hangUp tells the peer that a failing call is over. cause is the unexpected message, or nil.
@@ -240,5 +243,5 @@ func (c *call) request(method string, seen *sip.Message, sameTransaction bool) {
 		data = fmt.Appendf(data, "Route: %s\r\n", v.Routes)
 	}
 	data = fmt.Appendf(data, "Max-Forwards: 70\r\nFrom: %s\r\nTo: %s\r\nCall-ID: %s\r\nCSeq: %d %s\r\n", local, remote, seen.CallID(), number, method)
-	l.sendUnscripted(c.peer, data, v.LocalPort)
+	c.sendUnscripted(l.endHeaders(data, v.LocalPort))
 }

@@ -101,7 +101,7 @@ func (o *Options) rateFlags() []flag {
 		{"no_rate_quit", "", on(&o.HoldAtRateMax), "stay at -rate_max instead"},
 		{"rate_scale", "N", value(&o.RateScale, rate), "the step of the keys + and - (1)"},
 		{"loops", "N", value(&e.Loops, between(1, 256)), "event loops, each of which can use a core (1)"},
-		{"batch", "MS", value(&e.Batch, milliseconds), "how long a busy loop lets work gather; 0 answers at once (1)"},
+		{"batch", "MS", value(&e.Batch, milliseconds), "how long a busy loop lets work gather; 0 answers at once (2)"},
 	}
 }
 

@@ -49,7 +49,7 @@ func equalLower(text []byte, want string) bool {
 		return false
 	}
 	for i, c := range text {
-		if lower(c) != want[i] {
+		if c != want[i] && lower(c) != want[i] {
 			return false
 		}
 	}
@@ -66,7 +66,8 @@ func lower(c byte) byte {
 // find returns the index of the first header called name at or after from, or -1.
 func (m *Message) find(name HeaderName, from int) int {
 	for i := from; i < len(m.headers); i++ {
-		if name.matches(m.at(m.headers[i].name)) {
+		s := m.headers[i].name
+		if size := int(s.end - s.start); (size == len(name.long) || size == 1) && name.matches(m.at(s)) {
 			return i
 		}
 	}
@@ -151,7 +152,9 @@ func URI(value []byte) []byte {
 // Param returns a parameter of the first element of a header value, or nil.
 // The name must be in lower case.
 func Param(value []byte, name string) []byte {
-	value, _ = CutList(value)
+	if bytes.IndexByte(value, ',') >= 0 {
+		value, _ = CutList(value)
+	}
 	for {
 		i := indexOutside(value, ';')
 		if i < 0 {

@@ -8,7 +8,9 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -27,6 +29,8 @@ type batchSocket struct {
 	local  netip.AddrPort
 	gate   *os.File
 	gateFD int
+	// maxSegment is the size of the largest datagram known to go in a train.
+	maxSegment atomic.Int64
 
 	mu sync.RWMutex // keeps fd from being closed, and reused, during a system call
 	fd int          // -1 once closed
@@ -81,6 +85,9 @@ func (b *batchSocket) takeOver(conn *net.UDPConn) error {
 	// Without these two, datagrams are timed when they are read, and drops go uncounted.
 	_ = unix.SetsockoptInt(b.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
 	_ = unix.SetsockoptInt(b.fd, unix.SOL_SOCKET, unix.SO_RXQ_OVFL, 1)
+	if _, err := unix.GetsockoptInt(b.fd, unix.SOL_UDP, unix.UDP_SEGMENT); err == nil { // an older kernel would send a train as one datagram
+		b.maxSegment.Store(1500)
+	}
 	if b.gateFD, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return err
 	}
@@ -156,6 +163,46 @@ func (b *batchSocket) readControls(i int, now time.Time) (age time.Duration) {
 		return 0
 	}
 	return age
+}
+
+// SendTrain uses UDP segmentation offload: the train passes through the stack as one
+// packet, and is cut into ordinary datagrams as it leaves.
+func (b *batchSocket) SendTrain(data []byte, size int, to netip.AddrPort) (sent int, err error) {
+	if len(data) > size && int64(size) <= b.maxSegment.Load() {
+		switch errno := b.sendSegments(data, size, to); errno {
+		case 0:
+			return len(data) / size, nil
+		case unix.EIO: // the device cannot
+			b.maxSegment.Store(0)
+		case unix.EINVAL, unix.EMSGSIZE: // a segment may not need fragmenting
+			b.maxSegment.Store(int64(size) - 1)
+		}
+	}
+	for datagram := range slices.Chunk(data, size) {
+		if err := b.Send(datagram, to); err != nil {
+			return sent, err
+		}
+		sent++
+	}
+	return sent, nil
+}
+
+func (b *batchSocket) sendSegments(data []byte, size int, to netip.AddrPort) unix.Errno {
+	var name socketAddress
+	var control struct {
+		unix.Cmsghdr
+		size uint16
+	}
+	control.Level, control.Type, control.size = unix.SOL_UDP, unix.UDP_SEGMENT, uint16(size)
+	control.SetLen(unix.CmsgLen(int(unsafe.Sizeof(control.size))))
+	vector := unix.Iovec{Base: &data[0]}
+	vector.SetLen(len(data))
+	header := unix.Msghdr{Name: &name[0], Namelen: uint32(name.encode(to)), Iov: &vector, Iovlen: 1, Control: (*byte)(unsafe.Pointer(&control))}
+	header.SetControllen(int(unsafe.Sizeof(control)))
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	_, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(b.fd), uintptr(unsafe.Pointer(&header)), unix.MSG_DONTWAIT)
+	return errno
 }
 
 func (b *batchSocket) Send(data []byte, to netip.AddrPort) error {

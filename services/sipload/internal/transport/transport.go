@@ -51,6 +51,15 @@ type Conn interface {
 	Close()
 }
 
+// MaxTrain is the most datagrams in a train.
+const MaxTrain = 40
+
+// TrainSender is a Conn that can send many datagrams in one system call.
+type TrainSender interface {
+	// SendTrain sends data as datagrams of the given size, and returns how many it sent.
+	SendTrain(data []byte, size int, to netip.AddrPort) (sent int, err error)
+}
+
 // Peer is the other side of a call, and the way to it.
 type Peer struct {
 	Conn Conn
