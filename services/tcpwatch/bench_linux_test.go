@@ -19,46 +19,67 @@ import (
 	"github.com/hone/hone/services/tcpwatch/internal/sandbox"
 )
 
-// BenchmarkAgainstSS runs ss, a bare dump and tcpwatch in turn over the same sockets, and compares their CPU time.
-// The time of a process includes its start.
-func BenchmarkAgainstSS(b *testing.B) {
-	const sockets, polls, runsOfSS = 50_000, 10, 3
+const benchSockets, benchPolls = 50_000, 10
+
+// prepare builds tcpwatch and opens the sockets. It returns a maker of commands that poll them benchPolls times.
+func prepare(b *testing.B) func(flags string) *exec.Cmd {
 	sandbox.Require(b)
-	ss, tcpwatch := testpeer.Program(b, "ss"), filepath.Join(b.TempDir(), "tcpwatch")
+	tcpwatch := filepath.Join(b.TempDir(), "tcpwatch")
 	if out, err := exec.Command(testpeer.Program(b, "go"), "build", "-buildvcs=false", "-o", tcpwatch, ".").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
-	b.Cleanup(must(hold.Start(hold.Load{Sockets: sockets})))
+	b.Cleanup(must(hold.Start(hold.Load{Sockets: benchSockets})))
+	return func(flags string) *exec.Cmd {
+		const common = "-netns self -dest null -promListen 127.0.0.1:0 -frequency 1ms -maxLoops "
+		return exec.Command(tcpwatch, strings.Fields(fmt.Sprint(common, benchPolls, " ", flags))...)
+	}
+}
 
-	for _, variant := range []struct{ name, flags string }{
-		{"protobufList", ""}, {"ioUring", "-ioUring"}, {"csv", "-marshal csv"}, {"jsonl", "-marshal jsonl"},
-	} {
-		b.Run(variant.name, func(b *testing.B) {
-			args := strings.Fields(fmt.Sprint("-netns self -dest null -promListen 127.0.0.1:0 -frequency 1ms -maxLoops ", polls, " ", variant.flags))
+// BenchmarkAgainstSS runs ss, a bare dump and tcpwatch in turn over the same sockets, and compares their CPU time.
+func BenchmarkAgainstSS(b *testing.B) {
+	const runsOfSS = 3
+	ss, tcpwatch := testpeer.Program(b, "ss"), prepare(b)
+	for _, marshal := range []string{"protobufList", "csv", "jsonl"} {
+		b.Run(marshal, func(b *testing.B) {
 			var ours, theirs cost
 			var bare time.Duration
 			for b.Loop() {
 				for range runsOfSS {
 					theirs.run(b, exec.Command(ss, "-tinm"))
 				}
-				bare += bareDumps(b, polls)
-				ours.run(b, exec.Command(tcpwatch, args...))
+				bare += bareDumps(b, benchPolls)
+				ours.run(b, tcpwatch("-marshal "+marshal))
 			}
-			perSocket := func(d time.Duration, passes int) float64 { return float64(d) / float64(b.N*passes*sockets) }
+			perSocket := func(d time.Duration, passes int) float64 { return float64(d) / float64(b.N*passes*benchSockets) }
 			peer := perSocket(theirs.cpu, runsOfSS)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(peer, "ss-ns/socket")
-			b.ReportMetric(perSocket(ours.cpu, polls), "ns/socket")
-			b.ReportMetric(perSocket(ours.cpu, polls)/peer, "tcpwatch/ss")
-			b.ReportMetric(perSocket(bare, polls)/peer, "bare/ss")
+			b.ReportMetric(perSocket(ours.cpu, benchPolls), "ns/socket")
+			b.ReportMetric(perSocket(ours.cpu, benchPolls)/peer, "tcpwatch/ss")
+			b.ReportMetric(perSocket(bare, benchPolls)/peer, "bare/ss")
 			b.ReportMetric(float64(ours.peakKiB)*1024/1e6, "resident-MB")
 		})
 	}
 }
 
+// BenchmarkIOUring runs tcpwatch with and without -ioUring in turn.
+func BenchmarkIOUring(b *testing.B) {
+	tcpwatch := prepare(b)
+	var plain, ring cost
+	for b.Loop() {
+		plain.run(b, tcpwatch(""))
+		ring.run(b, tcpwatch("-ioUring"))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(ring.cpu)/float64(plain.cpu), "cpu-ring/plain")
+	b.ReportMetric(float64(ring.kernel)/float64(plain.kernel), "kernel-ring/plain")
+	b.ReportMetric(float64(ring.peakKiB)/float64(plain.peakKiB), "resident-ring/plain")
+}
+
+// cost adds up what some processes used, from start to exit.
 type cost struct {
-	cpu     time.Duration
-	peakKiB int
+	cpu, kernel time.Duration
+	peakKiB     int
 }
 
 func (c *cost) run(b *testing.B, cmd *exec.Cmd) {
@@ -74,6 +95,7 @@ func (c *cost) run(b *testing.B, cmd *exec.Cmd) {
 				b.Fatalf("%v: %v", cmd, err)
 			}
 			c.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+			c.kernel += cmd.ProcessState.SystemTime()
 			return
 		case <-time.After(20 * time.Millisecond):
 			c.peakKiB = max(c.peakKiB, peakKiB(cmd.Process.Pid))
