@@ -19,7 +19,7 @@ func (s *search) measureWhole(ctx context.Context, deadline time.Time) error {
 	for s.Checks.Speed && len(s.steps) > 0 {
 		q := prove.Question{
 			Old: s.sources.original, New: s.current(), Checks: prove.Checks{Speed: true},
-			Quick: true, OnlyReaching: true, Deadline: deadline,
+			Quick: true, Final: true, OnlyReaching: true, Deadline: deadline,
 		}
 		for _, st := range s.steps {
 			for _, figures := range measure.Group(st.speed.Measurements) {

@@ -41,8 +41,12 @@ const (
 // looks are the numbers of blocks after which the data are examined.
 var looks = []int{3, 4, 6, 8, 11, 15, 20, 27}
 
-// quickLooks is how many of them a quick comparison takes.
-const quickLooks = 5
+const (
+	// quickLooks is how many of them a quick comparison takes.
+	quickLooks = 5
+	// quotableBlocks is how many blocks are worth their time only to narrow an interval.
+	quotableBlocks = 6
+)
 
 // A Side is the old code or the new.
 type Side int
@@ -76,6 +80,8 @@ type Options struct {
 	// Quick is for a search, which asks only "is this a gain?". It gives up
 	// sooner, and stops at the first workload that is worse.
 	Quick bool
+	// Rough accepts a wide interval as soon as the outcome is clear, for figures that nobody will quote.
+	Rough bool
 	// Deadline ends the comparison with what has been measured. Zero means never.
 	Deadline time.Time
 	Progress report.Progress
@@ -178,7 +184,7 @@ func (c *comparison) advance(ctx context.Context, r *Result, layout int) error {
 	r.blocks = append(r.blocks, block)
 	if slices.Contains(c.looks, len(r.blocks)) {
 		c.examine(r)
-		r.settled = r.Figures.settled(c.opts)
+		r.settled = r.Figures.settled(c.opts) && (c.opts.Rough || len(r.blocks) >= quotableBlocks || r.Figures.narrow())
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func TestErrorRates(t *testing.T) {
 
 func TestLargeGainStopsAtTheFirstLook(t *testing.T) {
 	s := &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: 0.001}
-	r := compareOne(t, s, Options{})
+	r := compareOne(t, s, Options{Rough: true})
 	if want := 2 * minPairs * looks[0]; r.Outcome != report.Better || s.runs != want {
 		t.Errorf("%s after %d runs, want better after %d", r.Outcome, s.runs, want)
 	}

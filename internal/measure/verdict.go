@@ -96,6 +96,12 @@ func (f Figures) settled(opts Options) bool {
 	return opts.Quick && f.memory() == report.Better && f.steadiest().High <= 1+opts.Threshold
 }
 
+// narrow reports whether the ratio of times is known to within about a tenth.
+func (f Figures) narrow() bool {
+	wall := f.Unit(report.UnitTime)
+	return wall.High <= 1.2*wall.Low
+}
+
 // Overall sums up the outcomes of several workloads: one loss outweighs any gain.
 func Overall(outcomes []report.Outcome) report.Outcome {
 	for _, outcome := range []report.Outcome{report.Worse, report.Better, report.Inconclusive, report.Same} {

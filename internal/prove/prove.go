@@ -46,6 +46,8 @@ type Question struct {
 	// Quick is for a search among rewrites. It stops at the first failure, measures
 	// only until it knows whether there is a gain, and does not look for untested lines.
 	Quick bool
+	// Final marks the quick question whose figures will be the headline, and so must be narrow.
+	Final bool
 	// Reaching are benchmarks that are known to reach the change. With
 	// OnlyReaching, no others are looked for.
 	Reaching     []Benchmark

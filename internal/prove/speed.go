@@ -29,7 +29,7 @@ func (t *trial) checkSpeed(ctx context.Context, deadline time.Time) error {
 		return nil
 	}
 	results, err := measure.Compare(ctx, subjects, measure.Options{
-		Threshold: t.opts.Threshold, Quick: t.Quick, Deadline: deadline, Progress: t.opts.Progress,
+		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Deadline: deadline, Progress: t.opts.Progress,
 	})
 	if err != nil {
 		return err
