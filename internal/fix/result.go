@@ -31,6 +31,9 @@ func (s *search) measureWhole(ctx context.Context, deadline time.Time) error {
 				}
 			}
 		}
+		if !q.OnlyReaching {
+			q.Reaching = nil // what needs a generated benchmark is known only from a full look
+		}
 		s.Progress.Notef("measuring the whole patch")
 		whole, err := s.prover.Prove(ctx, q)
 		if err != nil {

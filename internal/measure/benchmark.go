@@ -50,6 +50,9 @@ func (b *Benchmark) Label() (pkg, name string) { return b.Package, b.Name }
 func (b *Benchmark) Prepare(ctx context.Context, layout int) error {
 	err := bothSides(ctx, func(ctx context.Context, side Side) (err error) {
 		b.binaries[side], err = b.Build(ctx, side, layout)
+		if workload.IsBuildFailure(err) {
+			return &Failure{side, &workload.RunError{Name: b.Name, Reason: "could not be built", Output: err.Error()}}
+		}
 		return err
 	})
 	if err != nil || b.iterations[Before] > 0 {

@@ -2,17 +2,125 @@ package prove
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/hone/hone/internal/behavior"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
 )
 
-func (t *trial) checkBehavior(context.Context, time.Time) error {
-	t.Proof.Behavior = behaviorOf(report.BehaviorUnchecked, "this build cannot compare behavior")
+// maxGenerated bounds the benchmarks that are made for one patch.
+const maxGenerated = 12
+
+func (t *trial) behaviorOptions(budget time.Duration) behavior.Options {
+	return behavior.Options{Packages: t.opts.Packages, Budget: max(budget, time.Second), Progress: t.opts.Progress}
+}
+
+func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
+	result := behaviorOf(report.BehaviorUnchecked, "the old code does not compile")
+	if t.plan.oldUnbuildable == "" {
+		late, err := within(ctx, t.Deadline, func(ctx context.Context) (err error) {
+			result, err = behavior.Compare(ctx, t.Old, t.New, t.behaviorOptions(time.Until(deadline)))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if late {
+			result = behaviorOf(report.BehaviorUnchecked, "the time ran out: raise -budget")
+		}
+	}
+	t.Proof.Behavior = result
+	for _, u := range result.Unchecked {
+		t.Proof.Gaps = append(t.Proof.Gaps, "the behavior of "+u.Function+" is unchecked: "+u.Reason)
+	}
+	if result.Status == report.BehaviorUnchecked && len(result.Unchecked) == 0 {
+		t.Proof.Gaps = append(t.Proof.Gaps, "behavior is unchecked: "+result.Reason)
+	}
 	return nil
 }
 
-func (t *trial) generate(context.Context, reach, time.Time) ([]measure.Subject, error) {
-	return nil, nil
+// A generatedBenchmark is one that hone wrote.
+type generatedBenchmark struct{ *measure.Benchmark }
+
+// generate makes benchmarks for the changed functions that none of the user's reaches.
+func (t *trial) generate(ctx context.Context, r reach, deadline time.Time) ([]measure.Subject, error) {
+	functions, err := t.unreached(r)
+	if err != nil || len(functions) == 0 {
+		return nil, err
+	}
+	if len(functions) > maxGenerated {
+		t.gap("no-benchmark", "no benchmark reaches %s, and there are too many to generate one for each", report.Some(functions[maxGenerated:]))
+		functions = functions[:maxGenerated]
+	}
+	var made []behavior.Generated
+	half := time.Until(deadline) / 2
+	late, err := within(ctx, time.Now().Add(half), func(ctx context.Context) (err error) {
+		opts := t.behaviorOptions(half / 2)
+		opts.Functions = functions
+		made, err = behavior.Benchmarks(ctx, t.Old, t.New, opts)
+		return err
+	})
+	if late {
+		t.gap("budget", "the time ran out before benchmarks could be generated for %s: raise -budget", report.Some(functions))
+		return nil, nil
+	}
+	t.Generated = map[string][]byte{}
+	var subjects []measure.Subject
+	for _, g := range made {
+		t.Generated[g.Path] = g.Source
+		subjects = append(subjects, t.generatedSubjects(g)...)
+	}
+	return subjects, err
+}
+
+func (t *trial) generatedSubjects(g behavior.Generated) []measure.Subject {
+	sides := [2]*variant.Variant{t.Old.With(g.Overlay), t.New.With(g.Overlay)}
+	t.temporary = append(t.temporary, sides[:]...)
+	var subjects []measure.Subject
+	var measured []string
+	for _, made := range g.Benchmarks {
+		if made.Skeleton != "" || t.graph.byPath[g.Package] == nil {
+			t.gap("no-benchmark", "no benchmark reaches %s, and only a skeleton could be made for it: %s", made.Function, made.Skeleton)
+			continue
+		}
+		b := Benchmark{g.Package, made.Name}
+		subject := t.benchmark(b, sides)
+		subject.Selection.Skip = ""
+		subjects, measured = append(subjects, generatedBenchmark{subject}), append(measured, made.Function)
+		t.Entered[b] = []string{made.Function}
+	}
+	if len(measured) > 0 {
+		t.warn("generated-benchmark", "no benchmark reaches %s, so hone measured generated inputs, which may not be like yours", report.Some(measured))
+	}
+	return subjects
+}
+
+// unreached returns the functions that the patch edits and no benchmark was seen to enter.
+func (t *trial) unreached(r reach) ([]string, error) {
+	// With -bench, the user has said what to measure.
+	if len(r.benchmarks) > 0 && (!r.exact || t.opts.Selection.Bench != "") {
+		return nil, nil
+	}
+	existed := map[string]bool{}
+	for _, change := range t.plan.code {
+		for _, fn := range parse(change.Old).funcs() {
+			existed[change.pkg.ImportPath+"."+funcName(fn)] = fn.Recv != nil || fn.Name.Name != "init" && fn.Name.Name != "main"
+		}
+	}
+	p, err := t.withProbes()
+	if err != nil {
+		return nil, err
+	}
+	entered := slices.Concat(slices.Collect(maps.Values(t.Entered))...)
+	var functions []string
+	for _, pr := range p.probes {
+		if pr.kind == atEntry && existed[pr.function] && !slices.Contains(entered, pr.function) {
+			functions = append(functions, pr.function)
+		}
+	}
+	return functions, nil
 }

@@ -60,8 +60,8 @@ func firstError(output string) string {
 }
 
 func (t *trial) conclude() {
-	if t.probed != nil {
-		t.Forget(t.probed.Variant)
+	for _, v := range t.temporary {
+		t.Forget(v)
 	}
 	if t.plan.unbuildable != "" {
 		const reason = "the new code does not compile"

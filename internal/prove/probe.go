@@ -69,7 +69,7 @@ func (t *trial) withProbes() (*probed, error) {
 		files[filepath.Join(pkg.Dir, "hone_probes.go")] = []byte(fill.Replace(probeRuntime))
 	}
 	p.Variant = t.New.With(files)
-	t.probed = p
+	t.probed, t.temporary = p, append(t.temporary, p.Variant)
 	return p, nil
 }
 

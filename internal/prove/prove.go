@@ -98,6 +98,8 @@ type trial struct {
 	speed report.Outcome
 	// probed is the new variant with probes in its changed code, once it is needed.
 	probed *probed
+	// temporary are the variants that no later question will have.
+	temporary []*variant.Variant
 }
 
 // A step is one check. It gets its weight's share of the time that is left.

@@ -48,6 +48,7 @@ func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Sub
 		return nil, err
 	}
 	if late {
+		r.exact = false
 		t.gap("budget", "the time ran out before all the benchmarks that reach the change were found: raise -budget, or use -bench")
 	}
 	old, err := t.oldWithNewBenchmarks(ctx, &r)
@@ -116,6 +117,7 @@ func (t *trial) oldWithNewBenchmarks(ctx context.Context, r *reach) (*variant.Va
 	}
 	added := without(after, before)
 	old := t.New.With(oldCode)
+	t.temporary = append(t.temporary, old)
 	if err := t.buildBenchmarks(ctx, old, r.benchmarks); err == nil {
 		if len(added) > 0 {
 			t.warn("one-sided-benchmark", "exists only in the new code, so the old code was measured under the new test files: %s", report.Some(added))
@@ -146,9 +148,6 @@ func (t *trial) buildBenchmarks(ctx context.Context, v *variant.Variant, benchma
 func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
-
-// A generatedBenchmark is one that hone wrote.
-type generatedBenchmark struct{ *measure.Benchmark }
 
 func (t *trial) record(results []*measure.Result) {
 	var outcomes []report.Outcome
