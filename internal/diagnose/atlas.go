@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
 )
 
@@ -30,6 +31,10 @@ type function struct {
 	lines    map[int32]*line
 }
 
+func (fn *function) takesInterfaces() bool {
+	return fn.use != nil && (fn.symbol.Package == "fmt" || fn.use == useLog || fn.use.cause == report.Reflection)
+}
+
 // A role marks a function that says something about the whole of a stack that it is on.
 type role uint8
 
@@ -38,17 +43,18 @@ const (
 	roleMain                      // the main goroutine, which runs init and TestMain but never a benchmark
 	roleParked                    // waiting, in a wall-clock or goroutine profile
 	roleBuffer                    // a buffer that spares system calls
-	roleHidden                    // an artifact of sampling, to be passed over
+	roleHidden                    // an artifact of sampling or a wrapper of the compiler's, to be passed over
 )
 
 // A line is a line of the user's code, as it was recorded.
 type line struct {
-	id     int
-	fn     *function
-	number int
-	callee *function // one that it was seen to call, which helps to find it in changed source
-	phase  source.Phase
-	pos    *source.Position // found on first use
+	id       int
+	fn       *function
+	number   int
+	callee   *function // one that it was seen to call, which helps to find it in changed source
+	boxesFor *function // one that it calls which takes its operands as interfaces
+	phase    source.Phase
+	pos      *source.Position // found on first use
 }
 
 // A frame is a function on a stack, with its line if it is the user's.
@@ -98,6 +104,10 @@ func (a *atlas) function(recorded profile.Function) *function {
 	}
 	fn := &function{recorded: recorded, symbol: symbol, name: key[0], own: a.resolver.Owns(recorded)}
 	a.functions[key] = fn
+	if strings.Contains(symbol.Nested, "deferwrap") || strings.Contains(symbol.Nested, "gowrap") {
+		fn.role = roleHidden
+		return fn
+	}
 	if fn.own {
 		fn.test, fn.lines = strings.HasSuffix(recorded.File, "_test.go"), map[int32]*line{}
 		a.hasTests = a.hasTests || fn.test

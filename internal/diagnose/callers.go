@@ -27,34 +27,39 @@ func (g *group) samplesIn(gauge *gauge) iter.Seq[int] {
 }
 
 // callers returns the functions through which a group's cost reaches fn.
-func (g *group) callers(gauge *gauge, fn *function) []report.Caller {
+func (d *diagnosis) callers(g *group, gauge *gauge, fn *function) []report.Caller {
 	values := map[*function]float64{}
+	var hops []hop
 	for sample := range g.samplesIn(gauge) {
-		if caller, found := gauge.callerOf(sample, fn); found {
-			values[caller] += gauge.value(sample)
+		hops = gauge.hops(sample, hops[:0])
+		at := slices.IndexFunc(hops, func(h hop) bool { return h.line.fn == fn })
+		if at < 0 {
+			continue
+		}
+		if next := slices.IndexFunc(hops[at:], func(h hop) bool { return h.line.fn != fn }); next >= 0 {
+			values[hops[at+next].line.fn] += gauge.value(sample)
+		} else {
+			values[gauge.directCaller(sample, fn)] += gauge.value(sample)
 		}
 	}
-	return topCallers(values)
+	return d.topCallers(values)
 }
 
-// callerOf returns the first of the user's functions beyond fn on a sample's stack, or else fn's direct caller, which is nil at the root.
-func (v *view) callerOf(sample int, fn *function) (caller *function, found bool) {
+// directCaller returns the function just outside fn on a sample's stack, or nil if there is none.
+func (v *view) directCaller(sample int, fn *function) *function {
+	found := false
 	for _, location := range v.Stack(sample) {
 		for _, f := range v.frames[location] {
-			switch {
-			case f.fn == fn:
-				found = true
-			case found && f.fn.own:
-				return f.fn, true
-			case found && caller == nil:
-				caller = f.fn
+			if found && f.fn != fn {
+				return f.fn
 			}
+			found = f.fn == fn
 		}
 	}
-	return caller, found
+	return nil
 }
 
-func topCallers(values map[*function]float64) []report.Caller {
+func (d *diagnosis) topCallers(values map[*function]float64) []report.Caller {
 	const most, least = 3, 0.05
 	total := 0.0
 	for _, value := range values {
@@ -64,10 +69,18 @@ func topCallers(values map[*function]float64) []report.Caller {
 	var callers []report.Caller
 	for _, fn := range heaviestFirst(values) {
 		if share := values[fn] / total; len(callers) == 0 || len(callers) < most && share >= least {
-			callers = append(callers, report.Caller{Function: fn.name, Share: share})
+			callers = append(callers, report.Caller{Function: d.nameOf(fn), Share: share})
 		}
 	}
 	return callers
+}
+
+// nameOf returns a function's name as its source would give it.
+func (d *diagnosis) nameOf(fn *function) string {
+	if !fn.own {
+		return fn.name
+	}
+	return d.locate(fn.lines[slices.Min(slices.Collect(maps.Keys(fn.lines)))]).Function
 }
 
 func heaviestFirst(values map[*function]float64) []*function {

@@ -42,7 +42,7 @@ func (d *diagnosis) describeContention(f *report.Finding, g *group, main *gauge)
 		}
 	}
 	d.addRule(f, g)
-	f.Callers = g.callers(lead.gauge, at.line.fn)
+	f.Callers = d.callers(g, lead.gauge, at.line.fn)
 }
 
 func lockLine(p part) int {

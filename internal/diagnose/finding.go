@@ -96,7 +96,7 @@ func (d *diagnosis) describe(f *report.Finding, g *group, main *gauge, parts []p
 	lead := parts[0]
 	c := lead.charge()
 	d.place(f, c.line, 0)
-	f.Summary, f.Advice = cmp.Or(lead.Summary, lead.use.describe(c.callee)), cmp.Or(lead.Advice, lead.use.advice)
+	f.Summary, f.Advice = cmp.Or(lead.Summary, lead.use.describe(lead.calleeOf())), cmp.Or(lead.Advice, lead.use.advice)
 	switch {
 	case main.metric == report.Goroutines:
 		describeParked(f, lead)
@@ -114,17 +114,20 @@ func (d *diagnosis) describe(f *report.Finding, g *group, main *gauge, parts []p
 	}
 	f.Related = d.locations(lead.Notes)
 	d.addRule(f, g)
-	functions := map[*function]bool{}
+	functions, note := map[*function]bool{}, "the same cause"
+	if f.Cause == report.Compute {
+		note = "also hot"
+	}
 	for i, p := range parts {
 		functions[p.charge().line.fn] = true
 		if i > 0 && len(f.Related) < maxRelated && (main.share(p.value) >= minShare/2 || p.charge().line.fn != c.line.fn) {
-			f.Related = append(f.Related, d.location(p.charge().line, 0, "the same cause", main.share(p.value)))
+			f.Related = append(f.Related, d.location(p.charge().line, 0, note, main.share(p.value)))
 		}
 	}
 	if len(functions) > 1 {
 		f.Summary += fmt.Sprintf(", here and in %s", plural(len(functions)-1, "other function"))
 	}
-	f.Callers = g.callers(main, c.line.fn)
+	f.Callers = d.callers(g, main, c.line.fn)
 }
 
 // mostlyIn names the innermost function that has a large part of a group's cost, unless it is the one already named.
@@ -145,13 +148,6 @@ func (g *group) mostlyIn(gauge *gauge, named *function) string {
 	return ""
 }
 
-func (u *use) describe(callee *function) string {
-	if callee == nil {
-		return strings.Replace(u.summary, "%s", "this line", 1)
-	}
-	return strings.Replace(u.summary, "%s", shortName(callee.name), 1)
-}
-
 // addRule names the rule that would rewrite the group's heaviest site, or says what stops it.
 func (d *diagnosis) addRule(f *report.Finding, g *group) {
 	var best *entry
@@ -168,16 +164,13 @@ func (d *diagnosis) addRule(f *report.Finding, g *group) {
 		return
 	}
 	f.Rule = best.site.Rule
-	if best.Advice == "" && best.Cause != best.use.cause {
-		f.Advice = fmt.Sprintf("hone fix can mend this: %s.", strings.TrimSuffix(best.site.Summary, "."))
-	}
 }
 
 func (d *diagnosis) describeClaim(f *report.Finding, g *group, main *gauge, parts []part) {
 	c := g.claim
 	d.place(f, c.at, c.line)
 	f.Summary, f.Advice, f.Related = c.summary, c.advice, d.locations(c.notes)
-	f.Callers = g.callers(main, c.at.fn)
+	f.Callers = d.callers(g, main, c.at.fn)
 	switch c.cause {
 	case report.UnusedWork:
 		d.describeUnused(f, c, main)
@@ -193,11 +186,11 @@ func (d *diagnosis) describeClaim(f *report.Finding, g *group, main *gauge, part
 	}
 }
 
-// waitsIn returns how often the group's most frequent wait happened.
+// waitsIn returns how often the group's most frequent system call was made. One reply can take several waits, so those are not counted.
 func (g *group) waitsIn(gauge *gauge) float64 {
 	column, most := gauge.Column(profile.Contentions), int64(0)
 	for sample, id := range gauge.chargeOf {
-		if column >= 0 && gauge.charges[id].claim == g.claim && gauge.charges[id].use != useNetRead {
+		if column >= 0 && gauge.charges[id].claim == g.claim && gauge.charges[id].use != useNetRead && gauge.charges[id].use != useClient {
 			most = max(most, gauge.Value(sample, column))
 		}
 	}
@@ -221,7 +214,7 @@ func (d *diagnosis) describeUnused(f *report.Finding, c *claim, main *gauge) {
 		}
 		return nil
 	})[0])
-	f.Callers = topCallers(callers)
+	f.Callers = d.topCallers(callers)
 	var names []string
 	for _, caller := range f.Callers {
 		names = append(names, nameBeside(caller.Function, c.at.fn))

@@ -42,6 +42,8 @@ func (a *amount) add(b amount) { a.value, a.events = a.value+b.value, a.events+b
 const (
 	// minSamples is the fewest CPU samples from which anything is ranked. With that many, a share of a half is known to within 18 points.
 	minSamples = 30
+	// minBenchmarkSamples is the same for a benchmark, which does one thing throughout, and gets few samples on a busy machine.
+	minBenchmarkSamples = 10
 	// goodSamples gives every share to within 5 points.
 	goodSamples = 400
 )
@@ -257,7 +259,7 @@ func (r *run) gauge(metric report.Metric) *gauge {
 
 // cpu returns the run's CPU gauge if it has enough samples to rank by.
 func (r *run) cpu() *gauge {
-	if g := r.gauge(report.CPU); g != nil && g.total.events >= minSamples {
+	if g := r.gauge(report.CPU); g != nil && (g.total.events >= minSamples || r.isBenchmark() && g.total.events >= minBenchmarkSamples) {
 		return g
 	}
 	return nil

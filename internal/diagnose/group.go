@@ -44,12 +44,15 @@ func (e entry) charge() charge { return e.gauge.charges[e.id] }
 func (e entry) amount() amount { return e.gauge.amounts[e.id] }
 func (e entry) share() float64 { return e.gauge.share(e.amount().value) }
 
+func (e entry) calleeOf() *function { return cmp.Or(e.callee, e.charge().callee) }
+
 // A reading is what is known about one use of one line.
 type reading struct {
 	evidence.Explanation
-	use  *use
-	site *site
-	lock *evidence.Lock
+	use    *use
+	callee *function // that the use is of, where that is known
+	site   *site
+	lock   *evidence.Lock
 }
 
 // groups returns the groups of the samples that count, the weightiest first.
@@ -82,18 +85,16 @@ func (d *diagnosis) groups() []*group {
 
 // read explains a charge. The cold ones, of which there can be very many, get only what their stack says.
 func (d *diagnosis) read(g *gauge, c charge, warm bool, known map[charge]*reading) *reading {
-	u := c.use
-	if u == useAllocate && g.Kind == profile.Heap && warm && !d.resolver.HasSource() {
-		u = g.run.allocatorAt(c.line)
+	key := charge{use: c.use}
+	if c.use == useAllocate && g.Kind == profile.Heap && warm && !d.resolver.HasSource() {
+		key.use = g.run.allocatorAt(c.line)
 	}
-	if u == useNetRead && g.isWait() {
-		u = useClient
+	if c.use == useNetRead && g.isWait() {
+		key.use = useClient
 	}
-	key := charge{use: u}
-	if d.resolver.HasSource() && c.claim == nil {
-		if key.line, key.callee = c.line, c.callee; known[key] == nil && !warm {
-			key = charge{use: u}
-		}
+	exact := charge{use: key.use, line: c.line, callee: c.callee}
+	if c.claim == nil && (warm || known[exact] != nil) {
+		key = exact
 	}
 	if known[key] == nil {
 		known[key] = d.explain(key)
@@ -102,31 +103,42 @@ func (d *diagnosis) read(g *gauge, c charge, warm bool, known map[charge]*readin
 }
 
 func (d *diagnosis) explain(c charge) *reading {
-	r := &reading{use: c.use}
+	r := &reading{use: c.use, callee: c.callee, Explanation: evidence.Explanation{Cause: c.use.cause}}
 	if c.line == nil {
-		r.Cause = c.use.cause
 		return r
 	}
-	f, ok := d.frameOf(hop{c.line, c.callee})
+	f, hasSource := d.frameOf(hop{c.line, c.callee})
+	allocates := c.use == useAllocate || c.use == useBox
 	switch {
-	case !ok:
-	case c.use == useAllocate || c.use == useBox:
-		r.Explanation = evidence.Allocation(f, d.escapes[fileLine{d.locate(c.line).File.Path, f.At}], c.callee != nil && !strings.Contains(c.callee.name, "map"))
-		if c.use == useBox && r.Cause == report.Allocation {
-			r.Explanation = evidence.Explanation{}
+	case !hasSource:
+	case allocates:
+		onlyValues := c.callee != nil && !strings.Contains(c.callee.name, "map")
+		if e := evidence.Allocation(f, d.escapes[fileLine{d.locate(c.line).File.Path, f.At}], onlyValues); c.use != useBox || e.Cause != report.Allocation {
+			r.adopt(e)
 		}
 	case c.use.cause == report.Contention:
 		if lock, ok := evidence.LockAt(f); ok {
 			r.lock, r.Subject, r.Advice = &lock, f.Pkg.PkgPath+" "+lock.Name, lock.Advice
 		}
 	default:
-		r.Explanation = evidence.Explain(f, c.use.cause)
+		r.adopt(evidence.Explain(f, c.use.cause))
 	}
-	r.Cause = cmp.Or(r.Cause, c.use.cause)
+	// Boxing the operands of Sprintf is part of what Sprintf costs.
+	if fn := c.line.boxesFor; fn != nil && allocates && (r.Cause == report.Escape && r.Subject != evidence.Closure || r.Cause == report.Allocation && r.Summary == "") {
+		return d.explain(charge{line: c.line, callee: fn, use: fn.use})
+	}
 	if r.site = d.siteFor(c.line, r.Cause); r.site != nil && r.site.Cause != r.Cause && r.Cause != report.Escape {
-		r.Explanation = evidence.Explanation{Cause: r.site.Cause, Summary: r.Summary}
+		r.adopt(evidence.Explanation{Cause: r.site.Cause, Summary: r.Summary, Advice: sentence(r.site.Summary)})
 	}
 	return r
+}
+
+// adopt takes what the source says. If that is another cause, the words that go with the stack's no longer apply.
+func (r *reading) adopt(e evidence.Explanation) {
+	e.Cause = cmp.Or(e.Cause, r.Cause)
+	if r.Explanation = e; r.Cause != r.use.cause {
+		r.use = plainUse(r.Cause)
+	}
 }
 
 // allocatorAt returns the way in which the CPU profile saw a line allocate, which a heap profile does not keep.
@@ -151,8 +163,8 @@ func (e entry) key() groupKey {
 		return groupKey{cause: report.Contention, subject: e.Subject}
 	}
 	key := groupKey{cause: e.Cause, fn: c.line.fn, subject: e.Subject}
-	if c.callee != nil && strings.Contains(e.use.summary, "%s") && e.Cause == e.use.cause && e.Cause != report.Contention && e.Cause != report.RepeatedSetup {
-		key.subject = c.callee.name + " " + e.Subject
+	if callee := e.calleeOf(); callee != nil && e.use.namesCallee() && e.Cause != report.Contention && e.Cause != report.RepeatedSetup {
+		key.subject = callee.name + " " + e.Subject
 	}
 	return key
 }
@@ -242,8 +254,8 @@ func (g *group) largestShare() float64 {
 func (g *group) mainGauge(bound report.Bound) *gauge {
 	weighs := func(gauge *gauge) float64 {
 		weight := gauge.weight
-		if gauge.Kind == profile.Heap && (bound == report.BoundGC && g.cause != report.Quadratic || g.cause == report.Escape || g.cause == report.Allocation) {
-			weight *= 10
+		if gauge.Kind == profile.Heap && (bound == report.BoundGC && g.cause != report.Quadratic && g.cause != report.Compute || g.cause == report.Escape || g.cause == report.Allocation) {
+			weight *= 50
 		}
 		if gauge.metric == report.AllocObjects {
 			weight *= 1.5 // the collector's work follows the number of objects more closely than their size

@@ -127,13 +127,11 @@ func (d *diagnosis) seriesOf(snapshots []*profile.Profile, metric report.Metric)
 	return slices.SortedFunc(maps.Values(all), func(a, b *series) int { return cmp.Or(cmp.Compare(b.growth(), a.growth()), a.line.id-b.line.id) })
 }
 
-// rootOf returns the outermost function of a sample, passing over the wrapper that a go statement with arguments gets.
+// rootOf returns the outermost function of a sample.
 func (v *view) rootOf(sample int) (root *function) {
 	for _, location := range v.Stack(sample) {
 		for _, f := range v.frames[location] {
-			if !strings.Contains(f.fn.symbol.Nested, "gowrap") {
-				root = f.fn
-			}
+			root = f.fn
 		}
 	}
 	return root

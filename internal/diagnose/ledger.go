@@ -101,6 +101,9 @@ scan:
 	if c.line != nil && c.line.callee == nil {
 		c.line.callee = c.callee
 	}
+	if c.line != nil && c.callee != nil && c.callee.takesInterfaces() {
+		c.line.boxesFor = c.callee
+	}
 	return c
 }
 

@@ -195,3 +195,23 @@ func (index useIndex) find(name string, class profile.Class) *use {
 
 // isIO reports whether a use is a system call or a request.
 func (u *use) isIO() bool { return u.cause == report.Syscalls || u.cause == report.RoundTrips }
+
+func (u *use) namesCallee() bool { return strings.Contains(u.summary, "%s") }
+
+// describe returns u's summary for a line that calls a function, which may be nil.
+func (u *use) describe(callee *function) string {
+	if callee == nil {
+		return strings.Replace(u.summary, "%s", "this line", 1)
+	}
+	return strings.Replace(u.summary, "%s", shortName(callee.name), 1)
+}
+
+// plainUse returns the most general use with a cause.
+func plainUse(cause report.Cause) *use {
+	for _, u := range uses {
+		if u.cause == cause && !u.namesCallee() {
+			return u
+		}
+	}
+	return &use{cause: cause, summary: "this line does avoidable work each time"}
+}

@@ -20,7 +20,7 @@ func (d *diagnosis) checkRecording(result *Result) {
 		case cpu.Shallow():
 			d.warnf("shallow-profile", "this profile was cut down to pairs of caller and callee, as a default.pgo often is, so it cannot show which of your lines is behind a cost: diagnose the profile that it was made from")
 		case cpu.total.events < minSamples && r.isBenchmark():
-			d.warnf("few-samples", "%s has only %s of CPU time in its loop, too few to rank by: run it for longer", r.Name, plural(int(cpu.total.events), "sample"))
+			d.warnf("few-samples", "%s has only %s of CPU time in its loop, so its shares are rough at best: raise -seconds", r.Name, plural(int(cpu.total.events), "sample"))
 		case cpu.total.events >= minSamples && cpu.total.events < goodSamples/4 && !r.isBenchmark():
 			d.warnf("few-samples", "with %.0f CPU samples, a share can be wrong by %.0f points: record %.0f times as long to get that down to 5",
 				cpu.total.events, 98/math.Sqrt(cpu.total.events), math.Ceil(goodSamples/cpu.total.events))

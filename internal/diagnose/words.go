@@ -59,3 +59,11 @@ func formatSeries(values []float64, format func(float64) string) string {
 	}
 	return strings.Join(words, " → ")
 }
+
+// sentence makes a sentence of a phrase.
+func sentence(phrase string) string {
+	if phrase == "" {
+		return ""
+	}
+	return strings.ToUpper(phrase[:1]) + strings.TrimSuffix(phrase[1:], ".") + "."
+}

@@ -44,12 +44,12 @@ func (s *series) suspectIn(metric report.Metric, p diagnose.Path, explained []re
 	fit, ok := fitPower(s.costs(metric, func(other diagnose.Path) bool {
 		return other.Steps[0].Location == step.Location && (other.Callee.Name == "") == (p.Callee.Name == "")
 	}))
-	shown := slices.ContainsFunc(explained, func(f report.Finding) bool { return through(f.Function)(p) })
+	shown := slices.ContainsFunc(explained, func(f report.Finding) bool { return explains(f, p) })
 	if !ok || fit.Exponent < shownLimit || fit.Exponent < roughLimit && !shown {
 		return suspect{}, false
 	}
 	if metric == report.AllocSpace {
-		return suspect{0, fit, "the number of bytes allocated"}, true
+		return suspect{0, fit, "the number of bytes allocated"}, fit.Low > 1
 	}
 	calls, ok := s.counted(func(c counts) float64 { return c.busiest(step, step.Line) })
 	if !ok || calls.Exponent < repeated || !canBeLinear(p.Callee) || !shown && (fit.Exponent-calls.Exponent < 0.5 || fit.Low <= 1) {
@@ -90,7 +90,7 @@ func answers(decl *ast.FuncDecl) bool {
 }
 
 // findings returns a finding for each function that repeats superlinear work.
-// Where one of the explained findings is on the same path, it gives the place and the advice.
+// Where a diagnosis explained the same path, its finding gives the place and the advice.
 func (s *series) findings(explained []report.Finding) []report.Finding {
 	var findings []report.Finding
 	for _, metric := range []report.Metric{report.CPU, report.AllocSpace} {
@@ -117,9 +117,13 @@ func (s *series) findings(explained []report.Finding) []report.Finding {
 	return findings
 }
 
+func explains(f report.Finding, p diagnose.Path) bool {
+	return f.Cause == report.Quadratic && through(f.Function)(p)
+}
+
 func (s *series) place(p diagnose.Path, found suspect, explained []report.Finding) report.Finding {
 	for _, f := range explained {
-		if through(f.Function)(p) {
+		if explains(f, p) {
 			return report.Finding{Function: f.Function, File: f.File, Line: f.Line, Source: f.Source, Summary: f.Summary, Advice: f.Advice, Related: f.Related, Callers: f.Callers}
 		}
 	}
@@ -129,6 +133,11 @@ func (s *series) place(p diagnose.Path, found suspect, explained []report.Findin
 		Function: at.Function, File: at.File, Line: at.Line, Source: at.Source,
 		Summary: "the work for each item grows with the number of items",
 		Advice:  "Find what is walked or copied again for each item. Keep a running result, index it in a map, or do it once at the end.",
+	}
+	for _, plain := range explained {
+		if plain.File == at.File && plain.Line == at.Line && (plain.Cause == report.StringBuilding || plain.Cause == report.Copying) {
+			f.Summary, f.Advice = plain.Summary, plain.Advice
+		}
 	}
 	if walker := p.Steps[found.depth].Location; depth != found.depth {
 		f.Summary = fmt.Sprintf("%s is called for each item, and its work grows with their number", path.Base(walker.Function))

@@ -168,7 +168,6 @@ func (s *scaler) study(ctx context.Context, one *series) error {
 	if err != nil {
 		return err
 	}
-	explained := slices.DeleteFunc(diagnosis.Findings, func(f report.Finding) bool { return f.Cause != report.Quadratic })
-	s.report.Findings = append(s.report.Findings, one.findings(explained)...)
+	s.report.Findings = append(s.report.Findings, one.findings(diagnosis.Findings)...)
 	return nil
 }

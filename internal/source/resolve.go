@@ -219,11 +219,14 @@ type Position struct {
 // Usable reports whether the position's line can be trusted to be the frame's code.
 func (p Position) Usable() bool { return p.Fit == Exact || p.Fit == Moved }
 
+// loopBody matches what the compiler adds to the name of a function for the body of a loop over an iterator.
+var loopBody = regexp.MustCompile(`-range\d+`)
+
 // Locate finds a line of one of the user's functions. Callee is the name of a
 // function that was called there, or "": it lets Locate follow a line that moved within its function.
 func (r *Resolver) Locate(fn profile.Function, line int, callee string) Position {
 	symbol := profile.ParseSymbol(fn.Name)
-	p := Position{Line: line, Function: symbol.String()}
+	p := Position{Line: line, Function: loopBody.ReplaceAllString(symbol.String(), "")}
 	file := r.Path(fn)
 	if file == "" {
 		return p

@@ -12,6 +12,9 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
+// Closure is the subject of an explanation about a closure or a variable that it captures.
+const Closure = "closure"
+
 // Allocation explains a line that allocates by itself. Heap profiles leave out
 // the runtime's frames, so only the syntax and the compiler's log can say how.
 // Escapes are the log's entries for the line. If onlyValues is set, the line is
@@ -55,10 +58,10 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 		e.Advice = "Keep one between calls, in the receiver or a sync.Pool, or make it smaller."
 		return e, true
 	case what == "func literal":
-		e.Subject, e.Summary = "closure", "a closure is allocated each time, with the variables that it captures"
+		e.Subject, e.Summary = Closure, "a closure is allocated each time, with the variables that it captures"
 		e.Advice = "Make the closure once and pass it what varies, or use a method on a value that already exists."
 	case has("captured by a closure"):
-		e.Summary = fmt.Sprintf("%s moves to the heap because a closure that escapes captures it", what)
+		e.Subject, e.Summary = Closure, fmt.Sprintf("%s moves to the heap because a closure that escapes captures it", what)
 		e.Advice = fmt.Sprintf("Pass %s to the closure as an argument, or give the closure a copy that is never assigned again.", what)
 	case object && !has("call parameter"):
 		e = made(f)
@@ -66,7 +69,13 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 		e.Subject, e.Summary = "boxing", fmt.Sprintf("%s is copied to the heap to be held in an interface", what)
 		e.Advice = "Give the parameter or field a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."
 	case has("call parameter"):
-		e.Summary = fmt.Sprintf("%s moves to the heap on every call, because the compiler cannot tell that %s does not keep it", what, calledIn(last.Expr))
+		for _, step := range escape.Flow {
+			if name, _, ok := strings.Cut(step.Expr, " := "); ok && object {
+				what = name
+				break
+			}
+		}
+		e.Summary = fmt.Sprintf("%s moves to the heap on every call, because %s may keep it for all that the compiler can tell", what, calledIn(last.Expr))
 		e.Advice = fmt.Sprintf("Pass a copy by value, or keep %s in the receiver and reuse it. If the call is on a rare branch, make the copy that escapes inside that branch: the allocation happens where the variable is declared.", strings.TrimPrefix(what, "&"))
 	default:
 		e.Summary = fmt.Sprintf("%s moves to the heap because its address outlives the call", what)
@@ -75,7 +84,7 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 	e.Notes = append(e.Notes, Note{
 		Function: f.Pkg.PkgPath + "." + f.Name(),
 		Position: token.Position{Filename: last.File, Line: last.Line},
-		Text:     fmt.Sprintf("the compiler: %s escapes to heap: %s", what, describeFlow(escape.Flow)),
+		Text:     fmt.Sprintf("the compiler: %s escapes to heap: %s", escape.What, describeFlow(escape.Flow)),
 	})
 	return e, true
 }

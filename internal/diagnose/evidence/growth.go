@@ -79,6 +79,9 @@ func addedTo(fn *source.Func, n ast.Node) path {
 		if n.Tok == token.ADD_ASSIGN && isText(fn.Info.TypeOf(target)) {
 			return p
 		}
+		if list := linkedInto(fn, target, n.Rhs[0]); list.valid() {
+			return list
+		}
 		call, ok := n.Rhs[0].(*ast.CallExpr)
 		if ok && (builtinCall(fn, call, "append") != nil || hasAnyPrefix(source.CalledName(call), "Append", "Insert", "append", "insert")) && isLengthened(fn, call, p) {
 			return p
@@ -96,6 +99,23 @@ func addedTo(fn *source.Func, n ast.Node) path {
 	return path{}
 }
 
+// linkedInto returns the list to which an assignment adds a node: at the place that a walk has reached, or at the head.
+func linkedInto(fn *source.Func, target, value ast.Expr) path {
+	if field, ok := target.(*ast.SelectorExpr); ok && !isZero(fn, value) && !is[*ast.SelectorExpr](value) {
+		if head, link := listOf(fn, varOf(fn, field.X)); link != nil && link.Sel.Name == field.Sel.Name {
+			return pathOf(fn, head)
+		}
+	}
+	if node, ok := value.(*ast.UnaryExpr); ok && is[*ast.CompositeLit](node.X) {
+		for n := range ast.Preorder(node.X) {
+			if e, ok := n.(*ast.SelectorExpr); ok && pathOf(fn, e).equal(pathOf(fn, target)) {
+				return pathOf(fn, target)
+			}
+		}
+	}
+	return path{}
+}
+
 // isLengthened reports whether an append or insertion takes the whole of p, directly or through an alias.
 func isLengthened(fn *source.Func, call *ast.CallExpr, p path) bool {
 	return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !is[*ast.SliceExpr](arg) && pathOf(fn, arg).equal(p) })
@@ -105,7 +125,7 @@ func emptied(fn *source.Func, n ast.Node) path {
 	switch n := n.(type) {
 	case *ast.AssignStmt:
 		for i, lhs := range n.Lhs {
-			if n.Tok == token.ASSIGN && len(n.Lhs) == len(n.Rhs) && isFresh(fn, n.Rhs[i]) && isCollectionOrHolder(fn.Info.TypeOf(lhs)) {
+			if n.Tok == token.ASSIGN && len(n.Lhs) == len(n.Rhs) && isFresh(fn, n.Rhs[i]) && isCollectionOrHolder(fn.Info.TypeOf(lhs)) && !linkedInto(fn, lhs, n.Rhs[i]).valid() {
 				return pathOf(fn, lhs)
 			}
 		}

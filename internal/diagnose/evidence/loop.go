@@ -101,7 +101,7 @@ func collectionOf(fn *source.Func, loop cursor) ast.Expr {
 	case *ast.ForStmt:
 		init, ok := n.Init.(*ast.AssignStmt)
 		if !ok || n.Cond == nil {
-			return nil
+			return chased(fn, n)
 		}
 		start := init.Rhs[0]
 		switch post := n.Post.(type) {
@@ -119,6 +119,32 @@ func collectionOf(fn *source.Func, loop cursor) ast.Expr {
 		}
 	}
 	return nil
+}
+
+// chased returns the start of the list that a loop follows with a statement such as n = n.next.
+func chased(fn *source.Func, loop *ast.ForStmt) ast.Expr {
+	for _, stmt := range append(slices.Clip(loop.Body.List), loop.Post) {
+		if assign, ok := stmt.(*ast.AssignStmt); ok {
+			if head, link := listOf(fn, varOf(fn, assign.Lhs[0])); link != nil && link == assign.Rhs[0] {
+				return head
+			}
+		}
+	}
+	return nil
+}
+
+// listOf returns the first node and the link, n.next, if a local is only ever given those two values.
+func listOf(fn *source.Func, v *types.Var) (head ast.Expr, link *ast.SelectorExpr) {
+	values := valuesOf(fn, v)
+	if len(values) != 2 {
+		return nil, nil
+	}
+	head, isExpr := values[0].(ast.Expr)
+	link, isLink := values[1].(*ast.SelectorExpr)
+	if !isExpr || !isLink || varOf(fn, link.X) != v {
+		return nil, nil
+	}
+	return head, link
 }
 
 // boundedBy returns the collection whose length a counting loop runs to.

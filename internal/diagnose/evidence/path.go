@@ -116,11 +116,15 @@ func pathOfVar(fn *source.Func, v *types.Var, depth int) path {
 
 // onlyValue returns the expression or range statement that gives a local its value, if nothing else assigns to it.
 func onlyValue(fn *source.Func, v *types.Var) ast.Node {
-	values := source.Memo(fn, "values", func() map[*types.Var][]ast.Node { return valuesIn(fn) })[v]
-	if len(values) != 1 {
-		return nil
+	if values := valuesOf(fn, v); len(values) == 1 {
+		return values[0]
 	}
-	return values[0]
+	return nil
+}
+
+// valuesOf returns all that gives a local a value, in the order of the source.
+func valuesOf(fn *source.Func, v *types.Var) []ast.Node {
+	return source.Memo(fn, "values", func() map[*types.Var][]ast.Node { return valuesIn(fn) })[v]
 }
 
 func valuesIn(fn *source.Func) map[*types.Var][]ast.Node {
@@ -181,13 +185,29 @@ func pathOfCall(fn *source.Func, call *ast.CallExpr, depth int) path {
 		if isConstant(getter, results[0]) {
 			continue
 		}
-		p := pathWithin(getter, results[0], depth-1)
+		value := results[0]
+		if iterator, ok := value.(*ast.FuncLit); ok {
+			return toCaller(iterated(getter, c, iterator), getter, fn, call)
+		}
+		p := pathWithin(getter, value, depth-1)
 		if !p.valid() || result.valid() && !result.equal(p) {
 			return path{}
 		}
 		result = p
 	}
 	return toCaller(result, getter, fn, call)
+}
+
+// iterated returns the collection that an iterator, returned at c, goes through in a single loop.
+func iterated(fn *source.Func, c cursor, iterator *ast.FuncLit) path {
+	if len(iterator.Body.List) != 1 {
+		return path{}
+	}
+	loop, _ := c.FindNode(iterator.Body.List[0])
+	if over, ok := loop.Node().(*ast.RangeStmt); ok && is[*ast.CallExpr](over.X) {
+		return path{}
+	}
+	return pathOf(fn, collectionOf(fn, loop))
 }
 
 // toCaller rewrites a callee's path in its caller's terms. It is invalid if the data is the callee's own.
@@ -239,11 +259,16 @@ func (s Stack) outward(p path, i int) path {
 	return toCaller(p, inner.Func, outer.Func, call)
 }
 
-// outOfClosure is outward for a closure that is called from the function that made it.
+// outOfClosure is outward for an iterator, or for a closure that is called from the function that made it.
 func (s Stack) outOfClosure(p path, i int) path {
 	inner, outer := s[i], s[i+1]
+	for _, c := range outer.On(outer.At) {
+		if call, ok := c.Node().(*ast.CallExpr); ok && is[*ast.RangeStmt](c.Parent().Node()) && outer.Code.FuncOf(calleeOf(outer.Func, call)) == inner.Func {
+			return toCaller(p, inner.Func, outer.Func, call)
+		}
+	}
 	c, ok := inner.node()
-	if !ok || inner.Cursor != outer.Cursor {
+	if !ok || inner.Func != outer.Func {
 		return path{}
 	}
 	for lit := range c.Enclosing((*ast.FuncLit)(nil)) {

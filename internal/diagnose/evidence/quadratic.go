@@ -135,6 +135,10 @@ func regrownAdvice(w walk, grown path) string {
 		return fmt.Sprintf("Keep a map beside %s, add to both, and look the item up in the map.", grown)
 	case sorting:
 		return fmt.Sprintf("Sort %s once, when it is read. If it must always be in order, use container/heap, or insert at the place that slices.BinarySearch finds.", grown)
+	case visiting:
+		if is[*types.Pointer](underlying(w.fn.Info.TypeOf(w.over))) && !w.deep {
+			return fmt.Sprintf("Keep what the walk is for beside %s, such as the last node or the length, or use a slice.", grown)
+		}
 	case shifting:
 		return fmt.Sprintf("Add to the end of %s, in place, and put it in order or copy it once, when it is complete.", grown)
 	}

@@ -90,7 +90,7 @@ func isSearch(fn *source.Func, loop cursor, collection path) bool {
 					sides = []ast.Expr{n.X, n.Y}
 				}
 			case *ast.CallExpr:
-				if hasAnyPrefix(source.CalledName(n), "Equal", "Compare", "DeepEqual") || stopsLoop(guard) {
+				if hasAnyPrefix(source.CalledName(n), "Equal", "Compare", "DeepEqual") || stopsLoop(guard) && source.CalledName(n) != "yield" {
 					sides = append(operands(fn, n), n.Fun)
 				}
 			}

@@ -4,6 +4,7 @@ package shapes
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -118,6 +119,43 @@ func Wrap(words []string, width int) int {
 		}
 	}
 	return len(line)
+}
+
+type node struct{ next *node }
+
+type List struct{ head *node }
+
+func (l *List) Push() {
+	if l.head == nil {
+		l.head = &node{}
+		return
+	}
+	n := l.head
+	for n.next != nil { // want quadratic
+		n = n.next // @tail/0
+	}
+	n.next = &node{}
+}
+
+type Set[T comparable] struct{ items []T }
+
+func (s *Set[T]) All() iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for _, item := range s.items {
+			if !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Set[T]) Add(v T) {
+	for item := range s.All() { // want quadratic
+		if item == v { // @iterator/0
+			return
+		}
+	}
+	s.items = append(s.items, v)
 }
 
 // The look-alikes.
