@@ -41,6 +41,7 @@ type builder struct {
 	BuildOptions
 	variant  *variant.Variant
 	graph    *Graph
+	decoder  profile.LeafDecoder
 	inputs   int
 	empty    []string // the inputs that had no samples
 	warnings []report.Warning
@@ -189,7 +190,7 @@ func (b *builder) addTargets(ctx context.Context, targets []record.Target, facto
 }
 
 func (b *builder) addFile(name string, factor int64) error {
-	p, err := record.ReadFile(name, b.Record.Stdin)
+	p, err := record.ReadFile(name, b.Record.Stdin, b.decoder.Decode)
 	if err != nil {
 		return err
 	}

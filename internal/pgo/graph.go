@@ -26,14 +26,13 @@ func compareEdges(a, b Edge) int {
 
 type weight struct{ samples, nanoseconds int64 }
 
-func (w weight) plus(x weight) weight {
-	return weight{w.samples + x.samples, w.nanoseconds + x.nanoseconds}
-}
-
 // A Graph is the sum of some CPU profiles. Its size depends on the program, not on their number.
 type Graph struct {
 	edges map[Edge]*weight
-	names map[string]string // copies, so that no edge keeps a whole profile's strings alive
+	// Names are numbered, so that adding a sample hashes no string.
+	numbers  map[string]int32
+	names    []string
+	numbered map[numberedEdge]*weight
 
 	samples int64
 	period  int64
@@ -42,19 +41,26 @@ type Graph struct {
 }
 
 // NewGraph returns an empty graph.
-func NewGraph() *Graph { return &Graph{edges: map[Edge]*weight{}, names: map[string]string{}} }
+func NewGraph() *Graph {
+	return &Graph{edges: map[Edge]*weight{}, numbers: map[string]int32{}, numbered: map[numberedEdge]*weight{}}
+}
+
+type numberedEdge struct{ caller, callee, offset int32 }
 
 // A node is a frame as the compiler's reader tells frames apart.
 type node struct {
-	address     uint64
-	name        string
-	line, start int
+	address           uint64
+	name, line, start int32
 }
 
 // Add adds a CPU profile's edges, times factor. Only the two leaf-most locations of a sample count, each with
 // the frames inlined into it.
 func (g *Graph) Add(p *profile.Profile, factor int64) {
 	weigh := g.scaleOf(p)
+	names := make([]int32, len(p.Functions))
+	for i, f := range p.Functions {
+		names[i] = g.number(f.Name)
+	}
 	var path []node
 	for i := range p.Len() {
 		w := weigh(i)
@@ -62,10 +68,10 @@ func (g *Graph) Add(p *profile.Profile, factor int64) {
 			continue
 		}
 		g.samples += w.samples
-		path = appendPath(path[:0], p, p.Stack(i))
+		path = g.appendPath(path[:0], p, names, p.Stack(i))
 		for j := 1; j < len(path); j++ {
 			if caller, callee := path[j-1], path[j]; caller != callee && !hasCall(path[:j], caller, callee) {
-				g.add(Edge{caller.name, callee.name, caller.line - caller.start}, weight{factor * w.samples, factor * w.nanoseconds})
+				g.add(numberedEdge{caller.name, callee.name, caller.line - caller.start}, weight{factor * w.samples, factor * w.nanoseconds})
 			}
 		}
 	}
@@ -93,15 +99,14 @@ func (g *Graph) scaleOf(p *profile.Profile) func(sample int) weight {
 }
 
 // appendPath appends the frames that count, outermost first.
-func appendPath(path []node, p *profile.Profile, stack []profile.LocationID) []node {
+func (g *Graph) appendPath(path []node, p *profile.Profile, names []int32, stack []profile.LocationID) []node {
 	for _, id := range slices.Backward(stack[:min(2, len(stack))]) {
 		location := &p.Locations[id]
 		if len(location.Frames) == 0 {
-			path = append(path, node{address: location.Address})
+			path = append(path, node{address: location.Address, name: g.number("")})
 		}
 		for _, frame := range slices.Backward(location.Frames) {
-			f := &p.Functions[frame.Function]
-			path = append(path, node{location.Address, f.Name, int(frame.Line), f.StartLine})
+			path = append(path, node{location.Address, names[frame.Function], frame.Line, int32(p.Functions[frame.Function].StartLine)})
 		}
 	}
 	return path
@@ -117,21 +122,24 @@ func hasCall(path []node, caller, callee node) bool {
 	return false
 }
 
-func (g *Graph) add(e Edge, w weight) {
-	if sum := g.edges[e]; sum != nil {
-		*sum = sum.plus(w)
-		return
+func (g *Graph) add(e numberedEdge, w weight) {
+	sum := g.numbered[e]
+	if sum == nil {
+		sum = new(weight)
+		g.numbered[e], g.edges[Edge{g.names[e.caller], g.names[e.callee], int(e.offset)}] = sum, sum
 	}
-	g.edges[Edge{g.intern(e.Caller), g.intern(e.Callee), e.Offset}] = &weight{w.samples, w.nanoseconds}
+	sum.samples += w.samples
+	sum.nanoseconds += w.nanoseconds
 }
 
-func (g *Graph) intern(name string) string {
-	own, ok := g.names[name]
+func (g *Graph) number(name string) int32 {
+	n, ok := g.numbers[name]
 	if !ok {
-		own = strings.Clone(name)
-		g.names[own] = own
+		name = strings.Clone(name) // or it would keep all the strings of its profile alive
+		n, g.names = int32(len(g.names)), append(g.names, name)
+		g.numbers[name] = n
 	}
-	return own
+	return n
 }
 
 // weight returns the weight that the compiler will give an edge.
@@ -180,7 +188,8 @@ func (g *Graph) moved(move func(Edge) Edge) *Graph {
 	next := NewGraph()
 	next.samples, next.period, next.byTime = g.samples, g.period, g.byTime
 	for e, w := range g.edges {
-		next.add(move(e), *w)
+		e = move(e)
+		next.add(numberedEdge{next.number(e.Caller), next.number(e.Callee), int32(e.Offset)}, *w)
 	}
 	return next
 }

@@ -43,8 +43,8 @@ func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g
 		p.built[symbolPackage(pkg.Name, pkg.ImportPath)] = pkg
 	}
 	mentioned := map[string]bool{}
-	for name := range g.names {
-		mentioned[profile.PackageOf(name)] = true
+	for e := range g.edges {
+		mentioned[profile.PackageOf(e.Caller)], mentioned[profile.PackageOf(e.Callee)] = true, true
 	}
 	mentioned["main"] = mentioned["main"] || mentioned[main.ImportPath]
 	if err := p.findGone(ctx, v, mentioned); err != nil {

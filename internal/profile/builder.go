@@ -66,7 +66,7 @@ func (b *Builder) Add(stack []LocationID, values ...int64) {
 	if !ok {
 		sample = p.Len()
 		b.samples[string(b.key)] = sample
-		p.stacks.add(stack)
+		copy(p.stacks.add(len(stack)), stack)
 		p.values = append(p.values, make([]int64, len(p.Types))...)
 	}
 	row := p.row(sample)

@@ -23,6 +23,8 @@ const (
 
 	maxField     = 16 << 20
 	maxGzipDepth = 4
+	maxTypes     = 32
+	maxComments  = 1000
 
 	// Real profiles inflate 2 to 20 times. One that has passed bombSize at over bombRatio is not worth finishing.
 	bombSize  = 64 << 20
@@ -51,14 +53,25 @@ func limitError(what, limit string) error {
 	return refusal(fmt.Sprintf("has %s, past the limit of %s: no real profile does, so record it again, over a shorter time", what, limit))
 }
 
-func depthError(depth int) error {
-	return limitError(fmt.Sprintf("a stack %d frames deep", depth), fmt.Sprint(MaxDepth))
-}
+var errTooDeep = limitError("a stack that is too deep", fmt.Sprintf("%d frames", MaxDepth))
 
 // Decode reads a profile: a protocol buffer or debug=1 text, gzipped any few times or not at all.
 // The text of an error is meant to follow the input's name: "cpu.pprof" + " is cut short: ...".
-func Decode(r io.Reader) (*Profile, error) {
-	p, err := decode(r)
+func Decode(r io.Reader) (*Profile, error) { return new(decoder).decode(r) }
+
+// A LeafDecoder reads many profiles in turn, for a caller that wants only the two leaf-most locations of each
+// sample. It may drop the others.
+type LeafDecoder struct{ decoder decoder }
+
+// Decode is like the function [Decode], but the profile is valid only until the next call, which reuses its memory.
+func (l *LeafDecoder) Decode(r io.Reader) (*Profile, error) {
+	l.decoder.depth = 2
+	l.decoder.reset()
+	return l.decoder.decode(r)
+}
+
+func (d *decoder) decode(r io.Reader) (*Profile, error) {
+	p, err := d.inflate(r)
 	var (
 		refused refusal
 		corrupt flate.CorruptInputError
@@ -81,7 +94,7 @@ func Decode(r io.Reader) (*Profile, error) {
 	return nil, fmt.Errorf("is a damaged profile: %w; fetch or record it again", err)
 }
 
-func decode(r io.Reader) (*Profile, error) {
+func (d *decoder) inflate(r io.Reader) (*Profile, error) {
 	source := &meter{r: r}
 	in := bufio.NewReaderSize(source, bufferSize)
 	for layer := 0; ; layer++ {
@@ -92,7 +105,7 @@ func decode(r io.Reader) (*Profile, error) {
 		case len(head) == 0:
 			return nil, ErrEmpty
 		case !bytes.HasPrefix(head, []byte("\x1f\x8b")):
-			return decodePlain(in, head, layer)
+			return d.decodePlain(in, head, layer)
 		case layer == maxGzipDepth:
 			return nil, limitError("too many layers of gzip", fmt.Sprint(maxGzipDepth))
 		}
@@ -104,7 +117,7 @@ func decode(r io.Reader) (*Profile, error) {
 	}
 }
 
-func decodePlain(in *bufio.Reader, head []byte, gzipLayers int) (*Profile, error) {
+func (d *decoder) decodePlain(in *bufio.Reader, head []byte, gzipLayers int) (*Profile, error) {
 	text := asText(head)
 	if isTextProfile(text) {
 		return decodeText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
@@ -112,7 +125,7 @@ func decodePlain(in *bufio.Reader, head []byte, gzipLayers int) (*Profile, error
 	// Name the input before reading on, which overwrites head. A profile can start like anything, so this
 	// only counts if decoding fails.
 	other := identify(head, text)
-	p, err := decodeProto(in)
+	p, err := d.decodeProto(in)
 	if err != nil {
 		return nil, cmp.Or(other, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 const errPowerShell = refusal("is a profile that was saved as text, as PowerShell's > does, and cannot be restored: " +
@@ -89,14 +90,14 @@ func identify(head []byte, text string) error {
 // startsLikeProfile reports whether the first few fields could be those of a profile.
 func startsLikeProfile(head []byte) bool {
 	const lastField = 15
-	m := message{rest: head}
+	m := message{buf: head}
 	fields := 0
 	for ; fields < 3 && m.next(); fields++ {
 		if m.number > lastField {
 			return false
 		}
 	}
-	return fields > 0 || head[0] == fieldSampleType<<3|2 || head[0] == fieldSample<<3|2
+	return fields > 0 || head[0]>>3 <= fieldString && protowire.Type(head[0]&7) == protowire.BytesType
 }
 
 func isPrintable(text string) bool {

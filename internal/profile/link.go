@@ -3,6 +3,7 @@ package profile
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -70,6 +71,10 @@ func (d *decoder) link() (*Profile, error) {
 		return nil, errNotProfile
 	}
 	p := &Profile{stacks: d.stacks, values: d.values}
+	if d.linked != nil {
+		p.Locations, p.Functions = d.linked.Locations[:0], d.linked.Functions[:0]
+	}
+	d.linked = p
 	if err := d.linkLocations(p); err != nil {
 		return nil, err
 	}
@@ -115,11 +120,11 @@ func (d *decoder) linkLocations(p *Profile) error {
 			chunk[i] = LocationID(position)
 		}
 	}
-	p.Locations = make([]Location, len(d.locations))
+	p.Locations = slices.Grow(p.Locations, len(d.locations))[:len(d.locations)]
 	var start uint32
 	for i, l := range d.locations {
 		if l.framesEnd-start > MaxDepth {
-			return depthError(int(l.framesEnd - start))
+			return errTooDeep
 		}
 		p.Locations[i] = Location{l.address, d.frames[start:l.framesEnd:l.framesEnd]}
 		start = l.framesEnd
@@ -146,7 +151,7 @@ func (d *decoder) linkStrings(p *Profile) (err error) {
 	for _, c := range d.comments {
 		p.Comments = append(p.Comments, lookup(c))
 	}
-	p.Functions = make([]Function, len(d.functions))
+	p.Functions = slices.Grow(p.Functions, len(d.functions))[:len(d.functions)]
 	for i, f := range d.functions {
 		p.Functions[i] = Function{lookup(f.name), lookup(f.file), int(f.line)}
 	}

@@ -140,16 +140,26 @@ func (s *stackStore) at(i int) []LocationID {
 	return s.chunks[sp.chunk][sp.start:sp.end:sp.end]
 }
 
-func (s *stackStore) add(stack []LocationID) {
+// add returns room for one more stack.
+func (s *stackStore) add(depth int) []LocationID {
 	const firstChunk, maxDoublings = 1 << 12, 8
 	last := len(s.chunks) - 1
-	if last < 0 || cap(s.chunks[last])-len(s.chunks[last]) < len(stack) {
+	if last < 0 || cap(s.chunks[last])-len(s.chunks[last]) < depth {
 		last++
-		s.chunks = append(s.chunks, make([]LocationID, 0, max(firstChunk<<min(last, maxDoublings), len(stack))))
+		s.chunks = append(s.chunks, make([]LocationID, 0, max(firstChunk<<min(last, maxDoublings), depth)))
 	}
 	start := len(s.chunks[last])
-	s.chunks[last] = append(s.chunks[last], stack...)
-	s.spans = append(roomFor(s.spans, 1), span{uint32(last), uint32(start), uint32(start + len(stack))})
+	s.chunks[last] = s.chunks[last][:start+depth]
+	s.spans = append(roomFor(s.spans, 1), span{uint32(last), uint32(start), uint32(start + depth)})
+	return s.chunks[last][start:]
+}
+
+// emptied returns an empty store that takes over the memory of s.
+func (s *stackStore) emptied() stackStore {
+	if len(s.chunks) == 0 {
+		return stackStore{}
+	}
+	return stackStore{[][]LocationID{s.chunks[len(s.chunks)-1][:0]}, s.spans[:0]}
 }
 
 // roomFor doubles a slice that is full. Append alone grows a large slice by a quarter, which leaves four times

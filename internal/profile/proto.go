@@ -2,11 +2,11 @@ package profile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -30,6 +30,8 @@ var errMalformed = errors.New("its protocol buffer is malformed")
 // A decoder reads profile.proto as a stream, so that the inflated bytes are never all in memory. Fields come in
 // any order and refer to one another by number: they are collected first and linked afterwards.
 type decoder struct {
+	depth int // how many of a stack's locations to keep, from its leaf; zero means all
+
 	stacks  stackStore // holds keys of locationKeys until it is linked
 	values  []int64
 	columns int
@@ -47,7 +49,7 @@ type decoder struct {
 	period, time, duration int64
 
 	numbers, row []uint64 // scratch
-	stack        []LocationID
+	linked       *Profile // the last result, whose tables the next may take over
 }
 
 type (
@@ -62,138 +64,151 @@ type (
 	}
 )
 
-func decodeProto(r *bufio.Reader) (*Profile, error) {
-	var d decoder
-	var large []byte
+// reset empties the decoder, and keeps its memory.
+func (d *decoder) reset() {
+	*d = decoder{
+		depth: d.depth, stacks: d.stacks.emptied(), values: d.values[:0], linked: d.linked,
+		locations: d.locations[:0], frames: d.frames[:0], functions: d.functions[:0], text: d.text[:0], textEnds: d.textEnds[:0],
+	}
+}
+
+func (d *decoder) decodeProto(r *bufio.Reader) (*Profile, error) {
 	for {
-		size, err := nextFieldSize(r)
+		// Take every whole field that is at hand, where it lies. Neither call can fail within what is buffered.
+		window, _ := r.Peek(r.Buffered())
+		used, err := d.fields(window)
+		if err != nil {
+			return nil, err
+		}
+		_, _ = r.Discard(used)
+
+		field, err := readField(r)
 		if errors.Is(err, io.EOF) {
 			return d.link()
 		}
-		if err != nil {
-			return nil, err
-		}
-		var m message
-		if size <= r.Size() {
-			m.rest, err = r.Peek(size)
-			_, _ = r.Discard(len(m.rest)) // cannot fail after Peek, and leaves the bytes in place
-		} else {
-			large = slices.Grow(large[:0], size)[:size]
-			_, err = io.ReadFull(r, large)
-			m.rest = large
-		}
-		if errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
+		if err == nil {
+			used, err = d.fields(field)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if !m.next() {
+		if used < len(field) {
 			return nil, errMalformed
-		}
-		if err := d.field(&m); err != nil {
-			return nil, err
 		}
 	}
 }
 
-// nextFieldSize returns the size of the field that r is about to deliver, with its tag.
-func nextFieldSize(r *bufio.Reader) (int, error) {
+// readField returns the next field, with its tag, however long it is.
+func readField(r *bufio.Reader) ([]byte, error) {
 	head, err := r.Peek(2 * binary.MaxVarintLen64)
 	if len(head) == 0 || err != nil && !errors.Is(err, io.EOF) {
-		return 0, err
+		return nil, err
 	}
-	tag, n := uvarint(head)
-	if n > 0 {
-		switch protowire.Type(tag & 7) {
-		case protowire.Fixed64Type:
-			return n + 8, nil
-		case protowire.Fixed32Type:
-			return n + 4, nil
-		case protowire.VarintType, protowire.BytesType:
-		default:
-			return 0, errMalformed
+	tag, size := varint(head, 0)
+	switch protowire.Type(tag & 7) {
+	case protowire.VarintType:
+		_, size = varint(head, size)
+	case protowire.Fixed64Type:
+		size += 8
+	case protowire.Fixed32Type:
+		size += 4
+	case protowire.BytesType:
+		length, start := varint(head, size)
+		if length > maxField {
+			return nil, limitError(fmt.Sprintf("an entry of %d bytes", length), fmt.Sprintf("%d MiB", maxField>>20))
 		}
-		if v, m := uvarint(head[n:]); m > 0 {
-			if protowire.Type(tag&7) == protowire.VarintType {
-				return n + m, nil
-			}
-			if v > maxField {
-				return 0, limitError(fmt.Sprintf("an entry of %d bytes", v), fmt.Sprintf("%d MiB", maxField>>20))
-			}
-			return n + m + int(v), nil
+		size = start + int(length)
+	default:
+		return nil, errMalformed
+	}
+	field := make([]byte, size)
+	_, err = io.ReadFull(r, field)
+	return field, err
+}
+
+// fields takes in the whole fields at the start of b, and returns their size.
+func (d *decoder) fields(b []byte) (int, error) {
+	m := message{buf: b}
+	for m.next() {
+		if err := d.field(&m); err != nil {
+			return 0, err
 		}
 	}
-	if err != nil {
-		return 0, io.ErrUnexpectedEOF
+	if max(len(d.stacks.spans), len(d.locations), len(d.frames), len(d.functions), len(d.textEnds), len(d.values)/4) > MaxEntries {
+		return 0, limitError("too many samples or symbols", fmt.Sprint(MaxEntries))
 	}
-	return 0, errMalformed
+	if len(d.types) > maxTypes {
+		return 0, limitError("too many sample types", fmt.Sprint(maxTypes))
+	}
+	return m.end, nil
 }
 
 func (d *decoder) field(m *message) error {
-	body := message{rest: m.data}
+	var f [6]uint64
+	whole := true
 	switch m.number {
 	case fieldSample:
-		if err := d.sample(&body); err != nil {
-			return err
-		}
+		return d.sample(m.data())
 	case fieldLocation:
-		d.location(&body)
+		whole = d.location(m.data())
 	case fieldFunction:
-		d.function(&body)
+		whole = scalars(m.data(), f[:])
+		d.functions = append(roomFor(d.functions, 1), rawFunction{key: d.functionKeys.of(f[1]), name: f[2], file: f[4], line: f[5]})
 	case fieldString:
-		d.text = append(roomFor(d.text, len(m.data)), m.data...)
+		d.text = append(roomFor(d.text, len(m.data())), m.data()...)
 		d.textEnds = append(roomFor(d.textEnds, 1), len(d.text))
 	case fieldSampleType:
-		d.types = append(d.types, valueType(&body))
+		whole = scalars(m.data(), f[:])
+		d.types = append(d.types, rawType{name: f[1], unit: f[2]})
 	case fieldPeriodType:
-		d.periodType = valueType(&body)
+		whole = scalars(m.data(), f[:])
+		d.periodType = rawType{name: f[1], unit: f[2]}
 	case fieldPeriod:
 		d.period = int64(m.value)
 	case fieldDuration:
 		d.duration = int64(m.value)
 	case fieldComment:
-		d.comments = m.appendNumbers(d.comments)
+		d.comments = m.appendNumbers(d.comments, maxComments)
 	case fieldTime:
 		if d.time != 0 {
 			return errConcatenated
 		}
 		d.time = int64(m.value)
 	}
-	if body.broken || m.broken {
+	if !whole || m.broken {
 		return errMalformed
-	}
-	if max(len(d.stacks.spans), len(d.locations), len(d.frames), len(d.functions), len(d.textEnds), len(d.types), len(d.comments)) > MaxEntries {
-		return limitError("too many samples or symbols", fmt.Sprint(MaxEntries))
 	}
 	return nil
 }
 
-func (d *decoder) sample(m *message) error {
+func (d *decoder) sample(b []byte) error {
+	const locationIDs, values = 1, 2
 	ids, row := d.numbers[:0], d.row[:0]
+	m := message{buf: b}
 	for m.next() {
 		switch m.number {
-		case 1:
-			ids = m.appendNumbers(ids)
-		case 2:
-			row = m.appendNumbers(row)
+		case locationIDs:
+			ids = m.appendNumbers(ids, cmp.Or(d.depth, MaxDepth+1))
+		case values:
+			row = m.appendNumbers(row, maxTypes+1)
 		}
 	}
 	d.numbers, d.row = ids, row
-	if len(ids) > MaxDepth {
-		return depthError(len(ids))
-	}
 	if len(d.stacks.spans) == 0 {
 		d.columns = len(row)
 	}
-	if len(row) != d.columns {
+	switch {
+	case m.broken:
+		return errMalformed
+	case len(ids) > MaxDepth:
+		return errTooDeep
+	case len(row) != d.columns:
 		return errors.New("its samples differ in their number of values")
 	}
-	d.stack = slices.Grow(d.stack[:0], len(ids))[:len(ids)]
+	stack := d.stacks.add(len(ids))
 	for i, id := range ids {
-		d.stack[i] = LocationID(d.locationKeys.of(id))
+		stack[i] = LocationID(d.locationKeys.of(id))
 	}
-	d.stacks.add(d.stack)
 	d.values = roomFor(d.values, len(row))
 	for _, v := range row {
 		d.values = append(d.values, int64(v))
@@ -201,45 +216,26 @@ func (d *decoder) sample(m *message) error {
 	return nil
 }
 
-func (d *decoder) location(m *message) {
+func (d *decoder) location(b []byte) (whole bool) {
+	const idField, addressField, lineField = 1, 3, 4
 	var id, address uint64
+	m := message{buf: b}
 	for m.next() {
 		switch m.number {
-		case 1:
+		case idField:
 			id = m.value
-		case 3:
+		case addressField:
 			address = m.value
-		case 4:
-			var fields [3]uint64
-			if line := (message{rest: m.data}); !line.scalars(fields[:]) {
-				m.fail()
+		case lineField:
+			var line [3]uint64
+			if !scalars(m.data(), line[:]) {
+				return false
 			}
-			if fields[1] != 0 { // a line without a function says nothing
-				d.frames = append(roomFor(d.frames, 1), Frame{FunctionID(d.functionKeys.of(fields[1])), int32(fields[2])})
+			if function, number := line[1], line[2]; function != 0 { // a line without a function says nothing
+				d.frames = append(roomFor(d.frames, 1), Frame{FunctionID(d.functionKeys.of(function)), int32(number)})
 			}
 		}
 	}
 	d.locations = append(roomFor(d.locations, 1), rawLocation{address, d.locationKeys.of(id), uint32(len(d.frames))})
-}
-
-func (d *decoder) function(m *message) {
-	var f [6]uint64
-	m.scalars(f[:])
-	d.functions = append(roomFor(d.functions, 1), rawFunction{d.functionKeys.of(f[1]), f[2], f[4], f[5]})
-}
-
-func valueType(m *message) rawType {
-	var f [3]uint64
-	m.scalars(f[:])
-	return rawType{f[1], f[2]}
-}
-
-// scalars reads a message of numbers into fields, by field number, and reports whether it was whole.
-func (m *message) scalars(fields []uint64) bool {
-	for m.next() {
-		if int(m.number) < len(fields) {
-			fields[m.number] = m.value
-		}
-	}
 	return !m.broken
 }

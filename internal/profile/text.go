@@ -77,7 +77,7 @@ func textProfileHeader(line string) Header {
 func (d *textDecoder) line(line string) error {
 	if m := textFrame.FindStringSubmatch(line); m != nil {
 		if len(d.stack) == MaxDepth {
-			return depthError(MaxDepth + 1)
+			return errTooDeep
 		}
 		address, _ := strconv.ParseUint(m[1], 16, 64) // out of range, it is still a usable key
 		number, _ := strconv.ParseInt(m[4], 10, 32)

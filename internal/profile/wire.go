@@ -2,81 +2,102 @@ package profile
 
 import "google.golang.org/protobuf/encoding/protowire"
 
-// A message walks the fields of an encoded protocol buffer message.
+// A message walks the fields of an encoded protocol buffer message. It moves by offsets: storing slices would
+// cost a write barrier for each field whenever the collector runs.
 type message struct {
-	rest   []byte
+	buf    []byte
+	end    int // of the current field
 	broken bool
 
 	// The current field. It has a value or data, by its wire type.
-	number protowire.Number
-	value  uint64
-	data   []byte
-	packed bool // whether it has data
+	number  uint64
+	value   uint64
+	hasData bool // then value is the data's length
 }
 
-// next moves to the next field. It returns false at the end, and when the message is broken.
+func (m *message) data() []byte {
+	if !m.hasData {
+		return nil
+	}
+	return m.buf[m.end-int(m.value) : m.end]
+}
+
+// next moves to the next field. It returns false at the end, and when that field is not whole.
 func (m *message) next() bool {
-	if len(m.rest) == 0 {
+	b, i := m.buf, m.end
+	if i >= len(b) {
 		return false
 	}
-	tag, n := uvarint(m.rest)
-	if n <= 0 || tag>>3 == 0 || tag>>3 > uint64(protowire.MaxValidNumber) {
+	tag, i := varint(b, i)
+	var value uint64
+	switch kind := protowire.Type(tag & 7); {
+	case i > len(b) || tag>>3 == 0:
 		return m.fail()
-	}
-	rest := m.rest[n:]
-	m.number, m.value, m.data, m.packed = protowire.Number(tag>>3), 0, nil, false
-	switch protowire.Type(tag & 7) {
-	case protowire.VarintType:
-		m.value, n = uvarint(rest)
-	case protowire.BytesType:
-		m.data, n = protowire.ConsumeBytes(rest)
-		m.packed = true
-	case protowire.Fixed64Type:
-		m.value, n = protowire.ConsumeFixed64(rest)
-	case protowire.Fixed32Type:
-		_, n = protowire.ConsumeFixed32(rest)
+	case kind == protowire.VarintType:
+		value, i = varint(b, i)
+	case kind == protowire.BytesType:
+		value, i = varint(b, i)
+		i += int(min(value, uint64(len(b))))
+	case kind == protowire.Fixed64Type:
+		value, _ = protowire.ConsumeFixed64(b[i:])
+		i += 8
+	case kind == protowire.Fixed32Type:
+		i += 4
 	default:
 		return m.fail()
 	}
-	if n <= 0 {
+	if i > len(b) {
 		return m.fail()
 	}
-	m.rest = rest[n:]
+	m.end, m.number, m.value, m.hasData = i, tag>>3, value, protowire.Type(tag&7) == protowire.BytesType
 	return true
 }
 
 func (m *message) fail() bool {
-	m.rest, m.broken = nil, true
+	m.broken = true
 	return false
 }
 
-// appendNumbers appends the current field's numbers, which may be packed or come one to a field.
-func (m *message) appendNumbers(numbers []uint64) []uint64 {
-	if !m.packed {
+// scalars reads a message of numbers into fields, by field number, and reports whether it was whole.
+func scalars(b []byte, fields []uint64) bool {
+	m := message{buf: b}
+	for m.next() {
+		if m.number < uint64(len(fields)) {
+			fields[m.number] = m.value
+		}
+	}
+	return !m.broken
+}
+
+// appendNumbers appends the current field's numbers, which may be packed or come one to a field, until there
+// are limit in all.
+func (m *message) appendNumbers(numbers []uint64, limit int) []uint64 {
+	if !m.hasData && len(numbers) < limit {
 		return append(numbers, m.value)
 	}
 	// Nearly all of a large profile passes through this loop.
-	var v uint64
-	var shift uint
-	for _, c := range m.data {
-		v |= uint64(c&0x7f) << (shift & 63)
-		if c < 0x80 {
-			numbers = append(numbers, v)
-			v, shift = 0, 0
-		} else if shift += 7; shift > 63 {
-			break
-		}
+	b, i := m.data(), 0
+	for i < len(b) && len(numbers) < limit {
+		var v uint64
+		v, i = varint(b, i)
+		numbers = append(numbers, v)
 	}
-	if shift != 0 {
+	if i > len(b) {
 		m.fail()
 	}
 	return numbers
 }
 
-// uvarint is protowire.ConsumeVarint, with the commonest case kept out of a call.
-func uvarint(b []byte) (uint64, int) {
-	if len(b) > 0 && b[0] < 0x80 {
-		return uint64(b[0]), 1
+// varint returns the number at b[i] and the offset of what follows, which is past len(b) if the number is not
+// whole. Unlike protowire's, it is small enough to be inlined.
+func varint(b []byte, i int) (v uint64, next int) {
+	for shift := 0; i < len(b) && shift < 64; shift += 7 {
+		c := b[i]
+		i++
+		v |= uint64(c&0x7f) << (shift & 63)
+		if c < 0x80 {
+			return v, i
+		}
 	}
-	return protowire.ConsumeVarint(b)
+	return 0, len(b) + 1
 }

@@ -12,37 +12,41 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-// ReadFile reads one profile. The name "-" stands for stdin.
-func ReadFile(name string, stdin io.Reader) (*profile.Profile, error) {
-	return new(Workload).readFile(name, stdin)
-}
+// A Decoder is [profile.Decode], or something like it.
+type Decoder func(io.Reader) (*profile.Profile, error)
 
-func (w *Workload) readFile(name string, stdin io.Reader) (*profile.Profile, error) {
+// ReadFile reads one profile. The name "-" stands for stdin.
+func ReadFile(name string, stdin io.Reader, decode Decoder) (*profile.Profile, error) {
 	if name == "-" && stdin != nil {
-		return w.read("standard input", stdin)
+		return decode.read("standard input", stdin)
 	}
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, report.Errorf("no-file", "cannot open the profile: %w", err)
 	}
 	defer f.Close()
-	return w.read(name, f)
+	return decode.read(name, f)
 }
 
-// read decodes a profile, and remembers its bytes in case it is saved unchanged.
-func (w *Workload) read(name string, r io.Reader) (*profile.Profile, error) {
-	var original prefix
-	p, err := profile.Decode(io.TeeReader(r, &original))
+func (decode Decoder) read(name string, r io.Reader) (*profile.Profile, error) {
+	p, err := decode(r)
 	if err != nil {
 		return nil, report.Errorf("bad-profile", "%s %w", name, err)
 	}
-	if p.Portable() && !original.overflowed {
+	return p, nil
+}
+
+// decode is a Decoder that remembers a profile's bytes, in case it is saved unchanged.
+func (w *Workload) decode(r io.Reader) (*profile.Profile, error) {
+	var original prefix
+	p, err := profile.Decode(io.TeeReader(r, &original))
+	if err == nil && p.Portable() && !original.overflowed {
 		if w.encoded == nil {
 			w.encoded = map[*profile.Profile][]byte{}
 		}
 		w.encoded[p] = original.Bytes()
 	}
-	return p, nil
+	return p, err
 }
 
 // A prefix keeps what is written to it, unless that is a lot.
@@ -67,7 +71,7 @@ func (s *session) files(names []string) error {
 	w := &Workload{Origin: FromFiles, Name: describe(names)}
 	var profiles []*profile.Profile
 	for _, name := range names {
-		p, err := w.readFile(name, s.Stdin)
+		p, err := ReadFile(name, s.Stdin, w.decode)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -75,12 +74,7 @@ func (f folder) exactHeapFlags() []string {
 
 // read returns one profile, without the work of the profiler and of the testing package.
 func (f folder) read(kind profile.Kind, origin Origin) (*profile.Profile, error) {
-	file, err := os.Open(f.path(kind))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	p, err := profile.Decode(file)
+	p, err := ReadFile(f.path(kind), nil, profile.Decode)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +113,7 @@ func (w *Workload) addWaits(wall time.Duration, profiles ...*profile.Profile) {
 // each tick of its own clock, while the runtime assumes the rate that it asked for.
 func (f folder) correctPeriod(w *Workload) {
 	const slowestTick = int64(10 * time.Millisecond)
-	whole, err := ReadFile(f.path(profile.CPU), nil)
+	whole, err := ReadFile(f.path(profile.CPU), nil, profile.Decode)
 	if err != nil || whole.Period >= slowestTick || whole.Len() == 0 {
 		return
 	}

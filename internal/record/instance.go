@@ -65,7 +65,7 @@ func (in *instance) locate(ctx context.Context) {
 		if len(candidates) == 1 {
 			return
 		}
-		if p, err := in.fetch(ctx, in.page("goroutine"), 0, new(Workload)); err == nil && p.Kind == profile.Goroutine {
+		if p, err := in.fetch(ctx, in.page("goroutine"), 0, profile.Decode); err == nil && p.Kind == profile.Goroutine {
 			return
 		}
 	}
@@ -87,9 +87,9 @@ func (in *instance) page(name string, params ...string) *url.URL {
 	return &u
 }
 
-func (in *instance) fetch(ctx context.Context, u *url.URL, takes time.Duration, w *Workload) (p *profile.Profile, err error) {
+func (in *instance) fetch(ctx context.Context, u *url.URL, takes time.Duration, decode Decoder) (p *profile.Profile, err error) {
 	err = in.client.do(ctx, request{url: u, takes: takes}, func(body io.Reader) error {
-		p, err = w.read("the reply of "+display(u), body)
+		p, err = decode.read("the reply of "+display(u), body)
 		return err
 	})
 	return p, err
@@ -136,13 +136,13 @@ func (in *instance) recordOne(ctx context.Context, p plan) (err error) {
 		query.Set("seconds", seconds(p.window))
 		u.RawQuery = query.Encode()
 	}
-	in.cpu, err = in.fetch(ctx, &u, p.window, &in.raw)
+	in.cpu, err = in.fetch(ctx, &u, p.window, in.raw.decode)
 	return err
 }
 
 func (in *instance) recordCPU(ctx context.Context, window time.Duration) (err error) {
 	for {
-		in.cpu, err = in.fetch(ctx, in.page("profile", "seconds", seconds(window)), window, &in.raw)
+		in.cpu, err = in.fetch(ctx, in.page("profile", "seconds", seconds(window)), window, in.raw.decode)
 		// Before Go 1.23 a server refuses a profile that would outlast its WriteTimeout.
 		refusal, ok := errors.AsType[*statusError](err)
 		if !ok || !strings.Contains(refusal.reason, "WriteTimeout") || window <= time.Second {
@@ -185,7 +185,7 @@ func (in *instance) read(ctx context.Context, kind profile.Kind, gc bool) {
 	if gc {
 		u = in.page(string(kind), "gc", "1")
 	}
-	p, err := in.fetch(ctx, u, 0, new(Workload))
+	p, err := in.fetch(ctx, u, 0, profile.Decode)
 	if err == nil && !slices.Equal(p.Types, profile.NewHeader(kind).Types) {
 		err = errors.New(display(u) + " serves a " + string(p.Kind) + " profile")
 	}

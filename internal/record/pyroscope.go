@@ -129,7 +129,7 @@ func (q *querier) selectMergeProfile(ctx context.Context, typeID string) (*profi
 	body = protowire.AppendVarint(protowire.AppendTag(body, 4, protowire.VarintType), uint64(q.end.UnixMilli()))
 	var p *profile.Profile
 	err := q.call(ctx, "SelectMergeProfile", "application/proto", body, func(reply io.Reader) (err error) {
-		p, err = new(Workload).read("the reply of "+display(q.base), reply)
+		p, err = Decoder(profile.Decode).read("the reply of "+display(q.base), reply)
 		return err
 	})
 	if errors.Is(err, profile.ErrEmpty) || err == nil && p.Len() == 0 {
