@@ -60,13 +60,8 @@ func align(p *program, f *function, edges []Edge, hint func(int) int) {
 		if !p.checkable(e) || p.missing(callee) {
 			continue
 		}
-		offsets, byName := f.sitesOf(callee)
-		if f.callsAt(e.Offset, callee) {
-			offsets = append(offsets, e.Offset)
-		} else if hint == nil && !byName && callee.Nested == "" && !p.watched(callee) && len(offsets) > 1 {
-			continue // any of several function values might be it, or the call is just gone
-		}
-		if hint != nil && f.callsAt(hint(e.Offset), callee) {
+		offsets := p.sitesOf(f, callee)
+		if hint != nil && p.callsAt(f, hint(e.Offset), callee) {
 			offsets = []int{hint(e.Offset)}
 		}
 		var next []*placement
@@ -84,11 +79,14 @@ func align(p *program, f *function, edges []Edge, hint func(int) int) {
 	// The other edges have no call to go by. They keep their place among those that do.
 	shift := 0
 	for i, e := range edges {
-		if to, ok := placed[i]; ok {
+		to, ok := placed[i]
+		switch {
+		case ok:
 			edges[i].Offset, shift = to, to-e.Offset
-		} else if hint != nil {
+		case hint != nil:
 			edges[i].Offset = hint(e.Offset)
-		} else if e.Offset > 0 {
+		case p.matches(e): // through a function value, of which nothing more is known
+		case e.Offset > 0:
 			edges[i].Offset += shift
 		}
 	}

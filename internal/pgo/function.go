@@ -45,21 +45,19 @@ func (c call) reaches(callee profile.Symbol) bool {
 	return callee.Receiver != "" && callee.Nested == "" && callee.Name == c.callee.Name
 }
 
-// sitesOf returns the offsets at which f can call callee. A call through a function value could be of anything,
-// so it counts only for a callee that f does not call by name.
-func (f *function) sitesOf(callee profile.Symbol) (offsets []int, byName bool) {
-	byName = slices.ContainsFunc(f.calls, func(c call) bool { return !c.deferred && !c.anything() && c.reaches(callee) })
+// sitesOf returns the offsets at which f calls callee by name, directly or through an interface.
+func (f *function) sitesOf(callee profile.Symbol) []int {
+	return f.sites(func(c call) bool { return !c.anything() && c.reaches(callee) })
+}
+
+func (f *function) sites(match func(call) bool) []int {
+	var offsets []int
 	for _, c := range f.calls {
-		if !c.deferred && c.reaches(callee) && c.anything() != byName {
+		if !c.deferred && match(c) {
 			offsets = append(offsets, c.offset)
 		}
 	}
-	return offsets, byName
-}
-
-// callsAt reports whether f can call callee at that offset.
-func (f *function) callsAt(offset int, callee profile.Symbol) bool {
-	return slices.ContainsFunc(f.calls, func(c call) bool { return c.offset == offset && !c.deferred && c.reaches(callee) })
+	return offsets
 }
 
 // defers reports whether f may reach callee through a defer, which a profile places at the function's exit.
@@ -88,6 +86,26 @@ func functionsOf(pkg *packages.Package) []*function {
 		}
 	}
 	return s.found
+}
+
+// valuesIn adds the functions that a package uses other than by calling them.
+func valuesIn(pkg *packages.Package, values map[profile.Symbol]bool) {
+	uses := map[types.Object]int{}
+	for _, object := range pkg.TypesInfo.Uses {
+		uses[object]++
+	}
+	for _, file := range pkg.Syntax {
+		for n := range ast.Preorder(file) {
+			if call, ok := n.(*ast.CallExpr); ok {
+				uses[typeutil.Callee(pkg.TypesInfo, call)]--
+			}
+		}
+	}
+	for object, count := range uses {
+		if fn, ok := object.(*types.Func); ok && count > 0 && fn.Pkg() != nil {
+			values[symbolOf(fn)] = true
+		}
+	}
 }
 
 func (s *scanner) add(symbol profile.Symbol, n ast.Node) *function {

@@ -28,6 +28,7 @@ type program struct {
 	gone      map[string]bool // packages in the profile that no longer exist
 	functions map[profile.Symbol]*function
 	inTests   map[profile.Symbol]bool
+	values    map[profile.Symbol]bool // the functions that are used as values
 }
 
 func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g *Graph) (*program, error) {
@@ -37,7 +38,7 @@ func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g
 	}
 	p := &program{
 		main: main, built: map[string]*gocmd.Package{}, loaded: map[string]*types.Package{}, gone: map[string]bool{},
-		functions: map[profile.Symbol]*function{}, inTests: map[profile.Symbol]bool{},
+		functions: map[profile.Symbol]*function{}, inTests: map[profile.Symbol]bool{}, values: map[profile.Symbol]bool{},
 	}
 	for _, pkg := range deps {
 		p.built[symbolPackage(pkg.Name, pkg.ImportPath)] = pkg
@@ -67,6 +68,7 @@ func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g
 	}
 	for _, pkg := range pkgs {
 		p.loaded[symbolPackage(pkg.Name, pkg.PkgPath)] = pkg.Types
+		valuesIn(pkg, p.values)
 		for _, f := range functionsOf(pkg) {
 			p.functions[f.symbol] = f
 		}
@@ -173,7 +175,7 @@ func (p *program) checkable(e Edge) bool {
 		return false
 	}
 	f := p.functions[caller]
-	return f == nil || f.callsAt(e.Offset, callee) || !f.defers(callee)
+	return f == nil || p.callsAt(f, e.Offset, callee) || !f.defers(callee)
 }
 
 // implicit reports whether the compiler calls a function of its own accord.
@@ -185,7 +187,23 @@ func implicit(callee profile.Symbol) bool {
 // matches reports whether the compiler will find the call that an edge names.
 func (p *program) matches(e Edge) bool {
 	f, callee := p.functions[parse(e.Caller)], parse(e.Callee)
-	return f != nil && !p.missing(callee) && f.callsAt(e.Offset, callee)
+	return f != nil && !p.missing(callee) && p.callsAt(f, e.Offset, callee)
+}
+
+// sitesOf returns the offsets at which there is reason to think that f calls callee.
+func (p *program) sitesOf(f *function, callee profile.Symbol) []int {
+	isValue := callee.Nested != "" || p.values[callee]
+	return f.sites(func(c call) bool { return c.reaches(callee) && (isValue || !c.anything()) })
+}
+
+// callsAt reports whether f can call callee at that offset. If nothing else in f can be that call, any function
+// value will do: it may come from code that was not loaded.
+func (p *program) callsAt(f *function, offset int, callee profile.Symbol) bool {
+	offsets := p.sitesOf(f, callee)
+	if offsets == nil {
+		offsets = f.sites(call.anything)
+	}
+	return slices.Contains(offsets, offset)
 }
 
 // sortedFunctions returns the functions in a fixed order.

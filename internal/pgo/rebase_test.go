@@ -69,7 +69,7 @@ func TestRebase(t *testing.T) {
 		{name: "renames", fate: report.CallRenamed, edits: []string{"Twice", "Double", "Other", "Another", "Box", "Crate", "Sum", "Total", "Closures", "Nest"}},
 		{name: "rename and shift", fate: report.CallRenamed, edits: []string{"func Twice() {", "func Double() {\n", "Twice", "Double", "func run() {", "func run() {\n"}},
 		{name: "package moved", fate: report.CallRenamed, edits: []string{"app/lib", "app/x/lib", "-- lib/", "-- x/lib/"}},
-		{name: "closure added", fate: report.CallRenamed, edits: []string{"\t})\n\tapply(func() {", "\t})\n\tapply(func() {})\n\tapply(func() {"}},
+		{name: "closure added", fate: report.CallRenamed, edits: []string{"\t})\n\tapply(func() {", "\t})\n\tfunc() {}()\n\tapply(func() {"}},
 		// The cold call comes to the hot one's line, which only the history can tell.
 		{name: "cold twin", git: true, edits: []string{"\tif !hot {", "\n\n\n\tif !hot {"}},
 	}

@@ -185,8 +185,8 @@ func (r *renamer) calledLike(f *function, old profile.Symbol) int {
 func (r *renamer) shiftNear(caller *function, s site) (shift int) {
 	nearest := -1
 	for _, other := range r.out[s.caller] {
-		offsets, byName := caller.sitesOf(r.found.of(other.callee))
-		if distance := abs(other.offset - s.offset); byName && len(offsets) == 1 && (nearest < 0 || distance < nearest) {
+		offsets := caller.sitesOf(r.found.of(other.callee))
+		if distance := abs(other.offset - s.offset); len(offsets) == 1 && (nearest < 0 || distance < nearest) {
 			nearest, shift = distance, offsets[0]-other.offset
 		}
 	}
@@ -195,8 +195,8 @@ func (r *renamer) shiftNear(caller *function, s site) (shift int) {
 
 // evidence is 2 if f calls callee by name at that offset, and 1 if it does so elsewhere.
 func evidence(f *function, offset int, callee profile.Symbol) int {
-	switch offsets, byName := f.sitesOf(callee); {
-	case !byName:
+	switch offsets := f.sitesOf(callee); {
+	case offsets == nil:
 		return 0
 	case slices.Contains(offsets, offset):
 		return 2
