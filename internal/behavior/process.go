@@ -3,7 +3,6 @@ package behavior
 import (
 	"bufio"
 	"context"
-	"encoding/gob"
 	"errors"
 	"io"
 	"os"
@@ -30,14 +29,13 @@ type program struct {
 
 // A process is a running program. Its calls share the package's variables.
 type process struct {
-	program  *program
-	cmd      *exec.Cmd
-	pipes    []*os.File // requests, replies, standard error
-	requests *gob.Encoder
-	replies  *gob.Decoder
-	stderr   chan string
-	hello    harness.Reply
-	crash    *crash // once it has ended
+	program *program
+	cmd     *exec.Cmd
+	pipes   []*os.File // requests, replies, standard error
+	replies *bufio.Reader
+	stderr  chan string
+	hello   harness.Reply
+	crash   *crash // once it has ended
 }
 
 // An outcome is what one side made of a case.
@@ -75,7 +73,7 @@ func (p *program) start(ctx context.Context, env ...string) (*process, error) {
 		return nil, obstacle("a program built from the package does not start: " + err.Error())
 	}
 	go func() { proc.stderr <- tail(proc.pipes[2]) }()
-	proc.requests, proc.replies = gob.NewEncoder(proc.pipes[0]), gob.NewDecoder(bufio.NewReader(proc.pipes[1]))
+	proc.replies = bufio.NewReaderSize(proc.pipes[1], 64<<10)
 	// Closing our copies of its ends first lets us see it die.
 	for _, theirs := range cmd.ExtraFiles {
 		theirs.Close()
@@ -104,8 +102,10 @@ func tail(r io.Reader) string {
 }
 
 func (p *process) receive(reply *harness.Reply) bool {
-	_ = p.pipes[1].SetReadDeadline(time.Now().Add(silenceLimit))
-	err := p.replies.Decode(reply)
+	if p.replies.Buffered() == 0 {
+		_ = p.pipes[1].SetReadDeadline(time.Now().Add(silenceLimit))
+	}
+	err := harness.Decode(p.replies, reply)
 	if err != nil {
 		p.crash = p.program.readCrash(p.stop(), errors.Is(err, os.ErrDeadlineExceeded), p.cmd.ProcessState)
 	}
@@ -136,7 +136,7 @@ func (p *process) run(cases []harness.Case, explain bool) []outcome {
 		return []outcome{{crash: p.crash}}
 	}
 	_ = p.pipes[0].SetWriteDeadline(time.Now().Add(silenceLimit))
-	_ = p.requests.Encode(harness.Request{Cases: cases, Explain: explain}) // a failure shows below
+	_, _ = p.pipes[0].Write(harness.Encode(&harness.Request{Cases: cases, Explain: explain})) // a failure shows below
 	var outcomes []outcome
 	for current := (outcome{}); len(outcomes) < len(cases); {
 		var reply harness.Reply

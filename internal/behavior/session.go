@@ -16,13 +16,13 @@ import (
 // busy machine gives the same answer unless the budget runs out.
 const (
 	batchSize       = 50
-	casesPerPackage = 4000
+	casesPerPackage = 3200
 	leastPerTarget  = 400
 	mostPerTarget   = 2500
 	persistence     = 4   // times its share, for a target that goes on finding paths
 	casesPerProcess = 500 // which bounds the history behind a difference in the package's state
-	maxDifferences  = 5
-	maxSuspicions   = 12 // mismatches of one target that come to nothing
+	maxDifferences  = 3   // after which only the changed functions are still called
+	maxSuspicions   = 12  // mismatches of one target that come to nothing
 )
 
 // A session is the comparison of one package.
@@ -132,11 +132,11 @@ func (s *session) outOfTime(searches []*search) {
 func (s *session) finished(search *search) bool {
 	share := min(max(casesPerPackage/len(s.catalog.Targets), leastPerTarget), mostPerTarget)
 	changed := s.pkg.Changed(search.target.Key)
-	if len(s.differences) > 0 || !changed && len(s.catalog.Targets) > casesPerPackage/leastPerTarget {
+	if !changed && (len(s.differences) > 0 || len(s.catalog.Targets) > casesPerPackage/leastPerTarget) {
 		share = leastPerTarget / 2
 	}
-	exploring := search.cases < 2*search.lastFind || changed && len(s.differences) == 0 && s.hasUnreached(search.target.Key)
-	return s.generator.Banned(search.target) || len(s.differences) >= maxDifferences || search.suspicions > maxSuspicions ||
+	exploring := search.cases < 2*search.lastFind || changed && s.hasUnreached(search.target.Key)
+	return s.generator.Banned(search.target) || !changed && len(s.differences) >= maxDifferences || search.suspicions > maxSuspicions ||
 		search.cases >= share*persistence || search.cases >= share && !exploring
 }
 
@@ -222,8 +222,11 @@ func (s *session) explore(ctx context.Context, search *search) error {
 		search.cases++
 		agreed, m := s.compare(c, &old[i], &updated[i])
 		s.credit(c, updated[i].steps[:agreed], hello)
-		if s.learn(c, &old[i], &updated[i]) {
+		fresh, deeper := s.learn(c, &old[i], &updated[i])
+		if fresh {
 			s.generator.Keep(search.target, c)
+		}
+		if deeper {
 			search.lastFind = search.cases
 		}
 		if m == nil {
@@ -254,8 +257,9 @@ func (s *session) credit(c harness.Case, agreed []harness.Reply, hello harness.R
 	}
 }
 
-// learn tells the generator how the steps of a case ended, and reports whether they took a new path.
-func (s *session) learn(c harness.Case, old, updated *outcome) (fresh bool) {
+// learn tells the generator how the steps of a case ended, and reports whether
+// they took a new path, and one that is more than further rounds of a loop.
+func (s *session) learn(c harness.Case, old, updated *outcome) (fresh, deeper bool) {
 	for i, reply := range old.steps {
 		if reply.Status != harness.Void {
 			s.generator.Learn(c[i], reply.Status)
@@ -270,12 +274,14 @@ func (s *session) learn(c harness.Case, old, updated *outcome) (fresh bool) {
 	for side, o := range []*outcome{old, updated} {
 		for _, reply := range o.steps {
 			for _, path := range reply.Fresh {
-				fresh = fresh || !s.paths[side][path]
-				s.paths[side][path] = true
+				if !s.paths[side][path] {
+					s.paths[side][path], fresh = true, true
+					deeper = deeper || path%harness.PathsPerProbe == 0
+				}
 			}
 		}
 	}
-	return fresh && old.crash == nil && updated.crash == nil
+	return fresh && old.crash == nil && updated.crash == nil, deeper
 }
 
 func (s *session) function(step harness.Step) *inputs.Func {

@@ -7,6 +7,9 @@ import "math/bits"
 // MaxProbes is the number of probes that a package can have.
 const MaxProbes = 1 << 16
 
+// PathsPerProbe is the number of paths that a probe tells apart: one for each power of two of its count.
+const PathsPerProbe = 8
+
 // The counters live here because a variable in the user's package would take
 // part in its initialization order, and so change it.
 var hits [MaxProbes]uint8
@@ -34,7 +37,7 @@ func (c *coverage) collect(r *Reply) {
 		}
 		if power := bits.Len8(count) - 1; c.seen[probe]&(1<<power) == 0 {
 			c.seen[probe] |= 1 << power
-			r.Fresh = append(r.Fresh, probe*8+power)
+			r.Fresh = append(r.Fresh, probe*PathsPerProbe+power)
 		}
 	}
 }

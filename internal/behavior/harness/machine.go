@@ -109,7 +109,7 @@ func (m *machine) step(s Step) (reply Reply) {
 			return Reply{Status: Void, Message: "it returns a channel that stays open"}
 		}
 		v := m.declare(Var{s.ID, len(s.Args) + i}, result)
-		v.quiet, v.failed = s.Quiet, reply.Status == Failed
+		v.quiet, v.failed = s.Quiet, reply.Status == Failed && i < len(results)-1
 		m.observe(&reply, v)
 	}
 	first := len(reply.Seen)

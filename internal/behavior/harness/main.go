@@ -3,8 +3,6 @@
 package harness
 
 import (
-	"bufio"
-	"encoding/gob"
 	"os"
 	"runtime/debug"
 	"sync/atomic"
@@ -25,13 +23,13 @@ var running atomic.Int64
 
 // Main arms the guard and serves hone's requests. It does not return.
 func Main(spec Spec) {
-	replies := gob.NewEncoder(os.NewFile(replyFD, "replies"))
+	replies := os.NewFile(replyFD, "replies")
 	send := func(r *Reply) {
-		if replies.Encode(r) != nil {
+		if _, err := replies.Write(Encode(r)); err != nil {
 			os.Exit(1)
 		}
 	}
-	requests := gob.NewDecoder(bufio.NewReader(os.NewFile(requestFD, "requests")))
+	requests := os.NewFile(requestFD, "requests")
 	m := newMachine(spec)
 	var hello Reply
 	m.coverage.collect(&hello)
@@ -46,7 +44,7 @@ func Main(spec Spec) {
 		debug.SetPanicOnFault(true)
 		for {
 			var request Request
-			if requests.Decode(&request) != nil {
+			if Decode(requests, &request) != nil {
 				os.Exit(0)
 			}
 			for _, c := range request.Cases {

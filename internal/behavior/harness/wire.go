@@ -48,7 +48,7 @@ type Value struct {
 	Var    Var
 	Record bool // of a func: the calls to it are output
 
-	// Notes that hone keeps for itself.
+	// Notes that hone keeps for itself, and does not send.
 	Shape int
 	Trust uint8
 }

@@ -27,6 +27,10 @@ func (c *Catalog) BenchmarkName(key string) string {
 	if !c.pkg.Exported(key) && c.pkg.Kept(key[:strings.Index(key, ".")+1]+testName(key[strings.Index(key, ".")+1:])) {
 		name += "Unexported"
 	}
+	return c.freeName(name)
+}
+
+func (c *Catalog) freeName(name string) string {
 	for c.pkg.Declares(name) {
 		name += "_"
 	}

@@ -99,6 +99,7 @@ type history struct {
 
 const (
 	maxAccepted = 64
+	maxKeptSize = 12 << 10
 	patience    = 60 // failures before a constructor that never worked is given up
 )
 
@@ -147,7 +148,12 @@ func (g *Generator) Call(target *Func, typical bool) harness.Case {
 
 // Keep makes a case the starting point of others for the same target.
 func (g *Generator) Keep(target *Func, c harness.Case) {
-	if len(c) <= maxSteps {
+	size := 0
+	for _, v := range values(c) {
+		size += 16 + len(v.Text)
+	}
+	// Large cases are slow, so they are kept to a small part of the corpus.
+	if len(c) <= maxSteps && size <= maxKeptSize && (size <= maxKeptSize/8 || len(g.of(target).corpus)%4 == 3) {
 		g.of(target).corpus = append(g.of(target).corpus, c)
 	}
 }
@@ -157,8 +163,10 @@ func (g *Generator) Learn(step harness.Step, status harness.Status) {
 	if step.Func < 0 {
 		return
 	}
-	h := g.of(g.catalog.Funcs[step.Func])
-	if status != harness.Returned {
+	f := g.catalog.Funcs[step.Func]
+	h := g.of(f)
+	// An error is all that some functions have to give.
+	if status != harness.Returned && (status != harness.Failed || len(f.results) > 1) {
 		h.defeats++
 		return
 	}

@@ -75,6 +75,7 @@ func fieldsOf(t types.Type) []*types.Var {
 }
 
 // views returns the methods that show a private struct wherever it turns up.
+// Changed ones are left to be called in steps of their own, which take the blame.
 func (c *Catalog) views(f *goFile) []string {
 	var views []string
 	for _, named := range c.ownTypes() {
@@ -83,7 +84,7 @@ func (c *Catalog) views(f *goFile) []string {
 		}
 		for method := range named.Methods() {
 			sig, key := method.Signature(), c.key(method)
-			if !method.Exported() || sig.Params().Len() > 0 || sig.Results().Len() != 1 || !c.pkg.Kept(key) || isCapacity(method) {
+			if !method.Exported() || sig.Params().Len() > 0 || sig.Results().Len() != 1 || !c.pkg.Kept(key) || c.pkg.Changed(key) || isCapacity(method) {
 				continue
 			}
 			if method.Name() == "String" || c.pkg.Getter(key) && namedOf(sig.Results().At(0).Type()) != named {

@@ -67,7 +67,7 @@ func (p *program) emit(format string, args ...any) {
 func (p *program) fresh(hint string) string {
 	hint = cmp.Or(strings.Trim(hint, "_"), "v")
 	name := hint
-	for n := 2; p.taken[name] || p.c.pkg.Declares(name) || token.IsKeyword(name) || types.Universe.Lookup(name) != nil; n++ {
+	for n := 2; p.taken[name] || p.c.pkg.New.Object(name) != nil || token.IsKeyword(name) || types.Universe.Lookup(name) != nil; n++ {
 		name = hint + strconv.Itoa(n)
 	}
 	p.taken[name] = true
@@ -124,7 +124,7 @@ func (p *program) arguments(step harness.Step, fn *Func) []string {
 			}
 			p.vars[name] = local{p.declare(hint, p.expr(arg, typed)), s, s.kind == kindPointer}
 			args = append(args, p.vars[name].expr)
-		case fn != nil && fn.recipe != nil && arg.Kind == harness.Number:
+		case fn != nil && fn.recipe != nil && arg.Kind == harness.Number && fn.recipe.role != failingSink:
 			args = append(args, p.expr(arg, typed))
 		default:
 			args = append(args, p.expr(arg, assigned))
@@ -248,7 +248,7 @@ func (c *Catalog) Reproduce(cs harness.Case, key string, check Check) Reproducti
 	p := c.newFile().newProgram()
 	p.begin(cs)
 	p.taken["got"] = true
-	p.exact = len(cs) > 1
+	p.exact = slices.ContainsFunc(cs, func(s harness.Step) bool { return s.Func == harness.Scribble })
 	checked := check.Leaf.Expr != ""
 	if checked {
 		p.uses[check.Var] += 2 // so that it gets a name
@@ -282,7 +282,7 @@ func (c *Catalog) Reproduce(cs harness.Case, key string, check Check) Reproducti
 		p.emit("if got, want := «fmt».Sprint(%s), %s; got != want {\nt.Errorf(%s, got, want)\n}",
 			expr, want, quote(strings.ReplaceAll(c.plain(expr), "%", "%%")+" = %q, want %q"))
 	}
-	name := p.fresh("Test" + testName(key) + "Unchanged")
+	name := c.freeName("Test" + testName(key) + "Unchanged")
 	r.Test = string(p.finish(fmt.Sprintf("func %s(t *«testing».T) {\n%s\n}\n", name, strings.Join(p.lines, "\n"))))
 	return r
 }

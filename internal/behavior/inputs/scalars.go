@@ -77,7 +77,7 @@ func integerBits(value constant.Value) uint64 {
 
 // Text on which code that looks equivalent is not.
 var (
-	words = []string{"a", "b", "key", "Name", "ask", "SKI", "is", "Hello", "x1", "two words", "0", "1", "42", "-7", "3.5"}
+	words = []string{"a", "b", "key", "Name", "ask", "SKI", "is", "Hello", "Kiss", "Σς", "x1", "two words", "0", "1", "42", "-7", "3.5"}
 
 	awkward = []string{
 		" ", "  ", "\t", "\n", "\r\n", "\r", "\v", "\f", "\x00", "\x7f", ",", ";", ":", "=", ".", "/", "-", "_", "+", "*", "?", "#", "@", "|",
@@ -85,6 +85,8 @@ var (
 		"é", "É", "ß", "世界", "😀", "\u017f", "\u212a", "\u0130", "\u0131", "Σ", "ς", "ǅ", "٣", "e\u0301",
 		"\u00a0", "\u0085", "\u2003", "\u2028", "\ufeff", "\ufffd", "\xff", "\xc3", "\x80",
 	}
+
+	spaces = []string{" ", "\n", "\n", "\t", "\r\n", "\v", "\f", "\u0085", "\u00a0", "\u2003"}
 
 	numerals = []string{
 		"0", "-0", "+1", "007", "0x1f", "1_000", "1e3", ".5", "255", "256", "65536", "2147483648", "4294967296",
@@ -100,12 +102,25 @@ var (
 	}
 )
 
+// A theme makes one rare kind of value common throughout a case, as many
+// faults need two of them to meet.
+type theme int
+
+const (
+	extremes theme = iota + 1
+	twins
+	padding
+	littles
+	themes = 2 * littles // half of the cases have none
+)
+
 // scalars draws numbers and text. It likes to repeat itself within a case, as
 // code mostly branches on whether two inputs match.
 type scalars struct {
 	*rand.Rand
 	*dictionary
 	typical bool // keep to values that a working program would see
+	theme   theme
 
 	usedTexts    []string
 	usedIntegers []int64
@@ -119,6 +134,8 @@ func (s *scalars) chance(percent int) bool { return s.IntN(100) < percent }
 // odd is chance, for what a working program would seldom see.
 func (s *scalars) odd(percent int) bool { return !s.typical && s.chance(percent) }
 
+func (s *scalars) themed(t theme) bool { return s.theme == t && s.odd(65) }
+
 func (s *scalars) integer(bits int) int64 {
 	n := s.drawInteger(bits)
 	s.usedIntegers = append(s.usedIntegers, n)
@@ -127,7 +144,9 @@ func (s *scalars) integer(bits int) int64 {
 
 func (s *scalars) drawInteger(bits int) int64 {
 	switch {
-	case s.odd(10):
+	case s.themed(littles):
+		return s.Int64N(5)
+	case s.odd(6) || s.themed(extremes):
 		lowest := int64(-1) << (bits - 1)
 		return pick(s.Rand, []int64{lowest, ^lowest, lowest + 1, ^lowest - 1, -1, int64(s.Uint64()), 1 << 31, 1<<32 + 1, -1<<31 - 1, 1<<53 + 1, 1 << (bits - 2)})
 	case s.odd(8):
@@ -151,7 +170,7 @@ func (s *scalars) drawInteger(bits int) int64 {
 
 func (s *scalars) float() float64 {
 	switch {
-	case s.odd(25):
+	case s.odd(20) || s.themed(extremes):
 		return pick(s.Rand, edgeFloats)
 	case len(s.floats) > 0 && s.chance(25):
 		return pick(s.Rand, s.floats)
@@ -163,8 +182,11 @@ func (s *scalars) float() float64 {
 
 func (s *scalars) text() string {
 	text := s.drawText()
-	for s.odd(25) {
+	for s.theme != twins && s.odd(25) {
 		text = s.mutateText(text)
+	}
+	if s.themed(padding) {
+		text = s.pad(text)
 	}
 	s.usedTexts = append(s.usedTexts, text)
 	return text
@@ -174,7 +196,9 @@ func (s *scalars) drawText() string {
 	switch {
 	case s.odd(6):
 		return ""
-	case len(s.usedTexts) > 0 && s.odd(25):
+	case len(s.usedTexts) == 0 && s.themed(twins):
+		return pick(s.Rand, words)
+	case len(s.usedTexts) > 0 && (s.odd(20) || s.themed(twins)):
 		return s.vary(pick(s.Rand, s.usedTexts))
 	case len(s.tests) > 0 && (s.chance(35) || s.typical && s.chance(80)):
 		// Neighbors in a test are often the arguments of one call.
@@ -248,6 +272,11 @@ func (s *scalars) vary(text string) string {
 	return text
 }
 
+func (s *scalars) pad(text string) string {
+	edge := pick(s.Rand, pick(s.Rand, [][]string{awkward, spaces}))
+	return pick(s.Rand, []string{text + edge, text + edge, edge + text, edge + text + edge})
+}
+
 const maxTextSize = 70000 // past bufio.Scanner's limit
 
 func (s *scalars) mutateText(text string) string {
@@ -273,8 +302,7 @@ func (s *scalars) mutateText(text string) string {
 	case 9:
 		return text[:i] + string([]byte{byte(s.drawInteger(8))}) + text[min(i+1, len(text)):]
 	case 10:
-		edge := pick(s.Rand, awkward)
-		return pick(s.Rand, []string{text + edge, edge + text, text + "\n", text + " "})
+		return s.pad(text)
 	}
 	size := s.length()
 	if s.chance(4) {

@@ -21,6 +21,11 @@ func (c *Catalog) Smaller(cs harness.Case) iter.Seq[harness.Case] {
 		for _, v := range values(cs) {
 			all = append(all, v)
 		}
+		for candidate := range trimmed(cs) {
+			if !yield(candidate) {
+				return
+			}
+		}
 		for _, v := range all {
 			original := *v
 			for simpler := range c.simpler(original) {
@@ -28,6 +33,27 @@ func (c *Catalog) Smaller(cs harness.Case) iter.Seq[harness.Case] {
 				candidate := clone(cs)
 				*v = original
 				if !yield(candidate) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// trimmed yields a case with the same length cut from one end of all its longer texts, which may have to match.
+func trimmed(cs harness.Case) iter.Seq[harness.Case] {
+	return func(yield func(harness.Case) bool) {
+		for n := 16; n > 0; n /= 2 {
+			for _, front := range []bool{true, false} {
+				candidate, cuts := clone(cs), 0
+				for _, v := range values(candidate) {
+					if len(v.Text) > n && front {
+						v.Text, cuts = v.Text[n:], cuts+1
+					} else if len(v.Text) > n {
+						v.Text, cuts = v.Text[:len(v.Text)-n], cuts+1
+					}
+				}
+				if cuts > 1 && !yield(candidate) {
 					return
 				}
 			}

@@ -36,7 +36,7 @@ func (v variable) ref(as *shape) harness.Value {
 }
 
 func (g *Generator) newBuilder(target *Func) *builder {
-	return &builder{scalars: scalars{Rand: g.rand, dictionary: g.dictionary(target)}, g: g, target: target}
+	return &builder{scalars: scalars{Rand: g.rand, dictionary: g.dictionary(target), theme: theme(g.rand.IntN(int(themes)))}, g: g, target: target}
 }
 
 // results returns the shapes of a step's results.
@@ -278,7 +278,9 @@ func (b *builder) mutateStep(step *harness.Step) {
 	v := pick(b.Rand, found)
 	s := b.g.catalog.shapes[v.Shape]
 	switch {
-	case v.Kind == harness.Text && b.chance(80):
+	case v.Kind == harness.Text && b.themed(padding):
+		v.Text = s.fit(b.pad(v.Text))
+	case v.Kind == harness.Text && b.theme != twins && b.chance(80):
 		v.Text = s.fit(b.mutateText(v.Text))
 	case v.Kind == harness.Number && (s.kind == kindInt || s.kind == kindUint) && len(s.constants) == 0 && b.chance(40):
 		v.Bits = s.truncate(pick(b.Rand, []uint64{v.Bits + 1, v.Bits - 1, -v.Bits, v.Bits * 2}))
