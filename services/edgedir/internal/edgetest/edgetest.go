@@ -3,6 +3,7 @@ package edgetest
 
 import (
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,8 +14,18 @@ import (
 // Patience is how long a test waits for what should take a moment.
 const Patience = time.Minute
 
+// visors spares deriving a key twice, which is slow under the race detector.
+var visors sync.Map
+
 // Visor returns the nth made-up visor.
-func Visor(n int) *transport.Signer { return transport.SeededSigner("visor " + strconv.Itoa(n)) }
+func Visor(n int) *transport.Signer {
+	signer, known := visors.Load(n)
+	if !known {
+		signer = transport.SeededSigner("visor " + strconv.Itoa(n))
+		visors.Store(n, signer)
+	}
+	return signer.(*transport.Signer)
+}
 
 // Link returns a transport between two made-up visors, as it is registered.
 func Link(a, b int, typ string) transport.SignedEntry {
