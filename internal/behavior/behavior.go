@@ -26,6 +26,8 @@ type Options struct {
 	Functions []string
 	// Budget bounds the time taken, but for a build that is under way. A small patch needs far less than [DefaultBudget].
 	Budget time.Duration
+	// Cases is the number of cases to try for each changed function. By default it falls as their number and their cost rise.
+	Cases int
 	// Seed picks the inputs.
 	Seed     uint64
 	Progress report.Progress
@@ -52,7 +54,7 @@ func Compare(ctx context.Context, before, after *variant.Variant, options Option
 	result := &report.Behavior{Checked: []string{}, Unchecked: p.unchecked, Differences: []report.Difference{}}
 	for i, pkg := range p.packages {
 		options.Progress.Step("behavior: "+pkg.New.PkgPath, i, len(p.packages))
-		s := newSession(p, pkg, options.Seed)
+		s := newSession(p, pkg, options)
 		s.deadline = time.Now().Add(time.Until(deadline) / time.Duration(len(p.packages)-i))
 		if i > 0 && time.Now().After(deadline) {
 			err = obstacle("the time budget ran out")

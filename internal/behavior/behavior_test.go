@@ -18,9 +18,11 @@ import (
 var ample = behavior.Options{Budget: time.Hour}
 
 // compare checks the verdict on each function of a fixture.
-func (f *fixture) compare(t *testing.T, status report.BehaviorStatus) *report.Behavior {
+func (f *fixture) compare(t *testing.T, cases int, status report.BehaviorStatus) *report.Behavior {
 	t.Helper()
-	result, err := behavior.Compare(t.Context(), f.before, f.after, ample)
+	options := ample
+	options.Cases = cases
+	result, err := behavior.Compare(t.Context(), f.before, f.after, options)
 	must(t, err)
 	short := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 	got := map[string]string{}
@@ -60,7 +62,7 @@ func (f *fixture) goTest(t *testing.T, v *variant.Variant, files map[string][]by
 
 func TestWrongPatchesAreCaughtWithTestsThatShowIt(t *testing.T) {
 	f := load(t, "wrong")
-	result := f.compare(t, report.BehaviorDiffers)
+	result := f.compare(t, 4000, report.BehaviorDiffers)
 	tests := map[string][]byte{}
 	for i, d := range result.Differences {
 		if len(d.Input) > 400 {
@@ -79,7 +81,7 @@ func TestWrongPatchesAreCaughtWithTestsThatShowIt(t *testing.T) {
 }
 
 func TestRightPatchesRaiseNoAlarm(t *testing.T) {
-	result := load(t, "right").compare(t, report.BehaviorPartial)
+	result := load(t, "right").compare(t, 0, report.BehaviorPartial)
 	if got := strings.Join(result.Checked, " "); strings.Contains(got, "Moved") || strings.Contains(got, "Added") {
 		t.Errorf("checked %s, but neither a new layout nor a new function is a change of behavior", got)
 	}
@@ -90,7 +92,7 @@ func TestRightPatchesRaiseNoAlarm(t *testing.T) {
 
 func TestCallsReachNothingOutside(t *testing.T) {
 	f := load(t, "guard")
-	f.compare(t, report.BehaviorPartial)
+	f.compare(t, 1000, report.BehaviorPartial)
 	f.checkUntouched(t)
 }
 
@@ -99,11 +101,11 @@ func TestAwkwardModules(t *testing.T) {
 	if out, err := exec.Command("go", "env", "CGO_ENABLED").Output(); err != nil || out[0] != '1' {
 		delete(f.want, "Twice")
 	}
-	f.compare(t, report.BehaviorDiffers)
+	f.compare(t, 0, report.BehaviorDiffers)
 }
 
 func TestBrokenInitialization(t *testing.T) {
-	load(t, "start").compare(t, report.BehaviorDiffers)
+	load(t, "start").compare(t, 0, report.BehaviorDiffers)
 }
 
 func TestPatchesWithNothingToCall(t *testing.T) {

@@ -65,7 +65,7 @@ func Benchmarks(ctx context.Context, before, after *variant.Variant, options Opt
 			continue
 		}
 		options.Progress.Step("generating benchmarks: "+pkg.New.PkgPath, i, len(p.packages))
-		s := newSession(p, pkg, options.Seed)
+		s := newSession(p, pkg, options)
 		s.deadline = deadline
 		generated, err := s.generate(ctx, funcs)
 		if err != nil {

@@ -84,6 +84,9 @@ func (s *session) compare(c harness.Case, old, updated *outcome) (int, *mismatch
 		if a.Status != b.Status || fragile && a.Status == harness.Failed {
 			return i, nil
 		}
+		if !fragile && !alike(a.Seen, b.Seen) {
+			return i + 1, nil // the steps to come might be fed the noise
+		}
 		fragile = fragile || s.catalog.Fragile(step)
 	}
 	if fragile || old.crash != nil || updated.crash != nil {
@@ -102,7 +105,7 @@ func (s *session) excused(c harness.Case, how string) bool {
 }
 
 func (s *session) compareSeen(c harness.Case, step int, old, updated []harness.Observation, ignored []harness.Var) *mismatch {
-	if slices.EqualFunc(old, updated, func(a, b harness.Observation) bool { return a.Text == b.Text }) {
+	if alike(old, updated) {
 		return nil
 	}
 	for _, o := range slices.Concat(old, updated) {
@@ -116,6 +119,10 @@ func (s *session) compareSeen(c harness.Case, step int, old, updated []harness.O
 		}
 	}
 	return nil
+}
+
+func alike(a, b []harness.Observation) bool {
+	return slices.EqualFunc(a, b, func(a, b harness.Observation) bool { return a.Text == b.Text })
 }
 
 func find(seen []harness.Observation, v harness.Var) harness.Observation {

@@ -12,13 +12,15 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-// How long the search goes on. It counts cases rather than time, so that a
-// busy machine gives the same answer unless the budget runs out.
+// How long the search goes on. It counts cases and CPU time rather than reading
+// the clock, so that a busy machine does as much unless the budget runs out.
 const (
 	batchSize       = 50
 	casesPerPackage = 3200
 	leastPerTarget  = 400
 	mostPerTarget   = 2500
+	costOfCase      = 400 * time.Microsecond // on both sides; a slower one counts as several
+	maxWeight       = 8
 	persistence     = 4   // times its share, for a target that goes on finding paths
 	casesPerProcess = 500 // which bounds the history behind a difference in the package's state
 	maxDifferences  = 3   // after which only the changed functions are still called
@@ -29,7 +31,7 @@ const (
 type session struct {
 	patch    *patch
 	pkg      *change.Package
-	seed     uint64
+	options  Options
 	deadline time.Time
 
 	catalog   *inputs.Catalog
@@ -67,9 +69,9 @@ type trouble struct {
 
 const nothing = genuine + 1
 
-func newSession(p *patch, pkg *change.Package, seed uint64) *session {
+func newSession(p *patch, pkg *change.Package, options Options) *session {
 	return &session{
-		patch: p, pkg: pkg, seed: seed,
+		patch: p, pkg: pkg, options: options,
 		paths: [2]map[int]bool{{}, {}}, noise: map[place]noise{}, strikes: map[*inputs.Func]int{},
 		calls: map[string]int{}, reached: map[int]evidence{}, troubles: map[string]trouble{}, differences: map[string]report.Difference{},
 	}
@@ -77,7 +79,7 @@ func newSession(p *patch, pkg *change.Package, seed uint64) *session {
 
 func (s *session) newCatalog() {
 	s.catalog = inputs.NewCatalog(s.pkg)
-	s.generator = inputs.NewGenerator(s.catalog, s.seed)
+	s.generator = inputs.NewGenerator(s.catalog, s.options.Seed)
 }
 
 func (s *session) note(key, reason string, excusedBy evidence) {
@@ -90,6 +92,7 @@ func (s *session) note(key, reason string, excusedBy evidence) {
 type search struct {
 	target          *inputs.Func
 	cases, lastFind int
+	cpu             time.Duration
 	suspicions      int
 }
 
@@ -130,14 +133,21 @@ func (s *session) outOfTime(searches []*search) {
 }
 
 func (s *session) finished(search *search) bool {
-	share := min(max(casesPerPackage/len(s.catalog.Targets), leastPerTarget), mostPerTarget)
 	changed := s.pkg.Changed(search.target.Key)
-	if !changed && (len(s.differences) > 0 || len(s.catalog.Targets) > casesPerPackage/leastPerTarget) {
+	if s.generator.Banned(search.target) || search.suspicions > maxSuspicions || !changed && len(s.differences) >= maxDifferences {
+		return true
+	}
+	if changed && s.options.Cases > 0 {
+		return search.cases >= s.options.Cases
+	}
+	share := min(max(casesPerPackage/len(s.catalog.Targets), leastPerTarget), mostPerTarget)
+	if !changed && (len(s.differences) > 0 || share == leastPerTarget) {
 		share = leastPerTarget / 2
 	}
-	exploring := search.cases < 2*search.lastFind || changed && s.hasUnreached(search.target.Key)
-	return s.generator.Banned(search.target) || !changed && len(s.differences) >= maxDifferences || search.suspicions > maxSuspicions ||
-		search.cases >= share*persistence || search.cases >= share && !exploring
+	if search.cases < 2*search.lastFind || changed && s.hasUnreached(search.target.Key) {
+		share *= persistence
+	}
+	return search.cases >= share || search.cases >= share/maxWeight && search.cpu >= time.Duration(share)*costOfCase
 }
 
 func (s *session) hasUnreached(key string) bool {
@@ -220,6 +230,7 @@ func (s *session) explore(ctx context.Context, search *search) error {
 	for i := range old {
 		c := cases[i]
 		search.cases++
+		search.cpu += time.Duration(old[i].end.CPU+updated[i].end.CPU) * time.Microsecond
 		agreed, m := s.compare(c, &old[i], &updated[i])
 		s.credit(c, updated[i].steps[:agreed], hello)
 		fresh, deeper := s.learn(c, &old[i], &updated[i])

@@ -140,5 +140,6 @@ func (r *Reply) code(c *coder) {
 	list(c, &r.Changed, number[int])
 	list(c, &r.Fresh, number[int])
 	c.flag(&r.Touched)
+	number(c, &r.CPU)
 	list(c, &r.Shared, (*coder).variable)
 }

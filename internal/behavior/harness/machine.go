@@ -54,6 +54,7 @@ func (m *machine) run(c Case, explain bool, send func(*Reply)) {
 	m.explain, m.vars, m.order, m.calls = explain, map[Var]*variable{}, nil, new(callLog)
 	end := Reply{Status: Ended}
 	complete := true
+	start := cpuTime()
 	for _, step := range c {
 		m.serial++
 		running.Store(m.serial)
@@ -74,6 +75,7 @@ func (m *machine) run(c Case, explain bool, send func(*Reply)) {
 			end.Shared = append(end.Shared, v.name)
 		}
 	}
+	end.CPU = int((cpuTime() - start).Microseconds())
 	send(&end)
 }
 

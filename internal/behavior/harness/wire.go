@@ -107,6 +107,7 @@ type Reply struct {
 	Changed []int // the probes on changed statements that ran
 	Fresh   []int // the paths that the step took and this process had not
 	Touched bool  // the call altered an argument
+	CPU     int   // when Ended: the microseconds that the case took
 	Shared  []Var // when Ended: variables that had memory in common with another
 }
 

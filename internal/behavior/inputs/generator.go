@@ -141,7 +141,7 @@ func (g *Generator) Case(target *Func) harness.Case {
 // Call returns a case that ends with a call of target: if typical, on the kind of input that a working program has.
 func (g *Generator) Call(target *Func, typical bool) harness.Case {
 	b := g.newBuilder(target)
-	b.typical = typical
+	b.typical, b.room = typical, 200
 	b.call(target, nil)
 	return g.tame(b.steps)
 }

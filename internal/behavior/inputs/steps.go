@@ -7,9 +7,8 @@ import (
 )
 
 const (
-	maxSteps  = 24  // after which a case is not extended
-	maxValues = 400 // after which its values are kept as small as can be
-	maxDepth  = 6
+	maxSteps = 24 // after which a case is not extended
+	maxDepth = 6
 )
 
 // A builder makes one case.
@@ -20,7 +19,7 @@ type builder struct {
 	steps  harness.Case
 	vars   []variable
 	lastID int
-	made   int // values
+	room   int // for values, after which they are kept as small as can be
 	depth  int
 }
 
@@ -36,7 +35,7 @@ func (v variable) ref(as *shape) harness.Value {
 }
 
 func (g *Generator) newBuilder(target *Func) *builder {
-	return &builder{scalars: scalars{Rand: g.rand, dictionary: g.dictionary(target), theme: theme(g.rand.IntN(int(themes)))}, g: g, target: target}
+	return &builder{scalars: scalars{Rand: g.rand, dictionary: g.dictionary(target), theme: theme(g.rand.IntN(int(themes)))}, g: g, target: target, room: pick(g.rand, []int{60, 60, 60, 120, 120, 500})}
 }
 
 // results returns the shapes of a step's results.

@@ -24,7 +24,7 @@ func (f *Func) isVariable() bool {
 }
 
 func (b *builder) exhausted() bool {
-	return b.depth >= maxDepth || b.made > maxValues || len(b.steps) > 2*maxSteps
+	return b.depth >= maxDepth || b.room <= 0 || len(b.steps) > 2*maxSteps
 }
 
 // nested returns a part of a value, which may be nil.
@@ -43,7 +43,7 @@ func (b *builder) nested(s *shape) harness.Value {
 
 // present returns a value that is not nil, if there is any way to make one.
 func (b *builder) present(s *shape) harness.Value {
-	b.made++
+	b.room--
 	if s.target().io {
 		return zero(s)
 	}
@@ -221,7 +221,7 @@ func (b *builder) list(s *shape) harness.Value {
 	case s.kind == kindSlice:
 		v.Bits = b.spareCapacity()
 	}
-	for i := 0; i < n && (i == 0 || b.made <= maxValues); i++ {
+	for i := 0; i < n && (i == 0 || b.room > 0); i++ {
 		if i > 0 && b.odd(12) {
 			v.Elems = append(v.Elems, cloneValues(v.Elems[b.IntN(i):][:1])...)
 			continue
@@ -243,7 +243,7 @@ func (b *builder) mapping(s *shape) harness.Value {
 		return zero(s)
 	}
 	v := harness.Value{Kind: harness.Map}
-	for ; n > 0 && b.made <= maxValues; n-- {
+	for ; n > 0 && b.room > 0; n-- {
 		v.Elems = append(v.Elems, b.nested(s.key), b.nested(s.elem))
 	}
 	return v
