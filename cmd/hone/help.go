@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/render"
+	"github.com/hone/hone/internal/rules"
 )
 
 // A topic is a page of help that is not a command.
@@ -16,7 +17,9 @@ type topic struct {
 	text          func() string
 }
 
-var topics = []topic{}
+var topics = []topic{
+	{"rules", "what fix can rewrite, and when", rules.Help},
+}
 
 func printOverview(w io.Writer) {
 	fmt.Fprint(w, `hone finds out why Go code is slow, rewrites what is safe, and proves the result.

@@ -116,17 +116,27 @@ func (s *split) separated() bool {
 	if operand, ok := s.Conversion(sep); ok && s.pkg == "bytes" {
 		sep = operand
 	}
+	if literal, ok := sep.(*ast.CompositeLit); ok {
+		return len(literal.Elts) > 0
+	}
 	value, _ := s.ConstString(sep)
 	return value != ""
 }
 
+func (s *split) countable() bool {
+	return s.separated() && s.limit < 0 || s.pkg == "strings" && s.function == "Fields"
+}
+
 // countText returns the expression for the number of parts.
 func (s *split) countText() string {
+	if s.function == "Fields" {
+		return s.e.Helper("countFields", countFieldsSource, "unicode") + "(" + s.e.Text(s.call.Args[0]) + ")"
+	}
 	return s.e.Import(s.pkg) + ".Count(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ") + 1"
 }
 
 func (s *split) count() string {
-	if len(s.indexes)+len(s.loops) > 0 || !s.separated() || s.limit > 0 {
+	if len(s.indexes)+len(s.loops) > 0 || !s.countable() {
 		return ""
 	}
 	if s.v == nil {
@@ -134,7 +144,7 @@ func (s *split) count() string {
 	} else {
 		s.nameCount()
 	}
-	return "count the separators instead of splitting"
+	return "count the parts instead of splitting"
 }
 
 // nameCount makes the variable's declaration that of the number of parts.

@@ -6,12 +6,14 @@ import (
 	"go/token"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
+
 	"github.com/hone/hone/internal/rules/rule"
 )
 
 // loop rewrites a result that one loop ranges over, and that is otherwise only counted.
 func (s *split) loop() string {
-	if len(s.loops) != 1 || len(s.indexes) > 0 || s.limit > 0 || len(s.lengths) > 0 && !s.separated() {
+	if len(s.loops) != 1 || len(s.indexes) > 0 || s.limit > 0 || len(s.lengths) > 0 && !s.countable() {
 		return ""
 	}
 	at := s.loops[0]
@@ -27,6 +29,10 @@ func (s *split) loop() string {
 	case s.pkg == "strings" && s.separated() && s.GoAtLeast(at, "go1.18") && s.isCounter(loop.Key, at):
 		s.overCut(loop)
 		summary = "cut off one part at a time"
+	case s.iterates(at) && s.isCounter(loop.Key, at) && rule.InList(rule.Labeled(at)):
+		s.overIterator(loop)
+		s.countUp(at)
+		summary = "range over the parts as they are found"
 	default:
 		return ""
 	}
@@ -135,6 +141,24 @@ func (s *split) overIterator(loop *ast.RangeStmt) {
 		args += ", " + s.e.Text(s.call.Args[1])
 	}
 	s.e.ReplaceRange(loop.For, loop.X.End(), head+"range "+s.e.Import(s.pkg)+"."+function+"Seq("+args+")")
+}
+
+// countUp replaces the key of the loop, which an iterator lacks, by a counter.
+func (s *split) countUp(at rule.Cursor) {
+	loop := at.Node().(*ast.RangeStmt)
+	key := s.Var(loop.Key)
+	counter := key.Name()
+	for use, id := range rule.Nodes[*ast.Ident](rule.Declaration(at)) {
+		if id.Name == key.Name() && s.Var(id) != key && use.ParentEdgeKind() != edge.SelectorExpr_Sel {
+			counter = s.e.Local("index", "n")
+			for _, use := range s.Uses(key) {
+				s.e.Replace(use.Node(), counter)
+			}
+			break
+		}
+	}
+	s.e.InsertBefore(rule.Labeled(at).Node(), counter+" := -1")
+	s.e.InsertFirst(loop.Body, counter+"++")
 }
 
 // overCut declares the value in the loop's header, where it has the scope and the lifetime that it had.

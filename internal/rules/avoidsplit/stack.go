@@ -12,55 +12,6 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-const splitSource = `
-// splitInto is strings.SplitN with the result in buf, if it fits.
-func splitInto(buf []string, s, sep string, n int) []string {
-	for i, rest := 0, s; i < len(buf) && sep != ""; i++ {
-		end := strings.Index(rest, sep)
-		if end < 0 || i == n-1 {
-			buf[i] = rest
-			return buf[: i+1 : i+1]
-		}
-		buf[i], rest = rest[:end], rest[end+len(sep):]
-	}
-	return strings.SplitN(s, sep, n)
-}`
-
-const splitBytesSource = `
-// splitBytesInto is bytes.SplitN with the result in buf, if it fits.
-func splitBytesInto(buf [][]byte, s, sep []byte, n int) [][]byte {
-	for i, rest := 0, s; i < len(buf) && len(sep) > 0; i++ {
-		end := bytes.Index(rest, sep)
-		if end < 0 || i == n-1 {
-			buf[i] = rest
-			return buf[: i+1 : i+1]
-		}
-		buf[i], rest = rest[:end:end], rest[end+len(sep):]
-	}
-	return bytes.SplitN(s, sep, n)
-}`
-
-const fieldsSource = `
-// fieldsInto is strings.Fields with the result in buf, if it fits.
-func fieldsInto(buf []string, s string) []string {
-	n, start := 0, -1
-	for i, r := range s {
-		space := (r <= ' ' || r > '~') && unicode.IsSpace(r)
-		switch {
-		case space && start >= 0:
-			buf[n], n, start = s[start:i], n+1, -1
-		case !space && start < 0 && n == len(buf):
-			return strings.Fields(s)
-		case !space && start < 0:
-			start = i
-		}
-	}
-	if start >= 0 {
-		buf[n], n = s[start:], n+1
-	}
-	return buf[:n:n]
-}`
-
 const (
 	usualParts = 16
 	maxParts   = 64
@@ -74,20 +25,30 @@ func (s *split) onStack() string {
 	}
 	// Only the head of the call changes, so that its arguments can be rewritten in the same round.
 	var helper, element string
+	room, enough := s.room()
 	switch name := s.pkg + "." + s.function; name {
 	case "strings.Split", "strings.SplitN":
 		helper, element = s.e.Helper("splitInto", splitSource, "strings"), "string"
 	case "bytes.Split", "bytes.SplitN":
 		helper, element = s.e.Helper("splitBytesInto", splitBytesSource, "bytes"), "[]byte"
 	case "strings.Fields":
-		helper, element = s.e.Helper("fieldsInto", fieldsSource, "strings", "unicode"), "string"
+		if element = "string"; enough {
+			helper = s.e.Helper("firstFields", firstFieldsSource, "unicode")
+		} else {
+			helper = s.e.Helper("fieldsInto", fieldsSource, "strings", "unicode")
+		}
+	case "bytes.Fields":
+		helper, element, room = s.e.Helper("byteFieldsInto", byteFieldsSource, "bytes", "unicode", "unicode/utf8"), "[]byte", max(room, usualParts)
 	default:
 		s.e.Block("the result of " + name + " is needed as a slice")
 	}
-	s.e.ReplaceRange(s.call.Pos(), s.call.Lparen+1, fmt.Sprintf("%s(make([]%s, %d), ", helper, element, s.room()))
+	s.e.ReplaceRange(s.call.Pos(), s.call.Lparen+1, fmt.Sprintf("%s(make([]%s, %d), ", helper, element, room))
 	if s.function == "Split" {
 		end := s.call.Args[1].End()
-		s.e.ReplaceRange(end, end, ", -1")
+		if !enough {
+			room = -1
+		}
+		s.e.ReplaceRange(end, end, fmt.Sprint(", ", room))
 	}
 	return "keep the slice of parts on the stack"
 }
@@ -137,26 +98,28 @@ func (s *split) withinLength(slice *ast.SliceExpr) bool {
 	return n > 0 && types.ExprString(high) == fmt.Sprintf("len(%s) - %d", types.ExprString(slice.X), n)
 }
 
-// room returns how many parts the code seems to expect.
-func (s *split) room() int64 {
+// room returns how many parts to make room for. It is enough if the code cannot tell that many
+// from more, because it only has constants below that for indexes and to compare the length with.
+func (s *split) room() (n int64, enough bool) {
 	if s.limit > 0 {
-		return min(s.limit, maxParts)
+		return min(s.limit, maxParts), false
 	}
-	var exact, highest int64
+	enough = len(s.loops)+len(s.others) == 0 && s.function != "SplitN"
 	for _, length := range s.lengths {
-		if test, ok := length.Parent().Node().(*ast.BinaryExpr); ok {
-			n, _ := s.ConstInt(test.Y)
-			if highest = max(highest, n); test.Op == token.NEQ {
-				exact = max(exact, n)
-			}
+		test, ok := length.Parent().Node().(*ast.BinaryExpr)
+		if !ok || test.Op.Precedence() != token.EQL.Precedence() {
+			enough = false
+			continue
 		}
+		bound, constant := s.ConstInt(test.Y)
+		n, enough = max(n, bound), enough && constant
 	}
 	for _, index := range s.indexes {
-		i, _ := s.ConstInt(index.Node().(*ast.IndexExpr).Index)
-		highest = max(highest, i+1)
+		i, constant := s.ConstInt(index.Node().(*ast.IndexExpr).Index)
+		n, enough = max(n, min(i, maxParts)+1), enough && constant
 	}
-	if exact > 1 && exact == highest {
-		return min(exact, maxParts)
+	if enough && n < maxParts {
+		return n + 1, true
 	}
-	return min(max(usualParts, 2*highest), maxParts)
+	return max(usualParts, 2*min(n, maxParts/2)), false
 }

@@ -149,9 +149,10 @@ func (c *conversion) writesItself(call *ast.CallExpr, v view) bool {
 		return false
 	}
 	buffer := types.ExprString(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
-	for _, other := range rule.Nodes[*ast.CallExpr](rule.Declaration(v.at)) {
-		if fun := types.ExprString(other.Fun); fun == buffer+".Bytes" || fun == buffer+".Next" {
-			return true
+	for at, other := range c.Calls("(*bytes.Buffer).Next", "(*bytes.Buffer).Bytes") {
+		fun := types.ExprString(other.Fun)
+		if strings.HasSuffix(fun, ".Next") || fun == buffer+".Bytes" && rule.Declaration(at) == rule.Declaration(v.at) {
+			return !c.OnlyGrows(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
 		}
 	}
 	return false

@@ -4,7 +4,9 @@ package dropconversion
 import (
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -45,19 +47,42 @@ func run(p *rule.Pass) {
 	parts.Rewrite(p, parts.Encoded)
 	done := map[ast.Node]bool{}
 	for at, call := range rule.Nodes[*ast.CallExpr](p.Root()) {
-		operand, ok := copies(p, call)
-		if !ok || done[call] {
+		if done[call] {
 			continue
 		}
 		c := &conversion{Pass: p, e: p.Edit(at), done: done}
-		start := view{at: at, text: c.e.Text(operand), bytes: rule.IsBytes(p.TypesInfo.TypeOf(operand))}
-		if _, sum := ast.Unparen(operand).(*ast.BinaryExpr); sum {
-			continue // write-parts does better
+		start, ok := c.source(at, call)
+		if !ok {
+			c.rangeOverRunes(at, call)
+			continue
 		}
 		v := c.extend(start)
 		if c.consume(v) || c.throughVariable(v) || c.convertOnce(v) {
 			c.e.Done(summary)
 		}
+	}
+}
+
+// source recognizes a copy: a conversion, or the String method of a local bytes.Buffer.
+func (c *conversion) source(at rule.Cursor, call *ast.CallExpr) (view, bool) {
+	if operand, ok := copies(c.Pass, call); ok {
+		_, sum := operand.(*ast.BinaryExpr) // which write-parts does better
+		return view{at: at, text: c.e.Text(operand), bytes: rule.IsBytes(c.TypesInfo.TypeOf(operand))}, !sum
+	}
+	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && c.Callee(call) == "(*bytes.Buffer).String" && c.OnlyGrows(sel.X) && !isDeferred(at) {
+		return view{at: at, text: c.e.Text(sel.X) + ".Bytes()", bytes: true}, true
+	}
+	return view{}, false
+}
+
+// rangeOverRunes rewrites "for _, r := range []rune(s)".
+func (c *conversion) rangeOverRunes(at rule.Cursor, call *ast.CallExpr) {
+	loop, _ := at.Parent().Node().(*ast.RangeStmt)
+	operand, ok := c.Conversion(call)
+	if ok && loop != nil && loop.X == call && (loop.Key == nil || rule.IsBlank(loop.Key)) && rule.IsString(c.TypesInfo.TypeOf(operand).Underlying()) &&
+		types.Identical(c.TypesInfo.TypeOf(call), types.NewSlice(types.Typ[types.Rune])) {
+		c.e.ReplaceExpr(at, c.e.Text(operand))
+		c.e.Done("range over the string itself")
 	}
 }
 
@@ -83,6 +108,7 @@ type view struct {
 	text    string
 	bytes   bool // the original form is []byte
 	flipped bool // the expression has the original form again
+	fresh   bool // text gives a slice of its own, and never nil
 	steps   int  // functions and conversions applied on the way
 }
 
@@ -104,7 +130,7 @@ func (c *conversion) extend(v view) view {
 		if _, back := copies(c.Pass, call); back {
 			v.flipped, c.done[call] = !v.flipped, true
 		} else if text, ok := c.twin(v, call, transformers); ok && !v.flipped {
-			v.text = text
+			v.text, v.fresh = text, strings.HasPrefix(c.Callee(call), "strings.To")
 		} else {
 			return v
 		}
@@ -122,13 +148,13 @@ func (c *conversion) convertOnce(v view) bool {
 	if !v.flipped || v.at.ParentEdgeKind() == edge.ExprStmt_X {
 		return false
 	}
-	if v.bytes {
+	if v.bytes && !v.fresh {
 		v.text = "append([]byte{}, " + v.text + "...)" // a copy, and never nil
 	}
 	if v.steps == 1 && !c.Dissolves(v.at, v.at.Node().(ast.Expr)) {
 		return false
 	}
-	c.e.Replace(v.at.Node(), v.text)
+	c.e.ReplaceExpr(v.at, v.text)
 	return true
 }
 
@@ -157,6 +183,7 @@ func (c *conversion) throughVariable(v view) bool {
 		c.e.Claim(use.Parent().Node())
 	}
 	c.e.Replace(v.at.Node(), v.text)
+	c.e.Claim(def.Node())
 	return true
 }
 

@@ -54,3 +54,12 @@ func appendUpperHex(b []byte, n uint64, width int) []byte {
 	}
 	return b
 }`
+
+const runeSource = `
+// runeOf returns the character that fmt's %c prints for n.
+func runeOf(n int64) rune {
+	if n < 0 || n > utf8.MaxRune {
+		return utf8.RuneError
+	}
+	return rune(n)
+}`

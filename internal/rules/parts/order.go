@@ -42,13 +42,16 @@ func (t *text) readsLate() (late bool) {
 	return late
 }
 
-// isVariable reports whether x is a name, or a field of one.
+// isVariable reports whether x is a name, or a field or an element of one, but not of a map.
 func (t *text) isVariable(x ast.Expr) bool {
 	switch x := ast.Unparen(x).(type) {
 	case *ast.Ident:
 		return true
 	case *ast.SelectorExpr:
 		return t.isVariable(x.X)
+	case *ast.IndexExpr:
+		_, slice := t.TypesInfo.TypeOf(x.X).Underlying().(*types.Slice)
+		return (slice || isArray(t.TypesInfo.TypeOf(x.X))) && t.isVariable(x.X) && t.Stable(x.Index) && t.Total(x.Index)
 	}
 	return false
 }

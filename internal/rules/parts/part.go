@@ -8,6 +8,7 @@ import (
 	"go/ast"
 	"go/types"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -21,6 +22,7 @@ const (
 	integer
 	float
 	char
+	quotedChar
 	quoted
 	hexed
 	base64ed
@@ -124,6 +126,16 @@ func (t *text) as(p *part, to types.BasicKind) string {
 	return name + "(" + t.value(p) + ")"
 }
 
+func (t *text) asRune(p *part) string {
+	if n, ok := t.ConstInt(p.x); t.TypesInfo.Types[p.x].Value != nil && (!ok || n < 0 || n > utf8.MaxRune) {
+		t.e.Block("the constant is not a character")
+	}
+	if fitsRune(t.typeOf(p)) {
+		return t.as(p, types.Rune)
+	}
+	return t.e.Helper("runeOf", runeSource, "unicode/utf8") + "(" + t.as(p, types.Int64) + ")"
+}
+
 func (t *text) asBytes(p *part) string {
 	if t.fromBytes(p) {
 		return t.value(p)
@@ -159,7 +171,9 @@ func (t *text) asString(p *part) string {
 	case boolean:
 		return t.e.Import("strconv") + ".FormatBool(" + t.as(p, types.Bool) + ")"
 	case char:
-		return "string(" + t.as(p, types.Rune) + ")"
+		return "string(" + t.asRune(p) + ")"
+	case quotedChar:
+		return t.e.Import("strconv") + ".QuoteRune(" + t.asRune(p) + ")"
 	case quoted:
 		return t.e.Import("strconv") + ".Quote(" + t.as(p, types.String) + ")"
 	case hexed:
@@ -198,11 +212,13 @@ func (t *text) appendTo(dst string, p *part) string {
 	case integer, float:
 		suffix, args := t.number(p)
 		return call(t.e.Import("strconv")+".Append"+suffix, args)
+	case quotedChar:
+		return call(t.e.Import("strconv")+".AppendQuoteRune", t.asRune(p))
 	case quoted:
 		return call(t.e.Import("strconv")+".AppendQuote", t.as(p, types.String))
 	case char:
 		if t.GoAtLeast(t.at, "go1.18") {
-			return call(t.e.Import("unicode/utf8")+".AppendRune", t.as(p, types.Rune))
+			return call(t.e.Import("unicode/utf8")+".AppendRune", t.asRune(p))
 		}
 	case hexed:
 		if t.GoAtLeast(t.at, "go1.22") {
@@ -246,7 +262,7 @@ func oneByte(p *part) (string, bool) {
 
 // guess returns a generous length for the part.
 func (t *text) guess(p *part) int {
-	size := [...]int{literal: len(p.text), verbatim: 48, boolean: 5, integer: 20, float: 24, char: 4, quoted: 64, hexed: 128, base64ed: 128}[p.kind]
+	size := [...]int{literal: len(p.text), verbatim: 48, boolean: 5, integer: 20, float: 24, char: 4, quotedChar: 12, quoted: 64, hexed: 128, base64ed: 128}[p.kind]
 	if p.kind == verbatim {
 		if constant, ok := t.ConstString(p.x); ok && p.method == "" {
 			size = len(constant)

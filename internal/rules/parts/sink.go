@@ -75,7 +75,7 @@ func (t *text) rewrite() string {
 	case "len":
 		return t.length(call.Args[0])
 	case "":
-		if _, ok := t.Conversion(call); ok && t.takeApart(call) {
+		if _, ok := t.Conversion(call); ok && rule.IsBytes(t.TypesInfo.TypeOf(call)) && t.takeApart(call) {
 			return t.toBytes()
 		}
 	default:
@@ -100,8 +100,6 @@ func (t *text) formatted(call *ast.CallExpr, args []ast.Expr, send func() string
 func (t *text) takeApart(x ast.Expr) bool {
 	if operand, ok := t.Conversion(x); ok && rule.IsBytes(t.TypesInfo.TypeOf(x)) {
 		x = operand
-	} else if x == t.at.Node() {
-		return false
 	}
 	if !rule.IsString(t.TypesInfo.TypeOf(x)) {
 		return false
@@ -113,21 +111,13 @@ func (t *text) takeApart(x ast.Expr) bool {
 func (t *text) concatenation() string {
 	sum := t.at.Node().(*ast.BinaryExpr)
 	outer, _ := t.at.UnparenEnclosing().Parent().Node().(*ast.BinaryExpr)
-	if sum.Op != token.ADD || outer != nil && outer.Op == token.ADD || !t.takeApartSum(sum) || t.allFree() {
+	if sum.Op != token.ADD || outer != nil && outer.Op == token.ADD || !t.takeApart(sum) || t.allFree() {
 		return ""
 	}
 	if t.origin != Formatted && (t.appendsInLoop() || !t.hasAnchor() || !t.hasNumber() && t.origin != Encoded) {
 		return ""
 	}
 	return t.toString("%s")
-}
-
-func (t *text) takeApartSum(sum *ast.BinaryExpr) bool {
-	if !rule.IsString(t.TypesInfo.TypeOf(sum)) {
-		return false
-	}
-	t.flatten(sum, false)
-	return t.origin != none
 }
 
 func (t *text) length(x ast.Expr) string {

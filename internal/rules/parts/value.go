@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -57,14 +58,14 @@ func (t *text) toString(wrapper string) string {
 	if wrapper == "%s" && !t.Dissolves(t.at, t.operands()...) {
 		t.e.Block("a later call in the statement might change an operand")
 	}
-	terms := []string{`""`}[:1-min(len(t.parts), 1)]
+	var terms []string
 	for _, p := range t.parts {
 		terms = append(terms, t.asString(p))
 	}
 	if t.isConstant() && wrapper == "%s" && t.constantMatters() {
 		return ""
 	}
-	t.e.ReplaceExpr(t.at, fmt.Sprintf(wrapper, strings.Join(terms, " + ")))
+	t.e.ReplaceExpr(t.at, fmt.Sprintf(wrapper, cmp.Or(strings.Join(terms, " + "), `""`)))
 	if t.allVerbatim() {
 		return "concatenate instead of formatting"
 	}

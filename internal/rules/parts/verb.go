@@ -123,8 +123,10 @@ func classify(p *part, v verb, typ types.Type) bool {
 	case hasInfo(typ, types.IsUnsigned) && among("X"):
 		p.kind, p.format = integer, 'X'
 		return true
-	case hasInfo(typ, types.IsInteger) && among("c") && fitsRune(typ):
+	case hasInfo(typ, types.IsInteger) && among("c"):
 		p.kind = char
+	case hasInfo(typ, types.IsInteger) && among("q"):
+		p.kind = quotedChar
 	case hasInfo(typ, types.IsBoolean) && among("vt"):
 		p.kind = boolean
 	case hasInfo(typ, types.IsString) && among("v"), isText && among("s"):

@@ -53,11 +53,10 @@ func (t *text) toWriter(w ast.Expr) string {
 		t.e.Block("the writer comes from a call, or an operand might change it")
 	}
 	receiver := t.e.Operand(w, tightest)
-	private := t.private(w)
 	var b string
 	switch {
-	case kind == inMemory && t.at.ParentEdgeKind() == edge.ExprStmt_X && rule.InList(t.at.Parent()) && !t.mayOverwrite(w, private):
-		t.writeEach(receiver, private)
+	case kind == inMemory && t.at.ParentEdgeKind() == edge.ExprStmt_X && rule.InList(t.at.Parent()) && !t.mayOverwrite(w):
+		t.writeEach(receiver, t.private(w))
 		return "write the parts one by one, without a string between"
 	case kind == inMemory:
 		b = t.stage()
@@ -77,15 +76,10 @@ func isPointer(t types.Type) bool {
 
 // mayOverwrite reports whether one write might change the bytes of a later part: a bytes.Buffer
 // reuses the memory that has been read from it.
-func (t *text) mayOverwrite(w ast.Expr, private bool) bool {
-	if typ := t.TypesInfo.TypeOf(w); rule.IsNamed(typ, "strings.Builder") || rule.IsNamed(typ, "*strings.Builder") ||
-		!slices.ContainsFunc(t.parts[1:], t.fromBytes) {
-		return false
-	}
-	return !private || t.Var(w).Kind() != types.LocalVar || slices.ContainsFunc(t.Uses(t.Var(w)), func(use rule.Cursor) bool {
-		sel, ok := use.Parent().Node().(*ast.SelectorExpr)
-		return ok && slices.Contains([]string{"Next", "Reset", "Truncate", "Read", "ReadByte", "AvailableBuffer", "WriteTo"}, sel.Sel.Name)
-	})
+func (t *text) mayOverwrite(w ast.Expr) bool {
+	typ := t.TypesInfo.TypeOf(w)
+	isBuilder := rule.IsNamed(typ, "strings.Builder") || rule.IsNamed(typ, "*strings.Builder")
+	return !isBuilder && slices.ContainsFunc(t.parts[1:], t.fromBytes) && !t.OnlyGrows(w)
 }
 
 // writeEach replaces the statement by one write for each part. Unless the writer is private, the
@@ -105,7 +99,7 @@ func (t *text) writeEach(w string, private bool) {
 		case p.isFree():
 			call = "WriteString(" + t.asString(p) + ")"
 		case p.kind == char && p.width == 0 && t.GoAtLeast(t.at, "go1.18"):
-			call = "WriteRune(" + t.as(p, types.Rune) + ")"
+			call = "WriteRune(" + t.asRune(p) + ")"
 		case p.width != 0 && !p.zeros:
 			call = "Write(" + t.appendTo(t.e.Scratch("[128]byte", "column", "padded")+"[:0]", p) + ")"
 		default:

@@ -7,9 +7,11 @@ import (
 	"go/parser"
 	"go/printer"
 	"go/token"
+	"go/types"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
 )
 
 // An Edit is a site in the making. It changes only the file of the cursor that it began at.
@@ -24,6 +26,7 @@ type Edit struct {
 	patch    patch
 	copied   []string            // what Text returned
 	obsolete []*ast.CommentGroup // comments that may be lost
+	needs    []*types.Var        // the package variables that Constant has used
 	locals   bool                // whether the edit may declare a local variable
 }
 
@@ -46,12 +49,15 @@ func (e *Edit) Block(reason string) { e.site.Blocked = cmp.Or(e.site.Blocked, re
 // IsBlocked reports whether a precondition has failed so far.
 func (e *Edit) IsBlocked() bool { return e.site.Blocked != "" }
 
-// Text returns the source of n, with the comments inside it.
+// Text returns the source of n, with the comments inside it. It claims n, so that the copy stays true.
 func (e *Edit) Text(n ast.Node) string {
 	var text strings.Builder
 	node := &printer.CommentedNode{Node: n, Comments: e.file.Comments}
 	if err := printer.Fprint(&text, e.pass.Fset, node); err != nil {
 		e.Block("the code cannot be printed: " + err.Error())
+	}
+	if e.pass.Fset.File(n.Pos()) == e.tokens {
+		e.Claim(n)
 	}
 	e.copied = append(e.copied, text.String())
 	return text.String()
@@ -74,7 +80,17 @@ func (e *Edit) ReplaceRange(start, end token.Pos, text string) { e.splice(start,
 
 // ReplaceExpr puts text in the place of an expression, in parentheses if its context needs them.
 func (e *Edit) ReplaceExpr(at Cursor, text string) {
-	if x, err := parser.ParseExpr(text); err == nil && precedenceOf(x) < e.pass.precedenceAt(at) {
+	x, err := parser.ParseExpr(text)
+	if err != nil {
+		e.Block("the new code does not parse: " + err.Error())
+		return
+	}
+	if _, call := x.(*ast.CallExpr); !call && at.UnparenEnclosing().ParentEdgeKind() == edge.ExprStmt_X {
+		e.Block("the result is not used")
+	}
+	// In the header of a statement, the brace of T{} would be taken for that of the body.
+	_, err = parser.ParseExpr("func() { if " + text + " {} }")
+	if err != nil && inHeader(at) || precedenceOf(x) < e.pass.precedenceAt(at) {
 		text = "(" + text + ")"
 	}
 	e.Replace(at.Node(), text)

@@ -88,7 +88,6 @@ func (p *Pass) learn(facts []Fact, cond ast.Expr, holds bool) []Fact {
 }
 
 // KeepsBytes reports whether running n cannot change the contents of any existing byte slice.
-// Writing to a strings.Builder or bytes.Buffer only adds bytes.
 func (p *Pass) KeepsBytes(n ast.Node) bool {
 	overwrites := func(x ast.Expr) bool {
 		return x != nil && !IsBlank(x) && p.TypesInfo.TypeOf(x) != nil && mayHoldBytes(p.TypesInfo.TypeOf(x)) && !p.unaddressed(x)
@@ -145,8 +144,44 @@ func (p *Pass) callKeepsBytes(call *ast.CallExpr) bool {
 		return ok && !mayHoldBytes(slice.Elem())
 	case name == "panic" || name == "delete":
 		return true
-	case strings.HasPrefix(name, "(*strings.Builder).") || strings.HasPrefix(name, "(*bytes.Buffer).Write") && name != "(*bytes.Buffer).WriteTo":
+	case strings.HasPrefix(name, "(*strings.Builder)."):
 		return true
+	case strings.HasPrefix(name, "(*bytes.Buffer).Write") && name != "(*bytes.Buffer).WriteTo":
+		return p.OnlyGrows(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
 	}
 	return p.pureCall(call, nil)
+}
+
+// OnlyGrows reports whether x is a local bytes.Buffer that starts empty and is never read or
+// reset, so that writing to it overwrites nothing.
+func (p *Pass) OnlyGrows(x ast.Expr) bool {
+	v := p.Var(x)
+	if v == nil || v.Kind() != types.LocalVar {
+		return false
+	}
+	def, _ := p.Def(v)
+	spec, declared := def.Parent().Node().(*ast.ValueSpec)
+	init, _ := p.Initializer(v)
+	if !(declared && spec.Values == nil || init != nil && isEmptyLiteral(init) || init != nil && p.Callee(init) == "new" && p.Fixed(v)) {
+		return false
+	}
+	return !slices.ContainsFunc(p.Uses(v), func(use Cursor) bool {
+		if sel, ok := use.Parent().Node().(*ast.SelectorExpr); ok {
+			return !slices.Contains([]string{"Write", "WriteString", "WriteByte", "WriteRune", "Grow", "Len", "String", "Bytes"}, sel.Sel.Name)
+		}
+		if use.ParentEdgeKind() == edge.UnaryExpr_X {
+			use = use.Parent()
+		}
+		call, ok := use.Parent().Node().(*ast.CallExpr)
+		return !ok || !strings.HasPrefix(p.Callee(call), "fmt.Fprint")
+	})
+}
+
+// isEmptyLiteral recognizes T{} and &T{}.
+func isEmptyLiteral(x ast.Expr) bool {
+	if address, ok := x.(*ast.UnaryExpr); ok && address.Op == token.AND {
+		x = address.X
+	}
+	literal, ok := x.(*ast.CompositeLit)
+	return ok && len(literal.Elts) == 0
 }

@@ -17,7 +17,7 @@ import (
 type Hoisted struct {
 	Names []string // wishes, as for [Edit.Global]
 	Type  string   // needed only when the value has to be computed on first use
-	Value string   // an expression that refers to no variable or function of this package
+	Value string   // an expression that is [Pass.Movable], or comes from [Edit.Constant]
 	// Costly defers the work to first use in a library, so that importers do not pay at start-up.
 	Costly bool
 }
@@ -119,7 +119,8 @@ func (e *Edit) safePlace() (ast.Node, bool) {
 	}
 	for _, decl := range e.file.Decls {
 		if decl == e.decl.Node() || initializerCalls(decl, p.mayReenter) {
-			return decl, true
+			// The variables that the value needs must not hold it back.
+			return decl, !slices.ContainsFunc(e.needs, func(v *types.Var) bool { return v.Pos() < e.file.Pos() || v.Pos() > decl.Pos() })
 		}
 	}
 	return nil, false
@@ -231,6 +232,7 @@ func Wishes(at Cursor, kind string, words ...string) []string {
 	vague := []string{"str", "text", "input", "value", "val", "data", "buf", "src", "reg", "rgx", "regex", "regexp", "pattern", "replacer", "rep", "repl"}
 	var wishes []string
 	for _, word := range words {
+		word = strings.TrimSuffix(word, kind)
 		if len(word) > 2 && !slices.Contains(vague, strings.ToLower(word)) {
 			wishes = append(wishes, Camel(word, kind))
 		}

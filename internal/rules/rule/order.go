@@ -18,7 +18,7 @@ func (p *Pass) Anchor(at Cursor) (ast.Stmt, bool) {
 		if stmt, ok := c.Node().(ast.Stmt); ok && InList(c) {
 			return stmt, true
 		}
-		if !runsOnceWithParent(c) {
+		if x, ok := c.Node().(ast.Expr); !runsOnceWithParent(c) || ok && c != at && p.TypesInfo.Types[x].Value != nil {
 			return nil, false
 		}
 		for sibling := range c.Parent().Children() {
@@ -74,10 +74,27 @@ func (p *Pass) commutes(earlier Cursor, pure bool) bool {
 				earlier.ParentEdgeKind() == edge.KeyValueExpr_Key && (p.Var(id) == nil || !p.Var(id).IsField())
 			return !reads || p.Stable(x)
 		}
+		if assign, ok := earlier.Parent().Node().(*ast.AssignStmt); ok && assign.Tok == token.ASSIGN {
+			return p.stableTarget(x)
+		}
 	case edge.CallExpr_Fun:
 		return p.stableCallee(x)
 	}
 	return p.Stable(x) && p.Total(x)
+}
+
+// stableTarget reports whether no call can change which variable is assigned. A nil pointer or an
+// index out of range panics only once the right side has been evaluated.
+func (p *Pass) stableTarget(x ast.Expr) bool {
+	settled := func(x ast.Expr) bool { return p.Stable(x) && p.Total(x) }
+	switch x := x.(type) {
+	case *ast.SelectorExpr:
+		s := p.TypesInfo.Selections[x]
+		return s != nil && len(s.Index()) == 1 && settled(x.X)
+	case *ast.IndexExpr:
+		return settled(x.X) && settled(x.Index)
+	}
+	return false
 }
 
 func (p *Pass) stableCallee(fun ast.Expr) bool {
@@ -90,10 +107,14 @@ func (p *Pass) stableCallee(fun ast.Expr) bool {
 			return p.Var(fun.Sel) == nil
 		}
 		method, ok := s.Obj().(*types.Func)
-		if ok && len(s.Index()) == 1 && isPointer(method.Signature().Recv().Type()) && !isPointer(s.Recv()) {
+		if !ok || len(s.Index()) > 1 {
+			return false
+		}
+		byPointer := isPointer(method.Signature().Recv().Type())
+		if byPointer && !isPointer(s.Recv()) {
 			return p.Var(fun.X) != nil // the address of a variable
 		}
-		return ok && len(s.Index()) == 1 && !s.Indirect() && p.Stable(fun.X) || ok && len(s.Index()) == 1 && isPointer(method.Signature().Recv().Type()) && p.Stable(fun.X)
+		return (byPointer || !isPointer(s.Recv())) && p.Stable(fun.X) && p.Total(fun.X)
 	}
 	return p.Stable(fun)
 }

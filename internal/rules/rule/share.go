@@ -14,10 +14,10 @@ import (
 
 // OnlyReceives reports whether the value at the cursor, or v if that is the variable which it
 // initializes, is only ever the receiver of methods that allow accepts. It follows the value into
-// the functions of this package that it is passed to. Such a value is never kept or compared, so
+// the functions of this package that it is passed or returned to. Such a value is never kept or compared, so
 // one copy can serve every call.
 func (p *Pass) OnlyReceives(at Cursor, v *types.Var, allow func(method string) bool) bool {
-	seen := map[*types.Var]bool{}
+	seen, followed := map[*types.Var]bool{}, map[Cursor]bool{}
 	var harmless func(use Cursor) bool
 	allHarmless := func(v *types.Var) bool {
 		if seen[v] {
@@ -31,6 +31,13 @@ func (p *Pass) OnlyReceives(at Cursor, v *types.Var, allow func(method string) b
 		if use.ParentEdgeKind() == edge.SelectorExpr_X {
 			return allow(use.Parent().Node().(*ast.SelectorExpr).Sel.Name)
 		}
+		if calls, ok := p.returnedTo(use); ok && !followed[use] {
+			followed[use] = true
+			return !slices.ContainsFunc(calls, func(call Cursor) bool {
+				v, _ := p.Defines(call)
+				return v == nil && !harmless(call) || v != nil && !allHarmless(v)
+			})
+		}
 		param := p.Parameter(use)
 		return param != nil && allHarmless(param)
 	}
@@ -38,6 +45,25 @@ func (p *Pass) OnlyReceives(at Cursor, v *types.Var, allow func(method string) b
 		return allHarmless(v)
 	}
 	return harmless(at)
+}
+
+// returnedTo returns all the calls of the function that returns the value as its only result.
+func (p *Pass) returnedTo(value Cursor) (calls []Cursor, ok bool) {
+	if value.ParentEdgeKind() != edge.ReturnStmt_Results {
+		return nil, false
+	}
+	fn, ok := Function(value).Node().(*ast.FuncDecl)
+	if !ok || fn.Recv != nil || fn.Name.IsExported() || p.UsedElsewhere(fn.Name.Name) || fn.Type.Results.NumFields() != 1 || fn.Type.Results.List[0].Names != nil ||
+		!types.Identical(p.TypesInfo.TypeOf(fn.Type.Results.List[0].Type), p.TypesInfo.TypeOf(value.Node().(ast.Expr))) {
+		return nil, false
+	}
+	for _, use := range p.Uses(p.TypesInfo.Defs[fn.Name]) {
+		if use.ParentEdgeKind() != edge.CallExpr_Fun {
+			return nil, false
+		}
+		calls = append(calls, use.Parent())
+	}
+	return calls, len(calls) > 0
 }
 
 // Parameter returns the parameter of a function of this package that receives the argument.
@@ -59,8 +85,8 @@ func (p *Pass) Parameter(arg Cursor) *types.Var {
 }
 
 // Constant returns the value of a string that never varies, and source for it that is valid at
-// package level. Besides constants it accepts local variables that are set once, to such a string:
-// the edit removes a variable that has no other use.
+// package level. Besides constants it accepts variables that are set once, to such a string.
+// The edit removes a local variable or constant that has no other use.
 func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
 	p := e.pass
 	if tv := p.TypesInfo.Types[x]; tv.Value != nil {
@@ -69,6 +95,10 @@ func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
 		}
 		if p.Movable(x) {
 			return e.Text(x), value, true
+		}
+		if init, stmt := e.soleConstant(x); init != nil {
+			e.Delete(stmt)
+			return e.Constant(init)
 		}
 		return Quote(value), value, true
 	}
@@ -79,6 +109,10 @@ func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
 		return left + " + " + right, a + b, leftOK && rightOK
 	case *ast.Ident:
 		v := p.Var(x)
+		if value, ok := p.unchanging(v); ok {
+			e.needs = append(e.needs, v)
+			return x.Name, value, true
+		}
 		init, stmt := p.Initializer(v)
 		if init == nil || !p.Fixed(v) || !InList(stmt) || len(p.Uses(v)) != 1 {
 			return "", "", false
@@ -87,6 +121,36 @@ func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
 		return e.Constant(init)
 	}
 	return "", "", false
+}
+
+// soleConstant returns the value and the declaration of the local constant x, if x is its only use.
+func (e *Edit) soleConstant(x ast.Expr) (ast.Expr, ast.Stmt) {
+	id, _ := x.(*ast.Ident)
+	obj := e.pass.TypesInfo.Uses[id]
+	def, ok := e.pass.Def(obj)
+	if !ok || len(e.pass.Uses(obj)) != 1 {
+		return nil, nil
+	}
+	spec, decl := def.Parent().Node().(*ast.ValueSpec), def.Parent().Parent()
+	stmt, local := decl.Parent().Node().(*ast.DeclStmt)
+	if !local || len(spec.Values) != 1 || len(decl.Node().(*ast.GenDecl).Specs) != 1 || !InList(decl.Parent()) {
+		return nil, nil
+	}
+	return spec.Values[0], stmt
+}
+
+// unchanging returns the value of a package variable that starts as a constant and is only read.
+func (p *Pass) unchanging(v *types.Var) (string, bool) {
+	if v == nil || v.Kind() != types.PackageVar || v.Exported() || p.UsedElsewhere(v.Name()) ||
+		slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return p.Access(use) != Read }) {
+		return "", false
+	}
+	def, _ := p.Def(v)
+	spec := def.Parent().Node().(*ast.ValueSpec)
+	if len(spec.Values) != len(spec.Names) {
+		return "", false
+	}
+	return p.ConstString(spec.Values[def.ParentEdgeIndex()])
 }
 
 // Initializer returns the expression and the statement that declare v as [Pass.Defines] has it, or nil.

@@ -168,6 +168,19 @@ func (p *Pass) Conversion(x ast.Expr) (ast.Expr, bool) {
 	return call.Args[0], true
 }
 
+func inHeader(at Cursor) bool {
+	for c := range at.Enclosing() {
+		if InList(c) {
+			switch c.Node().(type) {
+			case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.LabeledStmt:
+				return true
+			}
+			break
+		}
+	}
+	return false
+}
+
 func precedenceOf(x ast.Expr) int {
 	switch x := x.(type) {
 	case *ast.BinaryExpr:

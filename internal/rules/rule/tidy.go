@@ -105,6 +105,13 @@ func editHeader(source string, add, remove []importSpec) (string, error) {
 		return "", err
 	}
 	grouped := strings.Contains(source, "import (")
+	for _, spec := range file.Imports {
+		// The comment beside an import goes with it.
+		if slices.ContainsFunc(remove, func(i importSpec) bool { return i.path == importPath(spec) }) {
+			file.Comments = slices.DeleteFunc(file.Comments, func(c *ast.CommentGroup) bool { return c == spec.Comment })
+			spec.Comment = nil
+		}
+	}
 	for _, i := range add {
 		if i.name == path.Base(i.path) {
 			i.name = ""
@@ -130,16 +137,44 @@ func formatChanges(before, after string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if clean, _ := gofmt(before); clean == before {
+	clean, _ := gofmt(before)
+	if clean == before {
 		return formatted, nil
 	}
-	// Lines that differ only in white space from the original's are taken from the original.
-	old, lines := splitLines(before), splitLines(formatted)
+	// Undo gofmt's changes away from the edits, and then those beside them that are only white space.
+	old := splitLines(before)
+	lines := merge(splitLines(clean), splitLines(formatted), old)
 	blend := strings.Join(keepEqual(old, lines, func(line string) string { return strings.Join(strings.Fields(line), "") }), "")
 	if again, _ := gofmt(blend); again != formatted {
 		return formatted, nil // the white space mattered
 	}
 	return blend, nil
+}
+
+// merge returns base with the changes that lead to ours, and those that lead to theirs and touch none of ours.
+func merge(base, ours, theirs []string) []string {
+	type change struct {
+		lcs.Diff
+		lines []string
+	}
+	var changes []change
+	own := lcs.DiffLines(base, ours)
+	for _, d := range own {
+		changes = append(changes, change{d, ours})
+	}
+	for _, d := range lcs.DiffLines(base, theirs) {
+		if !slices.ContainsFunc(own, func(o lcs.Diff) bool { return o.Start <= d.End && d.Start <= o.End }) {
+			changes = append(changes, change{d, theirs})
+		}
+	}
+	slices.SortFunc(changes, func(a, b change) int { return a.Start - b.Start })
+	var out []string
+	done := 0
+	for _, c := range changes {
+		out = append(append(out, base[done:c.Start]...), c.lines[c.ReplStart:c.ReplEnd]...)
+		done = c.End
+	}
+	return append(out, base[done:]...)
 }
 
 func restoreLineEnds(original, source string) []byte {

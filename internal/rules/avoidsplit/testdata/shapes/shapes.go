@@ -145,3 +145,40 @@ func Overwrites(data []byte) (n int) {
 }
 
 func Appends(data []byte) []byte { return append(bytes.Split(data, []byte(","))[0], '!') }
+
+func WordCount(s string) int { return len(strings.Fields(s)) }
+
+func Numbered(s, sep string) (out []int) {
+	for i, w := range strings.Fields(s) {
+		out = append(out, i, len(w))
+	}
+	for k := range strings.Split(s, sep) {
+		out = append(out, k)
+	}
+	for i := range strings.SplitAfter(s, "a") {
+		out = append(out, i)
+	}
+	return out
+}
+
+func Columns(line, sep string) (string, string) {
+	if f := strings.Fields(line); len(f) == 2 || len(f) > 3 {
+		return f[1], strings.Split(line, sep)[2]
+	}
+	return strings.Fields(line)[0], ""
+}
+
+func ByteFields(line []byte) ([]byte, int) {
+	f := bytes.Fields(line)
+	return append(f[len(f)-1], '!'), len(bytes.Split(line, []byte{','}))
+}
+
+func Rewrites(buf *bytes.Buffer, s string) {
+	buf.WriteString(s)
+	data := buf.Bytes()
+	buf.Reset()
+	for _, part := range bytes.Split(data, []byte(",")) {
+		buf.WriteString("<<")
+		buf.Write(part)
+	}
+}

@@ -93,3 +93,26 @@ func Encode(out *bytes.Buffer, dst, id []byte) ([]byte, []byte, []byte) {
 }
 
 func EncodeOverItself(b []byte) []byte { return append(b[:0], hex.EncodeToString(b)...) }
+
+func BufferText(out *strings.Builder, s string) (int, []byte) {
+	var buf bytes.Buffer
+	buf.WriteString(s)
+	out.WriteString(buf.String())
+	return len(buf.String()), []byte(buf.String())
+}
+
+func Reused(buf *bytes.Buffer, s string) {
+	buf.WriteString(s)
+	line := buf.Bytes()
+	buf.Reset()
+	text := string(line)
+	buf.WriteString("> ")
+	buf.WriteString(text)
+}
+
+func Runes(s string) (sum rune) {
+	for _, r := range []rune(s) {
+		sum += r
+	}
+	return sum
+}

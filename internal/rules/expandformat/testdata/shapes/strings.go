@@ -101,3 +101,30 @@ done:
 func Unsupported(n int, s []string, v any, format string) []string {
 	return []string{fmt.Sprintf("%+d", n), fmt.Sprint(s), fmt.Sprint(v), fmt.Sprintf(format, n), fmt.Sprintf("%s", n), fmt.Sprintf("%d %d", n)}
 }
+
+func Characters(col int, n int64, u uint64, r rune, b byte) string {
+	return fmt.Sprintf("%c%c%c %q %q %q", 'A'+col, n, u, r, b, n)
+}
+
+func shift(users []user) int {
+	users[0].score++
+	return 1
+}
+
+func LaterEffectOnElement(users []user) string {
+	return fmt.Sprintf("%d %d", users[0].score, shift(users))
+}
+
+func LaterEffectOnMap(m map[int]int) string {
+	set := func() int { m[0]++; return 1 }
+	return fmt.Sprintf("%d %d", m[0], set())
+}
+
+func Stored(u *user, next func() int) { u.name = fmt.Sprintf("#%d", next()) }
+
+func Header(s string) bool {
+	if fmt.Sprintf("%s", user{name: s}.name) == "a" {
+		return true
+	}
+	return false
+}

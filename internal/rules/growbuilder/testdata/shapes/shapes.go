@@ -67,3 +67,50 @@ func FirstWord(s string) string {
 	}
 	return sb.String()
 }
+
+func Plain(h *header, tag string) string {
+	sb := new(strings.Builder)
+	sb.WriteByte('<')
+	sb.WriteString(h.name)
+	if tag != "" {
+		sb.WriteString(tag)
+	}
+	sb.WriteString(h.value)
+	return sb.String()
+}
+
+func MaybeNil(h *header, tag string) string {
+	var sb strings.Builder
+	sb.WriteString(tag)
+	if h != nil {
+		sb.WriteString(h.name)
+	}
+	return sb.String()
+}
+
+func SkipsNil(headers []*header) string {
+	var sb strings.Builder
+	for _, h := range headers {
+		if h != nil {
+			sb.WriteString(h.name)
+		}
+	}
+	return sb.String()
+}
+
+func Indexed(headers []header) string {
+	var sb strings.Builder
+	for i := 0; i < len(headers); i++ {
+		sb.WriteString(headers[i].name)
+	}
+	return sb.String()
+}
+
+func Repeat(s string, n int) string {
+	var sb strings.Builder
+	for range n {
+		sb.WriteString(s)
+		sb.WriteByte(' ')
+	}
+	return sb.String()
+}

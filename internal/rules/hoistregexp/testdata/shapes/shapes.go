@@ -96,3 +96,23 @@ func Ignored(s string) bool {
 	//hone:ignore clearer this way
 	return rx.MustCompile(`x`).MatchString(s)
 }
+
+var datePattern = `(?P<year>\d+)`
+
+func Named(s string) (names []string) {
+	re := rx.MustCompile(datePattern)
+	for i, name := range re.SubexpNames() {
+		names = append(names, name+re.ReplaceAllString(s, fmt.Sprint(i)))
+	}
+	return names
+}
+
+func ChangesNames(s string) string {
+	names := rx.MustCompile(`(?P<a>.)`).SubexpNames()
+	names[1] += s
+	return names[1]
+}
+
+func spaces() *rx.Regexp { return rx.MustCompile(` +`) }
+
+func Getter(s string) string { return spaces().ReplaceAllString(s, " ") }

@@ -1,0 +1,102 @@
+package growbuilder
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// usualDigits is the room made for a number.
+const usualDigits = 8
+
+// A size is a number of bytes.
+type size struct {
+	fixed int
+	terms []string
+}
+
+func (s size) String() string {
+	if s.fixed == 0 && len(s.terms) > 0 {
+		return strings.Join(s.terms, " + ")
+	}
+	return strings.Join(append(slices.Clip(s.terms), fmt.Sprint(s.fixed)), " + ")
+}
+
+func (s size) plus(term string) string {
+	s.terms = append([]string{term}, s.terms...)
+	return s.String()
+}
+
+func (s size) times(count string) string {
+	switch text := s.String(); {
+	case text == "1":
+		return count
+	case strings.Contains(text, " + "):
+		return "(" + text + ")*" + count
+	default:
+		return text + "*" + count
+	}
+}
+
+// add counts one write, if its size is constant or is the length of an operand that known accepts.
+func (f fill) add(s *size, write rule.Cursor, known func(ast.Expr) bool) bool {
+	call := write.Node().(*ast.CallExpr)
+	arg := call.Args[0]
+	text, constant := f.ConstString(arg)
+	switch name := call.Fun.(*ast.SelectorExpr).Sel.Name; {
+	case name == "WriteByte" || name == "WriteRune":
+		s.fixed++
+	case constant:
+		s.fixed += len(text)
+	case slices.Contains([]string{"strconv.AppendInt", "strconv.AppendUint", "strconv.AppendFloat"}, f.Callee(arg)):
+		s.fixed += usualDigits
+	case known(arg):
+		s.terms = append(s.terms, "len("+f.e.Text(arg)+")")
+	default:
+		return false
+	}
+	return true
+}
+
+// isOutside reports whether x is a variable, or a field of one, that can be named where Grow goes.
+func (f fill) isOutside(x ast.Expr) bool {
+	return f.root(x) != nil && f.Visible(f.root(x), f.start.Node().Pos())
+}
+
+// isMeasurable is isOutside for an operand that is read earlier than it was. It must not be one
+// that a lock or a channel on the way might guard.
+func (f fill) isMeasurable(x ast.Expr) bool {
+	return f.isOutside(x) && f.isSafe(x) && (f.Stable(x) || f.checked[f.root(x)] && !f.synchronizes())
+}
+
+// synchronizes reports whether anything with effects, other than the writes, comes between them.
+func (f fill) synchronizes() bool {
+	end := f.start.Node().End()
+	if len(f.beside) > 0 {
+		end = max(end, f.beside[len(f.beside)-1].Node().End())
+	}
+	for at := range rule.Function(f.start).Preorder((*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil), (*ast.SendStmt)(nil)) {
+		if n := at.Node(); f.start.Node().Pos() <= n.Pos() && n.Pos() < end && !slices.Contains(f.beside, at) && !slices.Contains(f.inside, at) && !f.Pure(n) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSafe reports whether reading the variable or field x early adds no panic.
+func (f fill) isSafe(x ast.Expr) bool {
+	sel, ok := x.(*ast.SelectorExpr)
+	return f.Total(x) || ok && f.checked[f.Var(sel.X)] && len(f.TypesInfo.Selections[sel].Index()) == 1
+}
+
+// root returns the variable that x is, or is a field of.
+func (f fill) root(x ast.Expr) *types.Var {
+	if sel, ok := x.(*ast.SelectorExpr); ok {
+		return f.root(sel.X)
+	}
+	return f.Var(x)
+}
