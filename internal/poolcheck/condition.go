@@ -111,6 +111,21 @@ func (s *state) truth(v ssa.Value) truth {
 	return unknown
 }
 
+// assumeReached records the branches that every path to block has taken.
+func (s *state) assumeReached(block *ssa.BasicBlock, recurring map[condition]bool) {
+	for ; block.Idom() != nil; block = block.Idom() {
+		from := block.Idom()
+		branch, ok := from.Instrs[len(from.Instrs)-1].(*ssa.If)
+		if !ok || len(block.Preds) != 1 {
+			continue
+		}
+		c, sense := conditionOf(branch.Cond)
+		if _, later := s.known[c]; recurring[c] && !later {
+			s.known[c] = decision{holds: (block == from.Succs[0]) == sense, by: branch}
+		}
+	}
+}
+
 // learn records the truth of a flag or an error.
 func (s *state) learn(p place, t types.Type, value truth) {
 	if value != unknown && isFlag(t) {

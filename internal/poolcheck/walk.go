@@ -36,6 +36,7 @@ func (c *checker) follow(fn *ssa.Function, start origin) *walk {
 	}
 	rest := fn.Blocks[0].Instrs
 	if start.at != nil {
+		s.assumeReached(start.at.Block(), w.recurring)
 		rest = start.at.Block().Instrs
 		rest = rest[slices.Index(rest, start.at):]
 	}
