@@ -12,7 +12,7 @@ import (
 
 const (
 	// chainLength is the most of the user's frames that evidence is looked for in.
-	chainLength = 6
+	chainLength = 8
 	// maxChains bounds the chains of one gauge that are examined, heaviest first.
 	maxChains = 300
 	// claimShare is the least share for which a deeper cause replaces the plain one.

@@ -39,8 +39,8 @@ var (
 	useClient = &use{cause: report.RoundTrips, depth: 8,
 		names: `net/http.(*Client).* net/http.(*Transport).RoundTrip database/sql.(*DB).* database/sql.(*Tx).* database/sql.(*Stmt).* database/sql.(*Conn).*
 			net/rpc.(*Client).Call net.Dial* net.(*Dialer).Dial* net.(*Resolver).Lookup* google.golang.org/grpc.(*ClientConn).Invoke
-			github.com/redis/go-redis/* github.com/go-redis/redis* github.com/redis/rueidis.(*singleClient).Do* github.com/redis/rueidis.(*clusterClient).Do*
-			github.com/valkey-io/valkey-go.(*singleClient).Do* github.com/gomodule/redigo/redis.(*conn).Do* github.com/jackc/pgx/v5.(*Conn).*
+			github.com/redis/go-redis/* github.com/go-redis/redis* github.com/redis/rueidis.(*mux).Do* github.com/redis/rueidis.(*pipe).Do* github.com/redis/rueidis.(*clusterClient).Do*
+			github.com/valkey-io/valkey-go.(*pipe).Do* github.com/gomodule/redigo/redis.(*conn).Do* github.com/jackc/pgx/v5.(*Conn).*
 			github.com/bradfitz/gomemcache/memcache.(*Client).* github.com/twmb/franz-go/pkg/kgo.(*Client).ProduceSync go.mongodb.org/mongo-driver/*`,
 		summary: "%s makes a request and waits for the reply", advice: "Ask for more in each request, send independent requests together, or cache the replies."}
 	useNetRead = &use{cause: report.Syscalls, depth: 5, names: "net.(*conn).Read net.(*netFD).read* net.(*netFD).Read* net.(*UDPConn).Read*",

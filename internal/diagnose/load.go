@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/tools/go/packages"
+
 	"github.com/hone/hone/internal/diagnose/evidence"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
@@ -19,6 +21,8 @@ const (
 	hotShare = 0.009
 	// surveySize is about the most samples that are read to choose what to look at. What is then reported comes from all of them.
 	surveySize = 100_000
+	// maxFetches bounds the cold packages that are read to follow a hot value.
+	maxFetches = 4
 )
 
 // survey yields the user's lines of an even selection of the samples that count, with the share that each stands for.
@@ -62,6 +66,15 @@ func (d *diagnosis) loadSource(ctx context.Context) error {
 		d.warnf("no-types", "some causes and rewrites may be missed, because %v", err)
 	}
 	d.code = source.NewCode(pkgs)
+	fetched := 0
+	d.code.More = func(importPath string) []*packages.Package {
+		if !d.tree.Has(importPath) || fetched == maxFetches {
+			return nil
+		}
+		fetched++
+		more, _ := source.Load(ctx, d.tree.Variant(), importPath) // without it, evidence assumes the worst
+		return more
+	}
 	d.sites, err = d.findSites(pkgs, d.locate)
 	return err
 }

@@ -12,6 +12,10 @@ import (
 
 // Code is a set of type-checked packages, indexed by file and by function. It is not safe for concurrent use.
 type Code struct {
+	// More, if set, loads one more package for [Code.Fetch]. It returns nothing for a package that is not the user's.
+	More func(importPath string) []*packages.Package
+
+	known map[string]bool // the packages that were loaded or asked for
 	files map[string]*typedFile
 	funcs map[string]funcDecl // by full name, as packages that were loaded apart share no objects
 }
@@ -29,8 +33,14 @@ type funcDecl struct {
 
 // NewCode indexes the packages that were type-checked without error.
 func NewCode(pkgs []*packages.Package) *Code {
-	c := &Code{files: map[string]*typedFile{}, funcs: map[string]funcDecl{}}
+	c := &Code{known: map[string]bool{}, files: map[string]*typedFile{}, funcs: map[string]funcDecl{}}
+	c.add(pkgs)
+	return c
+}
+
+func (c *Code) add(pkgs []*packages.Package) {
 	for _, pkg := range pkgs {
+		c.known[pkg.PkgPath] = true
 		if pkg.TypesInfo == nil || len(pkg.Errors) > 0 {
 			continue
 		}
@@ -48,7 +58,6 @@ func NewCode(pkgs []*packages.Package) *Code {
 			}
 		}
 	}
-	return c
 }
 
 // A Func is a top-level declaration with its types: a function, or a variable that holds closures.
@@ -105,6 +114,16 @@ func (c *Code) FuncOf(fn *types.Func) *Func {
 		return nil
 	}
 	return c.funcFor(found.file, found.decl)
+}
+
+// Fetch is [Code.FuncOf] that loads the function's package if need be. That
+// takes a run of the go command, and the package shares no types with the others.
+func (c *Code) Fetch(fn *types.Func) *Func {
+	if fn != nil && fn.Pkg() != nil && c.More != nil && !c.known[fn.Pkg().Path()] {
+		c.known[fn.Pkg().Path()] = true
+		c.add(c.More(fn.Pkg().Path()))
+	}
+	return c.FuncOf(fn)
 }
 
 // Decl returns f's syntax, or nil if f is a variable.

@@ -220,7 +220,10 @@ func isAssigned(c cursor) bool {
 	return ok && c.ParentEdgeKind() == edge.AssignStmt_Lhs && assign.Tok == token.ASSIGN
 }
 
-func sameField(a, b *types.Var) bool { return a.Origin() == b.Origin() }
+// sameField goes by name, as packages that were loaded apart share no objects.
+func sameField(a, b *types.Var) bool {
+	return a.Name() == b.Name() && a.Pkg().Path() == b.Pkg().Path() && a.Origin().Type().String() == b.Origin().Type().String()
+}
 
 // carries reports whether a value of type t can lead to the field.
 func carries(t types.Type, v *types.Var, depth int) bool {
@@ -314,6 +317,9 @@ func writesIn(callee *source.Func, depth int) []write {
 		case *ast.SendStmt:
 			add(write{target: n.Chan})
 		case *ast.CallExpr:
+			if is[*ast.GoStmt](c.Parent().Node()) {
+				continue // upkeep, most likely, such as reconnecting
+			}
 			for _, w := range writesOf(callee, n, depth-1) {
 				add(w)
 			}
@@ -333,7 +339,7 @@ func foreignWrites(fn *source.Func, call *ast.CallExpr, args []ast.Expr) []write
 	name, pkg := source.CalledName(call), packageOf(fn, call)
 	var targets []ast.Expr
 	switch {
-	case len(args) == 0 || pkg == "sync" || fn.Info.Types[call.Fun].IsType():
+	case len(args) == 0 || pkg == "sync" || pkg == "sync/atomic" || fn.Info.Types[call.Fun].IsType():
 	case hasAnyPrefix(name, "Unmarshal", "Scan", "Sscan", "ReadFull") || name == "Decode" || name == "Read":
 		targets = args[len(args)-1:]
 	case pkg == "os" && receiverOf(fn, call) == nil && hasAnyPrefix(name, "Write", "Create", "Remove", "Rename", "Mkdir"):

@@ -79,7 +79,7 @@ func isDiscarded(call cursor, result int) bool {
 
 // reads reports whether a field of what the first frame returns may be read, and how far out the value goes.
 func (s Stack) reads(f field) (reach int, read bool) {
-	r := &reader{field: f, seen: map[*types.Var]bool{}}
+	r := &reader{field: f, seen: map[*types.Var]bool{}, bound: map[*types.Var]callback{}}
 	for depth := 1; depth < len(s); depth++ {
 		call, ok := s[depth].call()
 		if !ok || s[depth-1].Decl() == nil || s[depth].Callee.Name != s[depth-1].Decl().Name.Name {
@@ -100,12 +100,49 @@ func (s Stack) reads(f field) (reach int, read bool) {
 type reader struct {
 	field       field
 	seen        map[*types.Var]bool
+	bound       map[*types.Var]callback // the functions that were passed along with the value
 	read        bool
 	escaped     bool // the value went where it cannot be followed
 	overwritten bool // the field was given another value, which is then the one that escapes
 }
 
-func (r *reader) carried(t types.Type) bool { return carries(t, r.field.v, maxDepth+1) }
+// A callback is a function that a parameter stands for. A method value has its receiver already.
+type callback struct {
+	fn   *types.Func
+	skip int
+}
+
+// carried reports whether a part of the value, of type t, may have the field. In generic code any part may.
+func (r *reader) carried(t types.Type) bool {
+	return carries(t, r.field.v, maxDepth+1) || isGeneric(t)
+}
+
+func isGeneric(t types.Type) bool {
+	if container, ok := t.(interface{ Elem() types.Type }); ok {
+		return isGeneric(container.Elem())
+	}
+	return is[*types.TypeParam](t)
+}
+
+// bind notes the named functions among a call's arguments.
+func (r *reader) bind(fn, callee *source.Func, call *ast.CallExpr) {
+	for i, arg := range operands(fn, call) {
+		name, skip := ast.Unparen(arg), 0
+		if sel, ok := name.(*ast.SelectorExpr); ok {
+			if name = sel.Sel; fn.Info.Selections[sel] != nil && fn.Info.Selections[sel].Kind() == types.MethodVal {
+				skip = 1
+			}
+		}
+		if id, ok := name.(*ast.Ident); ok && i < len(parameters(callee)) && is[*types.Func](fn.Info.Uses[id]) {
+			param, passed := parameters(callee)[i], callback{fn.Info.Uses[id].(*types.Func), skip}
+			// The callee is read only once, so it cannot be read with a second callback.
+			if earlier, ok := r.bound[param]; ok && earlier != passed {
+				r.read = true
+			}
+			r.bound[param] = passed
+		}
+	}
+}
 
 // follow looks at what is done with the value at c, and reports whether fn returns it.
 func (r *reader) follow(fn *source.Func, c cursor, depth int) (returned bool) {
@@ -217,7 +254,6 @@ func (r *reader) uses(fn *source.Func, v *types.Var, depth int) (returned bool) 
 func (r *reader) passed(fn *source.Func, c cursor, i, depth int) bool {
 	call := c.Node().(*ast.CallExpr)
 	pkg, name := packageOf(fn, call), source.CalledName(call)
-	callee := fn.Code.FuncOf(calleeOf(fn, call))
 	switch {
 	case builtinCall(fn, call, "len", "cap", "clear", "delete") != nil, pkg == "sync" && name == "Put":
 	case builtinCall(fn, call, "copy") != nil:
@@ -227,13 +263,35 @@ func (r *reader) passed(fn *source.Func, c cursor, i, depth int) bool {
 	case pkg == "slices" || pkg == "sort" || pkg == "maps":
 		return r.rearranged(fn, c, depth)
 	case pkg == "encoding/json" && r.hiddenFromJSON():
-	case callee == nil || depth == 0 || i >= len(parameters(callee)) || !r.carried(parameters(callee)[i].Type()):
-		r.escaped = true
 	default:
-		r.uses(callee, parameters(callee)[i], depth-1)
-		return r.carried(fn.Info.TypeOf(call)) && r.follow(fn, c, depth)
+		return r.entered(fn, c, i, depth)
 	}
 	return false
+}
+
+// entered follows operand i of a call into the user's function that it calls.
+func (r *reader) entered(fn *source.Func, c cursor, i, depth int) bool {
+	call := c.Node().(*ast.CallExpr)
+	target := calleeOf(fn, call)
+	if callback, ok := r.bound[varOf(fn, call.Fun)]; ok {
+		target, i = callback.fn, i+callback.skip
+	}
+	if i == 0 && target != nil && target.Signature().Recv() != nil {
+		if receiver := target.Signature().Recv().Type(); !types.IsInterface(receiver) && !r.carried(receiver) {
+			return false // a method of an embedded type, which sees only its own part
+		}
+	}
+	if r.read {
+		return false
+	}
+	callee := fn.Code.Fetch(target)
+	if callee == nil || depth == 0 || i >= len(parameters(callee)) || !r.carried(parameters(callee)[i].Type()) {
+		r.escaped = true
+		return false
+	}
+	r.bind(fn, callee, call)
+	r.uses(callee, parameters(callee)[i], depth-1)
+	return r.carried(fn.Info.TypeOf(call)) && r.follow(fn, c, depth)
 }
 
 // rearranged follows a collection through a function such as slices.SortFunc, which looks at items only through its callback.

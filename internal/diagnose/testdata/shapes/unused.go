@@ -186,3 +186,25 @@ func (s *Store) Written(data []byte) int {
 	e, _ := s.saved(data) // @written/1
 	return e.Size
 }
+
+func appendAll[T any](b []byte, items []T, add func(*T, []byte) []byte) []byte {
+	for i := range items {
+		b = add(&items[i], b)
+	}
+	return b
+}
+
+func (e *Entry) appendID(b []byte) []byte     { return append(b, e.ID...) }
+func (e *Entry) appendDigest(b []byte) []byte { return append(b, e.Digest[:]...) }
+
+func list(data []byte) []Entry {
+	return []Entry{{Digest: sha256.Sum256(data)}} // @ids/0 calls crypto/sha256.Sum256 want unused-work
+}
+
+func IDs(data []byte) []byte { return appendAll(nil, list(data), (*Entry).appendID) } // @ids/1
+
+func listAgain(data []byte) []Entry {
+	return []Entry{{Digest: sha256.Sum256(data)}} // @digests/0 calls crypto/sha256.Sum256
+}
+
+func Digests(data []byte) []byte { return appendAll(nil, listAgain(data), (*Entry).appendDigest) } // @digests/1
