@@ -1,27 +1,36 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"io"
+	"math"
 	"os"
 	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/compare"
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 )
 
 var compareCommand = &command{
 	name:    "compare",
-	usage:   "OLD NEW | -a CMD -b CMD [-load CMD] [-ops REGEXP]",
+	usage:   "[-counts OLD,NEW] OLD NEW | -a CMD -b CMD [-load CMD] [-ops REGEXP]",
 	summary: "say what differs between two profiles, benchmark outputs or commands",
 	doc: `Compare takes two of one kind:
 
 	profiles or recordings   what grew and shrank, by line and cause
 	outputs of go test -bench, also with -v or -json, or cut from a CI log
 	-a CMD -b CMD            whole processes, run in pairs by the shell
+
+Profiles are compared per second, or per operation if -counts gives the work done
+during each. A change that sampling noise could explain is left out.
 
 For commands it reports wall time, user and kernel CPU, context switches, peak
 memory and threads. With -load, each command is a server: the load starts when
@@ -37,6 +46,11 @@ the figures are per unit of work. A command that fails is an error.`,
 			return err
 		})
 		flags.DurationVar(&commands.Timeout, "timeout", 0, "limit each run of a command to this `duration`")
+		var profiles compare.Profiles
+		flags.Func("counts", "compare profiles per operation, given the `old,new` numbers of operations", func(text string) (err error) {
+			profiles.Counts, err = parseCounts(text)
+			return err
+		})
 		m := newMeasureFlags(flags)
 		return func(ctx context.Context, s *session) (r *report.Report, err error) {
 			if err := checkWritable("-samples", m.samples); err != nil {
@@ -46,7 +60,8 @@ the figures are per unit of work. A command that fails is an error.`,
 			case commands.A != "" && commands.B != "" && len(s.args) == 0:
 				r, err = commands.Compare(ctx, measure.Options{Threshold: m.threshold, Deadline: time.Now().Add(m.budget), Progress: s.progress})
 			case commands == compare.Commands{} && len(s.args) == 2:
-				r, err = compareFiles(ctx, s, m)
+				profiles.Threshold = m.threshold
+				r, err = compareFiles(ctx, s, profiles)
 			default:
 				err = usageErrorf("compare takes two files or recordings, or else -a CMD and -b CMD: see 'hone help compare'")
 			}
@@ -58,31 +73,68 @@ the figures are per unit of work. A command that fails is an error.`,
 	},
 }
 
-func compareFiles(_ context.Context, s *session, m *measureFlags) (*report.Report, error) {
-	old, updated := benchmarkResults(s.args[0]), benchmarkResults(s.args[1])
+func parseCounts(text string) (counts [2]float64, err error) {
+	old, updated, _ := strings.Cut(text, ",")
+	for side, number := range []string{old, updated} {
+		counts[side], err = strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if positive := counts[side] > 0 && !math.IsInf(counts[side], 0); err != nil || !positive {
+			return counts, errors.New("want two positive numbers, such as 120000,150000")
+		}
+	}
+	return counts, nil
+}
+
+func compareFiles(ctx context.Context, s *session, profiles compare.Profiles) (*report.Report, error) {
+	// Each is read only once, as it may be a pipe.
+	contents := [2][]byte{readInput(s.args[0]), readInput(s.args[1])}
+	old, updated := benchmarkResults(s.args[0], contents[0]), benchmarkResults(s.args[1], contents[1])
 	switch {
 	case old != nil && updated != nil:
-		return compare.Benchmarks(old, updated, m.threshold)
+		return compare.Benchmarks(old, updated, profiles.Threshold)
 	case old != nil:
 		return nil, notBenchmarks(s.args[1], s.args[0])
 	case updated != nil:
 		return nil, notBenchmarks(s.args[0], s.args[1])
 	}
-	return nil, notBenchmarks(s.args[0], "")
+	var recordings [2]*record.Recording
+	for side, arg := range s.args {
+		targets, err := record.ParseTargets([]string{arg})
+		if err != nil {
+			return nil, err
+		}
+		if kind := targets[0].Kind; kind != record.File && kind != record.Saved {
+			return nil, report.Errorf("no-file", "%s is not a file or a recording: save one with 'hone record -o DIR'", withoutUser(arg))
+		}
+		if info, err := os.Stat(arg); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+			targets[0].Name = "-"
+		}
+		if recordings[side], err = record.Take(ctx, s.tree, targets, record.Options{Stdin: bytes.NewReader(contents[side])}); err != nil {
+			return nil, err
+		}
+	}
+	return profiles.Compare(ctx, s.tree, recordings[0], recordings[1])
 }
 
 // maxResultsFile is far more than any log of benchmarks.
 const maxResultsFile = 256 << 20
 
-// benchmarkResults returns the results in a file, or nil if it is anything else.
-func benchmarkResults(path string) *compare.Results {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil
+// readInput returns the start of a file, or of standard input for "-". It leaves errors to those who look closer.
+func readInput(path string) []byte {
+	f := os.Stdin
+	if path != "-" {
+		var err error
+		if f, err = os.Open(path); err != nil {
+			return nil
+		}
+		defer f.Close()
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxResultsFile+1))
-	if err != nil || len(data) > maxResultsFile {
+	data, _ := io.ReadAll(io.LimitReader(f, maxResultsFile+1))
+	return data
+}
+
+// benchmarkResults returns the results in a file's data, or nil if it is anything else.
+func benchmarkResults(path string, data []byte) *compare.Results {
+	if len(data) > maxResultsFile || bytes.HasPrefix(data, []byte("\x1f\x8b")) { // gzip, as profiles are
 		return nil
 	}
 	return compare.ReadResults(path, data)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose"
 	"github.com/hone/hone/internal/fix"
+	"github.com/hone/hone/internal/pgo"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules"
 )
@@ -66,10 +67,12 @@ func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
 		return r, report.Errorf(asError(err).Code, "%v; the changes proved so far are in %s", asError(err), f.patchFile)
 	}
 	if f.write {
+		// Once the files are written, the old code is no longer there to compare with.
+		stale := pgo.Staled(ctx, result.Before, result.After)
 		if err := result.Patch.Write(); err != nil {
 			return r, err
 		}
-		r.Patch.Written = true
+		r.Patch.Written, r.Warnings = true, append(r.Warnings, stale...)
 	}
 	return r, cmp.Or(f.proof.saveSamples(r), offerBenchmarks(r, s, result.Generated))
 }

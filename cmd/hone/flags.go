@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,11 +101,15 @@ func invocation(cmd *command, args []string) []string {
 	return line
 }
 
+var (
+	// urlUser and urlQuery find credentials in a URL, with or without its scheme, alone or within a command.
+	urlUser  = regexp.MustCompile(`(://)[^/\s]*@|(^|=)[^/\s=]*:[^/\s]*@`)
+	urlQuery = regexp.MustCompile(`([?&][\w.-]+=)[^&\s'"]*[^&\s'"\d][^&\s'"]*`)
+	// commandSecret finds those that a load command sends in a header, or gives to curl.
+	commandSecret = regexp.MustCompile(`(?i)(\b(?:bearer|basic) +|(?:key|token|cookie): *|\s(?:-u|--user) +['"]?)[^\s'"]+`)
+)
+
 func withoutUser(arg string) string {
-	u, err := url.Parse(arg)
-	if err != nil || u.User == nil {
-		return arg
-	}
-	u.User = nil
-	return u.String()
+	arg = urlUser.ReplaceAllString(arg, "$1$2")
+	return commandSecret.ReplaceAllString(urlQuery.ReplaceAllString(arg, "${1}REDACTED"), "${1}REDACTED")
 }

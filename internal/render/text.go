@@ -18,8 +18,12 @@ func (t *text) report(r *report.Report) {
 	if r.Verdict != nil {
 		t.line("%s: %s\n", r.Verdict.Bound, r.Verdict.Summary)
 	}
-	for i, f := range r.Findings {
-		t.finding(i+1, f)
+	if r.Totals != nil {
+		t.shifts(r)
+	} else {
+		for i, f := range r.Findings {
+			t.finding(i+1, f)
+		}
 	}
 	for _, s := range r.Scaling {
 		t.scaling(s)

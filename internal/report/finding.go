@@ -49,6 +49,9 @@ type Finding struct {
 	// Takeover is the size from which the cost is more than all the rest.
 	Takeover float64 `json:"takeover,omitempty"`
 
+	// Shift is how the cost changed. Only compare sets it.
+	*Shift
+
 	// Workload names the benchmark that the shares are of: the one in which the finding weighs most.
 	Workload string `json:"workload,omitempty"`
 	// Costs holds the finding's part of every metric in which it has one, Metric first.

@@ -27,6 +27,9 @@ type Report struct {
 	Flames   []Flame   `json:"flames,omitempty"`
 	Listings []Listing `json:"listings,omitempty"`
 
+	// Totals are those of two profiles that were compared. Each finding then has a Shift.
+	Totals []Total `json:"totals,omitempty"`
+
 	Changes      []Change      `json:"changes,omitzero"`
 	Patch        *Patch        `json:"patch,omitempty"`
 	Proof        *Proof        `json:"proof,omitempty"`

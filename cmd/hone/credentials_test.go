@@ -1,0 +1,35 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestInvocationHoldsNoCredential(t *testing.T) {
+	for _, args := range [][]string{
+		{"-bearer", "s3cret"}, {"--header=X-Key: s3cret"}, {"me:s3cret@host:6060"}, {"https://me:s3cret@@host/x"}, {"https://s3cret@host"},
+		{"host:6060/?seconds=5&token=s3cret"}, {"-pyroscope=https://me:s3cret@host"},
+		{"-load", `curl -H "Authorization: Bearer s3cret" -u me:s3cret http://me:s3cret@host/?key=s3cret`},
+	} {
+		if line := strings.Join(invocation(recordCommand, args), " "); strings.Contains(line, "s3cret") {
+			t.Errorf("%q gives %s", args, line)
+		}
+	}
+	harmless := []string{"host:6060/debug/pprof/profile?seconds=5", "example.com/m@v1.0.0", "-bench=^A?$"}
+	if got := invocation(recordCommand, harmless)[2:]; !slices.Equal(got, harmless) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCredentialFlags(t *testing.T) {
+	header, err := (&targetFlags{user: "me:pw", headers: []string{"x-scope-orgid:team"}}).header()
+	if err != nil || header.Get("Authorization") != "Basic bWU6cHc=" || header.Get("X-Scope-OrgID") != "team" {
+		t.Errorf("got %v and %v", header, err)
+	}
+	for _, flags := range []targetFlags{{user: "s3cret"}, {bearer: "s3cret\nmore"}, {bearer: "@s3cret"}, {headers: []string{"Bearer s3cret"}}} {
+		if _, err := flags.header(); err == nil || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%+v: got %v", flags, err)
+		}
+	}
+}
