@@ -99,7 +99,7 @@ type callVisit struct {
 
 // possibleResults follows every result of a call that can refer to something.
 func (t *tracker) possibleResults(call rule.Cursor, in *frame) {
-	if HasReferences(t.typeAt(call)) {
+	if mayRefer(t.typeAt(call)) {
 		t.result(call, -1, in)
 	}
 }
@@ -164,7 +164,7 @@ func (t *tracker) apply(call rule.Cursor, e effect, in *frame) {
 }
 
 func (t *tracker) views(call rule.Cursor, in *frame) {
-	if HasReferences(t.typeAt(call)) && call.ParentEdgeKind() != edge.DeferStmt_Call {
+	if mayRefer(t.typeAt(call)) && call.ParentEdgeKind() != edge.DeferStmt_Call {
 		t.value(call, in)
 	}
 }

@@ -144,10 +144,19 @@ func (t *tracker) uses(v *types.Var, uses []rule.Cursor, in *frame) {
 		switch access := t.Access(use); {
 		case access == rule.Addressed:
 			t.lose(use, "has its address taken")
-		case access == rule.Read:
+		case access == rule.Read || !isAssigned(use):
 			t.value(use, in)
 		}
 	}
+}
+
+// isAssigned reports whether the variable at the cursor is given a new value as a whole.
+func isAssigned(at rule.Cursor) bool {
+	switch at.UnparenEnclosing().ParentEdgeKind() {
+	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
+		return true
+	}
+	return false
 }
 
 // captured checks that no closure around a use of v outlives the scope.
@@ -260,7 +269,7 @@ func (t *tracker) location(at rule.Cursor, in *frame) {
 	}
 	_, array := typ.Underlying().(*types.Array)
 	switch kind := at.ParentEdgeKind(); {
-	case kind == edge.AssignStmt_Lhs, kind == edge.IncDecStmt_X, kind == edge.RangeStmt_Key, kind == edge.RangeStmt_Value:
+	case isAssigned(at):
 		t.change(at)
 	case kind == edge.UnaryExpr_X && parent.Node().(*ast.UnaryExpr).Op == token.AND, kind == edge.SliceExpr_X && array:
 		t.value(parent, in)
@@ -268,6 +277,8 @@ func (t *tracker) location(at rule.Cursor, in *frame) {
 		t.location(parent, in)
 	case kind == edge.SelectorExpr_X && !isPointer(typ) && t.staysInPlace(parent):
 		t.selected(parent, in)
+	case rule.IsNamed(typ, "bytes.Buffer"):
+		t.lose(at, "is copied") // and the copy shares its bytes
 	case t.deep && HasReferences(typ):
 		t.value(at, in)
 	}
@@ -337,7 +348,7 @@ func (t *tracker) result(call rule.Cursor, i int, in *frame) {
 	}
 	call = call.UnparenEnclosing()
 	for j := range results.Len() {
-		if typ := results.At(j).Type(); i != j && (i >= 0 || !HasReferences(typ)) {
+		if typ := results.At(j).Type(); i != j && (i >= 0 || !mayRefer(typ)) {
 			continue
 		}
 		switch call.ParentEdgeKind() {

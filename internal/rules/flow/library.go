@@ -15,7 +15,7 @@ var functions = map[effectList][]string{
 		"bytes.Equal", "bytes.EqualFold", "bytes.Compare", "bytes.Contains*", "bytes.Count", "bytes.Has*", "bytes.Index*",
 		"bytes.LastIndex*", "bytes.Join", "strings.Join", "unicode/utf8.Valid", "unicode/utf8.RuneCount", "unicode/utf8.Decode*",
 		"slices.Contains*", "slices.Index*", "slices.Equal*", "slices.Compare*", "slices.BinarySearch*", "slices.IsSorted*",
-		"slices.Min*", "slices.Max*", "sort.Search*", "maps.Equal*", "encoding/hex.EncodeToString", "encoding/binary.Uvarint",
+		"slices.Sorted*", "slices.Collect", "slices.Min*", "slices.Max*", "sort.Search*", "maps.Equal*", "encoding/hex.EncodeToString", "encoding/binary.Uvarint",
 		"encoding/binary.Varint", "(*encoding/base64.Encoding).EncodeToString", "(*encoding/base32.Encoding).EncodeToString",
 		"(encoding/binary.bigEndian).Uint*", "(encoding/binary.littleEndian).Uint*", "crypto/sha256.Sum*", "crypto/sha512.Sum*",
 		"crypto/sha1.Sum", "crypto/md5.Sum", "hash/adler32.Checksum", "hash/crc64.Checksum", "hash/maphash.Bytes",

@@ -20,15 +20,20 @@ func HasReferences(t types.Type) bool {
 	case *types.Array:
 		return HasReferences(t.Elem())
 	case *types.Struct:
-		return anyHasReferences(slices.Collect(t.Fields()))
-	case *types.Tuple:
-		return anyHasReferences(slices.Collect(t.Variables()))
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return HasReferences(f.Type()) })
 	}
 	return true
 }
 
-func anyHasReferences(vars []*types.Var) bool {
-	return slices.ContainsFunc(vars, func(v *types.Var) bool { return HasReferences(v.Type()) })
+// mayRefer is like HasReferences for a result, which may also be an iterator over the value.
+func mayRefer(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Signature:
+		return true
+	case *types.Tuple:
+		return slices.ContainsFunc(slices.Collect(t.Variables()), func(v *types.Var) bool { return mayRefer(v.Type()) })
+	}
+	return HasReferences(t)
 }
 
 func elementsHaveReferences(t types.Type) bool {

@@ -86,4 +86,13 @@ func Sorted() int {
 	return first
 }
 
+func set[M ~map[string]int](m M, k string) { m[k] = 9 }
+
+func ChangedGenerically(k string) int {
+	counts := map[string]int{"a": 1}
+	first := counts["a"]
+	set(counts, k)
+	return first
+}
+
 func Variable(s string) int { return map[string]int{s: 1}["a"] }

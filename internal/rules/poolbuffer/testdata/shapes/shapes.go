@@ -3,6 +3,9 @@ package shapes
 import (
 	"bytes"
 	"io"
+	"iter"
+	"maps"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -64,6 +67,16 @@ func Later(w io.Writer, words []string) {
 	render(&buf, words)
 	data = buf.Bytes()
 }
+
+func distinct(words []string) iter.Seq[string] {
+	seen := map[string]bool{}
+	for _, word := range words {
+		seen[word] = true
+	}
+	return maps.Keys(seen)
+}
+
+func Iterated(words []string) []string { return slices.Sorted(distinct(words)) }
 
 func Capacity(words []string) int {
 	var buf bytes.Buffer
