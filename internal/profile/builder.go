@@ -17,7 +17,7 @@ type Builder struct {
 // NewBuilder starts a profile.
 func NewBuilder(h Header) *Builder {
 	return &Builder{
-		profile:   &Profile{Header: h},
+		profile:   &Profile{Header: h, samples: sampleStore{columns: len(h.Types)}},
 		functions: map[Function]FunctionID{},
 		locations: map[string]LocationID{},
 		samples:   map[string]int{},
@@ -66,10 +66,10 @@ func (b *Builder) Add(stack []LocationID, values ...int64) {
 	if !ok {
 		sample = p.Len()
 		b.samples[string(b.key)] = sample
-		copy(p.stacks.add(len(stack)), stack)
-		p.values = append(p.values, make([]int64, len(p.Types))...)
+		room, _ := p.samples.add(len(stack))
+		copy(room, stack)
 	}
-	row := p.row(sample)
+	row := p.samples.row(sample)
 	for i := range row {
 		row[i] += values[i]
 	}
@@ -77,18 +77,8 @@ func (b *Builder) Add(stack []LocationID, values ...int64) {
 
 // Profile returns the profile, without the stacks whose values came to nothing. The builder is then spent.
 func (b *Builder) Profile() *Profile {
-	p, kept := b.profile, 0
-	for i := range p.Len() {
-		if slices.ContainsFunc(p.row(i), func(v int64) bool { return v != 0 }) {
-			p.stacks.spans[kept] = p.stacks.spans[i]
-			copy(p.row(kept), p.row(i))
-			kept++
-		}
-	}
-	p.stacks.spans, p.values = p.stacks.spans[:kept], p.values[:kept*len(p.Types)]
-	return p
-}
-
-func (p *Profile) row(sample int) []int64 {
-	return p.values[sample*len(p.Types):][:len(p.Types)]
+	p := b.profile
+	return p.Filter(func(sample int) bool {
+		return slices.ContainsFunc(p.samples.row(sample), func(v int64) bool { return v != 0 })
+	})
 }

@@ -45,7 +45,7 @@ func (p *Profile) toPprof() *pprof.Profile {
 		out.Location = append(out.Location, location)
 	}
 	for i := range p.Len() {
-		sample := &pprof.Sample{Value: p.row(i), Location: make([]*pprof.Location, len(p.Stack(i)))}
+		sample := &pprof.Sample{Value: p.samples.row(i), Location: make([]*pprof.Location, len(p.Stack(i)))}
 		for j, id := range p.Stack(i) {
 			sample.Location[j] = out.Location[id]
 		}

@@ -21,13 +21,7 @@ func (p *Profile) Frames(sample int) iter.Seq2[*Function, int] {
 // Filter returns the profile with only the samples for which keep is true.
 func (p *Profile) Filter(keep func(sample int) bool) *Profile {
 	q := *p
-	q.stacks.spans, q.values = nil, nil
-	for i := range p.Len() {
-		if keep(i) {
-			q.stacks.spans = append(q.stacks.spans, p.stacks.spans[i])
-			q.values = append(q.values, p.row(i)...)
-		}
-	}
+	q.samples = p.samples.filter(keep)
 	return &q
 }
 
@@ -48,10 +42,10 @@ func (p *Profile) WithPeriod(period int64) *Profile {
 	if samples < 0 || cpu < 0 {
 		return p
 	}
-	q := *p
-	q.Period, q.values = period, slices.Clone(p.values)
+	q := p.Filter(func(int) bool { return true })
+	q.Period = period
 	for i := range q.Len() {
-		q.row(i)[cpu] = q.Value(i, samples) * period
+		q.samples.row(i)[cpu] = q.Value(i, samples) * period
 	}
-	return &q
+	return q
 }

@@ -70,7 +70,7 @@ func (d *decoder) link() (*Profile, error) {
 	if len(d.types) == 0 {
 		return nil, errNotProfile
 	}
-	p := &Profile{stacks: d.stacks, values: d.values}
+	p := &Profile{samples: d.samples}
 	if d.linked != nil {
 		p.Locations, p.Functions = d.linked.Locations[:0], d.linked.Functions[:0]
 	}
@@ -81,8 +81,8 @@ func (d *decoder) link() (*Profile, error) {
 	if err := d.linkStrings(p); err != nil {
 		return nil, err
 	}
-	if p.Len() > 0 && d.columns != len(p.Types) {
-		return nil, fmt.Errorf("its samples have %d values for %d types", d.columns, len(p.Types))
+	if p.Len() > 0 && p.samples.columns != len(p.Types) {
+		return nil, fmt.Errorf("its samples have %d values for %d types", p.samples.columns, len(p.Types))
 	}
 	p.Period, p.Duration = d.period, time.Duration(d.duration)
 	if d.time != 0 {
@@ -111,7 +111,7 @@ func (d *decoder) linkLocations(p *Profile) error {
 		}
 		d.frames[i].Function = FunctionID(position)
 	}
-	for _, chunk := range p.stacks.chunks {
+	for _, chunk := range p.samples.chunks {
 		for i, key := range chunk {
 			position, ok := locations.find(uint32(key))
 			if !ok {

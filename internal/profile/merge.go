@@ -40,8 +40,10 @@ func Since(earlier, later *Profile) (*Profile, error) {
 	b := NewBuilder(h)
 	b.addProfile(later.withoutAddresses(), 1)
 	b.addProfile(earlier.withoutAddresses(), -1, InuseObjects, InuseSpace)
-	for i, v := range b.profile.values {
-		b.profile.values[i] = max(v, 0)
+	for _, block := range b.profile.samples.blocks {
+		for i, v := range block.values {
+			block.values[i] = max(v, 0)
+		}
 	}
 	return b.Profile(), nil
 }

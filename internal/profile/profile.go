@@ -18,9 +18,8 @@ type Profile struct {
 	Functions []Function
 	Locations []Location
 
-	stacks     stackStore
-	values     []int64 // one row per sample, one column per type
-	gzipLayers int     // as Decode found them around a protocol buffer
+	samples    sampleStore
+	gzipLayers int // as Decode found them around a protocol buffer
 }
 
 // A Header says what a profile measures, and when.
@@ -63,13 +62,13 @@ type Frame struct {
 }
 
 // Len returns the number of samples. Two samples may have the same stack.
-func (p *Profile) Len() int { return len(p.stacks.spans) }
+func (p *Profile) Len() int { return p.samples.len }
 
 // Stack returns a sample's locations, leaf first. It may be empty, and must not be changed.
-func (p *Profile) Stack(sample int) []LocationID { return p.stacks.at(sample) }
+func (p *Profile) Stack(sample int) []LocationID { return p.samples.stack(sample) }
 
 // Value returns one column of a sample. It can be negative in the difference of two profiles.
-func (p *Profile) Value(sample, column int) int64 { return p.values[sample*len(p.Types)+column] }
+func (p *Profile) Value(sample, column int) int64 { return p.samples.row(sample)[column] }
 
 // Column returns the index of the first of the named types that the profile has, or -1.
 func (h *Header) Column(types ...string) int {
@@ -87,8 +86,8 @@ func (p *Profile) Total(column int) int64 {
 		return 0
 	}
 	var total int64
-	for i := column; i < len(p.values); i += len(p.Types) {
-		total += p.values[i]
+	for i := range p.Len() {
+		total += p.Value(i, column)
 	}
 	return total
 }
@@ -125,48 +124,3 @@ func (p *Profile) Shallow() bool {
 
 // EdgesOnly is the comment that marks a profile that holds only call edges.
 const EdgesOnly = "call edges only"
-
-// stackStore packs stacks into a few large chunks, so that growing never copies them and the collector has
-// nothing to scan.
-type stackStore struct {
-	chunks [][]LocationID
-	spans  []span
-}
-
-type span struct{ chunk, start, end uint32 }
-
-func (s *stackStore) at(i int) []LocationID {
-	sp := s.spans[i]
-	return s.chunks[sp.chunk][sp.start:sp.end:sp.end]
-}
-
-// add returns room for one more stack.
-func (s *stackStore) add(depth int) []LocationID {
-	const firstChunk, maxDoublings = 1 << 12, 8
-	last := len(s.chunks) - 1
-	if last < 0 || cap(s.chunks[last])-len(s.chunks[last]) < depth {
-		last++
-		s.chunks = append(s.chunks, make([]LocationID, 0, max(firstChunk<<min(last, maxDoublings), depth)))
-	}
-	start := len(s.chunks[last])
-	s.chunks[last] = s.chunks[last][:start+depth]
-	s.spans = append(roomFor(s.spans, 1), span{uint32(last), uint32(start), uint32(start + depth)})
-	return s.chunks[last][start:]
-}
-
-// emptied returns an empty store that takes over the memory of s.
-func (s *stackStore) emptied() stackStore {
-	if len(s.chunks) == 0 {
-		return stackStore{}
-	}
-	return stackStore{[][]LocationID{s.chunks[len(s.chunks)-1][:0]}, s.spans[:0]}
-}
-
-// roomFor doubles a slice that is full. Append alone grows a large slice by a quarter, which leaves four times
-// its final size behind as garbage.
-func roomFor[E any](s []E, n int) []E {
-	if cap(s)-len(s) >= n {
-		return s
-	}
-	return slices.Grow(s, max(n, len(s)))
-}

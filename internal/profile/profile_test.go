@@ -17,7 +17,7 @@ func checkStacks(t *testing.T, p *Profile, want map[string][]int64) {
 		for f := range p.Frames(i) {
 			names = append(names, f.Name)
 		}
-		got[strings.Join(names, " ")] = p.row(i)
+		got[strings.Join(names, " ")] = p.samples.row(i)
 	}
 	if len(got) != p.Len() || !maps.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("got %v in %d samples, want %v", got, p.Len(), want)
@@ -40,6 +40,22 @@ func TestMerge(t *testing.T) {
 
 	if _, err := Merge(a, build(Heap, nil)); err == nil || !strings.Contains(err.Error(), "cannot be merged") {
 		t.Errorf("merging CPU with heap: %v", err)
+	}
+}
+
+func TestManySamples(t *testing.T) {
+	const n = 2*blockSize + 5
+	b := NewBuilder(NewHeader(CPU))
+	for i := range n {
+		b.Add(slices.Repeat([]LocationID{b.Line("f", "f.go", i)}, 1+i%7), int64(i), 1)
+	}
+	var data bytes.Buffer
+	must(0, b.Profile().toPprof().WriteUncompressed(&data))
+	p := must(Decode(&data)).Filter(func(sample int) bool { return sample > 0 })
+	for i := 1; i < n; i++ {
+		if stack := p.Stack(i - 1); len(stack) != 1+i%7 || int(p.Locations[stack[0]].Frames[0].Line) != i || p.Value(i-1, 0) != int64(i) {
+			t.Fatalf("sample %d: got %v and %d", i, stack, p.Value(i-1, 0))
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -32,9 +33,7 @@ var errMalformed = errors.New("its protocol buffer is malformed")
 type decoder struct {
 	depth int // how many of a stack's locations to keep, from its leaf; zero means all
 
-	stacks  stackStore // holds keys of locationKeys until it is linked
-	values  []int64
-	columns int
+	samples sampleStore // holds keys of locationKeys until it is linked
 
 	locationKeys, functionKeys keys
 	locations                  []rawLocation
@@ -67,7 +66,7 @@ type (
 // reset empties the decoder, and keeps its memory.
 func (d *decoder) reset() {
 	*d = decoder{
-		depth: d.depth, stacks: d.stacks.emptied(), values: d.values[:0], linked: d.linked,
+		depth: d.depth, samples: d.samples.emptied(), linked: d.linked,
 		locations: d.locations[:0], frames: d.frames[:0], functions: d.functions[:0], text: d.text[:0], textEnds: d.textEnds[:0],
 	}
 }
@@ -134,7 +133,7 @@ func (d *decoder) fields(b []byte) (int, error) {
 			return 0, err
 		}
 	}
-	if max(len(d.stacks.spans), len(d.locations), len(d.frames), len(d.functions), len(d.textEnds), len(d.values)/4) > MaxEntries {
+	if max(d.samples.len, len(d.locations), len(d.frames), len(d.functions), len(d.textEnds), d.samples.len*d.samples.columns/4) > MaxEntries {
 		return 0, limitError("too many samples or symbols", fmt.Sprint(MaxEntries))
 	}
 	if len(d.types) > maxTypes {
@@ -194,24 +193,23 @@ func (d *decoder) sample(b []byte) error {
 		}
 	}
 	d.numbers, d.row = ids, row
-	if len(d.stacks.spans) == 0 {
-		d.columns = len(row)
+	if d.samples.len == 0 {
+		d.samples.columns = len(row)
 	}
 	switch {
 	case m.broken:
 		return errMalformed
 	case len(ids) > MaxDepth:
 		return errTooDeep
-	case len(row) != d.columns:
+	case len(row) != d.samples.columns:
 		return errors.New("its samples differ in their number of values")
 	}
-	stack := d.stacks.add(len(ids))
+	stack, room := d.samples.add(len(ids))
 	for i, id := range ids {
 		stack[i] = LocationID(d.locationKeys.of(id))
 	}
-	d.values = roomFor(d.values, len(row))
-	for _, v := range row {
-		d.values = append(d.values, int64(v))
+	for i, v := range row {
+		room[i] = int64(v)
 	}
 	return nil
 }
@@ -238,4 +236,13 @@ func (d *decoder) location(b []byte) (whole bool) {
 	}
 	d.locations = append(roomFor(d.locations, 1), rawLocation{address, d.locationKeys.of(id), uint32(len(d.frames))})
 	return !m.broken
+}
+
+// roomFor doubles a slice that is full. Append alone grows a large slice by a quarter, which leaves four times
+// its final size behind as garbage.
+func roomFor[E any](s []E, n int) []E {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
 }
