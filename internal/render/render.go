@@ -1,4 +1,7 @@
 // Package render prints reports and progress. No other package of hone prints.
+//
+// Text, Markdown and HTML share their wording: a report is first built into
+// blocks, which each format arranges and prints in its own way.
 package render
 
 import (
@@ -10,24 +13,27 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-// Write prints r in a format.
+// Write prints r in a format. Text has color if w is a terminal, unless NO_COLOR is set.
 func Write(w io.Writer, format string, r *report.Report) error {
 	switch format {
-	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(r)
 	case "text":
-		t := new(text)
-		t.report(r)
-		_, err := io.WriteString(w, t.String())
+		t := terminalOf(w)
+		_, err := io.WriteString(w, t.text(textOutline(r, t.screen)))
 		return err
+	case "json":
+		return writeJSON(w, r)
 	}
 	return report.Errorf("usage", "unknown format %q", format)
 }
 
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
 // Error prints the one message that says why a job could not be done.
 func Error(w io.Writer, e *report.Error) {
-	fmt.Fprintln(w, "hone:", strings.TrimSpace(e.Message))
+	fmt.Fprintln(w, "hone:", strings.Join(verbatim{text: strings.TrimSpace(e.Message)}.lines(), "\n"))
 }

@@ -1,0 +1,165 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/report"
+)
+
+// A batch is the changes that were measured together, and met the same fate.
+type batch []report.Change
+
+// batches returns the changes that have a status, in order.
+func batches(changes []report.Change, status report.ChangeStatus) []batch {
+	var all []batch
+	for _, c := range changes {
+		if c.Status != status {
+			continue
+		}
+		i := slices.IndexFunc(all, func(b batch) bool { return len(b) <= c.Together && b[0].Round == c.Round && b[0].Reason == c.Reason })
+		if i < 0 {
+			i, all = len(all), append(all, nil)
+		}
+		all[i] = append(all[i], c)
+	}
+	return all
+}
+
+var changeMarks = map[report.ChangeStatus]span{
+	report.ChangeKept: checkMark, report.ChangeRejected: crossMark, report.ChangeUnmeasured: queryMark,
+}
+
+func (b batch) list() list {
+	var l list
+	for _, c := range b {
+		l.entries = append(l.entries, entry{
+			marker: changeMarks[c.Status],
+			title:  fields(position(c.File, c.Line), strong.of(c.Rule), function(c.Function)),
+			body:   blocks{say("%s", imperative(c.Summary))},
+		})
+	}
+	return l
+}
+
+// fate says what was measured of a batch, or why it was not kept.
+func (b batch) fate() line {
+	c := b[0]
+	label, reason := good.of("Measured:"), shortening(c.Reason, c.Function)
+	switch {
+	case c.Status == report.ChangeRejected:
+		label = bad.of("Rejected:")
+	case c.Status == report.ChangeUnmeasured:
+		label = unsure.of("Unmeasured:")
+	case len(b) > 1 && len(b) == c.Together+1:
+		label = good.of("Measured together:")
+		reason = strings.TrimPrefix(reason, fmt.Sprintf("with %s, ", report.Count(c.Together, "other change")))
+	}
+	return line{label, plain.of(" " + stop(reason))}
+}
+
+// withFate lists a batch, and ends with its fate.
+func (b batch) withFate() block {
+	l := b.list()
+	if len(b) > 1 {
+		l.entries = append(l.entries, entry{marker: faint.of("→"), title: b.fate()})
+	} else {
+		l.entries[0].body = append(l.entries[0].body, b.fate())
+	}
+	return l
+}
+
+// changes describes every batch: the kept, then the unmeasured, then the rejected.
+func changes(r *report.Report, describe func(batch) block) blocks {
+	var all blocks
+	for _, status := range []report.ChangeStatus{report.ChangeKept, report.ChangeUnmeasured, report.ChangeRejected} {
+		for _, b := range batches(r.Changes, status) {
+			all = append(all, describe(b))
+		}
+	}
+	return all
+}
+
+// isRewritten reports whether a change that was kept answers a finding.
+func isRewritten(r *report.Report, f report.Finding) bool {
+	return slices.ContainsFunc(r.Changes, func(c report.Change) bool {
+		sameLine := c.File == f.File && c.Line == f.Line
+		return c.Status == report.ChangeKept && (sameLine || c.Rule == f.Rule && c.Function == f.Function)
+	})
+}
+
+// forFix describes a finding of fix. Advice is only for what is left to do by hand.
+func forFix(r *report.Report) func(report.Finding) blocks {
+	return func(f report.Finding) blocks {
+		if isRewritten(r, f) {
+			return inBrief(f)
+		}
+		f.Rule = "" // what became of the rule is among the changes
+		return withRemedy(f)
+	}
+}
+
+// tally sums up what fix did.
+func tally(r *report.Report) line {
+	if r.Changes == nil {
+		return nil
+	}
+	count := map[report.ChangeStatus]int{}
+	for _, c := range r.Changes {
+		count[c.Status]++
+	}
+	var others []string
+	for _, status := range []report.ChangeStatus{report.ChangeUnmeasured, report.ChangeRejected} {
+		if n := count[status]; n > 0 {
+			others = append(others, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	rest := strings.Join(others, " and ")
+	switch kept := count[report.ChangeKept]; {
+	case kept > 0 && rest != "":
+		return line{strong.f("Kept %s;", report.Count(kept, "change")), plain.f(" %s.", rest)}
+	case kept > 0:
+		return line{strong.f("Kept %s.", report.Count(kept, "change"))}
+	case r.Patch != nil:
+		return line{strong.of("The patch is unmeasured."), plain.f(" Changes: %s.", rest)}
+	case rest != "":
+		return line{strong.of("Nothing to keep."), plain.f(" Changes: %s. Your files are as they were.", rest)}
+	case r.Error != nil || slices.ContainsFunc(r.Warnings, func(w report.Warning) bool { return w.Code == "budget" }):
+		return line{strong.of("Nothing to keep."), plain.of(" The search ended before any change was proved. Your files are as they were.")}
+	}
+	return line{strong.of("Nothing to keep."), plain.of(" No rule can safely rewrite the hot code. Your files are as they were.")}
+}
+
+func patchDiff(r *report.Report) block {
+	if r.Patch == nil {
+		return nil
+	}
+	return verbatim{"diff", r.Patch.Diff}
+}
+
+// applying says what became of the patch, and gives the command that applies or undoes it.
+func applying(p *report.Patch) blocks {
+	if p == nil || p.Path == "" {
+		return nil
+	}
+	path, err := filepath.Abs(p.Path) // git reads it from Root
+	if err != nil {
+		path = p.Path
+	}
+	git := []string{"git", "-C", cmp.Or(p.Root, "."), "apply"}
+	if p.Written {
+		return blocks{say("The patch is written to your files. To undo it:"), verbatim{"sh", shellLine(append(git, "-R", path)...)}}
+	}
+	return blocks{say("Your files are as they were. To apply the patch:"), verbatim{"sh", shellLine(append(git, path)...)}}
+}
+
+func outputs(r *report.Report) blocks {
+	var all blocks
+	for _, o := range r.Outputs {
+		all = append(all, line{plain.f("Saved the %s: ", o.Kind), symbol.of(o.Path)})
+	}
+	return all
+}

@@ -1,0 +1,189 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hone/hone/internal/report"
+)
+
+// visible spells as Go escapes the characters that could move a cursor, reorder
+// text or hide: controls other than tab, directional marks and invalid UTF-8.
+func visible(text string) string {
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		invalid := r == utf8.RuneError && size == 1
+		if shown := unicode.IsGraphic(r) || r == '\t' || unicode.Is(unicode.Join_Control, r); shown && !invalid {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return b.String()
+}
+
+var blanks = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
+
+// shown returns the text of a span as one visible line.
+func (s span) shown() string {
+	if s.style.isCode() {
+		return strings.ReplaceAll(visible(s.text), "\t", `\t`)
+	}
+	return visible(blanks.Replace(s.text))
+}
+
+var (
+	majorVersion = regexp.MustCompile(`(/[\w%-]+)/v[2-9]\d*\.`)
+	importPrefix = regexp.MustCompile(`(^|[\[\](*, ])(?:[\w.~%+-]+/)+([\w%-]+\.)`)
+)
+
+// shortName cuts the import paths in a function's name down to their packages, in type arguments too.
+func shortName(name string) string {
+	if !strings.Contains(name, "/") {
+		return name
+	}
+	name = majorVersion.ReplaceAllString(name, "$1.")
+	return strings.ReplaceAll(importPrefix.ReplaceAllString(name, "$1$2"), "%2e", ".")
+}
+
+// shortening returns text with the named functions shortened.
+func shortening(text string, functions ...string) string {
+	for _, name := range functions {
+		text = strings.ReplaceAll(text, name, shortName(name))
+	}
+	return text
+}
+
+// stop ends a phrase with a full stop.
+func stop(phrase string) string {
+	phrase = strings.TrimSpace(phrase)
+	if phrase == "" || strings.HasSuffix(phrase, ".") || strings.HasSuffix(phrase, ":") {
+		return phrase
+	}
+	return phrase + "."
+}
+
+// opener matches the ordinary words with which the phrases of a report begin.
+var opener = regexp.MustCompile(`^(an?|the|this|each|its?|no|in|what|only|with|allocates|copies|searches|makes|goroutines) `)
+
+// sentence makes a sentence of a phrase. A first word that may be a name keeps its case.
+func sentence(phrase string) string {
+	if opener.MatchString(phrase) {
+		phrase = strings.ToUpper(phrase[:1]) + phrase[1:]
+	}
+	return stop(phrase)
+}
+
+// imperative makes a sentence of a phrase that begins with a verb.
+func imperative(phrase string) string {
+	first, size := utf8.DecodeRuneInString(phrase)
+	if !unicode.IsLower(first) {
+		return stop(phrase)
+	}
+	return stop(string(unicode.ToUpper(first)) + phrase[size:])
+}
+
+var metricNames = map[report.Metric]string{
+	report.CPU:          "CPU time",
+	report.Wall:         "wall time",
+	report.AllocObjects: "allocations",
+	report.AllocSpace:   "bytes allocated",
+	report.InuseSpace:   "live heap",
+	report.Mutex:        "lock waits",
+	report.Block:        "blocked time",
+	report.Goroutines:   "goroutines",
+}
+
+func metricName(m report.Metric) string { return cmp.Or(metricNames[m], string(m)) }
+
+// percent spells a share. Only all and nothing are 100% and 0%.
+func percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share > 0 && share < 0.0095:
+		return fmt.Sprintf("%.1f%%", 100*share)
+	case share >= 0.995 && share < 1-1e-9:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+// change spells a ratio of after over before. Only a cost that is gone is -100%.
+func change(ratio float64) string {
+	switch {
+	case ratio == 1:
+		return "0%"
+	case ratio == 0:
+		return "-100%"
+	case ratio > 0 && ratio < 0.001:
+		return fmt.Sprintf("%.2f%%", max(100*(ratio-1), -99.99))
+	case ratio >= 10:
+		return "×" + digits(ratio)
+	}
+	return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
+}
+
+// amount spells a value in a unit such as "sec", "cpu-sec/op" or "peak-memory-B". It leaves out
+// what the value is per, and the name of anything but time and bytes.
+func amount(value float64, unit string) string {
+	base, _, _ := strings.Cut(unit, "/")
+	switch base[strings.LastIndex(base, "-")+1:] {
+	case "sec":
+		if value == 0 {
+			return "0 s"
+		}
+		return scaled(value*1e9, 1000, "ns", "µs", "ms", "s")
+	case "B":
+		return scaled(value, 1024, "B", "KiB", "MiB", "GiB", "TiB")
+	}
+	return digits(value)
+}
+
+// amountPer is amount, with what the value is per.
+func amountPer(value float64, unit string) string {
+	if _, per, ok := strings.Cut(unit, "/"); ok {
+		return amount(value, unit) + "/" + per
+	}
+	return amount(value, unit)
+}
+
+func scaled(value, step float64, units ...string) string {
+	for math.Abs(value) >= step-0.5 && len(units) > 1 {
+		value, units = value/step, units[1:]
+	}
+	return digits(value) + " " + units[0]
+}
+
+// digits spells a number to three figures, or whole and in groups if it has more.
+func digits(value float64) string {
+	if size := math.Abs(value); size < 999.5 || size >= 1e15 || math.IsNaN(value) {
+		return fmt.Sprintf("%.3g", value)
+	}
+	text := fmt.Sprintf("%.0f", value)
+	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// shellLine quotes a command for a POSIX shell.
+func shellLine(args ...string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		if quoted[i] = arg; !shellSafe.MatchString(arg) {
+			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
