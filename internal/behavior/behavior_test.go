@@ -65,13 +65,13 @@ func TestWrongPatchesAreCaughtWithTestsThatShowIt(t *testing.T) {
 	result := f.compare(t, 4000, report.BehaviorDiffers)
 	tests := map[string][]byte{}
 	for i, d := range result.Differences {
+		if strings.HasSuffix(d.Function, ".Distinct") {
+			continue // a new map order shows only some of the time
+		}
 		if len(d.Input) > 400 {
 			t.Errorf("the input for %s was not shrunk:\n%s", d.Function, d.Input)
 		}
-		// A new map order makes a test fail most of the time, not always.
-		if !strings.HasSuffix(d.Function, ".Distinct") {
-			tests[filepath.Join(f.dir, fmt.Sprint("found", i, "_test.go"))] = []byte(d.Test)
-		}
+		tests[filepath.Join(f.dir, fmt.Sprint("found", i, "_test.go"))] = []byte(d.Test)
 	}
 	for verdict, side := range map[string]*variant.Variant{"--- PASS": f.before, "--- FAIL": f.after} {
 		if out := f.goTest(t, side, tests, "-v", "-cpu=1", "."); strings.Count(out, verdict) != len(tests) {

@@ -68,6 +68,10 @@ func Benchmarks(ctx context.Context, before, after *variant.Variant, options Opt
 		s := newSession(p, pkg, options)
 		s.deadline = deadline
 		generated, err := s.generate(ctx, funcs)
+		if _, ok := errors.AsType[obstacle](err); ok {
+			options.Progress.Notef("no benchmarks were generated for %s: %v", pkg.New.PkgPath, err)
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +80,8 @@ func Benchmarks(ctx context.Context, before, after *variant.Variant, options Opt
 	return all, nil
 }
 
-func (s *session) generate(ctx context.Context, funcs []*change.Func) (Generated, error) {
+func (s *session) generate(ctx context.Context, funcs []*change.Func) (_ Generated, err error) {
+	defer contain(&err)
 	defer s.stop()
 	failure := error(obstacle("the time budget ran out"))
 	if time.Now().Before(s.deadline) {

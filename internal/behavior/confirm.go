@@ -13,6 +13,7 @@ import (
 const (
 	// A map of two keys is walked in one order seven times in eight, so it takes this many repeats to see the other.
 	repeats = 100
+	copies  = 48 // likewise, for an order that the new code has begun to leave to a map
 	// Fresh processes, for what is decided once in each, as in initialization.
 	oldTrials = 24
 	newTrials = 8
@@ -43,20 +44,28 @@ func (s *session) investigate(ctx context.Context, search *search, history []har
 	if c == nil || err != nil {
 		return err
 	}
-	for _, careful := range []bool{false, true} {
-		small, err := s.shrink(ctx, c, careful)
-		if err != nil {
-			return err
-		}
-		if settled, err := s.confirm(ctx, small); settled || err != nil {
-			return err
-		}
-	}
-	settled, err := s.confirm(ctx, c)
+	settled, err := s.settle(ctx, c)
 	if !settled && search.suspicions > maxSuspicions {
 		s.note(blamed.Key, "its results now vary from run to run", nothing)
 	}
 	return err
+}
+
+// settle confirms the smallest version of a case that it can.
+func (s *session) settle(ctx context.Context, c harness.Case) (bool, error) {
+	for _, careful := range []bool{false, true} {
+		small, err := s.shrink(ctx, c, careful)
+		for _, n := range []int{1, copies} {
+			settled := false
+			if err == nil {
+				settled, err = s.confirm(ctx, small, n)
+			}
+			if settled || err != nil {
+				return settled, err
+			}
+		}
+	}
+	return s.confirm(ctx, c, 1)
 }
 
 // findNoise compares the old code with itself on a case, and marks the places where it varies.
@@ -134,6 +143,8 @@ func (s *session) isolate(ctx context.Context, history []harness.Case, c harness
 		return c, nil
 	case shows([]harness.Case{c}):
 		return inputs.Join(c, c), nil
+	case s.strays(ctx, c):
+		return c, nil
 	case !shows(history):
 		return nil, failure
 	}
@@ -147,6 +158,19 @@ func (s *session) isolate(ctx context.Context, history []harness.Case, c harness
 		}
 	}
 	return inputs.Join(append(slices.Clip(history), c)...), failure
+}
+
+// strays reports whether some of many copies of a case show a mismatch.
+func (s *session) strays(ctx context.Context, c harness.Case) bool {
+	runs, _ := both(func(side int) ([]outcome, error) {
+		return s.programs[side].once(ctx, slices.Repeat([]harness.Case{c}, copies), false)
+	})
+	for i := range min(len(runs[oldSide]), len(runs[newSide])) {
+		if s.firm(c, &runs[oldSide][i], &runs[newSide][i]) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // shrink simplifies a case while it shows a mismatch. Trying candidates one
@@ -193,16 +217,17 @@ rounds:
 	return c, nil
 }
 
-// confirm records a difference if the old code always does one thing with a
-// case and the new code mostly does another. It reports whether the case is
-// settled, that way or by proving to be noise.
-func (s *session) confirm(ctx context.Context, c harness.Case) (bool, error) {
+// confirm records a difference if the old code always does one thing with n
+// copies of a case, and the new code mostly does another with one of them. It
+// reports whether the case is settled, that way or by proving to be noise.
+func (s *session) confirm(ctx context.Context, c harness.Case, n int) (bool, error) {
+	cases := slices.Repeat([]harness.Case{c}, n)
 	var first, shown *outcome
 	var found *mismatch
-	mismatches := 0
+	agreements := 0
 	// Old and new take turns, with the old first and last, so that neither has a time of day to itself.
 	for trial := range oldTrials {
-		old, err := s.programs[oldSide].once(ctx, []harness.Case{c}, trial == 0, threads(trial))
+		old, err := s.programs[oldSide].once(ctx, cases, trial == 0, threads(trial))
 		if err != nil {
 			return false, err
 		}
@@ -211,18 +236,21 @@ func (s *session) confirm(ctx context.Context, c harness.Case) (bool, error) {
 		} else if s.markNoise(c, first, &old[0]) {
 			return true, nil
 		}
+		for i := range old {
+			if _, m := s.compare(c, first, &old[i]); m != nil {
+				return false, nil
+			}
+		}
 		if trial >= newTrials {
 			continue
 		}
-		updated, err := s.programs[newSide].once(ctx, []harness.Case{c}, true, threads(trial))
+		updated, err := s.programs[newSide].once(ctx, cases, true, threads(trial))
 		if err != nil {
 			return false, err
 		}
-		if m := s.firm(c, first, &updated[0]); m != nil {
-			found, shown = m, &updated[0]
-			mismatches++
-		}
-		if trial+1-mismatches > newTrials/2 {
+		if i := slices.IndexFunc(updated, func(o outcome) bool { return s.firm(c, first, &o) != nil }); i >= 0 {
+			found, shown = s.firm(c, first, &updated[i]), &updated[i]
+		} else if agreements++; agreements > newTrials/2 {
 			return false, nil
 		}
 	}
@@ -232,7 +260,7 @@ func (s *session) confirm(ctx context.Context, c harness.Case) (bool, error) {
 	if depends, err := s.dependsOnCapacity(ctx, c, first); depends || err != nil {
 		return depends, err
 	}
-	s.record(c, found, [2]*outcome{first, shown})
+	s.record(c, found, [2]*outcome{first, shown}, n > 1 || agreements > 0)
 	return true, nil
 }
 

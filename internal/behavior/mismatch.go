@@ -181,22 +181,39 @@ func (s *session) doubt(c harness.Case, m *mismatch) string {
 		return "it now panics on a nil that stands in for a value that could not be made"
 	}
 	for _, f := range s.called(c, m.step) {
-		if s.pkg.Exported(f.Key) {
-			continue
-		}
-		if s.pkg.Edited(f.Key) && s.pkg.Renegotiated(f.Key) {
+		switch {
+		case s.renegotiated(f):
 			return "it differs when called directly, but its callers changed with it"
-		}
-		if m.abrupt && s.pkg.Public(f.Key) {
+		case s.internal(f) && m.abrupt:
 			return "only one side panics when it is called directly, on input that its callers may never give it"
+		case s.internal(f) && !m.inResult(c):
+			return "it differs when called directly, in a way that its callers may not mind"
 		}
 	}
 	return ""
 }
 
-// genuine reports whether another package could have written a case.
+var empties = strings.NewReplacer(`[]byte("")`, "nil", "map[]", "nil", "[]", "nil")
+
+// inResult reports whether a call returned another value, rather than the same one in other memory.
+func (m *mismatch) inResult(c harness.Case) bool {
+	return m.step < len(c) && m.seen[oldSide].Var.Step == c[m.step].ID && m.seen[oldSide].Var.Slot >= len(c[m.step].Args) &&
+		empties.Replace(m.seen[oldSide].Text) != empties.Replace(m.seen[newSide].Text) &&
+		!slices.ContainsFunc(c, func(step harness.Step) bool { return step.Func == harness.Scribble })
+}
+
+func (s *session) renegotiated(f *inputs.Func) bool {
+	return s.pkg.Edited(f.Key) && s.pkg.Renegotiated(f.Key)
+}
+
+// internal reports whether f works for the package's exported functions, and so may rely on them.
+// An unchanged function that is no method is in a case only as a constructor.
+func (s *session) internal(f *inputs.Func) bool {
+	return !s.pkg.Exported(f.Key) && s.pkg.Public(f.Key) && (s.pkg.Affected(f.Key) || strings.Contains(f.Key, "."))
+}
+
+// genuine reports whether a case keeps to what the package offers its users.
 func (s *session) genuine(c harness.Case) bool {
-	return inputs.TrustOf(c) < inputs.Invented && !slices.ContainsFunc(s.called(c, len(c)), func(f *inputs.Func) bool {
-		return !s.pkg.Exported(f.Key) && (s.pkg.Public(f.Key) || s.pkg.Edited(f.Key) && s.pkg.Renegotiated(f.Key))
-	})
+	return inputs.TrustOf(c) < inputs.Invented &&
+		!slices.ContainsFunc(s.called(c, len(c)), func(f *inputs.Func) bool { return s.renegotiated(f) || s.internal(f) })
 }

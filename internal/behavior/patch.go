@@ -58,7 +58,9 @@ func readPatch(ctx context.Context, before, after *variant.Variant, patterns []s
 		p.editsDependencies = p.editsDependencies || filepath.Base(c.Path) == "go.mod" || strings.Contains(filepath.ToSlash(c.Path), "/vendor/")
 	}
 	if len(patterns) == 0 {
-		patterns = []string{"work"}
+		if patterns, err = mainModules(ctx, after); err != nil {
+			return nil, err
+		}
 	}
 	listed, err := both(func(side int) ([]*gocmd.Package, error) {
 		g, err := p.variants[side].Go()
@@ -70,6 +72,7 @@ func readPatch(ctx context.Context, before, after *variant.Variant, patterns []s
 	if err != nil {
 		return nil, err
 	}
+	p.noteUnbuilt(listed[newSide], changes)
 	touched, others := p.sort(listed, paths)
 	analyzed, err := p.analyze(ctx, touched)
 	if err != nil {
@@ -81,6 +84,32 @@ func readPatch(ctx context.Context, before, after *variant.Variant, patterns []s
 		_, err = p.analyze(ctx, users)
 	}
 	return p, err
+}
+
+// mainModules returns patterns for what "work" matches, which older go commands do not know.
+func mainModules(ctx context.Context, v *variant.Variant) ([]string, error) {
+	g, err := v.Go()
+	if err != nil {
+		return nil, err
+	}
+	out, err := g.Output(ctx, "list", "-m", "-f={{.Dir}}")
+	var patterns []string
+	for dir := range strings.Lines(string(out)) {
+		patterns = append(patterns, filepath.Join(strings.TrimSpace(dir), "..."))
+	}
+	return patterns, err
+}
+
+// noteUnbuilt lists the changed files that build constraints leave out.
+func (p *patch) noteUnbuilt(listed []*gocmd.Package, changes []variant.FileChange) {
+	for _, pkg := range listed {
+		for _, c := range changes {
+			name := filepath.Base(c.Path)
+			if filepath.Dir(c.Path) == pkg.Dir && slices.Contains(pkg.IgnoredGoFiles, name) && !strings.HasSuffix(name, "_test.go") && change.Substantial(c) {
+				p.unchecked = append(p.unchecked, report.Unchecked{Function: pkg.ImportPath + "/" + name, Reason: "the file is for another system or other build tags"})
+			}
+		}
+	}
 }
 
 // sort returns the packages on both sides that hold one of the files, and the others.

@@ -2,6 +2,7 @@ package behavior
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -96,7 +97,16 @@ type search struct {
 	suspicions      int
 }
 
-func (s *session) check(ctx context.Context) error {
+// contain turns a fault in hone, on a type that it did not foresee, into an
+// obstacle, so that the other packages and checks still give their answers.
+func contain(err *error) {
+	if fault := recover(); fault != nil {
+		*err = obstacle(fmt.Sprintf("hone failed on this package; please report it: %v", fault))
+	}
+}
+
+func (s *session) check(ctx context.Context) (err error) {
+	defer contain(&err)
 	if err := s.build(ctx); err != nil || len(s.catalog.Targets) == 0 {
 		return err
 	}
@@ -212,7 +222,7 @@ func (s *session) run(ctx context.Context, cases []harness.Case, explain bool) (
 
 // explore runs one batch of cases for a target.
 func (s *session) explore(ctx context.Context, search *search) error {
-	if s.generator.Banned(search.target) {
+	if s.finished(search) {
 		return nil
 	}
 	if err := s.start(ctx); err != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // record writes up a confirmed difference, and calls its function no more.
-func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome) {
+func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome, sometimes bool) {
 	c = c[:min(m.step+1, len(c))]
 	blamed := s.blame(c, m.step)
 	check := inputs.Check{Panics: m.ends[oldSide] != ""}
@@ -35,6 +35,9 @@ func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome) {
 		}
 	}
 	sides[oldSide], sides[newSide] = clipPair(sides[oldSide], sides[newSide])
+	if sometimes {
+		sides[newSide] += " (on some calls)"
+	}
 	s.differences[blamed.Key] = report.Difference{Function: blamed.Name, Input: r.Input, Before: sides[oldSide], After: sides[newSide], Test: r.Test}
 	for _, reply := range outcomes[newSide].steps {
 		for _, probe := range reply.Changed {

@@ -29,6 +29,7 @@ type Package struct {
 	uses     map[string][]string
 	users    map[string][]string
 	distance map[string]int // to the nearest edit, for all that depends on one
+	public   map[string]int // likewise, from the nearest exported function
 	tests    []testDecl
 }
 
@@ -75,6 +76,11 @@ func Analyze(before, after *variant.Variant, oldPkg, newPkg *packages.Package) (
 	}
 	p.tests = readTests(after, newPkg.Dir)
 	return p, nil
+}
+
+// Substantial reports whether a Go file that is on both sides changed in more than its comments and layout.
+func Substantial(c variant.FileChange) bool {
+	return c.Old != nil && c.New != nil && tokens(c.Old) != tokens(c.New)
 }
 
 func union(a, b []string) []string {
@@ -292,12 +298,13 @@ func (p *Package) Used(key string) bool {
 
 // Public reports whether an exported function or variable depends on a declaration.
 func (p *Package) Public(key string) bool {
-	for user := range reach(p.users, key) {
-		if p.Exported(user) && p.Kept(user) && !isType(p.object(user)) {
-			return true
-		}
+	if p.public == nil {
+		p.public = reach(p.uses, slices.DeleteFunc(slices.Collect(maps.Keys(p.uses)), func(key string) bool {
+			return !p.Exported(key) || !p.Kept(key) || !p.isFunc(key) && !isVariable(p.object(key))
+		})...)
 	}
-	return false
+	_, ok := p.public[key]
+	return ok
 }
 
 // EditsConstants reports whether a constant that other packages can use has another value.
@@ -336,11 +343,23 @@ func (p *Package) Writes(key string) bool {
 	return false
 }
 
-// Mutated reports whether a method assigns to a field, so that its value may be bound up with other state.
+// returns reports whether a function, not a method, has a type or a pointer to it as its first result.
+func (p *Package) returns(key, typeName string) bool {
+	fn, ok := p.object(key).(*types.Func)
+	if !ok || fn.Signature().Recv() != nil || fn.Signature().Results().Len() == 0 {
+		return false
+	}
+	name := types.TypeString(fn.Signature().Results().At(0).Type(), types.RelativeTo(fn.Pkg()))
+	name, _, _ = strings.Cut(strings.TrimPrefix(name, "*"), "[")
+	return name == typeName
+}
+
+// Mutated reports whether anything but a constructor alters a field, so that its value may be bound up with other state.
 func (p *Package) Mutated(field string) bool {
+	owner, _, _ := strings.Cut(field, ".")
 	return slices.ContainsFunc(p.users[field], func(user string) bool {
 		old, updated := p.Old.decls[user], p.New.decls[user]
-		return strings.Contains(user, ".") && (old != nil && old.writes[field] || updated != nil && updated.writes[field])
+		return !p.returns(user, owner) && (old != nil && old.writes[field] || updated != nil && updated.writes[field])
 	})
 }
 

@@ -34,7 +34,7 @@ type decl struct {
 	object   types.Object
 	text     string          // without comments or layout
 	uses     map[string]bool // keys, and the qualified names of other packages' objects
-	writes   map[string]bool // the fields that it assigns to
+	writes   map[string]bool // the fields that it may alter
 	literals []constant.Value
 	nilTests map[int]bool // the parameters, from the receiver on, that it compares with nil
 	getter   bool         // it only returns an expression with no calls
@@ -207,6 +207,22 @@ func (s *Side) note(d *decl, n ast.Node) {
 		for _, target := range n.Lhs {
 			s.noteWrite(d, target)
 		}
+	case *ast.UnaryExpr:
+		if _, ok := n.X.(*ast.SelectorExpr); ok && n.Op == token.AND {
+			s.noteWrite(d, n.X)
+		}
+	case *ast.SelectorExpr:
+		// A method with a pointer receiver may alter the field that it is called on.
+		if selection := s.TypesInfo.Selections[n]; selection != nil && selection.Kind() == types.MethodVal {
+			_, takesPointer := selection.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer)
+			if _, isPointer := selection.Recv().(*types.Pointer); takesPointer && !isPointer {
+				s.noteWrite(d, n.X)
+			}
+		}
+	case *ast.CallExpr:
+		if name, ok := n.Fun.(*ast.Ident); ok && len(n.Args) > 0 && slices.Contains([]string{"copy", "clear", "delete"}, name.Name) {
+			s.noteWrite(d, n.Args[0])
+		}
 	case *ast.IncDecStmt:
 		s.noteWrite(d, n.X)
 	case *ast.BinaryExpr:
@@ -252,6 +268,8 @@ func (s *Side) noteWrite(d *decl, target ast.Expr) {
 		}
 		s.noteWrite(d, target.X)
 	case *ast.IndexExpr:
+		s.noteWrite(d, target.X)
+	case *ast.SliceExpr:
 		s.noteWrite(d, target.X)
 	}
 }

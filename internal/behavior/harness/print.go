@@ -17,11 +17,12 @@ import (
 // empty when no leaves are wanted.
 type printer struct {
 	*viewer
-	text   []byte
-	leaves []Leaf
-	budget int
-	depth  int
-	open   []uintptr // the pointers being followed
+	text    []byte
+	leaves  []Leaf
+	budget  int
+	depth   int
+	private bool      // within an unexported field, where nobody can tell empty from nil
+	open    []uintptr // the pointers being followed
 }
 
 func (p *printer) write(s string) { p.text = append(p.text, s...) }
@@ -64,6 +65,11 @@ func (p *printer) value(v reflect.Value, path string) {
 	defer func() { p.depth-- }()
 	switch v.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Func, reflect.Chan:
+		if p.private && (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0 {
+			p.leaf(path, "len(", ")", 0)
+			p.write("nil")
+			return
+		}
 		p.leaf(path, "", " == nil", v.IsNil())
 		if v.IsNil() {
 			p.write("nil")
@@ -183,7 +189,7 @@ func (p *printer) mapping(v reflect.Value, path string) {
 	share := p.budget / (v.Len() + 1)
 	var entries []entry
 	for it := v.MapRange(); share > 1 && it.Next(); {
-		sub := printer{viewer: p.viewer, budget: share, depth: p.depth, open: p.open}
+		sub := printer{viewer: p.viewer, budget: share, depth: p.depth, open: p.open, private: p.private}
 		sub.value(it.Key(), "")
 		key := string(sub.text)
 		sub.write(": ")
@@ -208,8 +214,10 @@ func (p *printer) mapping(v reflect.Value, path string) {
 
 func (p *printer) structure(v reflect.Value, path string) {
 	if t, ok := v.Addr().Interface().(*time.Time); ok {
-		if time.Since(*t).Abs() < time.Minute {
-			p.write("now")
+		// Only a time that was derived from the clock has a monotonic reading for Round to strip.
+		if offset := time.Until(*t); offset.Abs() < time.Minute || *t != t.Round(0) {
+			const skew = 7 * time.Second // keeps round durations clear of the edge between two minutes
+			p.write("now+" + (offset + skew).Round(time.Minute).String())
 			return
 		}
 		p.write(t.Format(time.RFC3339Nano))
@@ -221,12 +229,13 @@ func (p *printer) structure(v reflect.Value, path string) {
 	p.write("{")
 	for _, field := range l.fields {
 		p.write(separator + field.Name + ": ")
+		was := p.private
+		p.private = was || !field.IsExported() && !field.Anonymous
 		p.value(unlock(v.Field(field.Index[0])), extend(path, "", "."+field.Name))
+		p.private = was
 		separator = ", "
 	}
-	// A package's own zero value may be one that its methods were never meant for.
-	for i := 0; i < len(l.views) && (v.Type().PkgPath() != p.spec.Package || !v.IsZero()); i++ {
-		view := l.views[i]
+	for _, view := range l.views {
 		p.write(separator + view.name + "(): ")
 		var shown reflect.Value
 		if _, ok := try(func() { shown = view.call(v.Addr()) }); ok {

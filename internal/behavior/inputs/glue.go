@@ -47,8 +47,7 @@ func (c *Catalog) decideVisibility() {
 			c.visible[prefix] = true
 		}
 		record := own && same && !slices.ContainsFunc(slices.Collect(named.Methods()), func(m *types.Func) bool {
-			_, pointer := m.Signature().Recv().Type().(*types.Pointer)
-			return m.Exported() && pointer
+			return m.Exported() && m.Name() != "String" && m.Name() != "Error"
 		})
 		for _, f := range fieldsOf(c.counterpart(named)) {
 			if f.Exported() && !same {

@@ -100,7 +100,7 @@ var anyTypes = func() []types.Type {
 	empty, text := types.Universe.Lookup("any").Type(), types.Typ[types.String]
 	return []types.Type{
 		text, types.Typ[types.Int], types.Typ[types.Float64], types.Typ[types.Bool], types.Typ[types.Int64], types.Typ[types.Uint8],
-		types.Typ[types.Uint64], types.Typ[types.Float32], types.NewSlice(types.Typ[types.Byte]), types.NewSlice(text),
+		types.Typ[types.Uint64], types.Typ[types.Float32], types.NewSlice(types.Universe.Lookup("byte").Type()), types.NewSlice(text),
 		types.NewSlice(empty), types.NewMap(text, empty),
 	}
 }()

@@ -111,8 +111,11 @@ const (
 	twins
 	padding
 	littles
-	themes = 2 * littles // half of the cases have none
+	giants
 )
+
+// themes is what a case draws from. Giants are rare, as they are slow.
+var themes = slices.Concat(slices.Repeat([]theme{0, 0, 0, extremes, twins, padding, littles}, 4), []theme{giants})
 
 // scalars draws numbers and text. It likes to repeat itself within a case, as
 // code mostly branches on whether two inputs match.
@@ -125,6 +128,7 @@ type scalars struct {
 	usedTexts    []string
 	usedIntegers []int64
 	nextTest     int
+	hadGiant     bool
 }
 
 func pick[T any](r *rand.Rand, list []T) T { return list[r.IntN(len(list))] }
@@ -188,6 +192,10 @@ func (s *scalars) text() string {
 	if s.themed(padding) {
 		text = s.pad(text)
 	}
+	if !s.hadGiant && s.themed(giants) {
+		s.hadGiant = true
+		return stretch(text+"a", s.threshold(maxTextSize))
+	}
 	s.usedTexts = append(s.usedTexts, text)
 	return text
 }
@@ -197,6 +205,9 @@ func (s *scalars) drawText() string {
 	case s.odd(6):
 		return ""
 	case len(s.usedTexts) == 0 && s.themed(twins):
+		if len(s.code) > 0 && s.chance(50) {
+			return s.vary(pick(s.Rand, s.code))
+		}
 		return pick(s.Rand, words)
 	case len(s.usedTexts) > 0 && (s.odd(20) || s.themed(twins)):
 		return s.vary(pick(s.Rand, s.usedTexts))
@@ -207,7 +218,11 @@ func (s *scalars) drawText() string {
 		}
 		return s.tests[s.nextTest%len(s.tests)]
 	case len(s.patterns) > 0 && s.chance(30):
-		return string(s.match(nil, pick(s.Rand, s.patterns)))
+		text := s.match(nil, pick(s.Rand, s.patterns))
+		if len(text) > 0 && s.odd(30) {
+			text[s.IntN(len(text))] = pick(s.Rand, []byte("0aZ -_.:/@"))
+		}
+		return string(text)
 	case s.typical && s.chance(80):
 		return pick(s.Rand, []string{"alpha", "user-1042", "eu-west-1", "Quarterly report", "b7e23ec29af22b0b4e41da31e868d572"})
 	case s.odd(8):
@@ -262,9 +277,15 @@ func (s *scalars) vary(text string) string {
 		return strings.ToUpper(text)
 	case 1:
 		return strings.ToLower(text)
-	case 2, 3:
-		return lookalikes.Replace(text)
-	case 4:
+	case 2, 3, 4, 5:
+		for range 4 {
+			i := s.IntN(len(text) + 1)
+			j := min(i+2, len(text))
+			if varied := text[:i] + lookalikes.Replace(text[i:j]) + text[j:]; varied != text {
+				return varied
+			}
+		}
+	case 6:
 		if fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,;:=/\n", r) }); len(fields) > 0 {
 			return pick(s.Rand, fields)
 		}
@@ -304,12 +325,24 @@ func (s *scalars) mutateText(text string) string {
 	case 10:
 		return s.pad(text)
 	}
-	size := s.length()
-	if s.chance(4) {
-		size = pick(s.Rand, []int{300, 1100, 4200, 4200, maxTextSize})
+	return stretch(pick(s.Rand, []string{text, text[i:j], "a"})+pick(s.Rand, []string{"", "", " "}), s.length())
+}
+
+func stretch(unit string, size int) string {
+	if unit == "" {
+		return ""
 	}
-	unit := pick(s.Rand, []string{text, text[i:j], "a"}) + pick(s.Rand, []string{"", "", " "})
-	return strings.Repeat(unit, size/max(len(unit), 1)+1)[:min(size, size*len(unit))]
+	return strings.Repeat(unit, size/len(unit)+1)[:size]
+}
+
+// threshold returns a size just past one that the code may treat specially, up to most.
+func (s *scalars) threshold(most int) int {
+	if len(s.integers) > 0 && s.chance(70) {
+		if n := pick(s.Rand, s.integers); n > 0 && n < int64(most) {
+			return int(n) + s.IntN(3)
+		}
+	}
+	return min(most, pick(s.Rand, []int{13, 20, 33, 65, 130, 260, 1030, 4100, maxTextSize}))
 }
 
 // match appends text that a pattern matches, but for its anchors.

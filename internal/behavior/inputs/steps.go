@@ -35,7 +35,7 @@ func (v variable) ref(as *shape) harness.Value {
 }
 
 func (g *Generator) newBuilder(target *Func) *builder {
-	return &builder{scalars: scalars{Rand: g.rand, dictionary: g.dictionary(target), theme: theme(g.rand.IntN(int(themes)))}, g: g, target: target, room: pick(g.rand, []int{60, 60, 60, 120, 120, 500})}
+	return &builder{scalars: scalars{Rand: g.rand, dictionary: g.dictionary(target), theme: pick(g.rand, themes)}, g: g, target: target, room: pick(g.rand, []int{60, 60, 60, 120, 120, 500})}
 }
 
 // results returns the shapes of a step's results.

@@ -198,6 +198,10 @@ func (b *builder) count() int {
 		return 8 + b.IntN(24)
 	case b.typical:
 		return 2 + b.IntN(3)
+	case b.depth <= 1 && !b.hadGiant && b.themed(giants):
+		n := b.threshold(1100)
+		b.hadGiant, b.room = true, b.room+2*n
+		return n
 	case b.chance(12):
 		return 0
 	case b.depth <= 1 && b.chance(10):
@@ -263,7 +267,7 @@ func (b *builder) structure(s *shape) harness.Value {
 		v.Trust = uint8(Assumed)
 	}
 	// An exported type without a constructor is meant to start from zero and be filled by its methods.
-	invent := (s.named == nil || !s.named.Obj().Exported() || s.constructed) && b.chance(40)
+	invent := b.odd(8) || (s.named == nil || !s.named.Obj().Exported() || s.constructed) && b.chance(35)
 	forge := invent || b.typical || b.chance(80)
 	makers := b.g.usable(s.makers)
 	stale := s.private && slices.ContainsFunc(s.makers, func(f *Func) bool { return b.g.catalog.pkg.Affected(f.Key) })
