@@ -26,8 +26,27 @@ func (g *group) samplesIn(gauge *gauge) iter.Seq[int] {
 	}
 }
 
-// callers returns the functions through which a group's cost reaches fn.
+// callers returns the functions through which a group's cost reaches fn. All of
+// a program's requests tend to pass through a few wrappers, so for those it goes on to where the callers differ.
 func (d *diagnosis) callers(g *group, gauge *gauge, fn *function) []report.Caller {
+	const maxWrappers = 4
+	values := g.callersOf(gauge, fn)
+	for range maxWrappers {
+		only := heaviestFirst(values)
+		if g.cause != report.RoundTrips || g.claim != nil || len(only) != 1 || only[0] == nil || !only[0].own || only[0].test {
+			break
+		}
+		further := g.callersOf(gauge, only[0])
+		if further[nil] > 0 {
+			break
+		}
+		values = further
+	}
+	return d.topCallers(values)
+}
+
+// callersOf divides a group's cost under fn by the next of the user's functions, or else by fn's direct caller, which is nil at the root.
+func (g *group) callersOf(gauge *gauge, fn *function) map[*function]float64 {
 	values := map[*function]float64{}
 	var hops []hop
 	for sample := range g.samplesIn(gauge) {
@@ -42,7 +61,7 @@ func (d *diagnosis) callers(g *group, gauge *gauge, fn *function) []report.Calle
 			values[gauge.directCaller(sample, fn)] += gauge.value(sample)
 		}
 	}
-	return d.topCallers(values)
+	return values
 }
 
 // directCaller returns the function just outside fn on a sample's stack, or nil if there is none.
@@ -85,6 +104,9 @@ func (d *diagnosis) nameOf(fn *function) string {
 
 func heaviestFirst(values map[*function]float64) []*function {
 	return slices.SortedFunc(maps.Keys(values), func(a, b *function) int {
-		return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a.name, b.name))
+		if order := cmp.Compare(values[b], values[a]); order != 0 || a == nil || b == nil {
+			return order
+		}
+		return cmp.Compare(a.name, b.name)
 	})
 }

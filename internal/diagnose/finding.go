@@ -15,8 +15,6 @@ import (
 
 const (
 	maxRelated = 8
-	// minEvents is the fewest samples that make a finding.
-	minEvents = 3
 	// minShare is the least share that makes a finding, once there are a few.
 	minShare = 0.01
 )
@@ -32,8 +30,8 @@ func (d *diagnosis) findings(groups []*group, bound report.Bound) []report.Findi
 		main := g.mainGauge(bound)
 		cost := g.amountIn(main)
 		switch {
-		case cost.events > 0 && cost.events < minEvents,
-			len(findings) >= always && (main.share(cost.value) < minShare || g.score < minShare/10),
+		case cost.isChance(),
+			len(findings) >= always && (main.share(cost.value) < minShare && g.score < groups[0].score/5 || g.score < minShare/10),
 			len(findings) > 0 && g.cause == report.Compute && g.score < groups[0].score/20,
 			main.isWait() && g.score < minShare/10,
 			main.metric == report.Goroutines && cost.value < manyGoroutines:
@@ -58,7 +56,7 @@ func (d *diagnosis) finding(g *group, main *gauge) report.Finding {
 	default:
 		d.describe(&f, g, main, parts)
 	}
-	if collector := g.collectorShare(); collector >= 0.02 {
+	if collector := g.collectorShare(); collector >= 0.02 || collector > f.Share {
 		f.Summary += fmt.Sprintf("; collecting that garbage takes about %s of the CPU", percent(collector))
 	}
 	return f
@@ -83,7 +81,7 @@ func (g *group) costs(main *gauge) []report.Cost {
 func (g *group) collectorShare() float64 {
 	cpu, objects, bytes := g.best.cpu(), g.best.gauge(report.AllocObjects), g.best.gauge(report.AllocSpace)
 	if cpu == nil || objects == nil || bytes == nil {
-		return 0
+		return g.guessedCollectorShare(g.best)
 	}
 	return cpu.collectorShare() * (objects.share(g.amountIn(objects).value) + bytes.share(g.amountIn(bytes).value)) / 2
 }

@@ -39,6 +39,9 @@ type amount struct{ value, events float64 }
 
 func (a *amount) add(b amount) { a.value, a.events = a.value+b.value, a.events+b.events }
 
+// isChance reports whether an amount rests on too few samples to be reported.
+func (a amount) isChance() bool { return a.events > 0 && a.events < 3 }
+
 const (
 	// minSamples is the fewest CPU samples from which anything is ranked. With that many, a share of a half is known to within 18 points.
 	minSamples = 30

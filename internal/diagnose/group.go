@@ -15,7 +15,7 @@ const (
 	// explainShare is the least share of a charge for which its source is read.
 	explainShare = 0.001
 	// aloneShare is the share above which a function keeps a finding of its own, rather than joining others with the same cause.
-	aloneShare = 0.2
+	aloneShare = 0.35
 )
 
 // A group is the charges that one fix would mend. It becomes a finding.
@@ -127,7 +127,13 @@ func (d *diagnosis) explain(c charge) *reading {
 		r.adopt(evidence.Explain(f, c.use.cause))
 	}
 	// Boxing the operands of Sprintf is part of what Sprintf costs.
-	if fn := c.line.boxesFor; fn != nil && allocates && (r.Cause == report.Escape && r.Subject != evidence.Closure || r.Cause == report.Allocation && r.Summary == "") {
+	fn := c.line.boxesFor
+	if hasSource && allocates && fn == nil {
+		if name := evidence.Formatter(f); name != "" {
+			fn = d.function(profile.Function{Name: name})
+		}
+	}
+	if fn != nil && allocates && (r.Cause == report.Escape && r.Subject != evidence.Closure || r.Cause == report.Allocation && r.Summary == "") {
 		return d.explain(charge{line: c.line, callee: fn, use: fn.use})
 	}
 	if r.site = d.siteFor(c.line, r.Cause); r.site != nil && r.site.Cause != r.Cause && r.Cause != report.Escape {
@@ -201,16 +207,25 @@ func (g *group) scoreIn(r *run) float64 {
 			working += part
 		}
 	}
-	score := working + waiting
-	for _, e := range g.entries {
-		if e.gauge.run == r && e.gauge.metric == report.CPU && e.charge().allocates() {
-			score += r.perAllocator * e.amount().value
-		}
-	}
-	if g.cause == report.Compute {
-		score *= 0.75 // less of it can be saved than where the cause is known
+	score := working + waiting + g.guessedCollectorShare(r)
+	switch {
+	case g.cause == report.Compute:
+		return 0.75 * score // less of it can be saved than where the cause is known
+	case g.cause == report.RoundTrips && g.claim == nil && !r.isBenchmark():
+		return working + waiting/10 // a service is meant to wait for its back ends, and serves others meanwhile
 	}
 	return score
+}
+
+// guessedCollectorShare returns the group's part of the collector's time where only a CPU profile can tell.
+func (g *group) guessedCollectorShare(r *run) float64 {
+	share := 0.0
+	for _, e := range g.entries {
+		if e.gauge.run == r && e.gauge.metric == report.CPU && e.charge().allocates() {
+			share += r.perAllocator * e.amount().value
+		}
+	}
+	return share
 }
 
 func (g *group) amountIn(gauge *gauge) amount {
@@ -256,14 +271,17 @@ func (g *group) largestShare() float64 {
 // mainGauge returns the gauge by which a group is reported. Where the collector is the limit, that is one of allocation.
 func (g *group) mainGauge(bound report.Bound) *gauge {
 	weighs := func(gauge *gauge) float64 {
-		weight := gauge.weight
+		weight, cost := gauge.weight, g.amountIn(gauge)
+		if cost.isChance() {
+			weight /= 1e6
+		}
 		if gauge.Kind == profile.Heap && (bound == report.BoundGC && g.cause != report.Quadratic && g.cause != report.Compute || g.cause == report.Escape || g.cause == report.Allocation) {
 			weight *= 50
 		}
 		if gauge.metric == report.AllocObjects {
 			weight *= 1.5 // the collector's work follows the number of objects more closely than their size
 		}
-		return weight * gauge.share(g.amountIn(gauge).value)
+		return weight * gauge.share(cost.value)
 	}
 	return slices.MaxFunc(g.best.gauges, func(a, b *gauge) int { return cmp.Compare(weighs(a), weighs(b)) })
 }

@@ -121,7 +121,7 @@ func (d *diagnosis) judge(m mix) (report.Bound, string) {
 		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Rewriting Go code will gain little: make fewer calls, or ask the kernel for less.", percent(m.kernel))
 	case m.gc() >= gcBound:
 		return report.BoundGC, d.describeGC(m)
-	case m.netWait >= 0.5:
+	case m.netWait >= 0.5 && m.cores < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The program spends %s of its time waiting for replies, not computing. Fewer round trips will help; faster code will not.", percent(m.netWait))
 	case m.scheduler >= 0.5 && m.cores > 0 && m.cores < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The process is mostly idle: %s of the little CPU time that it uses goes into sleeping and waking.", percent(m.scheduler))

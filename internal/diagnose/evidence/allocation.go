@@ -49,9 +49,10 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 	}
 	last := escape.Flow[len(escape.Flow)-1]
 	what, object := escape.What, hasAnyPrefix(escape.What, "&", "new(", "make(", "map[", "[]")
+	passed := last.How == "call parameter"
 	e := Explanation{Cause: report.Escape}
 	switch {
-	case has("non-constant size"), what == "append" || what == "... argument":
+	case hasAnyPrefix(what, "make(") && !makesConstant(f), what == "append" || what == "... argument":
 		return Explanation{}, false
 	case has("too large"):
 		e.Summary = fmt.Sprintf("%s is too large for the stack", what)
@@ -63,12 +64,12 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 	case has("captured by a closure"):
 		e.Subject, e.Summary = Closure, fmt.Sprintf("%s moves to the heap because a closure that escapes captures it", what)
 		e.Advice = fmt.Sprintf("Pass %s to the closure as an argument, or give the closure a copy that is never assigned again.", what)
-	case object && !has("call parameter"):
+	case object && !passed:
 		e = made(f)
 	case !object && !has("address-of") && has("spill"):
 		e.Subject, e.Summary = "boxing", fmt.Sprintf("%s is copied to the heap to be held in an interface", what)
 		e.Advice = "Give the parameter or field a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."
-	case has("call parameter"):
+	case passed:
 		for _, step := range escape.Flow {
 			if name, _, ok := strings.Cut(step.Expr, " := "); ok && object {
 				what = name
@@ -87,6 +88,24 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 		Text:     fmt.Sprintf("the compiler: %s escapes to heap: %s", escape.What, describeFlow(escape.Flow)),
 	})
 	return e, true
+}
+
+// Formatter returns the name of the function of package fmt that a line calls, or "".
+func Formatter(f Frame) string {
+	for _, c := range f.On(f.At) {
+		if call, ok := c.Node().(*ast.CallExpr); ok && packageOf(f.Func, call) == "fmt" {
+			return calleeOf(f.Func, call).FullName()
+		}
+	}
+	return ""
+}
+
+// makesConstant reports whether the line makes a slice of a constant size, which could have been on the stack.
+func makesConstant(f Frame) bool {
+	return slices.ContainsFunc(f.On(f.At), func(c cursor) bool {
+		call := builtinCall(f.Func, c.Node(), "make")
+		return call != nil && len(call.Args) > 1 && isConstant(f.Func, call.Args[len(call.Args)-1])
+	})
 }
 
 func calledIn(call string) string {
