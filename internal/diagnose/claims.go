@@ -16,7 +16,9 @@ const (
 	// maxChains bounds the chains of one gauge that are examined, heaviest first.
 	maxChains = 300
 	// claimShare is the least share for which a deeper cause replaces the plain one.
-	claimShare = 0.03
+	claimShare = 0.02
+	// quadraticShare is higher, because a walk that costs little is probably over a short collection.
+	quadraticShare = 0.05
 )
 
 // A chain is a run of the user's frames, innermost first, padded with zero hops.
@@ -230,7 +232,7 @@ func (p prospector) findPerItem(g *gauge, c hotChain) {
 
 // settle finishes a claim, and reports whether it stands.
 func (c *claim) settle() bool {
-	if slices.Max(slices.Collect(maps.Values(c.shares))) < claimShare {
+	if share := slices.Max(slices.Collect(maps.Values(c.shares))); share < claimShare || c.cause == report.Quadratic && share < quadraticShare {
 		return false
 	}
 	if c.cause != report.Syscalls {

@@ -83,7 +83,7 @@ func addedTo(fn *source.Func, n ast.Node) path {
 			return list
 		}
 		call, ok := n.Rhs[0].(*ast.CallExpr)
-		if ok && (builtinCall(fn, call, "append") != nil || hasAnyPrefix(source.CalledName(call), "Append", "Insert", "append", "insert")) && isLengthened(fn, call, p) {
+		if ok && (builtinCall(fn, call, "append") != nil || hasAnyPrefix(source.CalledName(call), "Append", "Insert") || appendsToParam(fn, call)) && isLengthened(fn, call, p) {
 			return p
 		}
 	case *ast.CallExpr:
@@ -97,6 +97,22 @@ func addedTo(fn *source.Func, n ast.Node) path {
 		return pathOf(fn, index.X)
 	}
 	return path{}
+}
+
+// appendsToParam reports whether a call is to one of the user's functions that appends to a slice which it was given.
+func appendsToParam(fn *source.Func, call *ast.CallExpr) bool {
+	callee := fn.Code.FuncOf(calleeOf(fn, call))
+	return callee != nil && source.Memo(callee, "appends", func() bool {
+		for c := range callee.Cursor.Preorder((*ast.CallExpr)(nil)) {
+			call := c.Node().(*ast.CallExpr)
+			if builtinCall(callee, call, "append") != nil || packageOf(callee, call) == "slices" && source.CalledName(call) == "Insert" {
+				if v := varOf(callee, call.Args[0]); v != nil && isParam(v) {
+					return true
+				}
+			}
+		}
+		return false
+	})
 }
 
 // linkedInto returns the list to which an assignment adds a node: at the place that a walk has reached, or at the head.

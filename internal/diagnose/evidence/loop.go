@@ -46,8 +46,13 @@ func counterOf(fn *source.Func, loop ast.Node) *types.Var {
 	case *ast.RangeStmt:
 		return varOf(fn, n.Key)
 	case *ast.ForStmt:
-		if post, ok := n.Post.(*ast.IncDecStmt); ok {
-			return varOf(fn, post.X)
+		post, ok := n.Post.(*ast.IncDecStmt)
+		if !ok {
+			return nil
+		}
+		jumps := func(value ast.Node) bool { return holds(n.Body, value.Pos()) && !is[*ast.IncDecStmt](value) }
+		if v := varOf(fn, post.X); v != nil && !slices.ContainsFunc(valuesOf(fn, v), jumps) {
+			return v
 		}
 	}
 	return nil
@@ -108,6 +113,9 @@ func collectionOf(fn *source.Func, loop cursor) ast.Expr {
 		case *ast.IncDecStmt:
 			if post.Tok == token.DEC {
 				return boundedBy(fn, loop, start)
+			}
+			if cond, ok := n.Cond.(*ast.BinaryExpr); ok && cond.Op == token.LSS && is[*ast.BinaryExpr](cond.X) && !isConstant(fn, cond.X.(*ast.BinaryExpr).Y) {
+				return nil // i+run < len(x) resumes from i
 			}
 			if isConstant(fn, start) || followsLoop(fn, start, loop) {
 				return boundedBy(fn, loop, n.Cond)

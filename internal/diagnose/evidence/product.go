@@ -19,6 +19,7 @@ type product struct {
 	fields    []field
 	results   []int
 	effect    bool // the piece does something else too, so it cannot simply be left out
+	fallible  bool // the piece can fail, and so may be run for that alone
 	seen      map[any]bool
 }
 
@@ -100,6 +101,9 @@ func (p *product) value(c cursor) {
 				i = slices.IndexFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Name() == kv.Key.(*ast.Ident).Name })
 			}
 			if p.keep(p.fn, s.Field(i), p.fn.Info.TypeOf(n), c.Node()) {
+				r := newReader(field{v: s.Field(i)})
+				r.follow(p.fn, parent, 1)
+				p.effect = p.effect || r.kept
 				return
 			}
 		}
@@ -133,14 +137,18 @@ func (p *product) value(c cursor) {
 }
 
 func (p *product) result(i int) {
-	if i < p.signature.Results().Len() && !isError(p.signature.Results().At(i).Type()) && !slices.Contains(p.results, i) {
+	if i >= 0 && i < p.signature.Results().Len() && !isError(p.signature.Results().At(i).Type()) && !slices.Contains(p.results, i) {
 		p.results = append(p.results, i)
 	}
 }
 
 // store notes that the work is written to an expression.
 func (p *product) store(target ast.Expr, at ast.Node) {
-	if id, ok := target.(*ast.Ident); ok && id.Name == "_" || isError(p.fn.Info.TypeOf(target)) {
+	if isError(p.fn.Info.TypeOf(target)) {
+		p.fallible = true
+		return
+	}
+	if id, ok := target.(*ast.Ident); ok && id.Name == "_" {
 		return
 	}
 	root := pathOf(p.fn, target).root
@@ -151,6 +159,7 @@ func (p *product) store(target ast.Expr, at ast.Node) {
 		return
 	}
 	if f, owner := lastField(p.fn, target); f != nil && p.keep(p.fn, f, owner, at) {
+		p.effect = p.effect || isShared(p.fn, root, f)
 		return
 	}
 	if p.seen[root] {
@@ -165,6 +174,18 @@ func (p *product) store(target ast.Expr, at ast.Node) {
 			p.value(c)
 		}
 	}
+}
+
+// isShared reports whether what a local leads to can be reached other than through the function's results, as from a cache.
+func isShared(fn *source.Func, local, f *types.Var) bool {
+	for _, value := range valuesOf(fn, local) {
+		if e, ok := value.(ast.Expr); ok && pathOf(fn, e).valid() && !isLocal(pathOf(fn, e)) {
+			return true
+		}
+	}
+	r := newReader(field{v: f})
+	r.uses(fn, local, 1)
+	return r.kept
 }
 
 // lastField returns the field that x.f or x.f[i] writes to, and the type of x.
@@ -261,6 +282,8 @@ func (p *product) called(c cursor, call *ast.CallExpr) {
 			p.effect = true
 		case w.field == nil || !isLocal(pathOf(p.fn, w.target)) || !p.keep(w.fn, w.field, w.owner, w.at):
 			p.store(w.target, c.Node())
+		default:
+			p.effect = p.effect || isShared(p.fn, pathOf(p.fn, w.target).root, w.field)
 		}
 	}
 }

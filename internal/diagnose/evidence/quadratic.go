@@ -84,6 +84,9 @@ func (s Stack) accumulates(p path, depth int, walked, added cursor) bool {
 		}
 		return false // filled first, and then walked once
 	}
+	if t := underlying(p.root.Type()); isParam(p.root) && len(p.steps) == 0 && (is[*types.Slice](t) || is[*types.Basic](t)) {
+		return false // the caller does not see what is added
+	}
 	for i := depth; ; i++ {
 		if i > depth {
 			at, ok := s[i].node()
@@ -100,7 +103,7 @@ func (s Stack) accumulates(p path, depth int, walked, added cursor) bool {
 			return len(loops) > 0 && !holds(loops[0].Node(), p.root.Pos()) || i > depth && !isMadeHere(fn, p.root)
 		}
 		if i == len(s)-1 || isGlobal(p.root) {
-			return len(p.steps) > 0 || !isParam(p.root) || !is[*types.Slice](underlying(p.root.Type()))
+			return true
 		}
 		outer := s.outward(p, i)
 		if !outer.valid() {
@@ -168,6 +171,8 @@ func (s Stack) nested(w walk, p path, depth int, at, loop cursor) (Claim, bool) 
 	switch {
 	case w.isText() && isTouched(fn, p, at, loop):
 		return Claim{}, false // a buffer that is filled anew
+	case w.isText() && !w.isRescan() && (isLoop(w.at.Node()) && w.kind == searching && !same || w.kind == shifting && !same):
+		return Claim{}, false // a set of characters, or a separator
 	case w.isRescan():
 		claim.Advice = fmt.Sprintf("Carry the result forward from one position in %s to the next, rather than starting again from the beginning.", p)
 	case w.kind == searching:

@@ -40,7 +40,7 @@ func UnusedWork(stack Stack) (Unused, bool) {
 	u := Unused{Reach: 1}
 	var names []string
 	for _, i := range p.results {
-		if !isDiscarded(call, i) || p.signature.Results().Len() < 2 {
+		if !isDiscarded(call, i) || p.signature.Results().Len() < 2 || p.fallible {
 			return Unused{}, false
 		}
 		name := p.signature.Results().At(i).Name()
@@ -79,7 +79,7 @@ func isDiscarded(call cursor, result int) bool {
 
 // reads reports whether a field of what the first frame returns may be read, and how far out the value goes.
 func (s Stack) reads(f field) (reach int, read bool) {
-	r := &reader{field: f, seen: map[*types.Var]bool{}, bound: map[*types.Var]callback{}}
+	r := newReader(f)
 	for depth := 1; depth < len(s); depth++ {
 		call, ok := s[depth].call()
 		if !ok || s[depth-1].Decl() == nil || s[depth].Callee.Name != s[depth-1].Decl().Name.Name {
@@ -103,7 +103,12 @@ type reader struct {
 	bound       map[*types.Var]callback // the functions that were passed along with the value
 	read        bool
 	escaped     bool // the value went where it cannot be followed
+	kept        bool // it escaped into a variable or a channel that outlives the call
 	overwritten bool // the field was given another value, which is then the one that escapes
+}
+
+func newReader(f field) *reader {
+	return &reader{field: f, seen: map[*types.Var]bool{}, bound: map[*types.Var]callback{}}
 }
 
 // A callback is a function that a parameter stands for. A method value has its receiver already.
@@ -160,6 +165,10 @@ func (r *reader) follow(fn *source.Func, c cursor, depth int) (returned bool) {
 	case *ast.BinaryExpr:
 		r.read = r.read || !isZero(fn, n.X) && !isZero(fn, n.Y)
 	case *ast.CallExpr:
+		if kind == edge.CallExpr_Fun {
+			r.escaped = true
+			return false
+		}
 		if receiverOf(fn, n) != nil {
 			i++
 		}
@@ -185,6 +194,8 @@ func (r *reader) follow(fn *source.Func, c cursor, depth int) (returned bool) {
 		}
 		r.escaped = r.escaped || !r.carried(fn.Info.Defs[fn.Decl().Name].Type().(*types.Signature).Results())
 		return true
+	case *ast.SendStmt:
+		r.escaped, r.kept = true, true
 	case *ast.ExprStmt:
 	default:
 		r.escaped = true
@@ -226,12 +237,12 @@ func (r *reader) stored(fn *source.Func, target ast.Expr, depth int) bool {
 	}
 	v := varOf(fn, target)
 	if v == nil {
-		if v = pathOf(fn, target).root; v != nil && isParam(v) {
+		if v = pathOf(fn, target).root; v != nil && (isParam(v) || !isMadeHere(fn, v)) {
 			v = nil
 		}
 	}
 	if v == nil || isGlobal(v) || !r.carried(v.Type()) {
-		r.escaped = true
+		r.escaped, r.kept = true, r.kept || v == nil || isGlobal(v)
 		return false
 	}
 	return r.uses(fn, v, depth) || v.Kind() == types.ResultVar

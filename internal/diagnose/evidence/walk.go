@@ -79,7 +79,7 @@ func isFlat(collection types.Type) bool {
 func isSearch(fn *source.Func, loop cursor, collection path) bool {
 	for c := range loop.Preorder((*ast.IfStmt)(nil)) {
 		guard := c.Node().(*ast.IfStmt)
-		if loopsAround(c)[0] != loop {
+		if loops := loopsAround(c); len(loops) == 0 || loops[0] != loop {
 			continue
 		}
 		for n := range ast.Preorder(guard.Cond) {
@@ -191,7 +191,7 @@ func libraryWalkKind(pkg, name string) (kind walkKind, deep, ok bool) {
 	switch {
 	case collections && hasAnyPrefix(name, "Contains", "Index"), texts && (name == "Contains" || name == "Index" || name == "LastIndex"):
 		return searching, false, true
-	case collections && hasAnyPrefix(name, "Sort"), pkg == "sort" && !hasAnyPrefix(name, "Search", "Find"):
+	case collections && hasAnyPrefix(name, "Sort"), pkg == "sort" && hasAnyPrefix(name, "Sort", "Stable", "Slice", "Ints", "Strings", "Float64s"):
 		return sorting, false, true
 	case collections && hasAnyPrefix(name, "Insert", "Delete", "Clone", "Concat", "Copy", "Collect", "Replace"), texts && hasAnyPrefix(name, "Clone", "Join"):
 		return shifting, false, true

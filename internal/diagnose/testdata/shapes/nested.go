@@ -179,3 +179,16 @@ func Simulate(state []int, steps int, advance func([]int)) (n int) {
 	}
 	return n
 }
+
+func Runs(ids []int) (n int) {
+	for i := 0; i < len(ids); i++ {
+		for j := i + 1; j < len(ids); j++ {
+			if ids[j] != ids[i] { // @runs/0
+				i = j - 1
+				break
+			}
+		}
+		n++
+	}
+	return n
+}

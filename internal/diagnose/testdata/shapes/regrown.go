@@ -158,6 +158,19 @@ func (s *Set[T]) Add(v T) {
 	s.items = append(s.items, v)
 }
 
+func addOnce(ids []int, id int) []int {
+	for _, other := range ids {
+		if other == id { // @helped/0
+			return ids
+		}
+	}
+	return append(ids, id)
+}
+
+func Helped(b *struct{ ids []int }, id int) {
+	b.ids = addOnce(b.ids, id) // @helped/1 want quadratic
+}
+
 // The look-alikes.
 
 func (b *Batch) Flushed(r Row) {

@@ -208,3 +208,22 @@ func listAgain(data []byte) []Entry {
 }
 
 func Digests(data []byte) []byte { return appendAll(nil, listAgain(data), (*Entry).appendDigest) } // @digests/1
+
+func (s *Store) cached(data []byte) Entry {
+	e := Entry{Size: len(data)}
+	e.Digest = sha256.Sum256(data) // @cached/0 calls crypto/sha256.Sum256
+	s.kept = append(s.kept, e)
+	return e
+}
+
+func (s *Store) Cached(data []byte) int { return s.cached(data).Size } // @cached/1
+
+func number(text string) (int, error) {
+	n, err := strconv.Atoi(text) // @validated/0 calls strconv.Atoi
+	return n, err
+}
+
+func Validated(text string) error {
+	_, err := number(text) // @validated/1
+	return err
+}
