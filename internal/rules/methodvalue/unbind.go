@@ -116,7 +116,7 @@ func (m *machine) checkMention(use rule.Cursor) {
 	switch decl := rule.Declaration(use).Node().(type) {
 	case *ast.FuncDecl:
 		isResult := use.ParentEdgeKind() == edge.Field_Type && decl.Type.Results == use.Parent().Parent().Node()
-		if isResult && decl.Recv != nil && !decl.Name.IsExported() && !m.SelectedElsewhere(decl.Name.Name) {
+		if isResult && decl.Recv != nil && !decl.Name.IsExported() && m.onlyTested(decl.Name.Name) {
 			m.checkOwner(use, m.receiverOf(decl))
 			m.checkMethodUses(decl)
 			return

@@ -151,6 +151,9 @@ func (p *Pass) UsedElsewhere(name string) bool {
 	return false
 }
 
+// OtherFiles returns, by base name, the files of the package that this build leaves out. They have no types.
+func (p *Pass) OtherFiles() map[string]*ast.File { return p.index.siblings().files }
+
 // SelectedElsewhere is like [Pass.UsedElsewhere] for a field or method: the name has to follow a
 // dot, or be a key in a literal.
 func (p *Pass) SelectedElsewhere(name string) bool {
