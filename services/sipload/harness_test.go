@@ -124,7 +124,12 @@ func words(args []any) (out []string) {
 // serve starts a server on a free port, and returns once it listens there.
 func (tl tool) serve(t testing.TB, mode string, args ...any) (p *process, addr string) {
 	t.Helper()
-	port, host := freePort(t), loopback
+	return tl.serveOn(t, freePort(t), mode, args...)
+}
+
+func (tl tool) serveOn(t testing.TB, port int, mode string, args ...any) (p *process, addr string) {
+	t.Helper()
+	host := loopback
 	if list := words(args); strings.Contains(strings.Join(list, " "), "-i ::1") {
 		host = "::1"
 	}
@@ -193,8 +198,11 @@ func (p *process) file(pattern string) string {
 
 // stat returns a column of the last row that -trace_stat wrote.
 func (p *process) stat(column string) string {
-	rows := strings.Split(strings.TrimSpace(p.file("*_.csv")), "\n")
-	values := strings.Split(rows[len(rows)-1], ";")
+	rows := strings.Split(p.file("*_.csv"), "\n") // the last is empty, or half written
+	if len(rows) < 3 {
+		return ""
+	}
+	values := strings.Split(rows[len(rows)-2], ";")
 	for i, name := range strings.Split(rows[0], ";") {
 		if name == column && i < len(values) {
 			return values[i]

@@ -57,7 +57,7 @@ type run struct {
 func (r *run) open() error {
 	r.commands = make(chan string, 16)
 	for _, step := range []func() error{
-		r.resolve, r.openNetwork, r.openMedia, r.openTraces, r.openSummary, r.newEngine, r.openOps, r.openControl, r.openProfiles,
+		r.resolve, r.openNetwork, r.openMedia, r.openTraces, r.openSummary, r.newEngine, r.openControl, r.openOps, r.openProfiles,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -247,7 +247,7 @@ func (r *run) openOps() error {
 		return nil
 	}
 	registry := ops.NewRegistry()
-	registry.MustRegister(report.Metrics(r.scenario, r.engine.Snapshot))
+	registry.MustRegister(report.Metrics(r.scenario, r.engine.Snapshot, r.media.Counts))
 	server, err := ops.Start(ops.Config{Addr: r.options.OpsAddr, Metrics: registry})
 	if err != nil {
 		return fmt.Errorf("%w for -metrics: %w", transport.ErrBind, err)

@@ -167,6 +167,7 @@ func (c *call) perform(s *scenario.Step) bool {
 	case scenario.Pause:
 		return c.pause(s)
 	case scenario.Nop:
+		c.counts().Done++
 		c.complete(s, c.loop.now, c.lastText())
 	}
 	return true

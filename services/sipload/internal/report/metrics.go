@@ -6,12 +6,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/hone/hone/services/sipload/internal/engine"
+	"github.com/hone/hone/services/sipload/internal/media"
 	"github.com/hone/hone/services/sipload/internal/scenario"
 	"github.com/hone/hone/services/sipload/internal/stats"
 )
 
 // Metrics exposes a run to Prometheus. It reads a snapshot for each scrape, so calls pay nothing for it.
-func Metrics(sc *scenario.Scenario, snapshot func() engine.Snapshot) prometheus.Collector {
+func Metrics(sc *scenario.Scenario, snapshot func() engine.Snapshot, rtp func() media.Counts) prometheus.Collector {
 	describe := func(name, help string, labels ...string) *prometheus.Desc {
 		return prometheus.NewDesc("sipload_"+name, help, labels, nil)
 	}
@@ -22,6 +23,7 @@ func Metrics(sc *scenario.Scenario, snapshot func() engine.Snapshot) prometheus.
 		open     = describe("open_calls", "Calls in progress.")
 		rate     = describe("target_calls_per_second", "The rate asked for.")
 		response = describe("response_seconds", "The scenario's response times, since the start.", "timer")
+		packets  = describe("rtp_packets_total", "RTP packets played, heard and echoed.", "direction")
 		length   = describe("call_seconds", "The length of calls, since the start.")
 	)
 	return prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
@@ -45,6 +47,9 @@ func Metrics(sc *scenario.Scenario, snapshot func() engine.Snapshot) prometheus.
 			out <- quantiles(response, &s.Timers[i], strings.ToValidUTF8(name, "?"))
 		}
 		out <- quantiles(length, &s.CallLength)
+		counts := rtp()
+		out <- prometheus.MustNewConstMetric(packets, prometheus.CounterValue, float64(counts.Sent), "sent")
+		out <- prometheus.MustNewConstMetric(packets, prometheus.CounterValue, float64(counts.Received), "received")
 	})
 }
 

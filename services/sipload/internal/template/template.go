@@ -85,7 +85,7 @@ func leadingLines(text string) int {
 func layOut(text string) string {
 	lines := strings.Split(strings.Trim(text, space), "\n")
 	for i, line := range lines {
-		lines[i] = strings.Trim(line, space)
+		lines[i] = strings.Trim(strings.Trim(line, " \r"), "\t") // as in SIPp, spaces after a leading tab survive
 	}
 	out := strings.Join(lines, "\r\n")
 	switch trailer := text[len(strings.TrimRight(text, space)):]; {

@@ -117,14 +117,9 @@ func (t *Files) countsRow(s engine.Snapshot) (r row) {
 			r.add(name+"_Retrans", n.Retransmitted)
 			r.add(name+"_Timeout", n.TimedOut)
 			r.add(name+"_Unexp", n.Unexpected)
-		case scenario.Pause:
-			r.add(name+"_Sessions", n.Done)
-			r.add(name+"_Unexp", n.Unexpected)
-		case scenario.SendCommand:
-			r.add(name, n.Done)
-		case scenario.RecvCommand:
-			r.add(name, n.Done)
-			r.add(name+"_Timeout", n.TimedOut)
+		default: // SIPp calls every other step a pause
+			r.add(fmt.Sprint(i, "_Pause_Sessions"), n.Done)
+			r.add(fmt.Sprint(i, "_Pause_Unexp"), n.Unexpected)
 		}
 		if step.Loss > 0 {
 			r.add(name+"_Lost", n.Lost)

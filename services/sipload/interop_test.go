@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+)
+
+type pairing struct {
+	name           string
+	client, server func(testing.TB) tool
+}
+
+var withSIPp = []pairing{{"calls-sipp", sipload, sipp}, {"called-by-sipp", sipp, sipload}}
+
+func TestBuiltinsWithSIPp(t *testing.T) {
+	t.Parallel()
+	for _, p := range withSIPp {
+		for _, mode := range []string{"u1", "un", "t1", "tn"} {
+			t.Run(p.name+"/"+mode, func(t *testing.T) {
+				t.Parallel()
+				const calls = 40
+				flags := []any{"-m", calls, "-max_socket", 100, "-buff_size", 1 << 20, "-trace_stat", patient}
+				clientTool, serverFlags := p.client(t), []any{"-sn", "uas"}
+				if mode[0] == 't' { // SIPp's server fails a call if the connection closes just after its last 200
+					serverFlags = append(serverFlags, "-m", calls+1)
+				}
+				server, addr := p.server(t).serve(t, mode[:1]+"1", flags, serverFlags, "-fd", "100ms")
+				clientTool.start(t, "-sn", "uac", addr, "-t", mode, "-r", 200, flags).wantCalls(calls)
+				server.eventually("end every call", func() bool {
+					return server.stat("CurrentCall") == "0" && server.stat("IncomingCall(C)") == fmt.Sprint(calls)
+				})
+				if p.name == "called-by-sipp" || mode[0] == 'u' {
+					if got := server.stat("SuccessfulCall(C)"); got != fmt.Sprint(calls) {
+						t.Errorf("the server had %s successful calls\n%s", got, server)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestAgainstItself(t *testing.T) {
+	t.Parallel()
+	for _, ip := range []string{loopback, "::1"} {
+		for _, mode := range []string{"u1", "un", "t1", "tn", "l1", "ln"} {
+			t.Run(ip+"/"+mode, func(t *testing.T) {
+				t.Parallel()
+				if conn, err := net.ListenPacket("udp", net.JoinHostPort(ip, "0")); err != nil {
+					t.Skip("no IPv6:", err)
+				} else {
+					conn.Close()
+				}
+				calls := map[byte]int{'1': 300, 'n': 30}[mode[1]]
+				flags := []any{"-i", ip, "-m", calls, "-loops", 3, "-trace_stat"}
+				server, addr := sipload(t).serve(t, mode, "-sf", briskServer(t), flags, "-trace_msg")
+				sipload(t).start(t, addr, "-t", mode, "-r", 3000, "-l", 40, flags).wantCalls(calls)
+				server.wantCalls(calls)
+				want := map[string]string{loopback: "c=IN IP4 127.0.0.1\r\n", "::1": "c=IN IP6 ::1\r\n"}[ip]
+				if log := server.file("*messages.log"); !strings.Contains(log, want) || !strings.Contains(log, "INVITE sip:service@"+addr+" ") {
+					t.Errorf("the messages lack %q or the address %s", want, addr)
+				}
+			})
+		}
+	}
+}
+
+func TestDigestAuthentication(t *testing.T) {
+	t.Parallel()
+	users := writeFile(t, "users.csv", "\uFEFFSEQUENTIAL\r\nann;[authentication username=ann password=secret]\r\n")
+	for _, p := range append([]pairing{{"itself", sipload, sipload}}, withSIPp...) {
+		for _, challenge := range []string{`algorithm=MD5`, `qop="auth"`, `algorithm=SHA-256, qop="auth,auth-int"`} {
+			if p.name != "itself" && strings.Contains(challenge, "SHA") {
+				continue // SIPp knows only MD5
+			}
+			t.Run(p.name+"/"+challenge[:3]+fmt.Sprint(len(challenge)), func(t *testing.T) {
+				t.Parallel()
+				client, users := p.client(t), users
+				if p.name == "called-by-sipp" { // which cannot read CRLF
+					users = writeFile(t, "users.csv", "SEQUENTIAL\nann;[authentication username=ann password=secret]\n")
+				}
+				flags := []any{"-m", 2, "-trace_stat", patient}
+				server, addr := p.server(t).serve(t, "u1", "-sf", testdata(t, "registrar.xml"), "-key", "challenge", challenge, flags)
+				client.start(t, "-sf", testdata(t, "register.xml"), addr, "-inf", users, "-r", 100, flags).wantCalls(2)
+				server.wantCalls(2)
+			})
+		}
+	}
+}
+
+// The first half of the controller gets an offer from one party, and its twin takes it to another.
+func TestThirdPartyCallControl(t *testing.T) {
+	t.Parallel()
+	for _, p := range append([]pairing{{"itself", sipload, sipload}}, withSIPp...) {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			firstTool, secondTool := p.client(t), p.server(t)
+			const calls = 3
+			flags, twinPort := []any{"-m", calls, "-trace_stat", patient}, freePort(t)
+			twin := []any{"-3pcc", fmt.Sprint(loopback, ":", twinPort)}
+			a, addrA := sipload(t).serve(t, "u1", "-sf", briskServer(t), flags, "-mp", 41414)
+			b, addrB := sipload(t).serve(t, "u1", "-sf", briskServer(t), flags, "-trace_msg")
+			second := secondTool.start(t, "-sf", testdata(t, "controller-b.xml"), addrB, twin, flags)
+			second.eventually("listen for its twin", func() bool { return isBound(twinPort, true) })
+			firstTool.start(t, "-sf", testdata(t, "controller-a.xml"), addrA, twin, "-r", 100, flags).wait()
+			a.wantCalls(calls)
+			b.wantCalls(calls)
+			if n := strings.Count(b.file("*messages.log"), "m=audio 41414 "); n != calls {
+				t.Errorf("the second party saw the first one's offer %d times, want %d", n, calls)
+			}
+		})
+	}
+}
