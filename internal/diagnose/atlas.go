@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/profile"
@@ -28,7 +29,7 @@ type function struct {
 	class    profile.ClassSet
 	use      *use
 	role     role
-	lines    map[int32]*line
+	lines    []*line // by number
 }
 
 func (fn *function) takesInterfaces() bool {
@@ -109,7 +110,7 @@ func (a *atlas) function(recorded profile.Function) *function {
 		return fn
 	}
 	if fn.own {
-		fn.test, fn.lines = strings.HasSuffix(recorded.File, "_test.go"), map[int32]*line{}
+		fn.test = strings.HasSuffix(recorded.File, "_test.go")
 		a.hasTests = a.hasTests || fn.test
 		return fn
 	}
@@ -143,17 +144,17 @@ func (a *atlas) line(fn *function, number int32) *line {
 	if !fn.own {
 		return nil
 	}
-	l := fn.lines[number]
-	if l == nil {
-		l = &line{id: len(a.lines), fn: fn, number: int(number)}
-		fn.lines[number], a.lines = l, append(a.lines, l)
+	i, known := slices.BinarySearchFunc(fn.lines, int(number), func(l *line, number int) int { return l.number - number })
+	if !known {
+		l := &line{id: len(a.lines), fn: fn, number: int(number)}
+		fn.lines, a.lines = slices.Insert(fn.lines, i, l), append(a.lines, l)
 		if fn.test {
 			if pos := a.locate(l); pos.Usable() {
 				l.phase = pos.File.PhaseAt(pos.Line)
 			}
 		}
 	}
-	return l
+	return fn.lines[i]
 }
 
 // locate finds a line in the source at hand.

@@ -99,7 +99,7 @@ func (d *diagnosis) nameOf(fn *function) string {
 	if !fn.own {
 		return fn.name
 	}
-	return d.locate(fn.lines[slices.Min(slices.Collect(maps.Keys(fn.lines)))]).Function
+	return d.locate(fn.lines[0]).Function
 }
 
 func heaviestFirst(values map[*function]float64) []*function {

@@ -37,7 +37,7 @@ type ledger struct {
 // newLedger makes the one pass that attribution needs. It reads a stack only as far
 // as the first of the user's lines, unless there are test files to tell apart.
 func (a *atlas) newLedger(v *view, isBenchmark bool) *ledger {
-	l := &ledger{view: v, chargeOf: make([]int32, v.Len())}
+	l := &ledger{view: v, chargeOf: make([]int32, v.Len()), charges: make([]charge, 0, min(v.Len(), len(v.frames)))}
 	ids := map[charge]int32{}
 	atLeaf := make([]int32, len(v.frames)) // one more than the charge of a location that decides it alone
 	wholeStack := isBenchmark || a.hasTests

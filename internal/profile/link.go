@@ -111,14 +111,8 @@ func (d *decoder) linkLocations(p *Profile) error {
 		}
 		d.frames[i].Function = FunctionID(position)
 	}
-	for _, chunk := range p.samples.chunks {
-		for i, key := range chunk {
-			position, ok := locations.find(uint32(key))
-			if !ok {
-				return errDangling
-			}
-			chunk[i] = LocationID(position)
-		}
+	if err := d.linkStacks(locations); err != nil {
+		return err
 	}
 	p.Locations = slices.Grow(p.Locations, len(d.locations))[:len(d.locations)]
 	var start uint32
@@ -128,6 +122,22 @@ func (d *decoder) linkLocations(p *Profile) error {
 		}
 		p.Locations[i] = Location{l.address, d.frames[start:l.framesEnd:l.framesEnd]}
 		start = l.framesEnd
+	}
+	return nil
+}
+
+func (d *decoder) linkStacks(locations index) error {
+	if locations.moved == nil && d.highestKey < locations.size {
+		return nil
+	}
+	for _, chunk := range d.samples.chunks {
+		for i, key := range chunk {
+			position, ok := locations.find(uint32(key))
+			if !ok {
+				return errDangling
+			}
+			chunk[i] = LocationID(position)
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -36,6 +37,7 @@ type decoder struct {
 	samples sampleStore // holds keys of locationKeys until it is linked
 
 	locationKeys, functionKeys keys
+	highestKey                 uint32 // in any stack
 	locations                  []rawLocation
 	frames                     []Frame // holds keys of functionKeys until it is linked
 	functions                  []rawFunction
@@ -47,8 +49,9 @@ type decoder struct {
 	comments               []uint64
 	period, time, duration int64
 
-	numbers, row []uint64 // scratch
-	linked       *Profile // the last result, whose tables the next may take over
+	row    []uint64 // scratch
+	stack  []LocationID
+	linked *Profile // the last result, whose tables the next may take over
 }
 
 type (
@@ -182,17 +185,17 @@ func (d *decoder) field(m *message) error {
 
 func (d *decoder) sample(b []byte) error {
 	const locationIDs, values = 1, 2
-	ids, row := d.numbers[:0], d.row[:0]
+	ids, row := d.stack[:0], d.row[:0]
 	m := message{buf: b}
 	for m.next() {
 		switch m.number {
 		case locationIDs:
-			ids = m.appendNumbers(ids, cmp.Or(d.depth, MaxDepth+1))
+			ids = d.appendKeys(ids, &m)
 		case values:
 			row = m.appendNumbers(row, maxTypes+1)
 		}
 	}
-	d.numbers, d.row = ids, row
+	d.stack, d.row = ids, row
 	if d.samples.len == 0 {
 		d.samples.columns = len(row)
 	}
@@ -205,13 +208,44 @@ func (d *decoder) sample(b []byte) error {
 		return errors.New("its samples differ in their number of values")
 	}
 	stack, room := d.samples.add(len(ids))
-	for i, id := range ids {
-		stack[i] = LocationID(d.locationKeys.of(id))
-	}
+	copy(stack, ids)
 	for i, v := range row {
 		room[i] = int64(v)
 	}
 	return nil
+}
+
+// appendKeys appends the keys of the location IDs in m's current field. Nearly all of a large profile passes through here.
+func (d *decoder) appendKeys(stack []LocationID, m *message) []LocationID {
+	limit, highest := cmp.Or(d.depth, MaxDepth+1), d.highestKey
+	if !m.hasData && len(stack) < limit {
+		key := d.locationKeys.of(m.value)
+		d.highestKey = max(highest, key)
+		return append(stack, LocationID(key))
+	}
+	b, end := m.buf, m.end
+	i := end - len(m.data())
+	for i < end && len(stack) < limit {
+		// The length of an ID cannot be predicted, so one of up to four bytes is read without a branch on it.
+		var word, key uint32 = 0x80808080, 0
+		if i+4 <= len(b) {
+			word = binary.LittleEndian.Uint32(b[i:])
+		}
+		if stops := ^word & 0x80808080; stops != 0 {
+			word &= stops ^ (stops - 1)
+			key = (word&0x7f | word>>1&0x3f80 | word>>2&0x1fc000 | word>>3&0xfe00000) - 1
+			i += bits.TrailingZeros32(stops)>>3 + 1
+		} else {
+			var id uint64
+			id, i = varint(b, i)
+			key = d.locationKeys.of(id)
+		}
+		stack, highest = append(stack, LocationID(key)), max(highest, key)
+	}
+	if d.highestKey = highest; i > end {
+		m.fail()
+	}
+	return stack
 }
 
 func (d *decoder) location(b []byte) (whole bool) {

@@ -1,11 +1,6 @@
 package profile
 
-import (
-	"encoding/binary"
-	"math/bits"
-
-	"google.golang.org/protobuf/encoding/protowire"
-)
+import "google.golang.org/protobuf/encoding/protowire"
 
 // A message walks the fields of an encoded protocol buffer message. It moves by offsets: storing slices would
 // cost a write barrier for each field whenever the collector runs.
@@ -80,25 +75,13 @@ func (m *message) appendNumbers(numbers []uint64, limit int) []uint64 {
 	if !m.hasData && len(numbers) < limit {
 		return append(numbers, m.value)
 	}
-	// Nearly all of a large profile passes through this loop.
-	b, end := m.buf, m.end
-	i := end - len(m.data())
-	for i < end && len(numbers) < limit {
-		// The length of an ID cannot be predicted, so one of up to four bytes is read without a branch on it.
-		if i+4 <= len(b) {
-			word := binary.LittleEndian.Uint32(b[i:])
-			if stops := ^word & 0x80808080; stops != 0 {
-				word &= stops ^ (stops - 1)
-				numbers = append(numbers, uint64(word&0x7f|word>>1&0x3f80|word>>2&0x1fc000|word>>3&0xfe00000))
-				i += bits.TrailingZeros32(stops)/8 + 1
-				continue
-			}
-		}
+	b, i := m.data(), 0
+	for i < len(b) && len(numbers) < limit {
 		var v uint64
 		v, i = varint(b, i)
 		numbers = append(numbers, v)
 	}
-	if i > end {
+	if i > len(b) {
 		m.fail()
 	}
 	return numbers

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -64,6 +65,9 @@ func (p *prefix) Write(b []byte) (int, error) {
 	return p.Buffer.Write(b)
 }
 
+// largeProfile is a number of samples whose memory is worth a thought.
+const largeProfile = 100_000
+
 func (s *session) files(names []string) error {
 	if names == nil {
 		return nil
@@ -76,6 +80,11 @@ func (s *session) files(names []string) error {
 			return err
 		}
 		profiles = append(profiles, p)
+		if p.Len() >= largeProfile {
+			// The samples hold no pointers, so this costs next to nothing. Left to itself, the collector would
+			// let the decoder's garbage lie until the heap had doubled.
+			runtime.GC()
+		}
 	}
 	for _, group := range byKind(profiles) {
 		if series := asSeries(group); series != nil {
