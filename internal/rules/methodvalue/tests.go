@@ -2,6 +2,7 @@ package methodvalue
 
 import (
 	"go/ast"
+	"go/token"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -37,12 +38,18 @@ func (m *machine) onlyLookedAt(call rule.Cursor) bool {
 			return false
 		}
 		for use, id := range rule.Nodes[*ast.Ident](rule.Declaration(call)) {
-			if id.Name == variable.Name && id != variable && !rule.IsBlank(id) && !m.looksAt(use) {
+			if id.Name == variable.Name && id != variable && !rule.IsBlank(id) && !isDeclared(use) && !m.looksAt(use) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// isDeclared reports whether the name at the cursor is that of another, new variable.
+func isDeclared(at rule.Cursor) bool {
+	assign, ok := at.Parent().Node().(*ast.AssignStmt)
+	return ok && assign.Tok == token.DEFINE && len(assign.Lhs) == 1 && at.ParentEdgeKind() == edge.AssignStmt_Lhs
 }
 
 // looksAt reports whether a state is dropped, compared, or passed to a function that cannot

@@ -7,6 +7,9 @@ func TestStates(t *testing.T) {
 	if next := l.look(); next == nil {
 		t.Error(next)
 	}
+	if next := l.look(); next == nil {
+		t.Error("ended early")
+	}
 	state := l.call()
 	state()
 }
