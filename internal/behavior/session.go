@@ -17,9 +17,10 @@ import (
 // the clock, so that a busy machine does as much unless the budget runs out.
 const (
 	batchSize       = 50
-	casesPerPackage = 3200
-	leastPerTarget  = 400
-	mostPerTarget   = 2500
+	casesForChanged = 2400 // shared among the changed functions of a package
+	leastForChanged = 500
+	casesForCallers = 1600
+	leastForCaller  = 150
 	costOfCase      = 400 * time.Microsecond // on both sides; a slower one counts as several
 	maxWeight       = 8
 	persistence     = 4   // times its share, for a target that goes on finding paths
@@ -35,12 +36,13 @@ type session struct {
 	options  Options
 	deadline time.Time
 
-	catalog   *inputs.Catalog
-	generator *inputs.Generator
-	probes    [2]*change.Probed
-	programs  [2]*program
-	processes [2]*process
-	history   []harness.Case // what the processes have run
+	catalog        *inputs.Catalog
+	changedTargets int
+	generator      *inputs.Generator
+	probes         [2]*change.Probed
+	programs       [2]*program
+	processes      [2]*process
+	history        []harness.Case // what the processes have run
 
 	paths   [2]map[int]bool
 	noise   map[place]noise
@@ -117,6 +119,9 @@ func (s *session) check(ctx context.Context) (err error) {
 	var searches []*search
 	for _, target := range s.catalog.Targets {
 		searches = append(searches, &search{target: target})
+		if s.pkg.Changed(target.Key) {
+			s.changedTargets++
+		}
 	}
 	// A slow build must not leave the search with no time at all.
 	if least := time.Now().Add(2 * time.Second); s.deadline.Before(least) {
@@ -150,9 +155,12 @@ func (s *session) finished(search *search) bool {
 	if changed && s.options.Cases > 0 {
 		return search.cases >= s.options.Cases
 	}
-	share := min(max(casesPerPackage/len(s.catalog.Targets), leastPerTarget), mostPerTarget)
-	if !changed && (len(s.differences) > 0 || share == leastPerTarget) {
-		share = leastPerTarget / 2
+	share := max(casesForChanged/max(s.changedTargets, 1), leastForChanged)
+	if !changed {
+		share = max(casesForCallers/(len(s.catalog.Targets)-s.changedTargets), leastForCaller)
+	}
+	if !changed && len(s.differences) > 0 {
+		share = leastForCaller
 	}
 	if search.cases < 2*search.lastFind || changed && s.hasUnreached(search.target.Key) {
 		share *= persistence

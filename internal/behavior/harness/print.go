@@ -279,7 +279,7 @@ func (p *printer) failure(err error, path string) {
 		if !is {
 			continue
 		}
-		same := reflect.TypeOf(err).Comparable() && err == s.err
+		same := reflect.TypeOf(err).Comparable() && err == s.err //nolint:errorlint // callers can see the difference between being and wrapping
 		p.leaf(path, "", " == "+s.expr, same)
 		if same {
 			p.write(", is " + s.name)

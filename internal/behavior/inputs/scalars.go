@@ -270,9 +270,9 @@ func (s *scalars) token() string {
 	return pick(s.Rand, words)
 }
 
-// vary returns text, or something that a lenient comparison would take for it.
+// vary returns text, or something that a careless comparison would take for it.
 func (s *scalars) vary(text string) string {
-	switch s.IntN(10) {
+	switch s.IntN(12) {
 	case 0:
 		return strings.ToUpper(text)
 	case 1:
@@ -289,6 +289,8 @@ func (s *scalars) vary(text string) string {
 		if fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,;:=/\n", r) }); len(fields) > 0 {
 			return pick(s.Rand, fields)
 		}
+	case 7, 8:
+		return text + pick(s.Rand, pick(s.Rand, [][]string{words, numerals, awkward}))
 	}
 	return text
 }
