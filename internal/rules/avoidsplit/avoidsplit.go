@@ -3,6 +3,7 @@ package avoidsplit
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"strings"
 
@@ -121,6 +122,16 @@ func (s *split) separated() bool {
 	}
 	value, _ := s.ConstString(sep)
 	return value != ""
+}
+
+// separatorAt returns source for the constant separator that means the same at pos.
+func (s *split) separatorAt(pos token.Pos) string {
+	sep := s.call.Args[1]
+	if id, ok := sep.(*ast.Ident); ok && s.Visible(s.TypesInfo.Uses[id], pos) {
+		return id.Name
+	}
+	value, _ := s.ConstString(sep)
+	return rule.Quote(value)
 }
 
 func (s *split) countable() bool {

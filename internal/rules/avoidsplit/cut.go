@@ -126,7 +126,7 @@ func (s *split) replaceTest(test lengthTest, after, found string) {
 		text = "!" + found
 	}
 	if test.exact {
-		more := s.e.Import("strings") + ".Contains(" + after + ", " + s.e.Text(s.call.Args[1]) + ")"
+		more := s.e.Import("strings") + ".Contains(" + after + ", " + s.separatorAt(test.at.Node().Pos()) + ")"
 		if test.two {
 			text += " && !" + more
 		} else {

@@ -177,11 +177,7 @@ func (s *split) overCut(loop *ast.RangeStmt) {
 	if !isUnused(loop.Key) {
 		names, values, post = s.e.Text(loop.Key)+", "+names, "0, "+values, s.e.Text(loop.Key)+"++"
 	}
-	sep := s.e.Text(s.call.Args[1])
-	if id, ok := s.call.Args[1].(*ast.Ident); ok && !s.Visible(s.TypesInfo.Uses[id], loop.Body.Lbrace+1) {
-		value, _ := s.ConstString(id)
-		sep = rule.Quote(value)
-	}
+	sep := s.separatorAt(loop.Body.Lbrace + 1)
 	s.e.ReplaceRange(loop.For, loop.X.End(), fmt.Sprintf("for %s := %s; %s; %s", names, values, more, post))
 	s.e.InsertFirst(loop.Body, fmt.Sprintf("%s, %s, %s = %s.Cut(%s, %s)", part, rest, more, s.e.Import("strings"), rest, sep))
 }

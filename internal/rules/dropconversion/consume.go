@@ -88,12 +88,12 @@ func (c *conversion) consume(v view) bool {
 	if !ok {
 		return c.compare(v)
 	}
-	if isDeferred(v.at.Parent()) || !c.othersPure(call, v.at) {
+	if isDeferred(v.at.Parent()) || !c.othersPure(call, v.at) || !c.Sequenced(call) && !c.NothingFollows(v.at.Parent()) {
 		return false
 	}
 	name, first := c.Callee(call), v.at.ParentEdgeIndex() == 0
 	switch {
-	case name == "len" && (v.steps > 0 || c.Var(v.at.Node().(ast.Expr)) != nil) && c.Dissolves(v.at.Parent(), call),
+	case name == "len" && (v.steps > 0 || c.Var(v.at.Node().(ast.Expr)) != nil),
 		name == "copy" && !first && rule.IsBytes(c.TypesInfo.TypeOf(call.Args[0])),
 		name == "append" && !first && call.Ellipsis.IsValid() && rule.IsBytes(c.TypesInfo.TypeOf(call.Args[0])):
 		c.e.Replace(v.at.Node(), v.text)
@@ -159,7 +159,7 @@ func (c *conversion) writesItself(call *ast.CallExpr, v view) bool {
 }
 
 func (c *conversion) equal(v view, call *ast.CallExpr) bool {
-	if c.Callee(call) != "bytes.Equal" || !c.Dissolves(v.at.Parent(), call.Args...) {
+	if c.Callee(call) != "bytes.Equal" || !c.NothingFollows(v.at.Parent()) {
 		return false
 	}
 	other, ok := c.inForm(call.Args[1], false)
@@ -185,7 +185,7 @@ func (c *conversion) compare(v view) bool {
 	}
 	test, _ := v.at.Parent().Node().(*ast.BinaryExpr)
 	compared := test != nil && test.Op.Precedence() == token.EQL.Precedence() && c.othersPure(test, v.at)
-	if !compared && !c.IsMapLookup(v.at) && v.at.ParentEdgeKind() != edge.SwitchStmt_Tag {
+	if !compared && !c.IsMapLookup(v.at) && v.at.ParentEdgeKind() != edge.SwitchStmt_Tag || !c.NothingFollows(v.at) {
 		return false
 	}
 	c.e.Replace(v.at.Node(), "string("+v.text+")")

@@ -151,7 +151,7 @@ func (c *conversion) convertOnce(v view) bool {
 	if v.bytes && !v.fresh {
 		v.text = "append([]byte{}, " + v.text + "...)" // a copy, and never nil
 	}
-	if v.steps == 1 && !c.Dissolves(v.at, v.at.Node().(ast.Expr)) {
+	if !c.NothingFollows(v.at) {
 		return false
 	}
 	c.e.ReplaceExpr(v.at, v.text)

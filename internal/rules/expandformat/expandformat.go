@@ -16,7 +16,7 @@ Before:
 
 After:
 
-	b := make([]byte, 0, 96) // stays on the stack
+	b := make([]byte, 0, 128) // stays on the stack
 	b = append(b, region...)
 	b = append(b, '/')
 	b = strconv.AppendUint(b, tenant, 10)

@@ -42,6 +42,16 @@ func (t *text) readsLate() (late bool) {
 	return late
 }
 
+// keepTiming blocks the edit if it matters whether the chosen operands are read before or after
+// the later calls of the statement. Only the operands of a call are sure to be read before.
+func (t *text) keepTiming(chosen func(*part) bool) {
+	for _, p := range t.parts {
+		if p.x != nil && chosen(p) && (t.fromBytes(p) || !t.Sequenced(p.x)) && !t.NothingFollows(t.at) {
+			t.e.Block("a later call in the statement might change an operand")
+		}
+	}
+}
+
 // isVariable reports whether x is a name, or a field or an element of one, but not of a map.
 func (t *text) isVariable(x ast.Expr) bool {
 	switch x := ast.Unparen(x).(type) {

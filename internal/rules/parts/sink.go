@@ -111,7 +111,13 @@ func (t *text) takeApart(x ast.Expr) bool {
 func (t *text) concatenation() string {
 	sum := t.at.Node().(*ast.BinaryExpr)
 	outer, _ := t.at.UnparenEnclosing().Parent().Node().(*ast.BinaryExpr)
-	if sum.Op != token.ADD || outer != nil && outer.Op == token.ADD || !t.takeApart(sum) || t.allFree() {
+	if sum.Op != token.ADD || outer != nil && outer.Op == token.ADD || !t.takeApart(sum) {
+		return ""
+	}
+	if t.isKey() {
+		return t.toKey()
+	}
+	if t.allFree() {
 		return ""
 	}
 	if t.origin != Formatted && (t.appendsInLoop() || !t.hasAnchor() || !t.hasNumber() && t.origin != Encoded) {
@@ -138,8 +144,8 @@ func (t *text) length(x ast.Expr) string {
 		return ""
 	}
 	t.origin = Concatenated
-	if !t.Pure(x) {
-		t.e.Block("an operand has side effects")
+	if !t.Pure(x) || !t.Dissolves(t.at, x) {
+		t.e.Block("a call in the statement might change an operand")
 	}
 	t.e.ReplaceExpr(t.at, strings.Join(terms, " + "))
 	return "add the lengths instead of the strings"

@@ -46,7 +46,7 @@ func (t *text) flatten(x ast.Expr, nested bool) {
 func (t *text) flattenCall(call *ast.CallExpr) bool {
 	name := t.Callee(call)
 	if strings.HasPrefix(name, "fmt.Sprint") {
-		return t.format(call, call.Args, len(t.parts) > 0 || call != t.at.Node())
+		return t.format(call, call.Args, true)
 	}
 	p, origin := t.libraryPart(name, call)
 	if operand, ok := t.Conversion(call); ok && t.TypesInfo.Types[call].Value == nil && rule.IsString(t.TypesInfo.TypeOf(call)) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -13,6 +13,8 @@ import (
 
 	"github.com/hone/hone/internal/rules/rule"
 )
+
+const stackSummary = "append the parts to a buffer on the stack"
 
 const noAnchor = "the text is not made once at the start of a statement, where a buffer could be filled"
 
@@ -48,15 +50,18 @@ func (t *text) toString(wrapper string) string {
 	if t.at.UnparenEnclosing().ParentEdgeKind() == edge.ExprStmt_X {
 		return ""
 	}
+	if wrapper == "%s" && t.isKey() {
+		return t.toKey()
+	}
 	needsBuffer := t.readsLate() && !t.allVerbatim() ||
 		slices.ContainsFunc(t.parts, func(p *part) bool { return p.width != 0 || p.format == 'X' || t.needsAddress(p) })
 	profits := len(t.parts) > 1 && !t.allFree() && !t.appendsInLoop()
 	if needsBuffer || profits && t.hasAnchor() {
 		t.e.Replace(t.at.Node(), fmt.Sprintf(wrapper, "string("+t.stage()+")"))
-		return "append the parts to a buffer on the stack"
+		return stackSummary
 	}
-	if wrapper == "%s" && !t.Dissolves(t.at, t.operands()...) {
-		t.e.Block("a later call in the statement might change an operand")
+	if wrapper == "%s" {
+		t.keepTiming(func(*part) bool { return true })
 	}
 	var terms []string
 	for _, p := range t.parts {
@@ -98,12 +103,19 @@ func (t *text) stage() string {
 	return t.fill(func(*part) bool { return false }, func() string { return fmt.Sprintf("make([]byte, 0, %d)", t.capacity()) })
 }
 
+// capacity leaves room for long strings: unused stack costs little, and growing costs an allocation.
 func (t *text) capacity() int {
 	size := 0
 	for _, p := range t.parts {
 		size += t.guess(p)
+		if p.kind == verbatim && p.method == "" && t.TypesInfo.Types[p.x].Value == nil {
+			size += 48
+		}
 	}
-	return (size + 31) &^ 31
+	if size > 1024 {
+		return (size + 255) &^ 255
+	}
+	return max(32, 1<<bits.Len(uint(max(size, 1)-1)))
 }
 
 // fill evaluates the operands that need asks for, and appends the parts to a new variable.
@@ -112,6 +124,9 @@ func (t *text) fill(need func(*part) bool, initial func() string) string {
 	if !ok {
 		t.e.Block(noAnchor)
 		return ""
+	}
+	if !t.Sequenced(t.at.Node().(ast.Expr)) {
+		t.keepTiming(func(p *part) bool { return !p.nested })
 	}
 	b := t.bufferName()
 	lines := append(t.evaluate(need), b+" := "+initial())
@@ -133,85 +148,4 @@ func (t *text) appendAll(b, first string) []string {
 		lines, first = append(lines, b+" = "+t.appendTo(first, p)), b
 	}
 	return lines
-}
-
-// toBytes replaces []byte(text) by one allocation of about the right size.
-func (t *text) toBytes() string {
-	if t.allFree() {
-		return "" // the compiler concatenates straight into the slice
-	}
-	measured := func(p *part) bool { return p.kind == verbatim || p.kind >= quoted }
-	need := func(p *part) bool { return measured(p) && p.method == "" && !t.isCheap(p.x) }
-	initial := func() string {
-		fixed, terms := 0, ""
-		for _, p := range t.parts {
-			if !measured(p) || p.method != "" || p.width != 0 {
-				fixed += t.guess(p)
-				continue
-			}
-			switch length := "len(" + t.value(p) + ")"; p.kind {
-			case hexed:
-				terms += "+2*" + length
-			case base64ed:
-				terms += "+" + t.e.Operand(p.enc, tightest) + ".EncodedLen(" + length + ")"
-			case quoted:
-				terms, fixed = terms+"+"+length, fixed+8
-			default:
-				terms += "+" + length
-			}
-		}
-		return "make([]byte, 0, " + strings.TrimPrefix(fmt.Sprint(fixed, terms), "0+") + ")"
-	}
-	if p := t.parts[0]; len(t.parts) == 1 && !need(p) && !t.needsAddress(p) {
-		t.e.Replace(t.at.Node(), t.appendTo(initial(), p))
-	} else {
-		// The size reads the operands before any part is appended, so effects must come first.
-		t.e.Replace(t.at.Node(), t.fill(func(p *part) bool { return need(p) || t.impure(p) }, initial))
-	}
-	return "append the parts to one slice, without a string between"
-}
-
-// toSlice replaces a call that appends the text to dst.
-func (t *text) toSlice(dst ast.Expr) string {
-	const summary = "append the parts one by one, without a string between"
-	if len(t.parts) == 0 || !rule.IsBytes(t.TypesInfo.TypeOf(dst)) && !t.TypesInfo.Types[dst].IsNil() ||
-		t.at.UnparenEnclosing().ParentEdgeKind() == edge.ExprStmt_X {
-		return ""
-	}
-	if !t.isCheap(dst) || !t.Stable(dst) && slices.ContainsFunc(t.parts, t.impure) {
-		t.e.Block("an operand might change the slice that is appended to")
-	}
-	target := t.e.Text(dst)
-	if t.TypesInfo.Types[dst].IsNil() {
-		target = "[]byte(nil)"
-	}
-	assign, _ := t.at.Parent().Node().(*ast.AssignStmt)
-	switch p := t.parts[0]; {
-	case len(t.parts) == 1 && !t.fromBytes(p):
-		if !t.Dissolves(t.at, dst) {
-			t.e.Block("a later call in the statement might change the slice")
-		}
-		t.e.Replace(t.at.Node(), t.appendTo(target, p))
-	case slices.ContainsFunc(t.parts, t.fromBytes):
-		// The bytes might lie in the spare capacity of dst, where appending would overwrite them.
-		t.e.Replace(t.at.Node(), "append("+target+", "+t.stage()+"...)")
-	case assign != nil && assign.Tok == token.ASSIGN && len(assign.Lhs) == 1 && rule.InList(t.at.Parent()) &&
-		t.isVariable(dst) && types.ExprString(assign.Lhs[0]) == types.ExprString(dst):
-		private := t.private(dst)
-		lines := t.evaluate(func(p *part) bool { return !t.isVariable(p.x) && !t.isInert(p.x) || !private && !t.Total(p.x) })
-		t.e.Replace(assign, strings.Join(append(lines, t.appendAll(target, target)...), "\n"))
-	default:
-		t.e.Replace(t.at.Node(), t.fill(func(p *part) bool { return !t.isInert(p.x) }, func() string { return target }))
-	}
-	return summary
-}
-
-// isInert reports whether x cannot panic, and reads no slice, whose length or bytes may be changing.
-func (t *text) isInert(x ast.Expr) bool {
-	for n := range ast.Preorder(x) {
-		if x, ok := n.(ast.Expr); ok && t.TypesInfo.TypeOf(x) != nil && isBytes(t.TypesInfo.TypeOf(x)) {
-			return false
-		}
-	}
-	return t.Total(x)
 }

@@ -28,6 +28,9 @@ func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal st
 	if !ok {
 		return "the format is not constant"
 	}
+	if _, imported := ast.Unparen(format).(*ast.SelectorExpr); imported {
+		return "the format belongs to another package"
+	}
 	next, used, reordered := 0, make([]bool, len(args)), false
 	for {
 		before, after, found := strings.Cut(rest, "%")

@@ -119,7 +119,7 @@ func (t *text) heapBuffer() string {
 		if len(t.operands()) < 2 {
 			t.e.Block("a buffer for this writer would be on the heap, and cost more than fmt's own")
 		}
-		return t.stage()
+		return t.fillToMeasure()
 	}
 	b := t.e.Local("line", "b", "buf")
 	t.e.InsertBefore(rule.Labeled(loop).Node(), fmt.Sprintf("%s := make([]byte, 0, %d)", b, t.capacity()))

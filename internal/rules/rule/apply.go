@@ -77,9 +77,8 @@ type plan struct {
 }
 
 type givenName struct {
-	name   string
-	site   Site
-	global bool
+	freshName
+	name, file string
 }
 
 type filePlan struct {
@@ -133,22 +132,22 @@ func (p *plan) choose(n freshName, s Site, users []Site) string {
 		if i < len(n.wishes) {
 			name = n.wishes[i]
 		}
-		if !p.clashes(name, s, n.global) && !slices.ContainsFunc(users, func(user Site) bool { return user.patch.taken(name) }) {
-			p.given = append(p.given, givenName{name, s, n.global})
+		if !p.clashes(name, s, n) && !slices.ContainsFunc(users, func(user Site) bool { return user.patch.taken(name) }) {
+			p.given = append(p.given, givenName{n, name, s.File})
 			return name
 		}
 	}
 }
 
-func (p *plan) clashes(name string, s Site, global bool) bool {
+func (p *plan) clashes(name string, s Site, n freshName) bool {
 	for _, other := range p.sites {
 		if other.Package == s.Package && slices.ContainsFunc(other.patch.imports, func(i importSpec) bool { return i.name == name }) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(p.given, func(g givenName) bool {
-		sameFunction := g.site.File == s.File && g.site.patch.function == s.patch.function
-		return g.name == name && filepath.Dir(g.site.File) == filepath.Dir(s.File) && (global || g.global || sameFunction)
+		nested := g.file == s.File && g.block.start < n.block.end && n.block.start < g.block.end
+		return g.name == name && filepath.Dir(g.file) == filepath.Dir(s.File) && (n.global || g.global || nested)
 	})
 }
 

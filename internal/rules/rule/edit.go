@@ -8,6 +8,7 @@ import (
 	"go/printer"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -174,7 +175,7 @@ func (e *Edit) DeleteWith(n ast.Node, comments ...*ast.CommentGroup) {
 // the code that its preconditions rest on and that another rule might rewrite.
 func (e *Edit) Claim(nodes ...ast.Node) {
 	for _, n := range nodes {
-		e.patch.claims = append(e.patch.claims, splice{start: e.tokens.Offset(n.Pos()), end: e.tokens.Offset(n.End())})
+		e.patch.claims = append(e.patch.claims, e.extent(n))
 	}
 }
 
@@ -187,6 +188,21 @@ func (e *Edit) splice(start, end token.Pos, text string, order order) {
 }
 
 func (e *Edit) line(pos token.Pos) int { return e.tokens.PositionFor(pos, false).Line }
+
+// block returns the extent of the innermost block that holds all the edit's changes to the function.
+func (e *Edit) block() splice {
+	for c := range e.at.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil), (*ast.CommClause)(nil)) {
+		extent := e.extent(c.Node())
+		if !slices.ContainsFunc(e.patch.splices, func(s splice) bool { return s.start <= extent.start || s.end > extent.end }) {
+			return extent
+		}
+	}
+	return e.extent(e.decl.Node())
+}
+
+func (e *Edit) extent(n ast.Node) splice {
+	return splice{start: e.tokens.Offset(n.Pos()), end: e.tokens.Offset(n.End())}
+}
 
 // Done records the site, with a summary in the imperative: "compile the pattern once".
 func (e *Edit) Done(summary string, args ...any) {
@@ -207,7 +223,10 @@ func (e *Edit) Done(summary string, args ...any) {
 	s.Package, s.Function = p.Pkg.Path(), p.functionName(e.decl.Node())
 	s.File, s.Line, s.Column = position.Filename, position.Line, position.Column
 	if s.Blocked == "" {
-		e.patch.size, e.patch.function = e.tokens.Size(), e.tokens.Offset(e.decl.Node().Pos())
+		e.patch.size = e.tokens.Size()
+		for i := range e.patch.names {
+			e.patch.names[i].block = e.block()
+		}
 		e.patch.taken = e.takenNames()
 		s.patch = new(e.patch)
 		p.Report(analysis.Diagnostic{Pos: node.Pos(), End: node.End(), Message: s.Summary})

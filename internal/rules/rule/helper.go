@@ -57,7 +57,7 @@ func (e *Edit) Scratch(typ string, wishes ...string) string {
 	body, _ := Function(e.at).LastChild()
 	h := helper{offset: e.tokens.Offset(e.topOf(body.Node().(*ast.BlockStmt)))}
 	h.key = fmt.Sprint(e.tokens.Name(), h.offset, typ)
-	h.name = freshName{placeholder: fmt.Sprintf("ǃscratch%xǃ", typ), wishes: wishes}
+	h.name = freshName{placeholder: fmt.Sprintf("ǃscratch%xǃ", typ), wishes: wishes, block: e.extent(body.Node())}
 	h.source = "var " + h.name.placeholder + " " + typ + "\n"
 	e.patch.helpers = append(e.patch.helpers, h)
 	return h.name.placeholder

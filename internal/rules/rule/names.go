@@ -138,7 +138,7 @@ func (e *Edit) fresh(wishes []string, global bool) string {
 		wishes = []string{"value"}
 	}
 	placeholder := fmt.Sprintf("ǃhone%dǃ", len(e.patch.names)) // an identifier, so that text still parses
-	e.patch.names = append(e.patch.names, freshName{placeholder, wishes, global})
+	e.patch.names = append(e.patch.names, freshName{placeholder: placeholder, wishes: wishes, global: global})
 	return placeholder
 }
 

@@ -140,9 +140,12 @@ func (p *Pass) Sequenced(x ast.Expr) bool {
 // Dissolves reports whether the call at the cursor can become a plain expression of the operands.
 // A call reads them before any later call of its statement is made; an expression need not.
 func (p *Pass) Dissolves(at Cursor, operands ...ast.Expr) bool {
-	if !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.Sequenced(x) }) {
-		return true
-	}
+	return !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !p.Sequenced(x) }) || p.NothingFollows(at)
+}
+
+// NothingFollows reports whether no call with effects can come between the place of the expression
+// at the cursor and the use of its value, so that it does not matter when it reads memory.
+func (p *Pass) NothingFollows(at Cursor) bool {
 	for c := at; ; c = c.Parent() {
 		if _, ok := c.Node().(ast.Stmt); ok || c.ParentEdgeKind() == edge.File_Decls {
 			return true

@@ -37,14 +37,13 @@ func (s Span) Contains(file string, line int) bool {
 
 // A patch is the edit of one site. All of it lies in the site's file.
 type patch struct {
-	size     int // of the file that the offsets refer to
-	splices  []splice
-	claims   []splice // ranges that no other site may change at the same time
-	imports  []importSpec
-	names    []freshName
-	helpers  []helper
-	function int               // offset of the enclosing declaration
-	taken    func(string) bool // names that mean something there already
+	size    int // of the file that the offsets refer to
+	splices []splice
+	claims  []splice // ranges that no other site may change at the same time
+	imports []importSpec
+	names   []freshName
+	helpers []helper
+	taken   func(string) bool // names that mean something there already
 }
 
 // A splice replaces the bytes from start to end.
@@ -71,6 +70,7 @@ type freshName struct {
 	placeholder string
 	wishes      []string
 	global      bool
+	block       splice // the extent in which a local one may be visible
 }
 
 // Blocked records that the code at the cursor has the rule's shape but fails a precondition.

@@ -21,9 +21,9 @@ After:
 	sb.WriteString(value)
 
 It covers a concatenation or a strconv result that is written to a strings.Builder, bytes.Buffer or
-bufio.Writer, appended to a slice, converted to []byte or measured with len, and numbers that are
-converted only to be concatenated. Operands that might panic or look at the destination are
-evaluated before the first write.
+bufio.Writer, appended to a slice, converted to []byte, looked up in a map or measured with len,
+and numbers that are converted only to be concatenated. Operands that might panic or look at the
+destination are evaluated before the first write.
 `
 
 // Rule is the write-parts rule.

@@ -4,7 +4,8 @@
 // It compares results, panics, and the arguments after the call; nil differs from empty. Results
 // are looked at again after all the calls, in case they share memory. An io.Writer or a function
 // that is passed in records each call. An int is small, so that it can be a size or a count; the
-// integers with a width take their extreme values too.
+// integers with a width take their extreme values too. The old version may have been called before,
+// so a result must not depend on earlier calls.
 package twin
 
 import (

@@ -3,6 +3,7 @@ package shapes
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"io"
 	"strconv"
 	"strings"
@@ -58,3 +59,16 @@ func Append(dst []byte, p pair, n int64) []byte {
 func Key(host string, port int) string { return host + ":" + strconv.Itoa(port) }
 
 func Plain(a, b string) string { return a + b }
+
+func Lookup(routes map[string]int, method, path string) int { return routes[method+" "+path] }
+
+func Cached(cache map[string]int, p pair) int {
+	key := p.key + "/" + p.value
+	if n, ok := cache[key]; ok {
+		return n
+	}
+	cache[key] = len(cache)
+	return -1
+}
+
+func Digest(p pair) [32]byte { return sha256.Sum256([]byte(p.key + ":" + p.value)) }
