@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -71,4 +72,22 @@ func BenchmarkCPUAgainstSIPp(b *testing.B) {
 // BenchmarkMemoryAgainstSIPp gives the peak resident memory with 20,000 calls open at once.
 func BenchmarkMemoryAgainstSIPp(b *testing.B) {
 	compare(b, "MiB", func(u usage) float64 { return u.mebibytes }, "u1", 20000, "-d", 5000)
+}
+
+// BenchmarkResponseTimes gives the median that a client reports at 5,000 calls a second,
+// with and without batching on each side.
+func BenchmarkResponseTimes(b *testing.B) {
+	for _, batch := range []struct{ client, server int }{{0, 0}, {2, 0}, {2, 2}} {
+		b.Run(fmt.Sprintf("client=%dms/server=%dms", batch.client, batch.server), func(b *testing.B) {
+			var sum float64
+			for b.Loop() {
+				server, addr := sipload(b).serve(b, "u1", "-sf", briskServer(b), "-m", 10000, "-batch", batch.server)
+				client := sipload(b).start(b, addr, "-r", 5000, "-m", 10000, "-batch", batch.client, "-summary_json", "-")
+				sum += client.wantExit(0).summary().RTD["1"].P50
+				server.wantExit(0)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(1000*sum/float64(b.N), "median-µs")
+		})
+	}
 }

@@ -91,9 +91,6 @@ func loadScenario(o *options.Options) (*scenario.Scenario, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.Ignored > 0 {
-			say("%s: an empty line ends the file, so the %d rows after it are not used", path, f.Ignored)
-		}
 		o.Scenario.Files = append(o.Scenario.Files, f)
 	}
 	for name, field := range o.Indexes {
@@ -115,7 +112,11 @@ func loadScenario(o *options.Options) (*scenario.Scenario, error) {
 
 // checkFit refuses flags that the scenario could not honor, and reports what it will pass over.
 func checkFit(o *options.Options, sc *scenario.Scenario) error {
-	for _, warning := range sc.Warnings {
+	warnings := sc.Warnings
+	for _, f := range o.Scenario.Files {
+		warnings = append(warnings, f.Warnings()...)
+	}
+	for _, warning := range warnings {
 		say("%s", warning)
 	}
 	switch {
@@ -165,6 +166,9 @@ func (r *run) execute() int {
 	}
 	result := r.supervise(signals)
 	last := r.engine.Snapshot()
+	if result == nil && r.scenario.IsClient() && r.options.Transport.Protocol != transport.UDP {
+		time.Sleep(transport.CloseDelay)
+	}
 	r.network.Close()
 	if result != nil {
 		r.traces.Warning(result.Error(), nil)

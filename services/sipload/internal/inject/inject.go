@@ -29,8 +29,11 @@ const (
 type File struct {
 	Path  string
 	Order Order
-	// Ignored counts the rows after the first empty line, which ends the file.
-	Ignored int
+
+	// ignored counts the rows after the first empty line, which ends the file.
+	ignored int
+	// width is the most fields in a row, and needed the most that the scenario reads.
+	width, needed int
 
 	rows   []string
 	seed   uint64
@@ -60,13 +63,13 @@ func Parse(path, text string) (*File, error) {
 	ended := false
 	for line := range strings.SplitSeq(rest, "\n") {
 		switch {
-		case line == "":
+		case strings.TrimSpace(line) == "":
 			ended = true
 		case line[0] == '#':
 		case ended:
-			f.Ignored++
+			f.ignored++
 		default:
-			f.rows = append(f.rows, line)
+			f.rows, f.width = append(f.rows, line), max(f.width, 1+strings.Count(line, ";"))
 		}
 	}
 	if len(f.rows) == 0 {
@@ -97,6 +100,20 @@ func (f *File) parseHeading(line string) error {
 		*settings[m[1]] = n
 	}
 	return nil
+}
+
+// Need notes, while a scenario loads, that it reads a field.
+func (f *File) Need(field int) { f.needed = max(f.needed, field+1) }
+
+// Warnings says how the file is probably not what its author meant.
+func (f *File) Warnings() (warnings []string) {
+	if f.ignored > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s: an empty line ends the file, so the %d rows after it are not used", f.Path, f.ignored))
+	}
+	if f.needed > f.width {
+		warnings = append(warnings, fmt.Sprintf("%s: [field%d] is always empty, as no row has so many fields; only ; separates them", f.Path, f.needed-1))
+	}
+	return warnings
 }
 
 // Files are the files of one run. The first is the default.

@@ -55,6 +55,14 @@ func TestRandomRowsAreSteadyAndSpread(t *testing.T) {
 	}
 }
 
+func TestWarnings(t *testing.T) {
+	f := load(t, "SEQUENTIAL\na,b\n \nc\n")
+	f.Need(1)
+	if w := f.Warnings(); len(w) != 2 || !strings.Contains(w[0], "the 1 rows after it") || !strings.Contains(w[1], "[field1] is always empty") {
+		t.Errorf("%q", w)
+	}
+}
+
 func TestErrorsGiveTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"a;b\n":                    "f.csv:1: the first line must say",

@@ -14,6 +14,7 @@ package sip
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/hone/hone/services/internal/pool"
 )
@@ -29,6 +30,9 @@ var (
 )
 
 const version = "SIP/2.0"
+
+// usualSize is the least that a pooled message can hold.
+const usualSize = 512
 
 // span is a range of a message's bytes. Offsets keep an open call small and give
 // the collector nothing to scan.
@@ -65,6 +69,9 @@ func parse(data []byte, hasStartLine bool) (*Message, error) {
 		return nil, ErrTooLarge
 	}
 	m := messages.Get()
+	if cap(m.text) < len(data) {
+		m.text = slices.Grow([]byte(nil), max(len(data), usualSize)) // append would double it, for as long as a call keeps it
+	}
 	*m = Message{text: append(m.text[:0], skipLineEnds(data)...), headers: m.headers[:0]}
 	if err := m.index(hasStartLine); err != nil {
 		m.Release()

@@ -124,6 +124,7 @@ func compileField(number, text string, scope Scope) (part, error) {
 	if p.file, err = scope.Files.Find(params["file"]); err != nil {
 		return part{}, err
 	}
+	p.file.Need(p.index)
 	if line, ok := params["line"]; ok {
 		row, err := Text(line, scope)
 		p.args = []*Template{row}

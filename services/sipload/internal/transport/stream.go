@@ -160,6 +160,6 @@ func (s *stream) LocalAddr() netip.AddrPort {
 	return s.local
 }
 
-func (s *stream) Close() { s.cancel(net.ErrClosed) }
+func (s *stream) Close() { time.AfterFunc(CloseDelay, func() { s.cancel(net.ErrClosed) }) }
 
 func (s *stream) isClosed() bool { return s.ctx.Err() != nil }

@@ -47,9 +47,13 @@ type Conn interface {
 	// of Connected or Closed.
 	Ready() bool
 	LocalAddr() netip.AddrPort
-	// Close closes the Conn once what is queued has been written.
+	// Close closes a socket now, and a connection after CloseDelay.
 	Close()
 }
+
+// CloseDelay is how long a connection should outlive its last call. SIPp fails a call
+// whose connection closes before it has moved on from sending its final response.
+const CloseDelay = 200 * time.Millisecond
 
 // MaxTrain is the most datagrams in a train.
 const MaxTrain = 40
