@@ -28,8 +28,9 @@ type Package struct {
 	changed  map[string]bool // those, and the functions that use edited data
 	uses     map[string][]string
 	users    map[string][]string
-	distance map[string]int // to the nearest edit, for all that depends on one
-	public   map[string]int // likewise, from the nearest exported function
+	distance map[string]int            // to the nearest edit, for all that depends on one
+	public   map[string]int            // likewise, from the nearest exported function
+	below    map[string]map[string]int // what each declaration depends on, once asked
 	tests    []testDecl
 }
 
@@ -44,7 +45,7 @@ type Func struct {
 
 // Analyze compares the versions of a package that two variants hold.
 func Analyze(before, after *variant.Variant, oldPkg, newPkg *packages.Package) (*Package, error) {
-	p := &Package{edited: map[string]bool{}, uses: map[string][]string{}, users: map[string][]string{}}
+	p := &Package{edited: map[string]bool{}, uses: map[string][]string{}, users: map[string][]string{}, below: map[string]map[string]int{}}
 	var err error
 	if p.Old, err = newSide(before, oldPkg); err != nil {
 		return nil, err
@@ -282,7 +283,10 @@ var errorInterface = types.Universe.Lookup("error").Type().Underlying().(*types.
 
 // Reaches reports whether one declaration depends on another.
 func (p *Package) Reaches(from, to string) bool {
-	_, ok := reach(p.uses, from)[to]
+	if p.below[from] == nil {
+		p.below[from] = reach(p.uses, from)
+	}
+	_, ok := p.below[from][to]
 	return ok
 }
 
