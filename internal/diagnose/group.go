@@ -272,11 +272,11 @@ func (g *group) largestShare() float64 {
 func (g *group) mainGauge(bound report.Bound) *gauge {
 	weighs := func(gauge *gauge) float64 {
 		weight, cost := gauge.weight, g.amountIn(gauge)
+		if gauge.Kind == profile.Heap && gauge.metric != report.InuseSpace && (bound == report.BoundGC && g.cause != report.Quadratic && g.cause != report.Compute || g.cause == report.Escape || g.cause == report.Allocation) {
+			weight = max(weight, 2)
+		}
 		if cost.isChance() {
 			weight /= 1e6
-		}
-		if gauge.Kind == profile.Heap && (bound == report.BoundGC && g.cause != report.Quadratic && g.cause != report.Compute || g.cause == report.Escape || g.cause == report.Allocation) {
-			weight *= 50
 		}
 		if gauge.metric == report.AllocObjects {
 			weight *= 1.5 // the collector's work follows the number of objects more closely than their size

@@ -40,15 +40,30 @@ func (s *scaler) count(ctx context.Context, binary *workload.TestBinary, p *poin
 	return result, nil
 }
 
-// busiest returns the count of the most executed block that has a part on a line of a step's file.
-func (c counts) busiest(step diagnose.Step, line int) float64 {
+// blocksBeside returns the blocks of a step's file, in the order of the source.
+func (c counts) blocksBeside(step diagnose.Step) []cover.ProfileBlock {
+	return c[step.Package+"/"+path.Base(step.File)]
+}
+
+// busiest returns the count of the most executed block that has a part on a step's line.
+func (c counts) busiest(step diagnose.Step) float64 {
 	most := 0
-	for _, block := range c[step.Package+"/"+path.Base(step.File)] {
-		if block.StartLine <= line && line <= block.EndLine {
+	for _, block := range c.blocksBeside(step) {
+		if block.StartLine <= step.Line && step.Line <= block.EndLine {
 			most = max(most, block.Count)
 		}
 	}
 	return float64(most)
+}
+
+// reached returns how often a step's line is reached: the count of the first block on it, and not that of a closure which follows.
+func (c counts) reached(step diagnose.Step) float64 {
+	for _, block := range c.blocksBeside(step) {
+		if block.StartLine <= step.Line && step.Line <= block.EndLine {
+			return float64(block.Count)
+		}
+	}
+	return 0
 }
 
 // calls returns how often a step's function is entered: the count of its first block.
@@ -57,7 +72,7 @@ func (c counts) calls(step diagnose.Step) float64 {
 		return 0
 	}
 	start := step.Syntax.Line(step.Syntax.DeclAt(step.Line).Pos())
-	for _, block := range c[step.Package+"/"+path.Base(step.File)] {
+	for _, block := range c.blocksBeside(step) {
 		if block.StartLine >= start {
 			return float64(block.Count)
 		}

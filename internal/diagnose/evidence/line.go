@@ -258,7 +258,7 @@ func reflection(f Frame, call *ast.CallExpr) Explanation {
 	return e
 }
 
-// matching quotes the pattern of a regular expression that was compiled once.
+// matching names a regular expression that was compiled once, and quotes its pattern if that is at hand.
 func matching(f Frame, call *ast.CallExpr) Explanation {
 	v := varOf(f.Func, receiverOf(f.Func, call))
 	for _, init := range f.Info.InitOrder {
@@ -266,7 +266,7 @@ func matching(f Frame, call *ast.CallExpr) Explanation {
 			return Explanation{Summary: fmt.Sprintf("%s runs the regular expression %s", text(call.Fun), text(compile.Args[0]))}
 		}
 	}
-	return Explanation{}
+	return Explanation{Summary: text(call.Fun) + " runs a regular expression"}
 }
 
 // search recognizes a linear search that no loop of the user's repeats.

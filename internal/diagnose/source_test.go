@@ -1,0 +1,73 @@
+package diagnose
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/record"
+	"github.com/hone/hone/internal/report"
+)
+
+func TestOnlyTheTimedPartOfABenchmarkIsHot(t *testing.T) {
+	shop := func(text string) string { return " " + at(t, "shop", "shop.go", text) }
+	test := func(text string) string { return " " + at(t, "shop", "shop_test.go", text) }
+	const compile = " regexp.compile regexp.MustCompile"
+	before, timed := compile+shop(`^\w+$`)+test("NewCart"), compile+shop(`^\d+$`)+test(`Valid("1")`)
+	recording := recordingOf(record.FromBenchmark,
+		build(profile.CPU, "500"+before, "150"+timed, "150"+compile+shop("MustCompile(pattern)")+test(`Valid("1")`), "200 strings.Repeat"+test("Repeat")),
+		build(profile.Heap, "9000"+before))
+	recording.Workloads[0].PerOp = map[string]float64{"ns/op": 1000}
+	result := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{Page: true})
+
+	if len(result.Sites) != 1 || result.Sites[0].Function != "example.com/shop.Valid" || result.Sites[0].Share != 0.3 || len(result.Sites[0].Workloads) != 1 {
+		t.Errorf("sites: %+v", result.Sites)
+	}
+	if got, want := outline(result.Findings), []string{"repeated-setup shop.Valid", "repeated-setup shop.Matches"}; !slices.Equal(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+	valid, matches := result.Findings[0], result.Findings[1]
+	if valid.Rule == "" || valid.File != "shop.go" || valid.Source == "" || valid.Costs[0].PerOp != 300e-9 {
+		t.Errorf("got %+v", valid)
+	}
+	if matches.Rule != "" || matches.Blocked == "" {
+		t.Errorf("a pattern that varies has rule %q, blocked by %q", matches.Rule, matches.Blocked)
+	}
+	if got, want := outline(result.Setup), []string{"repeated-setup shop.NewCart", "string-building shop.BenchmarkValid"}; !slices.Equal(got, want) {
+		t.Errorf("set-up: got %q, want %q", got, want)
+	}
+	if listing := result.Listings[0]; listing.Function != valid.Function || listing.Lines[1].Number != valid.Line || listing.Lines[1].Shares[report.CPU] != 0.3 {
+		t.Errorf("listing: %+v", listing)
+	}
+}
+
+func TestTheSourceExplainsALine(t *testing.T) {
+	shop := func(text string) string { return " " + at(t, "shop", "shop.go", text) }
+	recording := recordingOf(record.FromLive,
+		build(profile.CPU, "300 encoding/json.(*Encoder).Encode"+shop("NewEncoder"), "200 runtime.mapassign_faststr"+shop("next[name]"), "400"+collector),
+		build(profile.Heap, "40000"+shop("var head"), "30000"+shop("next := make"), "9000 fmt.Sprintf"+shop("cart:"), "6000"+shop("user:")),
+		build(profile.Mutex, "900 sync.(*Mutex).Unlock"+shop("NewEncoder")),
+		build(profile.Block, "900 sync.(*Mutex).Lock"+shop("for the counter")))
+	recording.Workloads[0].Snapshots = snapshots(profile.Goroutine, " runtime.gopark runtime.chansend1"+shop("c.done <-"), "100", "200", "300")
+	findings := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}).Findings
+
+	for want, parts := range map[string][]string{
+		"leak shop.(*Cart).Watch":      {"go c.report()", "100 → 200 → 300", "where they wait"},
+		"contention shop.(*Cart).Save": {"for the encoder", "Cart.mu", "runs while", "holds it", "waits for it: c.mu.Lock() // for the counter"},
+		"reflection shop.(*Cart).Save": {"walks Cart", "easyjson", "Items is a map of interfaces"},
+		"escape shop.Header":           {"head moves to the heap", "w.Write(head[:]) (call parameter)"},
+		"copying shop.Step":            {"the whole map vars"},
+		"formatting shop.cartKey":      {"strconv.AppendInt", "1 other function", "user:%d"},
+	} {
+		i := slices.Index(outline(findings), want)
+		if i < 0 {
+			t.Errorf("%s is not among %q", want, outline(findings))
+			continue
+		}
+		text := findings[i].Source + "\n" + findings[i].Summary + "\n" + findings[i].Advice
+		for _, related := range findings[i].Related {
+			text += "\n" + related.Note + ": " + related.Source
+		}
+		wantText(t, text, parts...)
+	}
+}
