@@ -18,7 +18,8 @@ func (s *session) flagSet(cmd *command) (*flag.FlagSet, job) {
 	flags.StringVar(&s.dir, "C", "", "change to `dir` first")
 	flags.StringVar(&s.tags, "tags", "", "build with these comma-separated `tags`")
 	flags.StringVar(&s.format, "format", "", "write the report as `text`, "+strings.Join(cmd.formats()[1:], ", "))
-	flags.StringVar(&s.reportFile, "report", "", "write the report to `file`, not to standard output")
+	flags.StringVar(&s.reportFile, "report", "", "write the report to `file`, not to standard output; its extension is the default format")
+	flags.BoolVar(&s.open, "open", false, "show the report as a page in the browser")
 	return flags, cmd.define(flags)
 }
 
@@ -50,10 +51,7 @@ func (s *session) parse(cmd *command, args []string) (job, error) {
 		}
 		s.args, args = append(s.args, flags.Arg(0)), flags.Args()[1:]
 	}
-	if s.format != "" && !slices.Contains(cmd.formats(), s.format) {
-		return nil, usageErrorf("%s has no format %q: choose from %s", cmd.name, s.format, strings.Join(cmd.formats(), ", "))
-	}
-	return do, nil
+	return do, s.chooseFormat(cmd)
 }
 
 // selectionFlags declares the flags that choose tests and benchmarks, as go test spells them.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -21,6 +20,9 @@ type session struct {
 	stdout, stderr io.Writer
 
 	dir, tags, format, reportFile string
+	open                          bool
+	// environ is the environment as hone found it, without its private temporary directory.
+	environ []string
 
 	args []string // what is left of the command line without its flags
 	// programArgs follow "--". They are nil only if there was none.
@@ -55,7 +57,11 @@ func (s *session) perform(ctx context.Context, do job) (*report.Report, error) {
 	progress, done := render.NewProgress(s.stderr)
 	defer done()
 	s.progress = progress
-	return do(ctx, s)
+	r, err := do(ctx, s)
+	if r != nil && s.format == "sarif" {
+		r.Dir, r.Root = dir, variant.Root(context.WithoutCancel(ctx), dir)
+	}
+	return r, err
 }
 
 // enter changes to dir, if there is one, and returns the working directory with
@@ -110,18 +116,6 @@ func (s *session) packages() []string {
 	return s.args
 }
 
-func (s *session) write(r *report.Report) error {
-	format := cmp.Or(s.format, "text")
-	if s.reportFile == "" {
-		return render.Write(s.stdout, format, r)
-	}
-	var text bytes.Buffer
-	if err := render.Write(&text, format, r); err != nil {
-		return err
-	}
-	return os.WriteFile(s.reportFile, text.Bytes(), 0o666)
-}
-
 // asksForJSON finds the flag even on a command line that could not be parsed.
 var asksForJSON = regexp.MustCompile(`(^| )--?format[= ]json( |$)`)
 
@@ -130,7 +124,7 @@ func (s *session) fail(args []string, err error) int {
 	e := asError(err)
 	render.Error(s.stderr, e)
 	if s.format == "json" || s.format == "" && asksForJSON.MatchString(strings.Join(args, " ")) {
-		s.format = "json"
+		s.format, s.open = "json", false
 		r := &report.Report{Version: report.Version, Error: e}
 		if s.write(r) != nil {
 			_ = render.Write(s.stdout, s.format, r) // the message is already on standard error

@@ -85,10 +85,11 @@ func changes(r *report.Report, describe func(batch) block) blocks {
 
 // isRewritten reports whether a change that was kept answers a finding.
 func isRewritten(r *report.Report, f report.Finding) bool {
-	return slices.ContainsFunc(r.Changes, func(c report.Change) bool {
-		sameLine := c.File == f.File && c.Line == f.Line
-		return c.Status == report.ChangeKept && (sameLine || c.Rule == f.Rule && c.Function == f.Function)
-	})
+	return slices.ContainsFunc(r.Changes, func(c report.Change) bool { return c.Status == report.ChangeKept && answers(c, f) })
+}
+
+func answers(c report.Change, f report.Finding) bool {
+	return c.Rule == f.Rule && (c.Function == f.Function || c.File == f.File && c.Line == f.Line)
 }
 
 // forFix describes a finding of fix. Advice is only for what is left to do by hand.

@@ -62,7 +62,6 @@ func (figure) isBlock()   {}
 
 // An entry is one item of a list.
 type entry struct {
-	id     string // on the page
 	marker span
 	title  line
 	body   blocks

@@ -75,7 +75,7 @@ func (m *meter) receive(e report.Event) {
 	now := time.Now()
 	if e.Lasting {
 		m.erase()
-		fmt.Fprintln(m.w, strings.Join(verbatim{text: e.Text}.lines(), "\n"))
+		Note(m.w, e.Text)
 		m.step, m.shownAt = report.Event{}, now
 		return
 	}

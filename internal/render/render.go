@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/hone/hone/internal/report"
@@ -22,6 +23,13 @@ func Write(w io.Writer, format string, r *report.Report) error {
 		return err
 	case "json":
 		return writeJSON(w, r)
+	case "markdown":
+		_, err := io.WriteString(w, markdown(markdownOutline(r)))
+		return err
+	case "html":
+		return writePage(w, r)
+	case "sarif":
+		return writeJSON(w, sarif(r))
 	}
 	return report.Errorf("usage", "unknown format %q", format)
 }
@@ -33,7 +41,28 @@ func writeJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// Error prints the one message that says why a job could not be done.
-func Error(w io.Writer, e *report.Error) {
-	fmt.Fprintln(w, "hone:", strings.Join(verbatim{text: strings.TrimSpace(e.Message)}.lines(), "\n"))
+var extensions = map[string]string{
+	".json": "json", ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".sarif": "sarif",
 }
+
+// FormatOf returns the format that a file's extension stands for, if any.
+func FormatOf(path string) string {
+	path = strings.ToLower(path)
+	if strings.HasSuffix(path, ".sarif.json") {
+		return "sarif"
+	}
+	return extensions[filepath.Ext(path)]
+}
+
+// Saved says where the files of a command went, for a user who does not see its report.
+func Saved(w io.Writer, r *report.Report) {
+	fmt.Fprint(w, terminalOf(w).text(blocks{outputs(r), applying(r.Patch)}))
+}
+
+// Note prints a message that is not part of a report.
+func Note(w io.Writer, text string) {
+	fmt.Fprintln(w, strings.Join(verbatim{text: text}.lines(), "\n"))
+}
+
+// Error prints the one message that says why a job could not be done.
+func Error(w io.Writer, e *report.Error) { Note(w, "hone: "+strings.TrimSpace(e.Message)) }

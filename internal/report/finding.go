@@ -62,7 +62,9 @@ type Finding struct {
 	// Blocked is the precondition that keeps a rule from rewriting the line.
 	Blocked string `json:"blocked,omitempty"`
 	// Rule names the rewrite that removes the cost, if there is one.
-	Rule    string   `json:"rule,omitempty"`
+	Rule string `json:"rule,omitempty"`
+	// Diff is that rewrite, unproved. It is filled in only for SARIF.
+	Diff    string   `json:"-"`
 	Callers []Caller `json:"callers,omitempty"`
 	// Related are the other lines with the same cause, and the evidence for it.
 	Related []Location `json:"related,omitempty"`

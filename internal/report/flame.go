@@ -13,7 +13,8 @@ type Flame struct {
 type FlameNode struct {
 	Function string       `json:"function"`
 	Value    float64      `json:"value"`
-	Own      bool         `json:"own,omitempty"` // the user's code, test files aside
+	Before   float64      `json:"before,omitempty"` // in a comparison, the old side's value
+	Own      bool         `json:"own,omitempty"`    // the user's code, test files aside
 	Children []*FlameNode `json:"children,omitempty"`
 }
 

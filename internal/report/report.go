@@ -17,6 +17,8 @@ type Report struct {
 	Command string `json:"command,omitempty"`
 	// Invocation is the command line that repeats the run, without credentials.
 	Invocation []string `json:"invocation,omitempty"`
+	// Dir is the working directory, and Root the folder that the paths in diffs start from. Only SARIF needs them.
+	Dir, Root string `json:"-"`
 
 	Verdict  *Verdict  `json:"verdict,omitempty"`
 	Findings []Finding `json:"findings,omitzero"`

@@ -1,0 +1,201 @@
+package render
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/hone/hone/internal/report"
+)
+
+var (
+	//go:embed page/page.css
+	pageStyle string
+	//go:embed page/flame.js
+	flameScript string
+)
+
+// writePage writes one file that needs nothing else, and whose policy lets it fetch nothing.
+func writePage(w io.Writer, r *report.Report) error {
+	script := strings.ReplaceAll(flameScript, "\r\n", "\n") // a browser hashes it so, however it was checked out
+	digest := sha256.Sum256([]byte(script))
+	policy := "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
+	title := strings.TrimSpace("hone " + r.Command)
+	doc := pageOutline(r).flat()
+
+	nav := el("nav", attrs{"aria-label", "Sections"})
+	for _, b := range doc {
+		if s, ok := b.(section); ok {
+			add(nav, el("a", attrs{"href", "#" + s.id()}, s.title))
+		}
+	}
+	body := el("body", el("header", el("h1", title), nav), el("main", elements(doc)))
+	if len(r.Flames) > 0 {
+		data, err := flameData(r)
+		if err != nil {
+			return err
+		}
+		add(body, el("script", attrs{"type", "application/json", "id", "flame-data"}, data), el("script", script))
+	}
+	head := el("head",
+		el("meta", attrs{"charset", "utf-8"}),
+		el("meta", attrs{"http-equiv", "Content-Security-Policy", "content", policy}),
+		el("meta", attrs{"name", "viewport", "content", "width=device-width, initial-scale=1"}),
+		el("link", attrs{"rel", "icon", "href", "data:,"}),
+		el("title", title), el("style", pageStyle))
+	page := add(&html.Node{Type: html.DocumentNode}, &html.Node{Type: html.DoctypeNode, Data: "html"}, el("html", attrs{"lang", "en"}, head, body), "\n")
+	return html.Render(w, page)
+}
+
+func pageOutline(r *report.Report) blocks {
+	done, undone := checks(r.Proof)
+	return blocks{
+		figure{summaryFigure(r)},
+		section{"Changes", blocks{changes(r, batchFigure)}},
+		section{"Checks", blocks{list{entries: append(done.entries, undone.entries...)}}},
+		section{"Measurements", blocks{measurements(r.Measurements), figure{samplesFigure(r.Measurements)}}},
+		section{"Growth", growthFigures(r)},
+		section{"Flame graph", blocks{figure{flameFigure(r)}}},
+		section{"Findings", blocks{pageFindings(r)}},
+		section{"Source", listingFigures(r)},
+		setup(r),
+		section{"Patch", blocks{patchDiff(r), applying(r.Patch)}},
+		section{"Warnings", blocks{warnings(r)}},
+		section{"Command", blocks{repeating(r), outputs(r)}},
+	}
+}
+
+func summaryFigure(r *report.Report) *html.Node {
+	summary := el("div.summary", elements(unfinished(r)))
+	if l := conclusion(r); !isEmpty(l) {
+		add(summary, el("p.lead", spanElements(l...)))
+	}
+	if v := r.Verdict; v != nil && summary.FirstChild == nil {
+		add(summary, el("p.lead.strong", spanElements(plain.of(boundTitle(v)))), elements(say("%s", v.Summary)))
+	} else {
+		add(summary, elements(verdict(v)))
+	}
+	add(summary, breakdownFigure(r.Verdict), elements(totals(r), noFindings(r), pgo(r.PGO)))
+	if summary.FirstChild == nil {
+		return nil
+	}
+	return summary
+}
+
+// batchFigure sets the diffs of a batch beside its effect.
+func batchFigure(b batch) block {
+	l := b.list()
+	for i, c := range b {
+		l.entries[i].body = append(l.entries[i].body, verbatim{"diff", hunks(c.Diff)})
+	}
+	var measured []report.Measurement
+	for _, c := range b {
+		for _, m := range c.Measurements {
+			if !slices.ContainsFunc(measured, func(n report.Measurement) bool { return n.Package == m.Package && n.Name == m.Name && n.Unit == m.Unit }) {
+				measured = append(measured, m)
+			}
+		}
+	}
+	return figure{el("div.batch", el("div", elements(l)), el("div", elements(b.fate(), measurements(measured)), samplesFigure(measured)))}
+}
+
+// hunks returns a diff of one file without its header.
+func hunks(diff string) string {
+	if i := strings.Index(diff, "\n@@"); i >= 0 && len(parseDiff(diff)) == 1 {
+		return diff[i+1:]
+	}
+	return diff
+}
+
+func pageFindings(r *report.Report) list {
+	return ranked(r.Findings, func(f report.Finding) blocks {
+		links := el("p.links")
+		if i, ok := flameOf(r, f); ok {
+			add(links, el("a.frames", attrs{"href", "#flame-graph", "data-flame", i, "data-function", visible(f.Function)}, "Frames"))
+		}
+		if id, ok := lineID(r, f.File, f.Line); ok {
+			add(links, el("a.source", attrs{"href", "#" + id}, "Source"))
+		}
+		if r.Changes != nil {
+			if isRewritten(r, f) {
+				add(links, el("a", attrs{"href", "#changes"}, "Change"))
+			}
+			f.Rule = "" // what became of the rule is among the changes
+		}
+		if links.FirstChild == nil {
+			return inFull(f)
+		}
+		return blocks{inFull(f), figure{links}}
+	})
+}
+
+func listedLineID(listing, number int) string { return fmt.Sprintf("source-%d-%d", listing, number) }
+
+func lineID(r *report.Report, file string, number int) (string, bool) {
+	for i, l := range r.Listings {
+		if l.File == file && slices.ContainsFunc(l.Lines, func(l report.ListedLine) bool { return l.Number == number }) {
+			return listedLineID(i, number), true
+		}
+	}
+	return "", false
+}
+
+func listingFigures(r *report.Report) blocks {
+	var all blocks
+	for i, l := range r.Listings {
+		all = append(all, figure{listingFigure(i, l)})
+	}
+	if all == nil {
+		return nil
+	}
+	return blocks{line{faint.of("Each line's share of the total, with what it calls.")}, all}
+}
+
+// listingFigure shows a function, with a column for each metric in which it has a cost.
+func listingFigure(index int, l report.Listing) *html.Node {
+	present := map[report.Metric]float64{}
+	for _, listed := range l.Lines {
+		maps.Copy(present, listed.Shares)
+	}
+	metrics := slices.SortedFunc(maps.Keys(present), compareMetrics)
+	head, body := el("tr"), el("tbody")
+	for _, m := range metrics {
+		add(head, el("th.r", attrs{"scope", "col"}, visible(metricName(m))))
+	}
+	add(head, el("th.r", attrs{"scope", "col"}, "line"), el("td"))
+	for i, listed := range l.Lines {
+		row := el("tr")
+		if i > 0 && listed.Number > l.Lines[i-1].Number+1 {
+			row = el("tr.skipped")
+		}
+		add(row, attrs{"id", listedLineID(index, listed.Number)})
+		for _, m := range metrics {
+			cell := el("td.r.cost")
+			if share := listed.Shares[m]; share > 0 {
+				add(cell, attrs{"style", fmt.Sprintf("--share:%.1f%%", 100*min(share, 1))}, percent(share))
+			}
+			add(row, cell)
+		}
+		text := visible(strings.TrimSuffix(listed.Text, "\r"))
+		add(body, add(row, el("td.r.faint", strconv.Itoa(listed.Number)), el("td.text", el("code", text))))
+	}
+	title := fields(function(l.Function), place.of(l.File), faint.of(l.Workload))
+	return el("div.listing", attrs{"id", fmt.Sprint("source-", index), "data-function", visible(l.Function)},
+		el("h3", spanElements(title...)), el("div.scroll", el("table", el("thead", head), body)))
+}
+
+var metricOrder = []report.Metric{
+	report.CPU, report.Wall, report.AllocSpace, report.AllocObjects, report.InuseSpace, report.Mutex, report.Block, report.Goroutines,
+}
+
+func compareMetrics(a, b report.Metric) int {
+	return slices.Index(metricOrder, a) - slices.Index(metricOrder, b)
+}
