@@ -60,7 +60,7 @@ the figures are per unit of work. A command that fails is an error.`,
 			case commands.A != "" && commands.B != "" && len(s.args) == 0:
 				r, err = commands.Compare(ctx, measure.Options{Threshold: m.threshold, Deadline: time.Now().Add(m.budget), Progress: s.progress})
 			case commands == compare.Commands{} && len(s.args) == 2:
-				profiles.Threshold = m.threshold
+				profiles.Threshold, profiles.Page = m.threshold, s.format == "html"
 				r, err = compareFiles(ctx, s, profiles)
 			default:
 				err = usageErrorf("compare takes two files or recordings, or else -a CMD and -b CMD: see 'hone help compare'")

@@ -5,6 +5,7 @@ import (
 	"flag"
 
 	"github.com/hone/hone/internal/diagnose"
+	"github.com/hone/hone/internal/fix"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -60,6 +61,9 @@ func diagnoseTargets(ctx context.Context, s *session, targets *targetFlags, opti
 	}
 	if err != nil {
 		return nil, err
+	}
+	if s.format == "sarif" {
+		fix.Suggest(ctx, s.tree, result)
 	}
 	r := result.Report()
 	r.Outputs = outputs

@@ -31,6 +31,8 @@ type Profiles struct {
 	Counts [2]float64
 	// Threshold is the least change of a line's cost that counts, as a fraction of it.
 	Threshold float64
+	// Page asks for the differential flame graphs of the HTML page.
+	Page bool
 }
 
 // Compare says which lines grew and shrank, and for what cause. The source, if v has it, is the new side's.
@@ -64,6 +66,9 @@ func (p Profiles) Compare(ctx context.Context, v *variant.Variant, old, updated 
 		}
 		r.Totals = append(r.Totals, report.Total{Workload: pair.workload(), Metric: pair.metric(), Unit: pair.unit, Before: pair.total(0), After: pair.total(1)})
 		shifts = append(shifts, p.shifts(pair)...)
+		if p.Page && len(r.Flames) < maxFlames && pair.total(0)+pair.total(1) > 0 {
+			r.Flames = append(r.Flames, pair.flame())
+		}
 	}
 	r.Findings = append(r.Findings, findings(shifts)...)
 	return r, nil

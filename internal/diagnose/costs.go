@@ -20,6 +20,8 @@ type Account struct {
 	// Seconds is the length of the profile, or zero if it is not known.
 	Seconds float64
 	Lines   []LineCost // largest first
+	// Tree returns the call tree, without the branches whose share is below thin.
+	Tree func(thin float64) *report.FlameNode
 }
 
 // A LineCost is what one line costs for one cause, with the runtime and the libraries that it calls.
@@ -44,7 +46,7 @@ func Attribute(ctx context.Context, v *variant.Variant, recording *record.Record
 	for _, g := range d.gauges() {
 		accounts = append(accounts, Account{
 			Workload: g.run.Workload, Metric: g.metric, Unit: unitOf(g.metric),
-			Total: g.total.value, Samples: g.total.events, Seconds: g.Duration.Seconds(), Lines: d.lineCosts(g),
+			Total: g.total.value, Samples: g.total.events, Seconds: g.Duration.Seconds(), Lines: d.lineCosts(g), Tree: g.tree,
 		})
 	}
 	return accounts, nil

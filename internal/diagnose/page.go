@@ -25,18 +25,23 @@ func (d *diagnosis) flames() []report.Flame {
 		if len(flames) == maxFlames || g.total.value <= 0 || g.isWait() && g.run.isBenchmark() && !g.isTelling() {
 			continue
 		}
-		var paths []flamePath
-		root := &report.FlameNode{}
-		for sample, id := range g.chargeOf {
-			if value := g.value(sample); value > 0 && g.charges[id].standing <= testCode {
-				paths = append(paths, flamePath{sample: int32(sample), location: int32(len(g.Stack(sample)))})
-				root.Value += value
-			}
-		}
-		g.branch(root, paths, thinShare*root.Value)
-		flames = append(flames, report.Flame{Metric: g.metric, Unit: unitOf(g.metric), Workload: g.run.label(), Root: root})
+		flames = append(flames, report.Flame{Metric: g.metric, Unit: unitOf(g.metric), Workload: g.run.label(), Root: g.tree(thinShare)})
 	}
 	return flames
+}
+
+// tree returns the call tree, without the branches whose share is below thin.
+func (g *gauge) tree(thin float64) *report.FlameNode {
+	var paths []flamePath
+	root := &report.FlameNode{}
+	for sample, id := range g.chargeOf {
+		if value := g.value(sample); value > 0 && g.charges[id].standing <= testCode {
+			paths = append(paths, flamePath{sample: int32(sample), location: int32(len(g.Stack(sample)))})
+			root.Value += value
+		}
+	}
+	g.branch(root, paths, thin*root.Value)
+	return root
 }
 
 // A flamePath is a sample that is being read from its root towards its leaf.

@@ -102,6 +102,8 @@ func merge(proof, next *report.Proof) {
 
 	b := *proof.Behavior
 	b.Checked, b.Unchecked = union(b.Checked, next.Behavior.Checked), union(b.Unchecked, next.Behavior.Unchecked)
+	b.Calls, b.Unreached = b.Calls+next.Behavior.Calls, union(b.Unreached, next.Behavior.Unreached)
+	b.ChangedLines, b.ReachedLines = b.ChangedLines+next.Behavior.ChangedLines, b.ReachedLines+next.Behavior.ReachedLines
 	if b.Status != next.Behavior.Status {
 		b.Status, b.Reason = report.BehaviorPartial, cmp.Or(b.Reason, next.Behavior.Reason)
 	}

@@ -111,7 +111,7 @@ func growthPlot(s report.Scaling, unit string) *html.Node {
 	svg, legend := chart(480, 260, unitName(unit)+" at each size, as in the table below"), el("ul.legend")
 	for _, size := range s.Sizes {
 		at := x(float64(size))
-		add(svg, rule(at, top, at, bottom), label(at, bottom+18, "middle", digits(float64(size))))
+		add(svg, rule(at, top, at, bottom), label(at, bottom+18, "middle", report.Digits(float64(size))))
 	}
 	for _, part := range []float64{0, 0.25, 0.5, 0.75, 1} {
 		value := least * math.Pow(most/least, part)

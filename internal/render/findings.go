@@ -193,7 +193,7 @@ func totals(r *report.Report) table {
 			moved = change(total.After / total.Before)
 		}
 		t.rows = append(t.rows, []span{
-			plain.of(metricName(total.Metric)), plain.of(amountPer(total.Before, total.Unit)), plain.of(amountPer(total.After, total.Unit)), plain.of(moved),
+			plain.of(metricName(total.Metric)), plain.of(report.Amount(total.Before, total.Unit)), plain.of(report.Amount(total.After, total.Unit)), plain.of(moved),
 		})
 	}
 	return t
@@ -203,7 +203,7 @@ func totals(r *report.Report) table {
 func growth(s report.Scaling) table {
 	t := table{head: []string{"size"}, align: "l" + strings.Repeat("r", len(s.Sizes)) + "ll"}
 	for _, size := range s.Sizes {
-		t.head = append(t.head, digits(float64(size)))
+		t.head = append(t.head, report.Digits(float64(size)))
 	}
 	t.head = append(t.head, "growth", "interval")
 	for i, c := range s.Curves {

@@ -21,7 +21,7 @@ func pgo(p *report.PGO) blocks {
 		}
 	case p.Inputs > 0:
 		return blocks{say("Merged %s samples into %s call edges, of which %s are hot.",
-			digits(float64(p.Samples)), digits(float64(p.Edges)), digits(float64(p.HotEdges)))}
+			report.Digits(float64(p.Samples)), report.Digits(float64(p.Edges)), report.Digits(float64(p.HotEdges)))}
 	case p.SizeBefore > 0:
 		return pgoEffect(p)
 	case p.Matched == nil:

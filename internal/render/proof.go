@@ -134,7 +134,7 @@ func behaviorCheck(b *report.Behavior, done, undone *list) {
 func sameBehavior(b *report.Behavior) string {
 	text := "no difference found in " + report.Count(len(b.Checked), "function")
 	if b.Calls > 1 {
-		text += fmt.Sprintf(", over %s calls with generated inputs", digits(float64(b.Calls)))
+		text += fmt.Sprintf(", over %s calls with generated inputs", report.Digits(float64(b.Calls)))
 	}
 	if b.ChangedLines > 0 {
 		text += fmt.Sprintf(" (%d of %s reached)", b.ReachedLines, report.Count(b.ChangedLines, "changed line"))

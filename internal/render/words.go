@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -127,52 +126,18 @@ func change(ratio float64) string {
 	case ratio > 0 && ratio < 0.001:
 		return fmt.Sprintf("%.2f%%", max(100*(ratio-1), -99.99))
 	case ratio >= 10:
-		return "×" + digits(ratio)
+		return "×" + report.Digits(ratio)
 	}
 	return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
 }
 
-// amount spells a value in a unit such as "sec", "cpu-sec/op" or "peak-memory-B". It leaves out
-// what the value is per, and the name of anything but time and bytes.
+// amount spells a value without what it is per, and with no noun: a heading or a sentence has both.
 func amount(value float64, unit string) string {
 	base, _, _ := strings.Cut(unit, "/")
-	switch base[strings.LastIndex(base, "-")+1:] {
-	case "sec":
-		if value == 0 {
-			return "0 s"
-		}
-		return scaled(value*1e9, 1000, "ns", "µs", "ms", "s")
-	case "B":
-		return scaled(value, 1024, "B", "KiB", "MiB", "GiB", "TiB")
+	if base = base[strings.LastIndex(base, "-")+1:]; base == "sec" || base == "B" {
+		return report.Amount(value, base)
 	}
-	return digits(value)
-}
-
-// amountPer is amount, with what the value is per.
-func amountPer(value float64, unit string) string {
-	if _, per, ok := strings.Cut(unit, "/"); ok {
-		return amount(value, unit) + "/" + per
-	}
-	return amount(value, unit)
-}
-
-func scaled(value, step float64, units ...string) string {
-	for math.Abs(value) >= step-0.5 && len(units) > 1 {
-		value, units = value/step, units[1:]
-	}
-	return digits(value) + " " + units[0]
-}
-
-// digits spells a number to three figures, or whole and in groups if it has more.
-func digits(value float64) string {
-	if size := math.Abs(value); size < 999.5 || size >= 1e15 || math.IsNaN(value) {
-		return fmt.Sprintf("%.3g", value)
-	}
-	text := fmt.Sprintf("%.0f", value)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
+	return report.Digits(value)
 }
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

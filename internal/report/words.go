@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -20,4 +21,36 @@ func Some(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Amount spells a value in the unit of a [Cost] or a [Shift], such as "12.5 ms/s" or "3 objects/op".
+func Amount(value float64, unit string) string {
+	switch base, _, _ := strings.Cut(unit, "/"); {
+	case base == "sec" && value == 0:
+		return "0 s" + unit[len(base):]
+	case base == "sec":
+		return scaled(value*1e9, 1000, "ns", "µs", "ms", "s") + unit[len(base):]
+	case base == "B":
+		return scaled(value, 1024, "B", "KiB", "MiB", "GiB", "TiB") + unit[len(base):]
+	}
+	return Digits(value) + " " + unit
+}
+
+func scaled(value, step float64, units ...string) string {
+	for math.Abs(value) >= step-0.5 && len(units) > 1 {
+		value, units = value/step, units[1:]
+	}
+	return Digits(value) + " " + units[0]
+}
+
+// Digits spells a number to three figures, or whole and in groups if it has more.
+func Digits(value float64) string {
+	if size := math.Abs(value); size < 999.5 || size >= 1e15 || math.IsNaN(value) {
+		return fmt.Sprintf("%.3g", value)
+	}
+	text := fmt.Sprintf("%.0f", value)
+	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
 }
