@@ -88,7 +88,7 @@ func (c candidate) fate(uses ...rule.Cursor) flow.Fate {
 // escapingBranches returns the branches that make the variable escape, if nothing else does.
 func (c candidate) escapingBranches() (branches []rule.Cursor, ok bool) {
 	uses := c.Uses(c.v)
-	if !c.pointer && !slices.ContainsFunc(uses, func(use rule.Cursor) bool { return c.Access(use) == rule.Addressed }) {
+	if !c.pointer && !c.Shared(c.v) {
 		return nil, false
 	}
 	for _, use := range uses {
@@ -103,8 +103,18 @@ func (c candidate) escapingBranches() (branches []rule.Cursor, ok bool) {
 			branches = append(slices.DeleteFunc(branches, branch.Contains), branch)
 		}
 	}
-	escapes := func(use rule.Cursor) bool { return c.fate(use).Escapes }
+	escapes := func(use rule.Cursor) bool { return c.fate(use).Escapes && !c.callsForeignMethod(use) }
 	return branches, slices.ContainsFunc(uses, escapes) && !c.isCopy()
+}
+
+// callsForeignMethod reports whether the use is the receiver of another package's method. Few of those keep it.
+func (c candidate) callsForeignMethod(use rule.Cursor) bool {
+	for ; use.ParentEdgeKind() == edge.SelectorExpr_X; use = use.Parent() {
+		if s := c.TypesInfo.Selections[use.Parent().Node().(*ast.SelectorExpr)]; s.Kind() == types.MethodVal {
+			return s.Obj().Pkg() != c.Pkg
+		}
+	}
+	return false
 }
 
 // isCopy recognizes what an earlier edit declared: a copy at the top of a branch.

@@ -13,7 +13,8 @@ import (
 var functions = map[effectList][]string{
 	{reads, reads}: {
 		"bytes.Equal", "bytes.EqualFold", "bytes.Compare", "bytes.Contains*", "bytes.Count", "bytes.Has*", "bytes.Index*",
-		"bytes.LastIndex*", "bytes.Join", "strings.Join", "unicode/utf8.Valid", "unicode/utf8.RuneCount", "unicode/utf8.Decode*",
+		"bytes.LastIndex*", "bytes.Join", "bytes.ToUpper", "bytes.ToLower", "bytes.Replace*", "bytes.Repeat", "bytes.Runes",
+		"strings.Join", "unicode/utf8.Valid", "unicode/utf8.RuneCount", "unicode/utf8.Decode*",
 		"slices.Contains*", "slices.Index*", "slices.Equal*", "slices.Compare*", "slices.BinarySearch*", "slices.IsSorted*",
 		"slices.Sorted*", "slices.Collect", "slices.Min*", "slices.Max*", "sort.Search*", "maps.Equal*", "encoding/hex.EncodeToString", "encoding/binary.Uvarint",
 		"encoding/binary.Varint", "(*encoding/base64.Encoding).EncodeToString", "(*encoding/base32.Encoding).EncodeToString",
@@ -98,12 +99,12 @@ func boxedEffect(fn *types.Func, i int, arg types.Type, buffer bool) (effect, bo
 		return writes | escapes, true
 	case stream && matches(wrappers, name):
 		return writes | escapes | shares, true
+	case i == 0 && strings.HasPrefix(name, "sort.Slice"):
+		return writes | escapes, true
 	case !isPlain(arg):
 		return 0, false // it has methods, or an address that can be printed
 	case matches(printers, name):
 		return escapes | seesNil, true
-	case i == 0 && matches([]string{"sort.Slice*"}, name):
-		return writes | escapes, true
 	case matches([]string{"path.Join", "path/filepath.Join"}, name):
 		return reads, true
 	}
@@ -139,7 +140,7 @@ func callsBackAtOnce(name string) bool {
 	return matches([]string{
 		"sort.Slice*", "sort.Search", "sort.Find", "slices.SortFunc", "slices.SortStableFunc", "slices.IndexFunc", "slices.ContainsFunc",
 		"slices.DeleteFunc", "slices.BinarySearchFunc", "strings.Map", "strings.IndexFunc", "strings.FieldsFunc", "strings.TrimFunc",
-		"strings.ContainsFunc", "(*regexp.Regexp).ReplaceAllStringFunc",
+		"strings.ContainsFunc", "math/rand.Shuffle", "math/rand/v2.Shuffle", "(*regexp.Regexp).ReplaceAllStringFunc",
 	}, name)
 }
 

@@ -50,6 +50,7 @@ type filling struct {
 	root   *types.Var    // the variable that target is, or is a field of
 	adds   []rule.Cursor // the statements that add to it
 	isMap  bool
+	merged bool // an earlier loop's site makes room for this one too
 }
 
 func run(p *rule.Pass) {
@@ -73,8 +74,10 @@ func run(p *rule.Pass) {
 		fillings[i].adds = append(fillings[i].adds, at)
 		fillings[i].e.Cost(stmt)
 	}
-	for _, f := range fillings {
-		f.rewrite()
+	for i, f := range fillings {
+		if !f.merged {
+			f.rewrite(fillings[i+1:])
+		}
 	}
 }
 
@@ -104,7 +107,7 @@ func addsTo(p *rule.Pass, stmt *ast.AssignStmt) (x ast.Expr, isMap bool) {
 	return nil, false
 }
 
-func (f *filling) rewrite() {
+func (f *filling) rewrite(later []*filling) {
 	past, ok := f.history()
 	if !ok || f.isMap && past.empty == nil {
 		return
@@ -112,6 +115,9 @@ func (f *filling) rewrite() {
 	n, ok := f.size()
 	if !ok {
 		return
+	}
+	if f.isMap {
+		n = f.merge(n, past, later)
 	}
 	// The new code repeats these, so their names have to stay.
 	f.e.Claim(f.target)
@@ -124,6 +130,27 @@ func (f *filling) rewrite() {
 		f.rewriteSlice(past, n)
 	}
 	f.e.Done("give %s its capacity at once", types.ExprString(f.target))
+}
+
+// merge adds the sizes of later loops that fill the same map, which unlike a slice cannot be grown ahead of them.
+func (f *filling) merge(n size, past history, later []*filling) size {
+	for _, other := range later {
+		if other.loop.Parent() != f.loop.Parent() || !flow.Same(f.Pass, f.target, other.target) || n.guard != "" {
+			continue
+		}
+		loop, ok := other.loop.Node().(*ast.RangeStmt)
+		if !ok || !f.Total(loop.X) || !f.Stable(loop.X) || len(other.adds) > 1 || len(flow.Loops(other.adds[0])) > len(flow.Loops(f.loop))+1 {
+			continue
+		}
+		more, ok := f.passes(other.loop)
+		sum := n
+		sum.text, sum.loose, sum.operands = n.text+"+"+more.text, true, slices.Concat(n.operands, more.operands)
+		if ok && n.isInt && more.isInt && more.bounded && more.guard == "" && !flow.Mentions(f.Pass, loop.X, f.root) && f.fitsAt(past, sum) {
+			n, other.merged = sum, true
+			f.e.Cost(other.adds[0].Node())
+		}
+	}
+	return n
 }
 
 func (f *filling) rewriteMap(past history, n size) {

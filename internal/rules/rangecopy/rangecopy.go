@@ -99,7 +99,7 @@ func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
 		e.Block("the copy has its address stored")
 	}
 	items := e.Operand(loop.X, token.HighestPrec)
-	if root := flow.Root(p, loop.X); root == nil || !p.Fixed(root) || !p.Total(loop.X) || !flow.MeansTheSame(p, loop.X, loop.Body.List[0]) {
+	if root := flow.Root(p, loop.X); root == nil || !p.Stable(loop.X) || flow.AssignedIn(p, loop, root) || !p.Total(loop.X) || !flow.MeansTheSame(p, loop.X, loop.Body.List[0]) {
 		value := e.Text(loop.X)
 		if isArray {
 			value = "&" + e.Operand(loop.X, token.UnaryPrec)

@@ -30,12 +30,24 @@ After:
 
 It covers Slice and SliceStable, with one key or several, and Sort of an IntSlice or StringSlice.
 Both packages use one algorithm, so equal elements end up in the same order. The comparison must
-have no effects, and use its indexes only to read the slice. Floating-point keys are left alone,
-since cmp.Compare orders NaN differently. It needs Go 1.21.
+have no effects, and use its indexes only to read the slice. Keys that may be NaN, which
+cmp.Compare would put first, are compared by a small helper. It needs Go 1.21.
 `
 
 // Rule is the slices-sort rule.
 var Rule = rule.New("slices-sort", report.Reflection, doc, run)
+
+const compareKeys = `
+// compareKeys is like cmp.Compare, but agrees with < that NaN is less than nothing.
+func compareKeys[T cmp.Ordered](x, y T) int {
+	switch {
+	case x < y:
+		return -1
+	case x > y:
+		return 1
+	}
+	return 0
+}`
 
 type site struct {
 	*rule.Pass
@@ -218,7 +230,7 @@ func (s *site) threeWay(test ast.Expr, last bool) string {
 		return s.text(x)
 	}
 	if !isOrdered(s.TypesInfo.TypeOf(x)) {
-		s.e.Block("the keys may be NaN, which cmp.Compare puts first")
+		return s.e.Helper("compareKeys", compareKeys, "cmp") + "(" + s.text(x) + ", " + s.text(y) + ")"
 	}
 	if rule.IsString(s.TypesInfo.TypeOf(x)) {
 		return s.e.Import("strings") + ".Compare(" + s.text(x) + ", " + s.text(y) + ")"

@@ -87,6 +87,17 @@ func Shared(ends []int) (all []*Span) {
 	return all
 }
 
+func Captured(ends []int) func() int {
+	total := 0
+	for _, end := range ends {
+		total += end
+	}
+	if total < 0 {
+		return func() int { total++; return total }
+	}
+	return nil
+}
+
 func Locked(keep bool) any {
 	var guarded struct{ mu sync.Mutex }
 	if keep {

@@ -231,6 +231,17 @@ func Set(words []string) map[string]bool {
 	return set
 }
 
+func Merged(defaults, overrides map[string]int) map[string]int {
+	merged := map[string]int{}
+	for k, v := range defaults {
+		merged[k] = v
+	}
+	for k, v := range overrides {
+		merged[k] = v
+	}
+	return merged
+}
+
 func Histogram(words []string) map[string]int {
 	counts := map[string]int{}
 	for _, w := range words {

@@ -68,6 +68,14 @@ func newest(times []time.Time) {
 
 func Floats(costs []float64) { sort.Slice(costs, func(i, j int) bool { return costs[i] < costs[j] }) }
 
+func ManyFloats(seed []float64) (costs []float64) {
+	for i := range 30 * len(seed) {
+		costs = append(costs, seed[i%len(seed)]/float64(i*i%7))
+	}
+	sort.Slice(costs, func(i, j int) bool { return costs[i] > costs[j] })
+	return costs
+}
+
 func OtherSlice(names []string, ranks []int) {
 	sort.Slice(names, func(i, j int) bool { return ranks[i] < ranks[j] })
 }
