@@ -23,6 +23,8 @@ func Allocation(f Frame, escapes []gocmd.Escape, onlyValues bool) Explanation {
 	explainers := []func(Frame) (Explanation, bool){mapCopy, concatenation, conversion, growth}
 	if onlyValues {
 		explainers = explainers[:1]
+	} else if appendsNewObject(f) {
+		explainers = explainers[:len(explainers)-1]
 	}
 	for _, explain := range explainers {
 		if e, ok := explain(f); ok {
@@ -98,6 +100,17 @@ func Formatter(f Frame) string {
 		}
 	}
 	return ""
+}
+
+// appendsNewObject reports whether a line allocates each item that it appends, which happens far more often than the slice grows.
+func appendsNewObject(f Frame) bool {
+	return slices.ContainsFunc(f.On(f.At), func(c cursor) bool {
+		call := builtinCall(f.Func, c.Node(), "append")
+		return call != nil && !call.Ellipsis.IsValid() && slices.ContainsFunc(call.Args[1:], func(item ast.Expr) bool {
+			address, ok := item.(*ast.UnaryExpr)
+			return ok && is[*ast.CompositeLit](address.X) || builtinCall(f.Func, item, "make", "new") != nil
+		})
+	})
 }
 
 // makesConstant reports whether the line makes a slice of a constant size, which could have been on the stack.

@@ -77,6 +77,11 @@ func (f Frame) call() (cursor, bool) {
 	return cursor{}, false
 }
 
+// calls reports whether f called inner's declared function itself, rather than a closure in it or a library that led there.
+func (f Frame) calls(inner Frame) bool {
+	return f.Callee.Nested == "" && inner.Decl() != nil && f.Callee.Name == inner.Decl().Name.Name
+}
+
 // node returns the most specific syntax that stands for f: its call, or else the first statement or expression on its line.
 func (f Frame) node() (cursor, bool) {
 	if c, ok := f.call(); ok {

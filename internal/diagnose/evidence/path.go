@@ -245,7 +245,7 @@ func (s Stack) outward(p path, i int) path {
 	if !p.valid() || isGlobal(p.root) && len(p.keys) == 0 {
 		return p
 	}
-	if outer.Callee.Nested != "" || inner.Decl() == nil || outer.Callee.Name != inner.Decl().Name.Name {
+	if !outer.calls(inner) {
 		return s.outOfClosure(p, i)
 	}
 	c, ok := outer.call()

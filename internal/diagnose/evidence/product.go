@@ -32,7 +32,7 @@ type field struct {
 
 // productOf returns what the code at c contributes to its function's results.
 func productOf(fn *source.Func, c cursor) *product {
-	if fn.Decl() == nil {
+	if fn.Decl() == nil || inClosure(c) {
 		return &product{effect: true}
 	}
 	p := &product{fn: fn, signature: fn.Info.Defs[fn.Decl().Name].Type().(*types.Signature), seen: map[any]bool{}}
@@ -70,14 +70,14 @@ func (p *product) statement(c cursor) {
 				p.statement(loops[0])
 			}
 		case *ast.ReturnStmt:
-			p.effect = p.effect || !p.isFailure(inner) && !p.inClosure(inner)
+			p.effect = p.effect || !p.isFailure(inner) && !inClosure(inner)
 		case *ast.SendStmt, *ast.GoStmt:
 			p.effect = true
 		}
 	}
 }
 
-func (p *product) inClosure(c cursor) bool {
+func inClosure(c cursor) bool {
 	for range c.Enclosing((*ast.FuncLit)(nil)) {
 		return true
 	}
@@ -125,7 +125,7 @@ func (p *product) value(c cursor) {
 		}
 	case *ast.ReturnStmt:
 		_, i := c.ParentEdge()
-		if p.inClosure(c) {
+		if inClosure(c) {
 			return
 		}
 		p.effect = p.effect || len(n.Results) != p.signature.Results().Len()

@@ -30,7 +30,7 @@ func UnusedWork(stack Stack) (Unused, bool) {
 		return Unused{}, false
 	}
 	p := productOf(stack[0].Func, at)
-	if p.effect || len(p.fields)+len(p.results) == 0 || stack[1].Callee.Name != stack[0].Decl().Name.Name {
+	if p.effect || len(p.fields)+len(p.results) == 0 || !stack[1].calls(stack[0]) {
 		return Unused{}, false
 	}
 	call, ok := stack[1].call()
@@ -82,7 +82,7 @@ func (s Stack) reads(f field) (reach int, read bool) {
 	r := newReader(f)
 	for depth := 1; depth < len(s); depth++ {
 		call, ok := s[depth].call()
-		if !ok || s[depth-1].Decl() == nil || s[depth].Callee.Name != s[depth-1].Decl().Name.Name {
+		if !ok || !s[depth].calls(s[depth-1]) {
 			break
 		}
 		returned := r.follow(s[depth].Func, call, maxDepth)
@@ -188,7 +188,7 @@ func (r *reader) follow(fn *source.Func, c cursor, depth int) (returned bool) {
 	case *ast.RangeStmt:
 		return n.Value != nil && r.stored(fn, n.Value, depth)
 	case *ast.ReturnStmt:
-		for range c.Enclosing((*ast.FuncLit)(nil)) {
+		if inClosure(c) {
 			r.escaped = true
 			return false
 		}

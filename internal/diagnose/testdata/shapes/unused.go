@@ -227,3 +227,12 @@ func Validated(text string) error {
 	_, err := number(text) // @validated/1
 	return err
 }
+
+func Collected(data []byte) *Entry {
+	e := &Entry{}
+	fill := func() {
+		e.Digest = sha256.Sum256(data) // @closure/0 calls crypto/sha256.Sum256
+	}
+	fill() // @closure/1
+	return e
+}

@@ -67,3 +67,10 @@ func (c *Cart) Watch() {
 func (c *Cart) report() {
 	c.done <- 1
 }
+
+func Carts(n int) (carts []*Cart) {
+	for range n {
+		carts = append(carts, &Cart{})
+	}
+	return carts
+}
