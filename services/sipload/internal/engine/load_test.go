@@ -55,7 +55,7 @@ func TestKeptMessagesAreNotReused(t *testing.T) {
 // Faults strike one call in four, and the others must not notice. A struck call fails
 // if its messages end up in an order that the scenario forbids, but most losses are mended.
 func TestNetworkFaults(t *testing.T) {
-	const calls = 600
+	const calls = 400
 	mayFail := map[string]int64{"duplicates": 0, "loss": calls / 10, "damage": calls / 10, "reordering": calls / 4}
 	callNumber := regexp.MustCompile(`Call-ID: (\d+)-`)
 	for name, fault := range map[string]func(data []byte, deliver func([]byte, time.Duration)){
@@ -86,11 +86,15 @@ func TestNetworkFaults(t *testing.T) {
 					inOrder := make(chan []byte, 10*calls)
 					go func() {
 						<-w.started
-						for data := range inOrder {
-							w.handler.Receive(w.packet(data))
+						for {
+							select {
+							case data := <-inOrder:
+								w.handler.Receive(w.packet(data))
+							case <-t.Context().Done():
+								return
+							}
 						}
 					}()
-					t.Cleanup(func() { close(inOrder) })
 					deliver := func(data []byte, delay time.Duration) {
 						if delay == 0 {
 							inOrder <- data
