@@ -58,7 +58,7 @@ func Measure(ctx context.Context, v *variant.Variant, s Subject, options Measure
 		return nil, err
 	}
 	if options.Prove.Packages == nil {
-		r.Proof = &report.Proof{Outcome: report.Unmeasured}
+		r.Proof = &report.Proof{Outcome: report.Unmeasured, Summary: "the program's packages have no benchmark: write one, or time the program with '-- ARGS'"}
 	} else {
 		question := prove.Question{Old: off, New: on, Checks: prove.Checks{Speed: true}, Deadline: time.Now().Add(options.Budget)}
 		answer, err := prove.New(options.Prove).Prove(ctx, question)
@@ -204,5 +204,5 @@ func conclusion(p *report.Proof) string {
 	case report.Broken:
 		return "with PGO " + p.Summary
 	}
-	return "the effect on speed is unknown, as no benchmark of the program's packages was measured: write one, or time the program with '-- ARGS'"
+	return "PGO's effect is unknown, as " + p.Summary
 }

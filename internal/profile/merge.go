@@ -73,6 +73,13 @@ func Join(profiles ...*Profile) *Profile {
 	return b.Profile()
 }
 
+// Compact returns the profile without the functions and locations that no sample uses, as after [Profile.Filter].
+func (p *Profile) Compact() *Profile {
+	b := NewBuilder(p.Header)
+	b.addProfile(p, 1)
+	return b.Profile()
+}
+
 // shared returns a with only the types that b has too.
 func shared(a, b Header) (Header, error) {
 	if a.Kind != b.Kind {
@@ -98,13 +105,13 @@ func (b *Builder) addProfile(p *Profile, sign int64, except ...string) {
 			columns[i] = -1
 		}
 	}
-	locations := b.addLocations(p)
+	location := b.importer(p)
 	values := make([]int64, len(columns))
 	var stack []LocationID
 	for i := range p.Len() {
 		stack = stack[:0]
 		for _, id := range p.Stack(i) {
-			stack = append(stack, locations[id])
+			stack = append(stack, location(id))
 		}
 		for to, from := range columns {
 			if from >= 0 {
@@ -115,20 +122,18 @@ func (b *Builder) addProfile(p *Profile, sign int64, except ...string) {
 	}
 }
 
-// addLocations returns the builder's ID for each of p's locations.
-func (b *Builder) addLocations(p *Profile) []LocationID {
-	functions := make([]FunctionID, len(p.Functions))
-	for i, f := range p.Functions {
-		functions[i] = b.Function(f)
-	}
-	locations := make([]LocationID, len(p.Locations))
+// importer returns a function that gives the builder's ID for each of p's locations, and adds it on first use.
+func (b *Builder) importer(p *Profile) func(LocationID) LocationID {
+	imported := make([]LocationID, len(p.Locations)) // one more than the ID
 	var frames []Frame
-	for i, location := range p.Locations {
-		frames = frames[:0]
-		for _, f := range location.Frames {
-			frames = append(frames, Frame{functions[f.Function], f.Line})
+	return func(id LocationID) LocationID {
+		if imported[id] == 0 {
+			frames = frames[:0]
+			for _, f := range p.Locations[id].Frames {
+				frames = append(frames, Frame{b.Function(p.Functions[f.Function]), f.Line})
+			}
+			imported[id] = 1 + b.Location(p.Locations[id].Address, frames...)
 		}
-		locations[i] = b.Location(location.Address, frames...)
+		return imported[id] - 1
 	}
-	return locations
 }

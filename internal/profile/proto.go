@@ -227,7 +227,8 @@ func (d *decoder) appendKeys(stack []LocationID, m *message) []LocationID {
 	i := end - len(m.data())
 	for i < end && len(stack) < limit {
 		// The length of an ID cannot be predicted, so one of up to four bytes is read without a branch on it.
-		var word, key uint32 = 0x80808080, 0
+		var key uint32
+		word := uint32(0x80808080)
 		if i+4 <= len(b) {
 			word = binary.LittleEndian.Uint32(b[i:])
 		}

@@ -20,6 +20,8 @@ const (
 
 	// slack is how far past its plan a recording may run before the remaining benchmarks are left out.
 	slack = 3 * time.Minute
+	// detailLimit bounds a run that only adds detail, and is planned to take a tenth of a second.
+	detailLimit = 30 * time.Second
 )
 
 func (s *session) benchmarks(ctx context.Context, found []benchmark) error {
@@ -124,7 +126,7 @@ func (s *session) countAllocations(ctx context.Context, b benchmark, w *Workload
 	)
 	sampled := slices.Index(w.Profiles, w.Profile(profile.Heap))
 	allocs := w.PerOp["allocs/op"]
-	if sampled < 0 || allocs > maxObjects || w.PerOp["ns/op"] > float64(runTime) {
+	if sampled < 0 || b.heavy && allocs > 0 || allocs > maxObjects || w.PerOp["ns/op"] > float64(runTime) {
 		return
 	}
 	if allocs == 0 && w.PerOp["B/op"] == 0 {
@@ -135,7 +137,7 @@ func (s *session) countAllocations(ctx context.Context, b benchmark, w *Workload
 	var readings [2]*profile.Profile
 	for i, n := range []int{warmUp, warmUp + iterations} {
 		run := workload.BenchRun{Selection: s.Selection, Name: b.name, Iterations: n, Args: dir.exactHeapFlags()}
-		_, err := b.within(ctx, 0, run)
+		_, err := b.within(ctx, detailLimit, run)
 		if err == nil {
 			readings[i], err = dir.read(profile.Heap, FromBenchmark)
 		}
@@ -154,13 +156,13 @@ func (s *session) traceBenchmark(ctx context.Context, b benchmark, w *Workload, 
 	const runTime, maxIterations = 50 * time.Millisecond, 2000
 	iterations := w.iterationsIn(runTime, maxIterations)
 	run := workload.BenchRun{Selection: s.Selection, Name: b.name, Iterations: iterations, Args: []string{"-test.trace=" + dir.tracePath()}}
-	result, err := b.within(ctx, w.Wall, run)
+	result, err := b.within(ctx, detailLimit, run)
 	if err != nil {
 		return
 	}
 	waits := reduceTraceFiles(FromBenchmark, dir.tracePath())
-	before := len(w.Profiles)
-	if w.addWaits(result.Wall, waits...); len(w.Profiles) == before {
+	before, timed := len(w.Profiles), time.Duration(result.Values["sec/op"]*1e9)*time.Duration(iterations)
+	if w.addWaits(timed, waits...); len(w.Profiles) == before {
 		return
 	}
 	// A benchmark that counts to b.N has a trial run of one iteration before it is launched.

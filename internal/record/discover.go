@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
@@ -19,6 +20,7 @@ const (
 	maxBenchmarks = 120
 	// searchLimit bounds the runs of one iteration that find sub-benchmarks.
 	searchLimit = 3 * time.Minute
+	heavySetUp  = 300 * time.Millisecond
 )
 
 // A benchmark is one benchmark or sub-benchmark, ready to run.
@@ -27,6 +29,8 @@ type benchmark struct {
 	name   string
 	// once is the time that a process takes to set it up and run it once, if that is known.
 	once time.Duration
+	// heavy says that its set-up is too long to run with every allocation recorded.
+	heavy bool
 }
 
 func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]benchmark, error) {
@@ -42,8 +46,9 @@ func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range known {
-			families = append(families, []benchmark{{binary: binary, name: name}})
+		for _, w := range known {
+			heavy := w.HeapIterations == 0 && w.Profile(profile.Heap) != nil
+			families = append(families, []benchmark{{binary: binary, name: w.Name, heavy: heavy}})
 		}
 		if known != nil {
 			continue
@@ -74,7 +79,7 @@ func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]
 func (s *session) family(ctx context.Context, binary *workload.TestBinary, name string) (family []benchmark, took time.Duration, err error) {
 	results, err := binary.SubBenchmarks(ctx, s.Selection, name)
 	for _, result := range results {
-		family, took = append(family, benchmark{binary, result.Name, result.Wall}), result.Wall
+		family, took = append(family, benchmark{binary, result.Name, result.Wall, result.CPU/time.Duration(len(results)) > heavySetUp}), result.Wall
 	}
 	return family, took, s.excuse(err)
 }
@@ -106,17 +111,17 @@ func DeclaresBenchmark(v *variant.Variant, pkg *gocmd.Package) bool {
 	})
 }
 
-func (r *Recording) benchmarksOf(pkg string) []string {
+func (r *Recording) benchmarksOf(pkg string) []*Workload {
 	if r == nil {
 		return nil
 	}
-	var names []string
+	var found []*Workload
 	for _, w := range r.Workloads {
 		if w.Origin == FromBenchmark && w.Package == pkg {
-			names = append(names, w.Name)
+			found = append(found, w)
 		}
 	}
-	return names
+	return found
 }
 
 // thin keeps at most limit benchmarks. Every family gets its turn, and one that is cut keeps members spread

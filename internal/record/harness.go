@@ -129,9 +129,14 @@ func withoutHarness(p *profile.Profile, origin Origin) *profile.Profile {
 		// Under benchmarks the main goroutine runs only init functions, TestMain and the harness.
 		return isProfiler(f) || origin == FromBenchmark && f.Name == "runtime.main"
 	})
-	if origin != FromBenchmark && origin != FromTests || p.Column(profile.Delay) < 0 {
-		return p
+	if (origin == FromBenchmark || origin == FromTests) && p.Column(profile.Delay) >= 0 {
+		p = withoutTestingWaits(p)
 	}
+	// Functions from files that hone added must go too, or the source would seem not to match.
+	return p.Compact()
+}
+
+func withoutTestingWaits(p *profile.Profile) *profile.Profile {
 	return p.Filter(func(sample int) bool {
 		for f := range p.Frames(sample) {
 			if pkg := profile.PackageOf(f.Name); !slices.Contains(waitingPackages, pkg) && !strings.HasPrefix(pkg, "internal/") {

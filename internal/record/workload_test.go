@@ -88,6 +88,11 @@ func TestPrograms(t *testing.T) {
 		if w := r.Workloads[0]; w.Profile(profile.CPU) == nil || valueIn(w.Profile(profile.Heap), "main.work", profile.AllocSpace) == 0 {
 			t.Errorf("%s: got %+v", test.name, w)
 		}
+		for _, p := range r.Workloads[0].Profiles {
+			if slices.ContainsFunc(p.Functions, isProfiler) {
+				t.Errorf("%s: the %s profile mentions the profiler", test.name, p.Kind)
+			}
+		}
 	}
 	_, err := takeIn(t, dir, Options{Args: []string{"panic"}}, "./cmd/tool")
 	checkError(t, err, "workload-failed", "panic: as asked")
