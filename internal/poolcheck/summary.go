@@ -207,4 +207,3 @@ func waits(s *ssa.Select) bool {
 	receives := func(state *ssa.SelectState) bool { return state.Dir == types.RecvOnly }
 	return s.Blocking && slices.ContainsFunc(s.States, receives)
 }
-

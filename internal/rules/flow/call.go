@@ -113,7 +113,7 @@ func (t *tracker) builtin(at rule.Cursor, name string, i int, in *frame) {
 		t.note(&t.fate.Measured, at, "has its capacity read")
 	case name == "append" && i == 0:
 		t.apply(at, appends, in)
-	case copiesElements && !(t.deep && elementsHaveReferences(t.TypesInfo.TypeOf(call.Args[i]))):
+	case copiesElements && (!t.deep || !elementsHaveReferences(t.TypesInfo.TypeOf(call.Args[i]))):
 	case i == 0 && (name == "copy" || name == "clear" || name == "delete"):
 		t.change(at)
 	default:

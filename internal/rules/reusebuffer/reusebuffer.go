@@ -66,7 +66,8 @@ func run(p *rule.Pass) {
 // parts returns the declaration that goes above the loop, and what takes its place within.
 func parts(b *scratch.Buffer, e *rule.Edit, fate flow.Fate) (declaration string, reset []string) {
 	canClear := b.GoAtLeast(b.Stmt, "go1.21")
-	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || !(b.ConstantSize() && canClear) && (fate.Measured != "" || fate.Appended)) {
+	madeOnce := b.ConstantSize() && canClear
+	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || !madeOnce && (fate.Measured != "" || fate.Appended)) {
 		storage := e.Local(rule.Camel(b.Var.Name(), "storage"))
 		return storage + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, storage), b.Var.Name() + " := " + b.Clipped(e, storage)}
 	}
@@ -94,7 +95,7 @@ func parts(b *scratch.Buffer, e *rule.Edit, fate flow.Fate) (declaration string,
 		}
 		return same, append(b.Reserve(e, name), name+" = "+name+"[:0]")
 	}
-	if b.ConstantSize() && canClear {
+	if madeOnce {
 		return same, []string{"clear(" + name + ")"}
 	}
 	if fate.NilSeen != "" {

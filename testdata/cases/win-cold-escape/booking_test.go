@@ -8,8 +8,10 @@ func TestNights(t *testing.T) {
 	}
 }
 
+var lastErr error
+
 func BenchmarkNights(b *testing.B) {
 	for b.Loop() {
-		Nights(7, 10, 13)
+		_, lastErr = Nights(7, 10, 13)
 	}
 }
