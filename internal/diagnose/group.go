@@ -136,10 +136,19 @@ func (d *diagnosis) explain(c charge) *reading {
 	if fn != nil && allocates && (r.Cause == report.Escape && r.Subject != evidence.Closure || r.Cause == report.Allocation && r.Summary == "") {
 		return d.explain(charge{line: c.line, callee: fn, use: fn.use})
 	}
-	if r.site = d.siteFor(c.line, r.Cause); r.site != nil && r.site.Cause != r.Cause && r.Cause != report.Escape {
-		r.adopt(evidence.Explanation{Cause: r.site.Cause, Summary: r.Summary, Advice: sentence(r.site.Summary)})
-	}
+	r.attach(d.siteFor(c.line, r.Cause))
 	return r
+}
+
+// attach adds a rule's site, which may be nil. The rule's cause replaces a vague one, but not what the source has shown.
+func (r *reading) attach(s *site) {
+	switch {
+	case s == nil, s.Cause == report.Growth && r.Cause == report.Allocation && r.Summary != "":
+		return // more capacity does not spare the allocation of each item
+	case s.Cause != r.Cause && r.Cause != report.Escape && (r.Cause != report.Copying || r.Summary == ""):
+		r.adopt(evidence.Explanation{Cause: s.Cause, Summary: r.Summary, Advice: sentence(s.Summary)})
+	}
+	r.site = s
 }
 
 // adopt takes what the source says. If that is another cause, the words that go with the stack's no longer apply.

@@ -51,6 +51,9 @@ func TestTheSourceExplainsALine(t *testing.T) {
 	recording.Workloads[0].Snapshots = snapshots(profile.Goroutine, " runtime.gopark runtime.chansend1"+shop("c.done <-"), "100", "200", "300")
 	findings := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}).Findings
 
+	if slices.Contains(outline(findings), "growth shop.Step") {
+		t.Error("the copy of a map is split over two causes")
+	}
 	for want, parts := range map[string][]string{
 		"leak shop.(*Cart).Watch":      {"go c.report()", "100 → 200 → 300", "where they wait"},
 		"contention shop.(*Cart).Save": {"for the encoder", "Cart.mu", "runs while", "holds it", "waits for it: c.mu.Lock() // for the counter"},

@@ -51,10 +51,10 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 	}
 	last := escape.Flow[len(escape.Flow)-1]
 	what, object := escape.What, hasAnyPrefix(escape.What, "&", "new(", "make(", "map[", "[]")
-	passed := last.How == "call parameter"
+	passed := last.How == "call parameter" && !strings.HasPrefix(last.Expr, "append(")
 	e := Explanation{Cause: report.Escape}
 	switch {
-	case hasAnyPrefix(what, "make(") && !makesConstant(f), what == "append" || what == "... argument":
+	case hasAnyPrefix(what, "make(") && !makesConstant(f), hasAnyPrefix(what, "append(") || what == "append" || what == "... argument":
 		return Explanation{}, false
 	case has("too large"):
 		e.Summary = fmt.Sprintf("%s is too large for the stack", what)
