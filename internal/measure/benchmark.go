@@ -125,7 +125,7 @@ func iterationsFor(seconds, perOp float64) int {
 // pace runs one side with more and more iterations, until the loop takes a measurable time.
 func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 	const maxGrowth = 300
-	p := pace{startup: math.MaxInt64}
+	p, first := pace{startup: math.MaxInt64}, 0.0
 	for n := 1; ; n = max(n+1, min(iterationsFor(runTime, p.perOp), n*maxGrowth)) {
 		result, err := b.run(ctx, side, n)
 		if err != nil {
@@ -139,8 +139,16 @@ func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 		spent := min(result.CPU, result.Wall).Seconds() - 3*p.startup.Seconds()
 		total := max(timed, spent)
 		p.perOp, p.untimed = max(total, 1e-9)/float64(n), spent > 2*timed
-		if total >= runTime/2 || n >= maxIterations {
+		if n == 1 {
+			first = total
+		}
+		// The first iteration may have paid for a value that is built on first use.
+		warm := total >= 2*first || total >= 2*longRunTime
+		if total >= runTime/2 && warm || n >= maxIterations {
 			return p, nil
+		}
+		if !warm && total >= runTime/10 {
+			p.perOp /= 4
 		}
 	}
 }
