@@ -162,7 +162,8 @@ func (p *Pass) OnlyGrows(x ast.Expr) bool {
 	def, _ := p.Def(v)
 	spec, declared := def.Parent().Node().(*ast.ValueSpec)
 	init, _ := p.Initializer(v)
-	if !(declared && spec.Values == nil || init != nil && isEmptyLiteral(init) || init != nil && p.Callee(init) == "new" && p.Fixed(v)) {
+	made := init != nil && (isEmptyLiteral(init) || p.Callee(init) == "new")
+	if zero := declared && spec.Values == nil && !isPointer(v.Type()); !zero && !made {
 		return false
 	}
 	return !slices.ContainsFunc(p.Uses(v), func(use Cursor) bool {

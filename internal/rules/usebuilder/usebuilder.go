@@ -98,7 +98,11 @@ func addition(p *rule.Pass, assign *ast.AssignStmt) ast.Expr {
 func (g growth) rewrite(at, loop rule.Cursor) []rule.Cursor {
 	uses := g.Uses(g.v)
 	def, _ := g.Def(g.v)
-	if !def.Valid() || slices.ContainsFunc(uses, func(use rule.Cursor) bool {
+	if !def.Valid() {
+		g.e.Block("the string is the variable of a type switch")
+		return uses
+	}
+	if slices.ContainsFunc(uses, func(use rule.Cursor) bool {
 		return g.Access(use) == rule.Addressed || g.Access(use) == rule.Assigned && rule.Function(use) != rule.Function(def)
 	}) {
 		g.e.Block("the string's address is taken, or a closure assigns it")

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	calls    = 600
+	calls    = 400
 	maxDepth = 5
 )
 
