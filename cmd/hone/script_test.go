@@ -10,9 +10,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that scripts compare with")
@@ -74,13 +76,22 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// scriptJSON matches a value in the JSON on standard output: json PATH REGEXP
+var reportSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
+	return jsonschema.NewCompiler().Compile("../../docs/report.schema.json")
+})
+
+// scriptJSON holds the JSON on standard output to the published schema, and matches a value in it: json PATH REGEXP
 //
 // PATH is keys and indexes joined by dots; * is any element. The whole value
 // must match: a string without its quotes, and anything else as JSON.
 func scriptJSON(ts *testscript.TestScript, negate bool, args []string) {
 	var doc any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &doc))
+	if top, _ := doc.(map[string]any); top["runs"] == nil { // not SARIF
+		schema, err := reportSchema()
+		ts.Check(err)
+		ts.Check(schema.Validate(doc))
+	}
 	want := regexp.MustCompile(`(?s)^(?:` + args[1] + `)$`)
 	values := lookUp(doc, strings.Split(args[0], "."))
 	matched := false

@@ -52,6 +52,8 @@ func (b batch) fate() line {
 	switch {
 	case c.Status == report.ChangeRejected:
 		label = bad.of("Rejected:")
+	case c.Status == report.ChangeUnmeasured && strings.HasPrefix(reason, "in the patch unmeasured"):
+		return line{unsure.of(sentence(reason))}
 	case c.Status == report.ChangeUnmeasured:
 		label = unsure.of("Unmeasured:")
 	case len(b) > 1 && len(b) == c.Together+1:
@@ -125,7 +127,7 @@ func tally(r *report.Report) line {
 	case kept > 0:
 		return line{strong.f("Kept %s.", report.Count(kept, "change"))}
 	case r.Patch != nil:
-		return line{strong.of("The patch is unmeasured."), plain.f(" Changes: %s.", rest)}
+		return line{strong.of("The patch is not known to be faster."), plain.f(" Changes: %s.", rest)}
 	case rest != "":
 		return line{strong.of("Nothing to keep."), plain.f(" Changes: %s. Your files are as they were.", rest)}
 	case r.Error != nil || slices.ContainsFunc(r.Warnings, func(w report.Warning) bool { return w.Code == "budget" }):

@@ -96,7 +96,7 @@ func growthFigures(r *report.Report) blocks {
 
 // growthPlot draws the curves of one unit on logarithmic axes, where the slope is the exponent.
 func growthPlot(s report.Scaling, unit string) *html.Node {
-	const left, right, top, bottom = 64.0, 456.0, 12.0, 236.0
+	const left, right, top, bottom = 76.0, 452.0, 12.0, 236.0
 	curves := slices.DeleteFunc(slices.Clone(s.Curves), func(c report.Curve) bool { return c.Unit != unit || len(c.Values) != len(s.Sizes) })
 	var values []float64
 	for _, c := range curves {

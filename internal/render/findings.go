@@ -51,19 +51,28 @@ func breakdown(v *report.Verdict) line {
 	return line{faint.of("CPU time: " + strings.Join(parts, ", ") + ".")}
 }
 
-// noFindings says what it means that a command looked and found nothing.
-func noFindings(r *report.Report) line {
+// census sums up the findings where no verdict does, and says what it means that there are none.
+func census(r *report.Report) line {
+	n := len(r.Findings)
 	switch {
-	case r.Findings == nil && r.Command != "vet" || len(r.Findings) > 0 || r.Error != nil:
+	case r.Error != nil:
 		return nil
+	case r.Command == "vet" && n == 0:
+		return line{good.of("No misuse of a pooled object was found.")}
 	case r.Command == "vet":
-		return say("No misuse of a pooled object was found.")
-	case r.Command == "scale":
-		return say("No cost was found to grow faster than the input, at these sizes.")
+		return line{bad.f("Found %s of a pooled object.", report.Count(n, "misuse"))}
+	case r.Scaling != nil && n == 0:
+		return line{strong.of("No cost was found to grow faster than the input, at these sizes.")}
+	case r.Scaling != nil:
+		return line{strong.f("Found %s whose cost grows faster than the input.", report.Count(n, "line"))}
+	case r.Totals != nil && n == 0:
+		return line{strong.of("No line grew or shrank by more than chance would explain.")}
 	case r.Totals != nil:
-		return say("No line grew or shrank by more than chance would explain.")
+		return line{strong.f("Showing %s whose cost changed by more than chance would explain.", report.Count(n, "line"))}
+	case r.Verdict != nil && n == 0:
+		return say("No line of your code stands out.")
 	}
-	return say("No line of your code stands out.")
+	return nil
 }
 
 // ranked lists findings, each with the body that describe gives it.
@@ -99,12 +108,12 @@ func inBrief(f report.Finding) blocks {
 
 // withEvidence says why a line is costly, and how that is known.
 func withEvidence(f report.Finding) blocks {
-	return blocks{inBrief(f), bullets(f.Related, fewRows, located), context(f)}
+	return blocks{inBrief(f), bullets(f.Related, fewRows, located), costsAndCallers(f)}
 }
 
 // inFull also says what to do.
 func inFull(f report.Finding) blocks {
-	return blocks{withRemedy(f), context(f)}
+	return blocks{withRemedy(f), costsAndCallers(f)}
 }
 
 func withRemedy(f report.Finding) blocks {
@@ -138,8 +147,8 @@ func located(l report.Location) line {
 	return fields(where, share, note)
 }
 
-// context gives a finding's costs, and the way in which it is reached.
-func context(f report.Finding) line {
+// costsAndCallers gives a finding's costs, and the way in which it is reached.
+func costsAndCallers(f report.Finding) line {
 	var costs, callers []string
 	for i, c := range f.Costs {
 		share, value := percent(c.Share), amount(c.Value, c.Unit)

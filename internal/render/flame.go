@@ -31,7 +31,7 @@ func flameFigure(r *report.Report) *html.Node {
 		el("option", attrs{"value", "runtime"}, "Runtime folded"),
 		el("option", attrs{"value", "own"}, "Only your code"),
 		el("option", attrs{"value", "none"}, "Every frame"))
-	legend := el("ul.legend", el("li", el("span.swatch.own"), "your code"), el("li", el("span.swatch.library"), "libraries"), el("li", el("span.swatch.runtime"), "runtime"))
+	legend := el("ul.legend", el("li", el("span.swatch.own"), "your code"), el("li", el("span.swatch.library"), "libraries and tests"), el("li", el("span.swatch.runtime"), "runtime"))
 	if r.Totals != nil {
 		legend = el("ul.legend", el("li", el("span.swatch.grew"), "grew"), el("li", el("span.swatch.shrank"), "shrank"), el("li", "A width is before plus after."))
 	}
@@ -89,7 +89,7 @@ func flameData(r *report.Report) (string, error) {
 		p := &packedFlames{index: map[string]int{}}
 		for _, f := range r.Flames {
 			least := thin * (f.Root.Value + f.Root.Before)
-			p.Flames = append(p.Flames, packedFlame{f.Unit, r.Totals != nil, p.pack(nil, f.Root, 0, least)})
+			p.Flames = append(p.Flames, packedFlame{visible(f.Unit), r.Totals != nil, p.pack(nil, f.Root, 0, least)})
 		}
 		if data, err := json.Marshal(p); err != nil || len(data) <= maxFlameBytes || thin > 1 {
 			return string(data), err

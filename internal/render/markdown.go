@@ -14,7 +14,7 @@ func markdownOutline(r *report.Report) blocks {
 	return blocks{
 		unfinished(r), conclusion(r), pgo(r.PGO),
 		section{"Symptom", blocks{verdict(r.Verdict), breakdown(r.Verdict), totals(r), growthTables(r)}},
-		section{"Diagnosis", blocks{noFindings(r), overview(r.Findings, 0)}},
+		section{"Diagnosis", blocks{census(r), overview(r.Findings, 0)}},
 		section{"Root cause", blocks{rootCauses(r)}},
 		section{"Fix", blocks{advice(r), changes(r, batch.withFate), patchDiff(r)}},
 		section{"Measured effect", blocks{measurements(r.Measurements), unmeasured(r)}},

@@ -28,7 +28,7 @@ func writePage(w io.Writer, r *report.Report) error {
 	script := strings.ReplaceAll(flameScript, "\r\n", "\n") // a browser hashes it so, however it was checked out
 	digest := sha256.Sum256([]byte(script))
 	policy := "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
-	title := strings.TrimSpace("hone " + r.Command)
+	title := visible(strings.TrimSpace("hone " + r.Command))
 	doc := pageOutline(r).flat()
 
 	nav := el("nav", attrs{"aria-label", "Sections"})
@@ -75,15 +75,18 @@ func pageOutline(r *report.Report) blocks {
 
 func summaryFigure(r *report.Report) *html.Node {
 	summary := el("div.summary", elements(unfinished(r)))
-	if l := conclusion(r); !isEmpty(l) {
-		add(summary, el("p.lead", spanElements(l...)))
+	lead, rest := conclusion(r), blocks{verdict(r.Verdict), census(r)}
+	switch {
+	case !isEmpty(lead):
+	case r.Verdict != nil:
+		lead, rest = line{strong.of(boundTitle(r.Verdict))}, blocks{say("%s", r.Verdict.Summary), census(r)}
+	default:
+		lead, rest = census(r), nil
 	}
-	if v := r.Verdict; v != nil && summary.FirstChild == nil {
-		add(summary, el("p.lead.strong", spanElements(plain.of(boundTitle(v)))), elements(say("%s", v.Summary)))
-	} else {
-		add(summary, elements(verdict(v)))
+	if !isEmpty(lead) {
+		add(summary, el("p.lead", spanElements(lead...)))
 	}
-	add(summary, breakdownFigure(r.Verdict), elements(totals(r), noFindings(r), pgo(r.PGO)))
+	add(summary, elements(rest), breakdownFigure(r.Verdict), elements(totals(r), pgo(r.PGO)))
 	if summary.FirstChild == nil {
 		return nil
 	}

@@ -21,12 +21,12 @@ func textOutline(r *report.Report, screen bool) blocks {
 	if r.Changes == nil {
 		return blocks{
 			verdict(r.Verdict), breakdown(r.Verdict), totals(r), growthTables(r),
-			noFindings(r), textFindings(r, screen, inFull), setup(r),
+			census(r), textFindings(r, screen, inFull), setup(r),
 			pgo(r.PGO), proof, notes, outputs(r), outcome(r.Proof),
 		}
 	}
 	return blocks{
-		section{"What was slow", blocks{verdict(r.Verdict), noFindings(r), textFindings(r, screen || r.Patch != nil, forFix(r))}},
+		section{"What was slow", blocks{verdict(r.Verdict), census(r), textFindings(r, screen || r.Patch != nil, forFix(r))}},
 		section{"Changes", changes(r, batch.withFate)},
 		section{"Patch", blocks{patchDiff(r)}},
 		proof, notes, outputs(r), conclusion(r), applying(r.Patch),
@@ -36,6 +36,9 @@ func textOutline(r *report.Report, screen bool) blocks {
 // conclusion sums up fix and its proof in one paragraph.
 func conclusion(r *report.Report) line {
 	l := tally(r)
+	if r.Patch != nil && len(batches(r.Changes, report.ChangeKept)) == 0 {
+		return l // which says that nothing was measured
+	}
 	if len(l) > 0 {
 		l = append(l, plain.of(" "))
 	}

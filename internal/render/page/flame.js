@@ -88,10 +88,10 @@ function outermost(frame, found) {
 }
 
 // visibleFrames returns the zoomed frame's callers, itself, and the callees that are wide enough to see.
-function visibleFrames() {
+function visibleFrames(pixel) {
   const callers = [];
   for (let frame = zoomed.parent; frame; frame = frame.parent) callers.unshift(frame);
-  for (let least = (2 * weight(zoomed)) / Math.max(graph.clientWidth, 200); ; least *= 1.5) {
+  for (let least = 2 * pixel; ; least *= 1.5) {
     const frames = [...callers];
     const visit = (frame) => {
       frames.push(frame);
@@ -102,13 +102,14 @@ function visibleFrames() {
   }
 }
 
-function frameElement(frame, index, found) {
+function frameElement(frame, index, found, pixel) {
   const isCaller = frame.depth < zoomed.depth;
   const part = (amount) => (100 * amount) / (weight(zoomed) || 1) + "%";
   const element = document.createElement("div");
   element.id = "frame-" + index;
   element.className = "frame " + frame.fn.kind;
   element.classList.toggle("caller", isCaller);
+  element.classList.toggle("thin", weight(frame) < 28 * pixel);
   element.classList.toggle("match", found.has(frame.fn));
   element.setAttribute("role", "treeitem");
   element.setAttribute("aria-level", frame.depth + 1);
@@ -126,10 +127,11 @@ function frameElement(frame, index, found) {
 
 function draw() {
   const found = matching();
-  drawn = visibleFrames();
+  const pixel = weight(zoomed) / Math.max(graph.clientWidth, 200); // the weight that one pixel stands for
+  drawn = visibleFrames(pixel);
   const canvas = document.createElement("div");
   canvas.style.height = (1 + Math.max(...drawn.map((frame) => frame.depth))) * rowHeight + "px";
-  canvas.append(...drawn.map((frame, i) => frameElement(frame, i, found)));
+  canvas.append(...drawn.map((frame, i) => frameElement(frame, i, found, pixel)));
   graph.replaceChildren(canvas);
   graph.classList.toggle("searching", search.value.trim() !== "");
   matches.textContent = search.value.trim() ? describeMatches(outermost(root, found)) : "";
