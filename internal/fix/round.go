@@ -160,6 +160,7 @@ func (r *round) sift(batch []*candidate, speed *prove.Answer) (worthy []*candida
 		case outcome == report.Better, outcome == report.Unmeasured && r.Unmeasured:
 			worthy = append(worthy, c)
 		case outcome == report.Unmeasured:
+			r.warn(speed.Warnings...) // they say why none could be generated
 			r.settle([]*candidate{c}, report.ChangeUnmeasured, "no benchmark reaches it: add one, or take it unmeasured with -unmeasured", nil)
 		default:
 			c.change.Together = len(batch) - 1

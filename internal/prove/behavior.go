@@ -65,6 +65,7 @@ func (t *trial) generate(ctx context.Context, r reach, deadline time.Time) ([]me
 		return err
 	})
 	if late {
+		t.OutOfTime = t.OutOfTime || t.Quick
 		t.gap("budget", "the time ran out before benchmarks could be generated for %s: raise -budget", report.Some(functions))
 		return nil, nil
 	}

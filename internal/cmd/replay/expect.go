@@ -56,6 +56,15 @@ func kept(rule, function string) expectation {
 	}}
 }
 
+// rewritten asks that a change be in the patch, where speed is not among the checks.
+func rewritten(rule, function string) expectation {
+	return expectation{fmt.Sprintf("a patch by %s in %s", rule, function), func(r *report.Report) bool {
+		return r.Patch != nil && slices.ContainsFunc(r.Changes, func(c report.Change) bool {
+			return c.Rule == rule && c.Status != report.ChangeRejected && strings.HasSuffix(c.Function, function)
+		})
+	}}
+}
+
 func race(function string) expectation {
 	return expectation{"a race in " + function, func(r *report.Report) bool {
 		p := r.Proof

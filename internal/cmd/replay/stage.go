@@ -139,7 +139,7 @@ func (s *stage) startServer(ctx context.Context, line string) (*server, error) {
 	}
 	defer log.Close()
 	// It outlives the step that starts it.
-	cmd := s.command(context.WithoutCancel(ctx), "exec "+line)
+	cmd := s.command(context.WithoutCancel(ctx), "exec env "+line)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -50,6 +51,8 @@ func serve(line string, ready func(*server) bool) step {
 	}
 }
 
+func atOnce(*server) bool { return true }
+
 func printed(text string) func(*server) bool {
 	return func(s *server) bool { return strings.Contains(s.output(), text) }
 }
@@ -71,17 +74,18 @@ func stopLast(_ context.Context, s *stage) error {
 	return nil
 }
 
-// hone runs a command of hone, prints its report as text, and checks it.
-func hone(args string, wanted ...expectation) step {
+var honeCommand = regexp.MustCompile(`\bhone [a-z]+`)
+
+// check runs a command line of hone, prints its report as text, and checks it.
+func check(line string, wanted ...expectation) step {
 	return func(ctx context.Context, s *stage) error {
-		fmt.Println("$ hone", args)
-		verb, rest, _ := strings.Cut(args, " ")
+		fmt.Println("$", line)
 		start := time.Now()
-		out, err := gocmd.Output(ctx, s.command(ctx, "hone "+verb+" -format json "+rest))
+		out, err := gocmd.Output(ctx, s.command(ctx, honeCommand.ReplaceAllString(line, "$0 -format json")))
 		// A gate that fails has still made its report.
 		var r report.Report
 		if decodeErr := json.Unmarshal(out, &r); decodeErr != nil || r.Error != nil {
-			return fmt.Errorf("hone %s: %w", args, errors.Join(err, decodeErr))
+			return fmt.Errorf("%s: %w", line, errors.Join(err, decodeErr))
 		}
 		if err := render.Write(os.Stdout, "text", &r); err != nil {
 			return err
@@ -94,7 +98,7 @@ func hone(args string, wanted ...expectation) step {
 			}
 		}
 		if missed != nil {
-			return fmt.Errorf("hone %s did not report %s", args, strings.Join(missed, ", or "))
+			return fmt.Errorf("%s did not report %s", line, strings.Join(missed, ", or "))
 		}
 		return nil
 	}

@@ -122,8 +122,16 @@ func makesConstant(f Frame) bool {
 }
 
 func calledIn(call string) string {
-	if open := strings.LastIndex(call, "("); open > 0 {
-		return call[:open]
+	depth := 0
+	for i := len(call) - 1; i > 0; i-- {
+		switch call[i] {
+		case ')':
+			depth++
+		case '(':
+			if depth--; depth == 0 {
+				return call[:i]
+			}
+		}
 	}
 	return call
 }
