@@ -23,6 +23,8 @@ const (
 	minGoroutineGrowth = 10
 	// minHeapSamples is the least growth of the heap that is called a leak, in sampling periods.
 	minHeapSamples = 6
+	// poolAllowance is how many times more a sync.Pool's objects must grow: it keeps all that were ever in use at once.
+	poolAllowance = 4
 	// manyGoroutines is the number, parked on one line, that is worth a mention from a single snapshot.
 	manyGoroutines = 100
 )
@@ -32,12 +34,16 @@ type series struct {
 	line   *line     // that allocated, or on which the goroutines wait
 	root   *function // that the goroutines were started with
 	values []float64
+	pooled bool // a sync.Pool asked for the memory
 }
 
 func (s *series) growth() float64 { return s.values[len(s.values)-1] - s.values[0] }
 
 // keepsGrowing reports whether a series never falls by much, and rises in both of its halves. A pool that fills and then stays level does not.
 func (s *series) keepsGrowing(least float64) bool {
+	if s.pooled {
+		least *= poolAllowance
+	}
 	first, middle, last := s.values[0], s.values[len(s.values)/2], s.values[len(s.values)-1]
 	if len(s.values)%2 == 0 {
 		middle = (middle + s.values[len(s.values)/2-1]) / 2
@@ -119,12 +125,25 @@ func (d *diagnosis) seriesOf(snapshots []*profile.Profile, metric report.Metric)
 				k.root = v.rootOf(sample)
 			}
 			if all[k] == nil {
-				all[k] = &series{k.line, k.root, make([]float64, len(snapshots))}
+				all[k] = &series{line: k.line, root: k.root, values: make([]float64, len(snapshots))}
 			}
+			all[k].pooled = all[k].pooled || metric == report.InuseSpace && v.passesThrough(sample, "sync.(*Pool).Get")
 			all[k].values[i] += float64(p.Value(sample, column))
 		}
 	}
 	return slices.SortedFunc(maps.Values(all), func(a, b *series) int { return cmp.Or(cmp.Compare(b.growth(), a.growth()), a.line.id-b.line.id) })
+}
+
+// passesThrough reports whether the named function is on a sample's stack.
+func (v *view) passesThrough(sample int, name string) bool {
+	for _, location := range v.Stack(sample) {
+		for _, f := range v.frames[location] {
+			if f.fn.name == name {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // rootOf returns the outermost function of a sample.

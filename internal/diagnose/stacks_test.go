@@ -164,6 +164,24 @@ func TestLeaks(t *testing.T) {
 	}
 }
 
+func TestAPoolMustGrowMoreToLeak(t *testing.T) {
+	for _, test := range []struct {
+		stack, counts string
+		leaks         bool
+	}{
+		{work, "6000 8000 11000", true},
+		{work + " sync.(*Pool).Get" + serve, "6000 8000 11000", false},
+		{work + " sync.(*Pool).Get" + serve, "6000 20000 40000", true},
+	} {
+		recording := recordingOf(record.FromLive)
+		recording.Workloads[0].Snapshots = snapshots(profile.Heap, test.stack, strings.Fields(test.counts)...)
+		got := outline(diagnoseOrFail(t, nil, recording, Options{}).Findings)
+		if slices.Contains(got, "leak app.work") != test.leaks {
+			t.Errorf("%s with %s KiB: got %q", test.stack, test.counts, got)
+		}
+	}
+}
+
 func TestFlameIsPrunedAndMarksOwnCode(t *testing.T) {
 	cpu := build(profile.CPU, "600 fmt.Sprintf"+work+serve, "399"+serve, "1 strconv.Itoa"+serve)
 	root := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, cpu), Options{Page: true}).Flames[0].Root

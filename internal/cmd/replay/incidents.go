@@ -56,7 +56,7 @@ var edgedir = incident{"edgedir", "services/edgedir", servicesModule, []step{
 	serve("GOGC=5 "+directory, listening("127.0.0.1:9191")),
 	serve("edgedir load -duration 10m", atOnce),
 	shell("sleep 5"),
-	check("hone diagnose -seconds 10 127.0.0.1:9191",
+	check("hone diagnose -seconds 10 -top 12 127.0.0.1:9191",
 		verdict(report.BoundGC),
 		finding(report.Formatting, "transportKey"),
 		finding(report.Formatting, "latencyKey"),
