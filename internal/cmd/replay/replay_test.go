@@ -18,7 +18,7 @@ func TestPatchesApply(t *testing.T) {
 		t.Fatalf("found no patches: %v", err)
 	}
 	for _, patch := range patches {
-		cmd := exec.Command("git", "apply", "--check", filepath.Join(patchDir, filepath.Base(patch)))
+		cmd := exec.Command("git", "apply", "--check", "-C0", filepath.Join(patchDir, filepath.Base(patch)))
 		cmd.Dir = repository
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", patch, err, out)
