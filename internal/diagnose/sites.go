@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
@@ -41,7 +42,7 @@ func (d *diagnosis) findSites(pkgs []*packages.Package, locate func(*line) sourc
 		file := d.resolver.Path(l.fn.recorded)
 		byFile[file] = append(byFile[file], l)
 	}
-	found, err := rules.Find(pkgs, selected)
+	found, err := rules.Find(slices.DeleteFunc(slices.Clone(pkgs), d.isHugeAndLean), selected)
 	var sites []*site
 	for _, s := range found {
 		costly := &site{Site: s}
@@ -57,6 +58,27 @@ func (d *diagnosis) findSites(pkgs []*packages.Package, locate func(*line) sourc
 		}
 	}
 	return sites, err
+}
+
+// isHugeAndLean reports whether a package would take the rules many seconds to read, though no line of it is hot for a known cause.
+func (d *diagnosis) isHugeAndLean(pkg *packages.Package) bool {
+	const hugeBytes = 500 << 10
+	size := 0
+	for _, file := range pkg.Syntax {
+		size += int(file.FileEnd - file.FileStart)
+	}
+	if size < hugeBytes {
+		return false
+	}
+	for _, g := range d.gauges() {
+		for id, c := range g.charges {
+			hot := c.line != nil && c.standing == counted && c.use.cause != report.Compute && g.share(g.amounts[id].value) >= hotShare
+			if hot && filepath.Dir(d.resolver.Path(c.line.fn.recorded)) == pkg.Dir {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (d *diagnosis) hotSites(ctx context.Context) ([]HotSite, error) {
