@@ -41,6 +41,8 @@ type Benchmark struct {
 	// figure for both sides, so that an error in it favors neither.
 	startup  time.Duration
 	timesCPU bool
+	// warmUp runs the benchmark twice in each process, and reads the second.
+	warmUp bool
 }
 
 // Label implements [Subject].
@@ -82,7 +84,11 @@ func (b *Benchmark) Run(ctx context.Context, side Side) (Sample, error) {
 }
 
 func (b *Benchmark) run(ctx context.Context, side Side, iterations int) (workload.Result, error) {
-	return b.binaries[side].Bench(ctx, workload.BenchRun{Selection: b.Selection, Name: b.Name, Iterations: iterations})
+	run := workload.BenchRun{Selection: b.Selection, Name: b.Name, Iterations: iterations}
+	if b.warmUp {
+		run.Args = []string{"-test.count=2"}
+	}
+	return b.binaries[side].Bench(ctx, run)
 }
 
 // A pace is a rough measure of one side.
@@ -90,6 +96,7 @@ type pace struct {
 	startup time.Duration
 	perOp   float64 // seconds, with any work that the benchmark does while its timer is stopped
 	untimed bool    // such work is most of it
+	cold    bool    // the first iteration has a cost of its own, which a short run would not hide
 }
 
 func (b *Benchmark) calibrate(ctx context.Context) error {
@@ -114,7 +121,8 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 		b.iterations[side] = iterationsFor(seconds, p.perOp)
 	}
 	b.startup = min(old.startup, updated.startup)
-	b.timesCPU = stretched && min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed
+	b.warmUp = old.cold || updated.cold
+	b.timesCPU = stretched && !b.warmUp && min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed
 	return nil
 }
 
@@ -145,6 +153,7 @@ func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 		// The first iteration may have paid for a value that is built on first use.
 		warm := total >= 2*first || total >= 2*longRunTime
 		if total >= runTime/2 && warm || n >= maxIterations {
+			p.cold = first > max(runTime/20, 10*p.perOp)
 			return p, nil
 		}
 		if !warm && total >= runTime/10 {

@@ -134,7 +134,7 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 func (t *trial) runSteps(ctx context.Context) error {
 	steps := []step{
 		{true, 0, t.checkBuild},
-		{t.Checks.Tests || t.Checks.Race || t.Checks.Behavior, 0, t.checkPools},
+		{t.Checks.Tests || t.Checks.Race || t.Checks.Behavior, 2, t.checkPools},
 		{t.Checks.Tests, 4, t.checkTests},
 		{t.Checks.Behavior, 2, t.checkBehavior},
 		{t.Checks.Race, 3, t.checkRace},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -95,14 +96,14 @@ func (end exit) failure(name string, limit time.Duration) *RunError {
 	return &RunError{Name: name, Reason: "failed", Output: end.tail}
 }
 
-// Bench runs one benchmark in a process of its own. If the benchmark fails,
-// hangs or is skipped, the error is a [*RunError].
+// Bench runs one benchmark in a process of its own, and returns its last result.
+// If the benchmark fails, hangs or is skipped, the error is a [*RunError].
 func (b *TestBinary) Bench(ctx context.Context, run BenchRun) (Result, error) {
 	results, err := b.bench(ctx, Exactly(run.Name), run)
 	if err != nil {
 		return Result{}, err
 	}
-	for _, result := range results {
+	for _, result := range slices.Backward(results) {
 		if result.Name == run.Name {
 			return result, nil
 		}
