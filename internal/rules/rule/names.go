@@ -36,7 +36,7 @@ func (e *Edit) Import(pkg string) string {
 
 // wouldCycle reports whether pkg depends on this package, which is then in the standard library too.
 func (p *Pass) wouldCycle(pkg string) bool {
-	if first, _, _ := strings.Cut(p.Pkg.Path(), "/"); strings.Contains(first, ".") || p.Module != nil && p.Module.Path != "" && p.Module.Path != "std" {
+	if first, _, _ := strings.Cut(p.Pkg.Path(), "/"); strings.Contains(first, ".") || first == "cmd" || p.Module != nil && p.Module.Path != "" && p.Module.Path != "std" {
 		return false
 	}
 	queue := []string{pkg}
