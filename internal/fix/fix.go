@@ -48,6 +48,8 @@ const (
 	maxRounds = 12
 	// reserve is the part of the budget, one in so many, that is kept for measuring the whole patch.
 	reserve = 6
+	// profiling is the part that one profile of packages may take.
+	profiling = 3
 )
 
 // errOutOfTime ends the search, but is no failure.
@@ -76,6 +78,7 @@ type search struct {
 // first diagnosis, it still returns the changes that were proved by then.
 func Run(ctx context.Context, tree *variant.Variant, opts Options) (*Result, error) {
 	end := time.Now().Add(opts.Budget)
+	opts.Record.Budget = opts.Budget / profiling
 	s := &search{
 		Options: opts, root: variant.Root(ctx, tree.Dir()), deadline: end.Add(-opts.Budget / reserve),
 		sources: newSources(tree), tried: map[candidateKey]bool{},

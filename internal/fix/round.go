@@ -51,12 +51,30 @@ func (s *search) round(ctx context.Context, number int, sites []diagnose.HotSite
 		return nil, err
 	}
 	s.Progress.Notef("round %d: trying %s", number, report.Count(len(batch), "rewrite"))
-	err = r.try(ctx, batch)
-	if err != nil {
-		left := slices.DeleteFunc(batch, func(c *candidate) bool { return c.change.Status != "" })
-		s.settle(left, report.ChangeRejected, "hone stopped before it was proved", nil)
+	// A package at a time, so that a budget that runs out still leaves the hottest proved.
+	for _, group := range byPackage(batch) {
+		if err == nil {
+			err = r.try(ctx, group)
+		}
+		if err != nil {
+			left := slices.DeleteFunc(group, func(c *candidate) bool { return c.change.Status != "" })
+			s.settle(left, report.ChangeRejected, "hone stopped before it was proved", nil)
+		}
 	}
 	return waiting, err
+}
+
+// byPackage groups the candidates, in the order of each package's first.
+func byPackage(batch []*candidate) [][]*candidate {
+	var groups [][]*candidate
+	for _, c := range batch {
+		i := slices.IndexFunc(groups, func(group []*candidate) bool { return group[0].Package == c.Package })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], c)
+	}
+	return groups
 }
 
 // try proves a batch as one. Most batches are sound, so that is far cheaper than

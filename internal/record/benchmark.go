@@ -35,7 +35,7 @@ func (s *session) benchmarks(ctx context.Context, found []benchmark) error {
 	var late []string
 	recorded := false
 	for i, b := range found {
-		if time.Now().After(deadline) {
+		if time.Now().After(deadline) || recorded && s.spent(1) {
 			late = append(late, b.name)
 			continue
 		}

@@ -42,6 +42,10 @@ func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]
 		if s.Like != nil && known == nil || !DeclaresBenchmark(s.variant, pkg) {
 			continue
 		}
+		if len(families) > 0 && s.spent(0.5) {
+			skipped = append(skipped, pkg.ImportPath)
+			continue
+		}
 		binary, err := s.buildTests(ctx, pkg)
 		if err != nil {
 			return nil, err
@@ -58,7 +62,7 @@ func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]
 			return nil, err
 		}
 		for i, name := range funcs {
-			if searched > searchLimit {
+			if searched > searchLimit || len(families) > 0 && s.spent(0.5) {
 				skipped = append(skipped, name)
 				continue
 			}

@@ -28,6 +28,9 @@ type Options struct {
 	// Like limits the benchmarks to those of an earlier recording, which spares the search for them.
 	Like *Recording
 
+	// Budget, if not zero, is about how long to spend on packages. What does not fit is left out, with a warning.
+	Budget time.Duration
+
 	CPUOnly bool // take no other kind of profile
 	NoTrace bool // take no execution trace
 	GC      bool // make a live service collect garbage before each heap profile
@@ -47,6 +50,12 @@ type session struct {
 	Options
 	Recording *Recording
 	variant   *variant.Variant
+	started   time.Time
+}
+
+// spent reports whether a part of the budget is gone.
+func (s *session) spent(part float64) bool {
+	return s.Budget > 0 && time.Since(s.started).Seconds() > part*s.Budget.Seconds()
 }
 
 func (s *session) warnf(code, format string, args ...any) {
@@ -58,7 +67,7 @@ func (s *session) add(w *Workload) { s.Recording.Workloads = append(s.Recording.
 // Take records the targets. Packages are run, as v builds them, only if there is no other source of profiles or
 // if options.Args says so. With no target at all, the package is ".".
 func Take(ctx context.Context, v *variant.Variant, targets []Target, options Options) (*Recording, error) {
-	s := &session{Options: options, Recording: new(Recording), variant: v}
+	s := &session{Options: options, Recording: new(Recording), variant: v, started: time.Now()}
 	if s.Dir != "" {
 		if err := checkFolder(s.Dir); err != nil {
 			return nil, err

@@ -18,10 +18,14 @@ import (
 // tests profiles the tests of packages that have no benchmark.
 func (s *session) tests(ctx context.Context, pkgs []*gocmd.Package) error {
 	failedBenchmarks := len(s.Recording.Warnings) > 0
-	var names, profiled []string
+	var names, profiled, late []string
 	for _, pkg := range pkgs {
 		names = append(names, pkg.ImportPath)
 		if !pkg.HasTests() {
+			continue
+		}
+		if profiled != nil && s.spent(1) {
+			late = append(late, pkg.ImportPath)
 			continue
 		}
 		w, err := s.packageTests(ctx, pkg)
@@ -33,6 +37,7 @@ func (s *session) tests(ctx context.Context, pkgs []*gocmd.Package) error {
 			profiled = append(profiled, pkg.ImportPath)
 		}
 	}
+	s.warnLeftOut(late)
 	switch {
 	case profiled != nil:
 		lack := "no benchmarks"
