@@ -73,7 +73,7 @@ func bothSides(ctx context.Context, do func(context.Context, Side) error) error 
 
 // Run implements [Subject].
 func (b *Benchmark) Run(ctx context.Context, side Side) (Sample, error) {
-	result, err := b.run(ctx, side, b.iterations[side])
+	result, err := b.run(ctx, side, b.iterations[side], b.warmUp)
 	if err != nil {
 		return nil, err
 	}
@@ -83,9 +83,9 @@ func (b *Benchmark) Run(ctx context.Context, side Side) (Sample, error) {
 	return result.Values, nil
 }
 
-func (b *Benchmark) run(ctx context.Context, side Side, iterations int) (workload.Result, error) {
+func (b *Benchmark) run(ctx context.Context, side Side, iterations int, warmUp bool) (workload.Result, error) {
 	run := workload.BenchRun{Selection: b.Selection, Name: b.Name, Iterations: iterations}
-	if b.warmUp {
+	if warmUp {
 		run.Args = []string{"-test.count=2"}
 	}
 	return b.binaries[side].Bench(ctx, run)
@@ -96,10 +96,16 @@ type pace struct {
 	startup time.Duration
 	perOp   float64 // seconds, with any work that the benchmark does while its timer is stopped
 	untimed bool    // such work is most of it
-	cold    bool    // the first iteration has a cost of its own, which a short run would not hide
 }
 
 func (b *Benchmark) calibrate(ctx context.Context) error {
+	for _, side := range []Side{Before, After} {
+		cold, err := b.startsCold(ctx, side)
+		if err != nil {
+			return failureOn(side, err)
+		}
+		b.warmUp = b.warmUp || cold
+	}
 	var paces [2]pace
 	for side := range paces {
 		var err error
@@ -121,7 +127,6 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 		b.iterations[side] = iterationsFor(seconds, p.perOp)
 	}
 	b.startup = min(old.startup, updated.startup)
-	b.warmUp = old.cold || updated.cold
 	b.timesCPU = stretched && !b.warmUp && min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed
 	return nil
 }
@@ -130,12 +135,28 @@ func iterationsFor(seconds, perOp float64) int {
 	return int(max(1, min(seconds/perOp, maxIterations)))
 }
 
+// startsCold reports whether one side's first iteration costs far more than its
+// second, as when a value is built on first use. A short run would not hide that.
+func (b *Benchmark) startsCold(ctx context.Context, side Side) (bool, error) {
+	first, err := b.run(ctx, side, 1, false)
+	if err != nil || first.Values[report.UnitTime] < runTime/20 {
+		return false, err
+	}
+	second, err := b.run(ctx, side, 1, true)
+	if err != nil {
+		return false, err
+	}
+	// The count of allocations tells even on a machine whose clock is no guide.
+	return first.Values[report.UnitTime] > 5*second.Values[report.UnitTime] ||
+		first.Values[report.UnitAllocs] > 5*second.Values[report.UnitAllocs]+100, nil
+}
+
 // pace runs one side with more and more iterations, until the loop takes a measurable time.
 func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 	const maxGrowth = 300
-	p, first := pace{startup: math.MaxInt64}, 0.0
+	p := pace{startup: math.MaxInt64}
 	for n := 1; ; n = max(n+1, min(iterationsFor(runTime, p.perOp), n*maxGrowth)) {
-		result, err := b.run(ctx, side, n)
+		result, err := b.run(ctx, side, n, b.warmUp)
 		if err != nil {
 			return p, err
 		}
@@ -147,17 +168,8 @@ func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 		spent := min(result.CPU, result.Wall).Seconds() - 3*p.startup.Seconds()
 		total := max(timed, spent)
 		p.perOp, p.untimed = max(total, 1e-9)/float64(n), spent > 2*timed
-		if n == 1 {
-			first = total
-		}
-		// The first iteration may have paid for a value that is built on first use.
-		warm := total >= 2*first || total >= 2*longRunTime
-		if total >= runTime/2 && warm || n >= maxIterations {
-			p.cold = first > max(runTime/20, 10*p.perOp)
+		if total >= runTime/2 || n >= maxIterations {
 			return p, nil
-		}
-		if !warm && total >= runTime/10 {
-			p.perOp /= 4
 		}
 	}
 }

@@ -80,7 +80,8 @@ type Options struct {
 	// Quick is for a search, which asks only "is this a gain?". It gives up
 	// sooner, and stops at the first workload that is worse.
 	Quick bool
-	// Rough accepts a wide interval as soon as the outcome is clear, for figures that nobody will quote.
+	// Rough is for figures that a better measurement will follow. It accepts a wide
+	// interval, and gives up on a time that shows no sign of moving.
 	Rough bool
 	// Deadline ends the comparison with what has been measured. Zero means never.
 	Deadline time.Time
@@ -184,7 +185,7 @@ func (c *comparison) advance(ctx context.Context, r *Result, layout int) error {
 	r.blocks = append(r.blocks, block)
 	if slices.Contains(c.looks, len(r.blocks)) {
 		c.examine(r)
-		r.settled = r.Figures.settled(c.opts) && (c.opts.Rough || len(r.blocks) >= quotableBlocks || r.Figures.narrow())
+		r.settled = r.Figures.settled(c.opts, len(r.blocks)) && (c.opts.Rough || len(r.blocks) >= quotableBlocks || r.Figures.narrow())
 	}
 	return nil
 }

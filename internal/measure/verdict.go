@@ -89,11 +89,18 @@ func (f Figures) steadiest() report.Measurement {
 func (f Figures) seemsSlower(threshold float64) bool { return f.steadiest().Ratio > 1+threshold }
 
 // settled reports whether more runs would be wasted.
-func (f Figures) settled(opts Options) bool {
+func (f Figures) settled(opts Options, blocks int) bool {
 	if f.time(opts.Threshold) != report.Inconclusive {
 		return true
 	}
-	return opts.Quick && f.memory() == report.Better && f.steadiest().High <= 1+opts.Threshold
+	time := f.steadiest()
+	if opts.Quick && f.memory() == report.Better && time.High <= 1+opts.Threshold {
+		return true
+	}
+	// Stopping for want of promise can miss a small change, but never makes one up.
+	lighter := f.memory() == report.Better && time.Ratio <= 1
+	futile := blocks > looks[0] && math.Abs(time.Ratio-1) <= opts.Threshold
+	return opts.Rough && (lighter || futile)
 }
 
 // narrow reports whether the ratio of times is known to within about a tenth.
