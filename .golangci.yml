@@ -11,6 +11,9 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      exclude-functions:
+        - (net/http.ResponseWriter).Write # a handler can do nothing about a client that has gone
     nolintlint:
       require-explanation: true
       require-specific: true
