@@ -74,10 +74,16 @@ func (s scale) all(xs []float64) []float64 {
 func median(xs []float64) float64 { return stats.Sample{Xs: xs}.Quantile(0.5) }
 
 // A judge turns samples into a measurement.
-type judge struct{ threshold, alpha float64 }
+type judge struct {
+	threshold, alpha float64
+	allowance        float64 // added to the margin of a time
+}
 
 func (j judge) measurement(unit string, before, after []float64, s scale, diff estimate) report.Measurement {
 	margin := diff.margin(j.alpha)
+	if strings.HasSuffix(unit, report.UnitTime) {
+		margin += j.allowance
+	}
 	m := report.Measurement{
 		Unit: unit, Before: median(before), After: median(after), BeforeSamples: before, AfterSamples: after,
 		Ratio: tidy(s.from(diff.mean)), Low: tidy(s.from(diff.mean - margin)), High: tidy(s.from(diff.mean + margin)),
@@ -136,5 +142,5 @@ func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 func Unpaired(unit string, before, after []float64, threshold float64, comparisons int) report.Measurement {
 	s := scaleFor(before, after)
 	diff := estimateMean(s.all(after)).minus(estimateMean(s.all(before)))
-	return judge{threshold, familyAlpha / float64(comparisons)}.measurement(unit, before, after, s, diff)
+	return judge{threshold: threshold, alpha: familyAlpha / float64(comparisons)}.measurement(unit, before, after, s, diff)
 }

@@ -36,6 +36,9 @@ const (
 	longBlock = 1500 * time.Millisecond
 	// layoutNoise is about how far a layout moves a ratio. A block gains little from being more precise.
 	layoutNoise = 0.015
+	// layoutAllowance widens the interval of a time that was taken in one layout only.
+	layoutAllowance = 0.1
+	screenPairs     = 7
 )
 
 // looks are the numbers of blocks after which the data are examined.
@@ -45,7 +48,7 @@ const (
 	// quickLooks is how many of them a quick comparison takes.
 	quickLooks = 5
 	// quotableBlocks is how many blocks are worth their time only to narrow an interval.
-	quotableBlocks = 6
+	quotableBlocks = 4
 )
 
 // A Side is the old code or the new.
@@ -127,8 +130,8 @@ func Compare(ctx context.Context, subjects []Subject, opts Options) ([]*Result, 
 	if opts.Quick {
 		c.looks = looks[:quickLooks]
 	}
-	// The deadline may add one look to those planned.
-	c.judge = judge{opts.Threshold, familyAlpha / float64(timeUnits*len(subjects)*(len(c.looks)+1))}
+	// The screening and the deadline may each add a look to those planned.
+	c.judge = judge{threshold: opts.Threshold, alpha: familyAlpha / float64(timeUnits*len(subjects)*(len(c.looks)+2))}
 	for _, subject := range subjects {
 		c.results = append(c.results, &Result{Subject: subject, Outcome: report.Unmeasured})
 	}
@@ -138,7 +141,9 @@ func Compare(ctx context.Context, subjects []Subject, opts Options) ([]*Result, 
 		return nil, err
 	}
 	for _, r := range c.results {
-		c.examine(r)
+		if !r.settled {
+			c.examine(r, c.judge)
+		}
 	}
 	return c.results, nil
 }
@@ -174,28 +179,52 @@ func (c *comparison) run(ctx context.Context) error {
 
 // advance adds a block to r, and looks at the data if a look is due.
 func (c *comparison) advance(ctx context.Context, r *Result, layout int) error {
-	block, err := runBlock(ctx, r.Subject, layout)
+	err := c.extend(ctx, r, layout)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		r.Failure, r.settled, r.blocks, r.Figures, r.Outcome = failure, true, nil, nil, report.Unmeasured
 		return nil
 	}
+	return err
+}
+
+func (c *comparison) extend(ctx context.Context, r *Result, layout int) error {
+	if layout == 0 && c.opts.Rough {
+		return c.screen(ctx, r)
+	}
+	block, err := runBlock(ctx, r.Subject, layout, precise)
 	if err != nil {
 		return err
 	}
 	r.blocks = append(r.blocks, block)
 	if slices.Contains(c.looks, len(r.blocks)) {
-		c.examine(r)
+		c.examine(r, c.judge)
 		r.settled = r.Figures.settled(c.opts, len(r.blocks)) && (c.opts.Rough || len(r.blocks) >= quotableBlocks || r.Figures.narrow())
 	}
 	return nil
 }
 
-func runBlock(ctx context.Context, subject Subject, layout int) ([]Pair, error) {
+// screen runs the first block, and settles from it alone what no layout could
+// explain: a large change in time, or less memory in no more time. Most rewrites
+// are such, and then need no more links.
+func (c *comparison) screen(ctx context.Context, r *Result) error {
+	block, err := runBlock(ctx, r.Subject, 0, func(block []Pair) bool { return len(block) >= screenPairs })
+	if err != nil {
+		return err
+	}
+	r.blocks = slices.Collect(slices.Chunk(block, 1))
+	c.examine(r, judge{c.judge.threshold, c.judge.alpha, layoutAllowance})
+	r.blocks = [][]Pair{block}
+	time := r.Figures.time(c.opts.Threshold)
+	r.settled = time == report.Better || time == report.Worse || r.Figures.lighter()
+	return nil
+}
+
+func runBlock(ctx context.Context, subject Subject, layout int, enough func([]Pair) bool) ([]Pair, error) {
 	if err := subject.Prepare(ctx, layout); err != nil {
 		return nil, err
 	}
 	var block []Pair
-	for start := time.Now(); !precise(block) && time.Since(start) < longBlock; {
+	for start := time.Now(); !enough(block) && time.Since(start) < longBlock; {
 		var pair Pair
 		first := Side(rand.IntN(2))
 		for _, side := range []Side{first, 1 - first} {
@@ -229,7 +258,7 @@ func precise(block []Pair) bool {
 	return false
 }
 
-func (c *comparison) examine(r *Result) {
+func (c *comparison) examine(r *Result, j judge) {
 	if len(r.blocks) == 0 {
 		return
 	}
@@ -237,7 +266,7 @@ func (c *comparison) examine(r *Result) {
 	SortUnits(units)
 	r.Figures = nil
 	for _, unit := range units {
-		if m, ok := c.judge.paired(unit, r.blocks); ok {
+		if m, ok := j.paired(unit, r.blocks); ok {
 			m.Package, m.Name = r.Subject.Label()
 			r.Figures = append(r.Figures, m)
 		}

@@ -74,11 +74,20 @@ func TestErrorRates(t *testing.T) {
 	}
 }
 
-func TestLargeGainStopsAtTheFirstLook(t *testing.T) {
+func TestSearchSettlesALargeGainInOneLayout(t *testing.T) {
 	s := &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: 0.001}
 	r := compareOne(t, s, Options{Rough: true})
-	if want := 2 * minPairs * looks[0]; r.Outcome != report.Better || s.runs != want {
+	if want := 2 * screenPairs; r.Outcome != report.Better || s.runs != want {
 		t.Errorf("%s after %d runs, want better after %d", r.Outcome, s.runs, want)
+	}
+}
+
+func TestSearchTakesNoLayoutForAGain(t *testing.T) {
+	for seed := range uint64(200) {
+		r := compareOne(t, &simulated{rng: rand.New(rand.NewPCG(seed, 1)), ratio: 1}, Options{Quick: true, Rough: true})
+		if len(r.blocks) == 1 {
+			t.Fatalf("seed %d: %s from one layout", seed, r.Outcome)
+		}
 	}
 }
 

@@ -98,10 +98,12 @@ func (f Figures) settled(opts Options, blocks int) bool {
 		return true
 	}
 	// Stopping for want of promise can miss a small change, but never makes one up.
-	lighter := f.memory() == report.Better && time.Ratio <= 1
 	futile := blocks > looks[0] && math.Abs(time.Ratio-1) <= opts.Threshold
-	return opts.Rough && (lighter || futile)
+	return opts.Rough && (f.lighter() || futile)
 }
+
+// lighter reports whether less is allocated, with no sign of a cost in time.
+func (f Figures) lighter() bool { return f.memory() == report.Better && f.steadiest().Ratio <= 1 }
 
 // narrow reports whether the ratio of times is known to within about a tenth.
 func (f Figures) narrow() bool {

@@ -16,6 +16,9 @@ import (
 // the two sides are different builds, since the go command ignores an overlay
 // whose paths it does not recognize.
 func (t *trial) checkBuild(ctx context.Context, deadline time.Time) error {
+	if t.built == [2]*variant.Variant{t.Old, t.New} {
+		return nil
+	}
 	t.opts.Progress.Step("compiling", 0, 0)
 	pkgs := t.plan.affected
 	if t.Quick {
@@ -54,6 +57,9 @@ func (t *trial) checkBuild(ctx context.Context, deadline time.Time) error {
 	}
 	if t.Quick && len(t.plan.code) > 0 && maps.Equal(old.ids, updated.ids) {
 		return report.Errorf("overlay", "the go command ignored hone's edits to %s: if GOFLAGS has -cover or -overlay, remove it", t.plan.code[0].Path)
+	}
+	if t.plan.oldUnbuildable == "" {
+		t.built = [2]*variant.Variant{t.Old, t.New}
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
@@ -77,6 +79,8 @@ type Prover struct {
 	opts     Options
 	binaries binaries
 	graph    *graph
+	// built is the last pair of variants that was seen to compile.
+	built [2]*variant.Variant
 	// excused are the tests that fail or flake on old code, with and without the race detector.
 	excused map[excuseKey]excuse
 }
@@ -132,11 +136,29 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 }
 
 func (t *trial) runSteps(ctx context.Context) error {
+	if err := t.checkBuild(ctx, t.Deadline); err != nil || t.plan.unbuildable != "" || t.Quick && t.OutOfTime {
+		return err
+	}
+	// Where nothing is being timed, a search need not wait for one check to start another.
+	if !t.Quick || !t.Checks.Behavior || t.Checks.Speed {
+		return t.runInTurn(ctx, false)
+	}
+	aside := *t
+	aside.Proof = notChecked()
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return aside.checkBehavior(groupCtx, time.Now().Add(time.Until(aside.Deadline)/3)) })
+	group.Go(func() error { return t.runInTurn(groupCtx, true) })
+	err := group.Wait()
+	t.Proof.Behavior, t.Proof.Gaps = aside.Proof.Behavior, append(t.Proof.Gaps, aside.Proof.Gaps...)
+	return err
+}
+
+// runInTurn runs the checks one after another, without behavior if that runs beside them.
+func (t *trial) runInTurn(ctx context.Context, beside bool) error {
 	steps := []step{
-		{true, 0, t.checkBuild},
 		{t.Checks.Tests || t.Checks.Race || t.Checks.Behavior, 2, t.checkPools},
 		{t.Checks.Tests, 4, t.checkTests},
-		{t.Checks.Behavior, 2, t.checkBehavior},
+		{t.Checks.Behavior && !beside, 2, t.checkBehavior},
 		{t.Checks.Race, 3, t.checkRace},
 		{t.Checks.Tests && !t.Quick, 1, t.checkCoverage},
 		{t.Checks.Speed, 4, t.checkSpeed},
@@ -147,15 +169,12 @@ func (t *trial) runSteps(ctx context.Context) error {
 		weights += s.weight
 	}
 	for _, s := range steps {
-		deadline := t.Deadline
-		if s.weight > 0 {
-			deadline = time.Now().Add(time.Until(t.Deadline) / time.Duration(weights) * time.Duration(s.weight))
-			weights -= s.weight
-		}
+		deadline := time.Now().Add(time.Until(t.Deadline) / time.Duration(weights) * time.Duration(s.weight))
+		weights -= s.weight
 		if err := s.run(ctx, deadline); err != nil {
 			return err
 		}
-		if t.plan.unbuildable != "" || t.Quick && (t.broken() || t.OutOfTime) {
+		if t.Quick && (t.broken() || t.OutOfTime) {
 			break
 		}
 	}
