@@ -6,10 +6,12 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -158,9 +160,18 @@ func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
 		if !p.GoAtLeast(t.at, "go1.18") {
 			e.Block("the helper needs Go 1.18")
 		}
+		if method := strings.TrimPrefix(p.Callee(t.call), "encoding/binary."); t.mayBeKept(p, method) {
+			e.Block("a " + method + " method of this package may keep the bytes, which the calls would share")
+		}
 		t.useHelper(e, scratch)
 	}
 	e.Done("read and write numbers without reflection")
+}
+
+// mayBeKept reports whether the bytes might reach a method that does not keep the contract of package io.
+func (t transfer) mayBeKept(p *rule.Pass, method string) bool {
+	stream := p.TypesInfo.TypeOf(t.call.Args[0])
+	return !rule.IsNamed(stream, "*bytes.Buffer") && !rule.IsNamed(stream, "*bytes.Reader") && flow.BreaksContract(p, method)
 }
 
 // topStatement returns the statement of the function's own body that holds the cursor.

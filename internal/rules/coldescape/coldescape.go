@@ -270,6 +270,9 @@ func (c candidate) onlyComputesAfter(branch rule.Cursor) bool {
 	if c.repeats(branch) || flow.Has[*ast.BranchStmt](branch.Node()) || flow.Has[*ast.DeferStmt](flow.Body(rule.Function(c.def)).Node()) {
 		return false
 	}
+	if flow.Has[*ast.GoStmt](branch.Node()) {
+		return false // writing the copy back would race with the goroutine
+	}
 	var later []rule.Cursor
 	for _, use := range c.Uses(c.v) {
 		if use.Node().Pos() > branch.Node().End() {

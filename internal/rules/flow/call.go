@@ -3,7 +3,6 @@ package flow
 import (
 	"go/ast"
 	"go/types"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -194,20 +193,16 @@ func (t *tracker) libraryEffect(call *ast.CallExpr, fn *types.Func, i int) (effe
 // ioContract applies the rule of package io that Read and Write do not retain
 // their argument, unless a method in this package is seen to break it.
 func (t *tracker) ioContract(fn *types.Func, arg types.Type) (effect, bool) {
-	sig := fn.Signature()
-	if sig.Recv() == nil || !slices.Contains([]string{"Read", "ReadAt", "Write", "WriteAt"}, fn.Name()) || sig.Results().Len() != 2 ||
-		!rule.IsBytes(sig.Params().At(0).Type()) || !rule.IsBytes(arg.Underlying()) {
+	if !isIOMethod(fn) || !rule.IsBytes(arg.Underlying()) {
 		return 0, false
 	}
-	e := escapes
-	if !types.IsInterface(sig.Recv().Type()) {
-		if first, _, _ := strings.Cut(fn.Pkg().Path(), "/"); strings.Contains(first, ".") || fn.Pkg() == t.Pkg {
-			return 0, false
-		}
-		if isBuffer(sig.Recv().Type()) || fn.Pkg().Path() == "strings" {
-			e = reads
-		}
-	} else if t.breaksContract(fn.Name()) {
+	e, receiver := escapes, fn.Signature().Recv().Type()
+	switch concrete := !types.IsInterface(receiver); {
+	case concrete && (!t.IsStandard(fn.Pkg()) || fn.Pkg() == t.Pkg):
+		return 0, false
+	case concrete && (isBuffer(receiver) || fn.Pkg().Path() == "strings"):
+		e = reads
+	case t.breaksContract(fn.Name()): // a standard type may pass the bytes on, as bufio's do
 		return 0, false
 	}
 	if strings.HasPrefix(fn.Name(), "Read") {
@@ -216,21 +211,41 @@ func (t *tracker) ioContract(fn *types.Func, arg types.Type) (effect, bool) {
 	return e, true
 }
 
+// isIOMethod reports whether fn has the name and the signature of a method of package io. A
+// store's Write(key, value []byte) promises nothing.
+func isIOMethod(fn *types.Func) bool {
+	spell := func(list *types.Tuple) (text string) {
+		for v := range list.Variables() {
+			text += strings.ReplaceAll(types.Unalias(v.Type()).String(), "uint8", "byte") + ";"
+		}
+		return text
+	}
+	params := map[string]string{"Read": "[]byte;", "Write": "[]byte;", "ReadAt": "[]byte;int64;", "WriteAt": "[]byte;int64;"}[fn.Name()]
+	sig := fn.Signature()
+	return params != "" && sig.Recv() != nil && spell(sig.Params()) == params && spell(sig.Results()) == "int;error;"
+}
+
+// BreaksContract reports whether this package has a Read or Write method, by the given name, that
+// may keep its argument, or a Write that may change it.
+func BreaksContract(p *rule.Pass, name string) bool {
+	return newTracker(p, Query{}, nil).breaksContract(name)
+}
+
 func (t *tracker) breaksContract(name string) bool {
 	if t.trusting {
 		return false
 	}
 	for at, decl := range rule.Nodes[*ast.FuncDecl](t.Root()) {
 		fn, _ := t.TypesInfo.Defs[decl.Name].(*types.Func)
-		if decl.Recv == nil || decl.Name.Name != name || fn == nil || fn.Signature().Params().Len() == 0 {
+		if decl.Recv == nil || decl.Name.Name != name || fn == nil || !isIOMethod(fn) {
 			continue
 		}
-		if param := fn.Signature().Params().At(0); rule.IsBytes(param.Type()) {
-			method := newTracker(t.Pass, Query{Scope: at}, param.Type())
-			method.trusting = true
-			if method.variable(param, method.top); method.fate.Kept != "" {
-				return true
-			}
+		param := fn.Signature().Params().At(0)
+		method := newTracker(t.Pass, Query{Scope: at}, param.Type())
+		method.trusting = true
+		method.variable(param, method.top)
+		if method.fate.Kept != "" || method.fate.Changed != "" && strings.HasPrefix(name, "Write") {
+			return true
 		}
 	}
 	return false

@@ -217,7 +217,7 @@ func (t *tracker) value(at rule.Cursor, in *frame) {
 	case edge.SelectorExpr_X:
 		t.selected(parent, in)
 	case edge.SliceExpr_X:
-		if !t.withinLength(parent.Node().(*ast.SliceExpr)) {
+		if !WithinLength(t.Pass, parent.Node().(*ast.SliceExpr)) {
 			t.note(&t.fate.Measured, at, "is resliced")
 		}
 		t.value(parent, in)
@@ -245,19 +245,20 @@ func (t *tracker) value(at rule.Cursor, in *frame) {
 	}
 }
 
-// withinLength reports whether a slice expression cannot reach past its operand's length.
-func (t *tracker) withinLength(x *ast.SliceExpr) bool {
-	if _, slice := t.TypesInfo.TypeOf(x.X).Underlying().(*types.Slice); !slice || x.High == nil {
+// WithinLength reports whether a slice expression cannot reach past its operand's length.
+func WithinLength(p *rule.Pass, x *ast.SliceExpr) bool {
+	t := p.TypesInfo.TypeOf(x.X)
+	if _, slice := t.Underlying().(*types.Slice); !slice && !isTypeParam(t) || x.High == nil {
 		return true
 	}
 	high := ast.Unparen(x.High)
 	if diff, ok := high.(*ast.BinaryExpr); ok && diff.Op == token.SUB {
-		if n, ok := t.ConstInt(diff.Y); ok && n >= 0 {
+		if n, ok := p.ConstInt(diff.Y); ok && n >= 0 {
 			high = diff.X
 		}
 	}
-	n, constant := t.ConstInt(high)
-	return x.Max == nil && (constant && n == 0 || t.Callee(high) == "len" && Same(t.Pass, ast.Unparen(high).(*ast.CallExpr).Args[0], x.X))
+	n, constant := p.ConstInt(high)
+	return x.Max == nil && (constant && n == 0 || p.Callee(high) == "len" && Same(p, ast.Unparen(high).(*ast.CallExpr).Args[0], x.X))
 }
 
 // location follows a variable that lies within the value, such as an element.

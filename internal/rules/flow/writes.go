@@ -158,7 +158,8 @@ func (w *writeFinder) call(call *ast.CallExpr) {
 	switch {
 	case w.TypesInfo.Types[call.Fun].IsType(), name == "delete", name == "panic":
 	case name == "append" || name == "copy" || name == "clear":
-		if slice, ok := w.TypesInfo.TypeOf(call.Args[0]).Underlying().(*types.Slice); ok && !w.fresh(call.Args[0]) &&
+		t := w.TypesInfo.TypeOf(call.Args[0])
+		if slice, ok := t.Underlying().(*types.Slice); isTypeParam(t) || ok && !w.fresh(call.Args[0]) &&
 			(Contains(slice.Elem(), w.guarded) || w.inArray(w.guarded, slice.Elem())) {
 			w.report(call, "writes to "+types.ExprString(call.Args[0]))
 		}

@@ -194,9 +194,31 @@ func (f *filling) unshared() bool {
 		if f.Var(f.target) != nil {
 			return f.Access(use) == rule.Addressed
 		}
-		selector, ok := use.Parent().Node().(*ast.SelectorExpr)
-		return !ok || f.Var(selector.Sel) == nil
+		return f.reachesTarget(use)
 	})
+}
+
+// reachesTarget reports whether a use of the root takes in the target without spelling it: as part
+// of a struct, or by another path of embedded fields.
+func (f *filling) reachesTarget(use rule.Cursor) bool {
+	chain := use
+	for chain.ParentEdgeKind() == edge.SelectorExpr_X && f.Var(chain.Parent().Node().(*ast.SelectorExpr).Sel) != nil {
+		chain = chain.Parent()
+	}
+	selector, ok := chain.Node().(*ast.SelectorExpr)
+	target, isField := ast.Unparen(f.target).(*ast.SelectorExpr)
+	if !ok || !isField {
+		return true
+	}
+	field := f.Var(target.Sel)
+	return !flow.Same(f.Pass, selector, target) && hasField(f.Var(selector.Sel), field)
+}
+
+// hasField reports whether outer is the field, or is a struct with it somewhere inside.
+func hasField(outer, field *types.Var) bool {
+	inner, isStruct := outer.Type().Underlying().(*types.Struct)
+	return outer.Origin() == field.Origin() ||
+		isStruct && slices.ContainsFunc(slices.Collect(inner.Fields()), func(v *types.Var) bool { return hasField(v, field) })
 }
 
 // inReturn reports whether the cursor is in a statement that returns from the loop's function.
@@ -216,6 +238,8 @@ func (f *filling) checkCapacityUnseen() {
 		switch {
 		case call != nil && f.Callee(call) == "cap":
 			f.e.Block("the capacity is read")
+		case f.mayPassLength(at):
+			f.e.Block("the slice may be resliced past its length, where its capacity decides what happens")
 		case extended && !f.inReturn(at):
 			if stmt, ok := parent.Parent().Node().(*ast.AssignStmt); !ok || !flow.Same(f.Pass, stmt.Lhs[0], f.target) {
 				f.e.Block("the slice is appended to into another variable, which spare capacity would make an alias")
@@ -228,6 +252,15 @@ func (f *filling) checkCapacityUnseen() {
 			}
 		}
 	}
+}
+
+// mayPassLength reports whether the target is resliced to an end that nothing relates to its length.
+func (f *filling) mayPassLength(at rule.Cursor) bool {
+	slice, ok := at.Parent().Node().(*ast.SliceExpr)
+	return ok && !flow.WithinLength(f.Pass, slice) && !slices.ContainsFunc(f.mentions(), func(other rule.Cursor) bool {
+		call, ok := other.Parent().Node().(*ast.CallExpr)
+		return ok && f.Callee(call) == "len"
+	})
 }
 
 // between looks at the statements from made to the loop. They are quiet if they only compute.
@@ -271,9 +304,17 @@ func (f *filling) canLeave() bool {
 
 // exposedWhileNil reports whether the loop may return the target before the first addition.
 func (f *filling) exposedWhileNil() bool {
+	// Additions in branches have surely been passed only after the last of them.
+	sure := f.adds[len(f.adds)-1]
+	if i := slices.IndexFunc(f.adds, func(add rule.Cursor) bool { return add.Parent() == flow.Body(f.loop) }); i >= 0 {
+		sure = f.adds[i]
+	}
+	for sure.Parent() != flow.Body(f.loop) {
+		sure = sure.Parent()
+	}
 	for _, ret := range rule.Nodes[*ast.ReturnStmt](f.loop) {
 		shows := flow.Mentions(f.Pass, ret, f.root) || len(ret.Results) == 0 && f.root.Kind() == types.ResultVar
-		if shows && ret.Pos() < f.adds[0].Node().Pos() {
+		if shows && ret.Pos() < sure.Node().End() {
 			return true
 		}
 	}

@@ -253,6 +253,9 @@ func (f *filling) fitsAt(past history, n size) bool {
 	if len(n.prelude) > 0 && !adjacent || !adjacent && !quiet && n.guard != "" {
 		return false // what lies between may be the test of the count
 	}
+	if len(n.prelude) > 0 && !f.preludeFitsAt(past) {
+		return false
+	}
 	if assign, ok := made.(*ast.AssignStmt); ok {
 		quiet = quiet && !slices.ContainsFunc(assign.Rhs, func(x ast.Expr) bool { return !f.Pure(x) })
 	} else {
@@ -262,6 +265,16 @@ func (f *filling) fitsAt(past history, n size) bool {
 		anywhere := f.Total(x) && f.Stable(x)
 		return !flow.MeansTheSame(f.Pass, x, made) || f.changesBetween(x, made) || !quiet && !anywhere
 	})
+}
+
+// preludeFitsAt reports whether the loop's range may be evaluated above the statement that makes
+// the empty value. That statement must declare and read nothing else, and the range must not see it.
+func (f *filling) preludeFitsAt(past history) bool {
+	value, _ := past.madeBy.FindNode(past.empty)
+	v, _ := f.Defines(value)
+	assign, _ := value.Parent().Node().(*ast.AssignStmt)
+	loop, ok := f.loop.Node().(*ast.RangeStmt)
+	return ok && (v != nil || assign != nil && len(assign.Lhs) == 1 && (past.private || f.Pure(loop.X)))
 }
 
 func (f *filling) remake(past history, n size) {

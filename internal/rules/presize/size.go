@@ -250,6 +250,9 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	if len(guards) > 0 || slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Total(x) }) {
 		passes.guard = strings.Join(append([]string{passes.positive()}, guards...), " && ")
 	}
+	if passes.guard != "" && len(guards) == 0 && fixed == 0 {
+		passes.guard += " && " + each.positive() // or a nil slice would be made empty
+	}
 	passes.text, passes.loose, passes.clamped = passes.factor()+"*"+each.factor(), false, ""
 	passes.operands = append(passes.operands, operands...)
 	return passes

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -41,17 +42,37 @@ func (p *Pass) wouldCycle(pkg string) bool {
 	}
 	queue := []string{pkg}
 	for i := 0; i < len(queue); i++ {
-		found, err := build.Import(queue[i], "", 0)
-		if err != nil {
-			continue
-		}
-		for _, next := range found.Imports {
+		for _, next := range importsOf(queue[i]) {
 			if !slices.Contains(queue, next) && next != "C" {
 				queue = append(queue, next)
 			}
 		}
 	}
 	return slices.Contains(queue, p.Pkg.Path())
+}
+
+// standardImports holds the results of importsOf, each of which takes the reading of a folder.
+var standardImports sync.Map
+
+// importsOf returns what a package of the standard library imports.
+func importsOf(pkg string) []string {
+	if known, ok := standardImports.Load(pkg); ok {
+		return known.([]string)
+	}
+	var imports []string
+	if found, err := build.Import(pkg, "", 0); err == nil {
+		imports = found.Imports
+	}
+	standardImports.Store(pkg, imports)
+	return imports
+}
+
+// IsStandard reports whether pkg is in the standard library. A module's path need not have a dot.
+func (p *Pass) IsStandard(pkg *types.Package) bool {
+	if first, _, _ := strings.Cut(pkg.Path(), "/"); strings.Contains(first, ".") {
+		return false
+	}
+	return p.Module == nil || !strings.HasPrefix(pkg.Path()+"/", p.Module.Path+"/")
 }
 
 // Type spells t for the edit's file, and blocks the edit if that cannot be done.
@@ -64,7 +85,7 @@ func (e *Edit) Type(t types.Type) string {
 			return ""
 		}
 		imported := slices.ContainsFunc(e.file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == pkg.Path() })
-		if first, _, _ := strings.Cut(pkg.Path(), "/"); !imported && (strings.Contains(first, ".") || strings.Contains(pkg.Path(), "internal")) {
+		if !imported && (!e.pass.IsStandard(pkg) || path.Base(pkg.Path()) != pkg.Name() || strings.Contains(pkg.Path(), "internal")) {
 			e.Block("the file does not import " + pkg.Path())
 		}
 		return e.Import(pkg.Path())

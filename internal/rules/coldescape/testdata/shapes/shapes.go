@@ -105,3 +105,15 @@ func Locked(keep bool) any {
 	}
 	return nil
 }
+
+type job struct{ id, runs int }
+
+func runJob(j *job) { j.runs++ }
+
+func Started(id int, async bool) int {
+	j := job{id: id}
+	if async {
+		go runJob(&j)
+	}
+	return j.id
+}

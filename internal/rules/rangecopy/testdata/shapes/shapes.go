@@ -97,3 +97,14 @@ func LargeArray(scale int64) (sum int64) {
 	}
 	return sum
 }
+
+func wipe[S ~[]E, E any](s S) { clear(s) }
+
+func WipedByGeneric(n int) (sum int) {
+	rows := [][32]int{{n}, {n}}
+	for _, row := range rows {
+		wipe(rows)
+		sum += row[0]
+	}
+	return sum
+}
