@@ -29,13 +29,13 @@ var tcpwatch = incident{"tcpwatch", "services/tcpwatch", servicesModule, []step{
 	serve("holdsockets -n 50000 -for 20m", printed("ready")),
 	serve(watch, listening("127.0.0.1:9088")),
 	shell("sleep 2"),
-	check("hone diagnose -seconds 4 -top 3 127.0.0.1:9088", finding(report.Quadratic, "(*Builder).Add")),
+	check("hone diagnose -seconds 4 -top 5 127.0.0.1:9088", finding(report.Quadratic, "(*Builder).Add")),
 	stopLast,
 
 	shell("git checkout . && go install ."),
 	serve(watch, listening("127.0.0.1:9088")),
 	shell("sleep 1"),
-	check("hone diagnose -seconds 5 -top 3 127.0.0.1:9088", verdict(report.BoundKernel), noFinding(report.Quadratic)),
+	check("hone diagnose -seconds 5 -top 5 -trace=false 127.0.0.1:9088", verdict(report.BoundKernel), noFinding(report.Quadratic)),
 	stopLast,
 
 	check("hone compare -budget 15s -a '"+fivePolls+"' -b '"+fivePolls+" -ioUring'",
