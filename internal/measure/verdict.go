@@ -98,8 +98,19 @@ func (f Figures) settled(opts Options, blocks int) bool {
 		return true
 	}
 	// Stopping for want of promise can miss a small change, but never makes one up.
-	futile := blocks > looks[0] && math.Abs(time.Ratio-1) <= opts.Threshold
-	return opts.Rough && (f.lighter() || futile)
+	unmoved := blocks > looks[0] && math.Abs(time.Ratio-1) <= opts.Threshold
+	if opts.Rough {
+		return unmoved || f.lighter()
+	}
+	return unmoved && hopeless(time, opts.Threshold, blocks)
+}
+
+// hopeless reports whether an interval has ruled out twice the threshold, and
+// would not fit within the threshold itself even after the last look.
+func hopeless(m report.Measurement, threshold float64, blocks int) bool {
+	const studentGain = 0.8 // about what more degrees of freedom take off a margin
+	margin := (m.High - m.Low) / 2 * math.Sqrt(float64(blocks)/float64(looks[len(looks)-1])) * studentGain
+	return m.Low > 1-2*threshold && m.High < 1+2*threshold && math.Abs(m.Ratio-1)+margin > threshold
 }
 
 // lighter reports whether less is allocated, with no sign of a cost in time.
