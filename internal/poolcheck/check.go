@@ -43,7 +43,7 @@ func Check(ctx context.Context, v *variant.Variant, patterns ...string) ([]repor
 		return nil, err
 	}
 
-	prog := program{loaded: map[*types.Package]*packages.Package{}, checkers: map[*types.Package]*checker{}}
+	prog := program{loaded: map[*types.Package]*packages.Package{}, checkers: map[*types.Package]*checker{}, done: ctx.Done()}
 	for _, pkg := range pkgs {
 		prog.loaded[pkg.Types] = pkg
 	}
@@ -112,11 +112,12 @@ func mentionsPool(v *variant.Variant, pkg *gocmd.Package) (bool, error) {
 type program struct {
 	loaded   map[*types.Package]*packages.Package
 	checkers map[*types.Package]*checker
+	done     <-chan struct{}
 }
 
 func (p program) checker(key *types.Package) *checker {
 	if pkg := p.loaded[key]; pkg != nil && p.checkers[key] == nil {
-		p.checkers[key] = newChecker(pkg.Fset, pkg.Types, pkg.Syntax, pkg.TypesInfo, p)
+		p.checkers[key] = newChecker(pkg.Fset, pkg.Types, pkg.Syntax, pkg.TypesInfo, p, p.done)
 	}
 	return p.checkers[key]
 }

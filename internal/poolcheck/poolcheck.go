@@ -32,7 +32,7 @@ itself or through a slice of its bytes.`,
 }
 
 func run(pass *analysis.Pass) (any, error) {
-	c := newChecker(pass.Fset, pass.Pkg, pass.Files, pass.TypesInfo, passFacts{pass})
+	c := newChecker(pass.Fset, pass.Pkg, pass.Files, pass.TypesInfo, passFacts{pass}, nil)
 	for _, m := range c.misuses() {
 		d := analysis.Diagnostic{Pos: m.pos, Category: string(m.kind), Message: m.message(pass.Fset)}
 		for _, e := range m.evidence() {
@@ -88,9 +88,11 @@ type checker struct {
 	functions []*ssa.Function // those of the source, closures included, tests left out
 	summaries map[*ssa.Function]*summary
 	fields    map[*types.Var]bool
+	// done, once closed, ends every walk. What was found by then is worthless.
+	done <-chan struct{}
 }
 
-func newChecker(fset *token.FileSet, pkg *types.Package, files []*ast.File, info *types.Info, imported facts) *checker {
+func newChecker(fset *token.FileSet, pkg *types.Package, files []*ast.File, info *types.Info, imported facts, done <-chan struct{}) *checker {
 	prog := ssa.NewProgram(fset, 0)
 	for _, p := range pkg.Imports() {
 		prog.CreatePackage(p, nil, nil, true)
@@ -98,6 +100,7 @@ func newChecker(fset *token.FileSet, pkg *types.Package, files []*ast.File, info
 	c := &checker{
 		pkg:       prog.CreatePackage(pkg, files, info, false),
 		imported:  imported,
+		done:      done,
 		summaries: map[*ssa.Function]*summary{},
 	}
 	c.pkg.Build()
@@ -125,10 +128,22 @@ func (c *checker) add(fn *ssa.Function) {
 	}
 }
 
+func (c *checker) stopped() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // misuses returns the first misuse of each Put in the package, in source order.
 func (c *checker) misuses() []misuse {
 	var all []misuse
 	for _, fn := range c.functions {
+		if c.stopped() {
+			return nil
+		}
 		for _, start := range c.releasedIn(fn) {
 			all = append(all, c.follow(fn, start).misuses...)
 		}

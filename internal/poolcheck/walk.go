@@ -52,6 +52,10 @@ func (c *checker) follow(fn *ssa.Function, start origin) *walk {
 
 // run takes s through the rest of a block, and on to all that follows.
 func (w *walk) run(s *state, rest []ssa.Instruction) {
+	if w.stopped() {
+		w.gaveUp = true
+		return
+	}
 	for i, instr := range rest {
 		switch instr := instr.(type) {
 		case *ssa.Call:
