@@ -70,10 +70,10 @@ func (v *Variant) RunDir(ctx context.Context, dir string) (string, error) {
 }
 
 func (v *Variant) changesDataUnder(dir string) bool {
-	for path := range v.files {
+	for path, old := range v.files {
 		inTestdata := strings.Contains(filepath.ToSlash(path), "/testdata/")
-		beside := filepath.Dir(path) == dir && filepath.Ext(path) != ".go"
-		if inTestdata || beside {
+		near := filepath.Dir(path) == dir || old != nil && strings.HasPrefix(path, dir+string(filepath.Separator))
+		if inTestdata || near && filepath.Ext(path) != ".go" {
 			return true
 		}
 	}
@@ -153,6 +153,10 @@ func (r repository) filesAt(ctx context.Context, commit string) (map[string][]by
 	if err != nil {
 		return nil, err
 	}
+	edited, err := r.edited(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
 	files := map[string][]byte{}
 	set := func(name string, content []byte) {
 		path := filepath.Join(r.root, name)
@@ -168,7 +172,7 @@ func (r repository) filesAt(ctx context.Context, commit string) (map[string][]by
 		switch entry, name := entries[0], entries[1]; {
 		case strings.HasPrefix(entry, ":000000"):
 			set(name, nil)
-		case strings.HasPrefix(entry, ":100"):
+		case strings.HasPrefix(entry, ":100") && edited[name]:
 			// The filters give the file the line ends that a checkout would.
 			content, err := r.git(ctx, "cat-file", "--filters", commit+":"+name)
 			if err != nil {
@@ -180,6 +184,25 @@ func (r repository) filesAt(ctx context.Context, commit string) (map[string][]by
 	return files, nil
 }
 
+// edited returns the tracked files whose content may differ from commit's. Alone,
+// diff-index goes by times, and so names every file of a tree that was copied.
+func (r repository) edited(ctx context.Context, commit string) (map[string]bool, error) {
+	names := map[string]bool{}
+	for _, args := range [][]string{
+		{"ls-files", "-z", "--modified"},
+		{"diff-index", "-z", "--no-renames", "--cached", "--name-only", commit, "--"},
+	} {
+		out, err := r.git(ctx, args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range splitNUL(out) {
+			names[name] = true
+		}
+	}
+	return names, nil
+}
+
 func splitNUL(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
@@ -187,6 +210,9 @@ func splitNUL(out []byte) []string {
 // export writes commit's files under scratch, through an index of its own.
 func (r repository) export(ctx context.Context, commit, scratch string) (string, error) {
 	tree := filepath.Join(scratch, "tree")
+	if err := os.Mkdir(tree, 0o700); err != nil {
+		return "", err
+	}
 	for _, args := range [][]string{
 		{"read-tree", commit},
 		{"checkout-index", "--all", "--prefix=" + filepath.ToSlash(tree) + "/"},
@@ -197,5 +223,35 @@ func (r repository) export(ctx context.Context, commit, scratch string) (string,
 			return "", err
 		}
 	}
-	return tree, nil
+	return tree, r.linkShared(ctx, tree)
+}
+
+// linkShared gives an exported tree the ignored files and the submodules. A test
+// that failed there for want of them would excuse its failure on the new code.
+func (r repository) linkShared(ctx context.Context, tree string) error {
+	ignored, err := r.git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	tracked, err := r.git(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(tree)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var names []string
+	for _, entry := range splitNUL(tracked) {
+		if mode, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(mode, "160000") {
+			_ = root.Remove(name) // the empty folder that stands for it
+			names = append(names, name)
+		}
+	}
+	for _, name := range append(names, splitNUL(ignored)...) {
+		// This fails where the revision has a file of that name or lacks the folder, and then no link is wanted.
+		_ = root.Symlink(filepath.Join(r.root, name), filepath.Clean(name))
+	}
+	return nil
 }
