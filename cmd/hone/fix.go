@@ -62,13 +62,20 @@ func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
 	if len(result.Patch.Files) == 0 {
 		return r, cmp.Or(err, f.saveNothing())
 	}
-	r.Patch = &report.Patch{Diff: result.Patch.Diff(), Path: f.patchFile, Root: result.Patch.Root}
+	r.Patch = &report.Patch{Diff: result.Patch.Diff(), Root: result.Patch.Root}
+	if !f.saved {
+		return r, err // it says why
+	}
+	r.Patch.Path = f.patchFile
 	if err != nil {
 		return r, report.Errorf(asError(err).Code, "%v; the changes proved so far are in %s", asError(err), f.patchFile)
 	}
 	if f.write {
 		// Once the files are written, the old code is no longer there to compare with.
 		stale := pgo.Staled(ctx, result.Before, result.After)
+		if err := ctx.Err(); err != nil {
+			return r, err
+		}
 		if err := result.Patch.Write(); err != nil {
 			return r, err
 		}
@@ -90,8 +97,9 @@ func (f *fixJob) options(s *session) (opts fix.Options, err error) {
 					return err
 				}
 			}
-			f.saved = true
-			return patch.Save(f.patchFile)
+			err = patch.Save(f.patchFile)
+			f.saved = err == nil
+			return err
 		},
 	}
 	if opts.Diagnose.Rules, err = rules.Select(f.rules); err != nil {

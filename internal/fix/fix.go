@@ -111,6 +111,14 @@ func (s *search) begin(ctx context.Context, tree *variant.Variant) (sites []diag
 	s.report.Changes = []report.Change{}
 
 	opts := prove.Options{Selection: s.Record.Selection, Threshold: s.Threshold, Progress: s.Progress}
+	if len(s.Targets) == 0 && s.repeatable() {
+		opts.Also = []string{"."}
+	}
+	for _, target := range s.Targets {
+		if target.Kind == record.Packages {
+			opts.Also = append(opts.Also, target.Name)
+		}
+	}
 	if opts.Program, err = s.program(ctx, tree); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type Package struct {
 	ForTest               string // the package whose tests this variant is built for
 
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
-	IgnoredGoFiles, EmbedFiles                   []string
+	IgnoredGoFiles, EmbedFiles, EmbedPatterns    []string
 	Imports, TestImports, XTestImports, Deps     []string
 
 	Error *struct{ Pos, Err string }

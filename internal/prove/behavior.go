@@ -16,7 +16,9 @@ import (
 const maxGenerated = 12
 
 func (t *trial) behaviorOptions(budget time.Duration) behavior.Options {
-	return behavior.Options{Packages: t.opts.Packages, Budget: max(budget, time.Second), Progress: t.opts.Progress}
+	// A changed package counts also if it is only imported by those that were named.
+	patterns := slices.Concat(t.graph.patterns, t.plan.codePackages())
+	return behavior.Options{Packages: patterns, Budget: max(budget, time.Second), Progress: t.opts.Progress}
 }
 
 func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
@@ -33,6 +35,7 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 			result = behaviorOf(report.BehaviorUnchecked, "the time ran out: raise -budget")
 		}
 	}
+	t.noteDependencies(result)
 	t.Proof.Behavior = result
 	for _, u := range result.Unchecked {
 		t.Proof.Gaps = append(t.Proof.Gaps, "the behavior of "+u.Function+" is unchecked: "+u.Reason)
@@ -41,6 +44,24 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 		t.Proof.Gaps = append(t.Proof.Gaps, "behavior is unchecked: "+result.Reason)
 	}
 	return nil
+}
+
+// noteDependencies keeps a change in a replaced or vendored module, which is not compared, from passing as the same.
+func (t *trial) noteDependencies(result *report.Behavior) {
+	const reason = "it is not in the main module"
+	for _, path := range t.plan.codePackages() {
+		if m := t.graph.byPath[path].Module; m == nil || m.Main {
+			continue
+		}
+		result.Unchecked = append(result.Unchecked, report.Unchecked{Function: path, Reason: reason})
+		switch {
+		case result.Status != report.BehaviorSame:
+		case len(result.Checked) > 0:
+			result.Status = report.BehaviorPartial
+		default:
+			result.Status, result.Reason = report.BehaviorUnchecked, reason
+		}
+	}
 }
 
 // A generatedBenchmark is one that hone wrote.

@@ -3,6 +3,8 @@ package prove
 import (
 	"context"
 	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,14 +66,18 @@ func (t *trial) checkBuild(ctx context.Context, deadline time.Time) error {
 	return nil
 }
 
+// existedBefore reports whether the old side has code in pkg.
 func (t *trial) existedBefore(pkg *gocmd.Package) bool {
-	added := 0
-	for _, change := range t.plan.code {
-		if change.pkg == pkg && change.Old == nil {
-			added++
-		}
-	}
-	return added < len(pkg.GoFiles)+len(pkg.CgoFiles)
+	// Its files may all have been renamed.
+	had := func(change codeChange) bool { return change.pkg == pkg && change.Old != nil }
+	return slices.ContainsFunc(t.plan.code, had) || t.oldHasAny(pkg, pkg.GoFiles, pkg.CgoFiles)
+}
+
+func (t *trial) oldHasAny(pkg *gocmd.Package, names ...[]string) bool {
+	return slices.ContainsFunc(slices.Concat(names...), func(name string) bool {
+		_, err := t.Old.ReadFile(filepath.Join(pkg.Dir, name))
+		return err == nil
+	})
 }
 
 // compiled holds each package's build id, or why it has none.
@@ -111,8 +117,10 @@ func (t *trial) checkPools(ctx context.Context, deadline time.Time) error {
 		if err != nil || len(found) == 0 {
 			return err
 		}
-		// An error here means that a package is new, and so are its faults.
-		known, _ := poolcheck.Check(ctx, t.Old, t.oldPackages()...)
+		var known []report.Finding
+		if old := t.oldPackages(); len(old) > 0 {
+			known, _ = poolcheck.Check(ctx, t.Old, old...) // old code that does not compile excuses nothing
+		}
 		allowed := map[string]int{}
 		for _, finding := range known {
 			allowed[finding.Function]++

@@ -97,6 +97,7 @@ func (s *suite) runOld(ctx context.Context, only []string, suspects map[string]s
 		if err != nil {
 			return err
 		}
+		s.ranOld = true
 		for test, output := range result.Failed {
 			if newOutput, ok := suspects[test]; !ok || isRace(newOutput) && !anyRace(result.Failed) {
 				continue

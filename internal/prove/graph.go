@@ -13,12 +13,13 @@ import (
 
 // A graph is the packages whose tests may run, and all that they import.
 type graph struct {
-	scope  []*gocmd.Package
-	byPath map[string]*gocmd.Package
-	byDir  map[string]*gocmd.Package
+	patterns []string // they match the scope
+	scope    []*gocmd.Package
+	byPath   map[string]*gocmd.Package
+	byDir    map[string]*gocmd.Package
 }
 
-func loadGraph(ctx context.Context, v *variant.Variant, patterns []string) (*graph, error) {
+func loadGraph(ctx context.Context, v *variant.Variant, patterns, also []string) (*graph, error) {
 	g, err := v.Go()
 	if err != nil {
 		return nil, err
@@ -29,11 +30,12 @@ func loadGraph(ctx context.Context, v *variant.Variant, patterns []string) (*gra
 			return nil, err
 		}
 	}
+	patterns = slices.Concat(patterns, also)
 	pkgs, err := g.List(ctx, append([]string{"-e", "-deps", "-test"}, patterns...)...)
 	if err != nil {
 		return nil, err
 	}
-	gr := &graph{byPath: map[string]*gocmd.Package{}, byDir: map[string]*gocmd.Package{}}
+	gr := &graph{patterns: patterns, byPath: map[string]*gocmd.Package{}, byDir: map[string]*gocmd.Package{}}
 	for _, pkg := range pkgs {
 		if pkg.ForTest != "" || pkg.Name == "main" && strings.HasSuffix(pkg.ImportPath, ".test") {
 			continue

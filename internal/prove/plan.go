@@ -1,9 +1,11 @@
 package prove
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,7 +49,7 @@ func (t *trial) makePlan(ctx context.Context) (*plan, error) {
 	}
 	// A search only edits files in place, so one listing serves all its questions.
 	if t.graph == nil || !t.Quick {
-		if t.graph, err = loadGraph(ctx, t.New, t.opts.Packages); err != nil {
+		if t.graph, err = loadGraph(ctx, t.New, t.opts.Packages, t.opts.Also); err != nil {
 			return nil, err
 		}
 	}
@@ -58,6 +60,8 @@ func (t *trial) makePlan(ctx context.Context) (*plan, error) {
 		if t.graph.definesBuild(file.Path) {
 			everything = true
 		} else if pkg := p.classify(t.graph, file); pkg != nil {
+			retested[pkg.ImportPath] = true
+		} else if pkg := t.graph.owner(file.Path); pkg != nil && t.testsName(pkg, file.Path) {
 			retested[pkg.ImportPath] = true
 		}
 	}
@@ -106,7 +110,7 @@ func inside(dir, path string) bool {
 func (p *plan) classify(g *graph, file variant.FileChange) (retested *gocmd.Package) {
 	name, dir := filepath.Base(file.Path), filepath.Dir(file.Path)
 	for _, pkg := range g.byPath {
-		if rel, err := filepath.Rel(pkg.Dir, file.Path); err == nil && slices.Contains(pkg.EmbedFiles, filepath.ToSlash(rel)) {
+		if embeds(pkg, file) {
 			p.changed[pkg.ImportPath], p.opaque = true, true
 		}
 	}
@@ -133,15 +137,47 @@ func (p *plan) classify(g *graph, file variant.FileChange) (retested *gocmd.Pack
 	return nil
 }
 
+// embeds reports whether pkg embeds a file, or did until it was deleted.
+func embeds(pkg *gocmd.Package, file variant.FileChange) bool {
+	if len(pkg.EmbedPatterns) == 0 || !inside(pkg.Dir, file.Path) {
+		return false
+	}
+	rel, _ := filepath.Rel(pkg.Dir, file.Path)
+	name := filepath.ToSlash(rel)
+	if file.New != nil {
+		return slices.Contains(pkg.EmbedFiles, name)
+	}
+	for ; name != "."; name = path.Dir(name) {
+		for _, pattern := range pkg.EmbedPatterns {
+			if ok, _ := path.Match(strings.TrimPrefix(pattern, "all:"), name); ok {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// testsName reports whether the tests of pkg name a data file, or the folder that it is in.
+func (t *trial) testsName(pkg *gocmd.Package, file string) bool {
+	if filepath.Ext(file) == ".go" {
+		return false
+	}
+	rel, _ := filepath.Rel(pkg.Dir, file)
+	first, _, _ := strings.Cut(filepath.ToSlash(rel), "/")
+	return slices.ContainsFunc(slices.Concat(pkg.TestGoFiles, pkg.XTestGoFiles), func(name string) bool {
+		src, _ := t.New.ReadFile(filepath.Join(pkg.Dir, name))
+		return slices.ContainsFunc([]string{`"`, `"./`, "//go:embed "}, func(lead string) bool { return bytes.Contains(src, []byte(lead+first)) })
+	})
+}
+
 // markRemoved marks a package that is gone as changed, so that those who still import it are built.
 func (p *plan) markRemoved(g *graph, dir string) {
 	for _, pkg := range g.scope {
 		if m := pkg.Module; m != nil && inside(m.Dir, dir) {
 			rel, _ := filepath.Rel(m.Dir, dir)
-			if path := m.Path + "/" + filepath.ToSlash(rel); g.byPath[path] != nil {
-				p.changed[path], p.opaque = true, true
+			if gone := path.Join(m.Path, filepath.ToSlash(rel)); g.byPath[gone] != nil {
+				p.changed[gone], p.opaque = true, true
 			}
-			return
 		}
 	}
 }

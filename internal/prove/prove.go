@@ -22,7 +22,9 @@ import (
 type Options struct {
 	// Packages are patterns that limit whose tests and benchmarks run. The
 	// default is every package of the main modules.
-	Packages  []string
+	Packages []string
+	// Also are patterns to add to those, since "..." leaves out testdata and folders such as _examples.
+	Also      []string
 	Selection workload.Selection
 	// Threshold is the least change in speed or memory that counts, as a fraction.
 	Threshold float64
@@ -67,7 +69,7 @@ type Answer struct {
 	// Entered lists, for each benchmark that was watched, the changed functions that it enters.
 	Entered map[Benchmark][]string
 	// OutOfTime reports that the deadline cut short the tests of a changed
-	// package, or came before anything was measured.
+	// package, or came before a failure was explained or anything was measured.
 	OutOfTime bool
 	// Generated holds the benchmarks that hone wrote, by the path that each would have.
 	Generated map[string][]byte

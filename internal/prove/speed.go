@@ -21,12 +21,8 @@ func (t *trial) checkSpeed(ctx context.Context, deadline time.Time) error {
 		return nil // only tests changed
 	}
 	subjects, err := t.subjects(ctx, deadline)
-	if err != nil {
+	if err != nil || len(subjects) == 0 {
 		return err
-	}
-	if len(subjects) == 0 {
-		t.gap("no-benchmark", "no benchmark reaches the changed code, so its speed is unknown")
-		return nil
 	}
 	results, err := measure.Compare(ctx, subjects, measure.Options{
 		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Deadline: deadline, Progress: t.opts.Progress,
@@ -51,8 +47,15 @@ func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Sub
 		r.exact = false
 		t.gap("budget", "the time ran out before all the benchmarks that reach the change were found: raise -budget, or use -bench")
 	}
-	old, err := t.oldWithNewBenchmarks(ctx, &r)
-	if err != nil {
+	var old *variant.Variant
+	unbuilt, err := within(ctx, deadline, func(ctx context.Context) (err error) {
+		old, err = t.oldWithNewBenchmarks(ctx, &r)
+		return err
+	})
+	if unbuilt {
+		t.gap("budget", "the time ran out while the old benchmarks were built: raise -budget, or use -bench")
+	}
+	if unbuilt || err != nil {
 		return nil, err
 	}
 	var subjects []measure.Subject
@@ -60,6 +63,9 @@ func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Sub
 		subjects = append(subjects, t.benchmark(b, [2]*variant.Variant{old, t.New}))
 	}
 	generated, err := t.generate(ctx, r, deadline)
+	if len(subjects)+len(generated) == 0 && !late {
+		t.gap("no-benchmark", "no benchmark reaches the changed code, so its speed is unknown")
+	}
 	return append(subjects, generated...), err
 }
 

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ type parsed struct {
 
 func parse(src []byte) parsed {
 	fset := token.NewFileSet()
-	file, _ := parser.ParseFile(fset, "", append([]byte{}, src...), parser.SkipObjectResolution)
+	file, _ := parser.ParseFile(fset, "", append([]byte{}, src...), parser.SkipObjectResolution|parser.ParseComments)
 	return parsed{file, fset.File(file.FileStart), src}
 }
 
@@ -82,12 +83,17 @@ func benchmarkNames(funcs []*ast.FuncDecl) []string {
 }
 
 // altersDeclarations reports whether the changes give a new meaning to a constant,
-// variable or type, or to a function without a body. No statement stands for those.
+// variable, type or imported name, or to a function without a body, or change a
+// directive to the compiler. No statement stands for those.
 func altersDeclarations(changes []codeChange) bool {
 	before, after := map[string]string{}, map[string]string{}
 	for _, change := range changes {
-		addDeclarations(before, change.pkg.ImportPath, parse(change.Old))
-		addDeclarations(after, change.pkg.ImportPath, parse(change.New))
+		old, updated := parse(change.Old), parse(change.New)
+		if swapsImport(old, updated) {
+			return true
+		}
+		addDeclarations(before, change.pkg.ImportPath, old)
+		addDeclarations(after, change.pkg.ImportPath, updated)
 	}
 	for name, old := range before {
 		if now, ok := after[name]; ok && now != old {
@@ -95,6 +101,45 @@ func altersDeclarations(changes []codeChange) bool {
 		}
 	}
 	return false
+}
+
+// importName finds the name that a package most likely has, as in "example.com/go-json/v2" and "gopkg.in/yaml.v3".
+var importName = regexp.MustCompile(`(\w+)(?:[./]v\d+)?"$`)
+
+// swapsImport reports whether a file still uses the name of an import that it has lost.
+func swapsImport(old, updated parsed) bool {
+	lost := map[string]bool{}
+	for _, spec := range old.Imports {
+		if slices.ContainsFunc(updated.Imports, func(s *ast.ImportSpec) bool { return s.Path.Value == spec.Path.Value }) {
+			continue
+		}
+		if spec.Name != nil {
+			lost[spec.Name.Name] = true
+		} else if m := importName.FindStringSubmatch(spec.Path.Value); m != nil {
+			lost[m[1]] = true
+		}
+	}
+	for node := range ast.Preorder(updated.File) {
+		if selector, ok := node.(*ast.SelectorExpr); ok {
+			if name, ok := selector.X.(*ast.Ident); ok && lost[name.Name] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// directives returns a function's comments such as //go:noinline.
+func directives(fn *ast.FuncDecl) (text string) {
+	if fn.Doc == nil {
+		return ""
+	}
+	for _, comment := range fn.Doc.List {
+		if strings.HasPrefix(comment.Text, "//go:") {
+			text += comment.Text
+		}
+	}
+	return text
 }
 
 func addDeclarations(texts map[string]string, pkg string, file parsed) {
@@ -107,6 +152,7 @@ func addDeclarations(texts map[string]string, pkg string, file parsed) {
 		if fn.Body == nil {
 			add(fn, fn.Name)
 		}
+		texts["directives of "+pkg+"."+funcName(fn)] = directives(fn)
 	}
 	for _, decl := range file.Decls {
 		group, ok := decl.(*ast.GenDecl)

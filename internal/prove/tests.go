@@ -27,6 +27,7 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*
 	if race {
 		what = "the race detector"
 	}
+	var unexplained []string
 	pkgs := t.plan.tested()
 	for i, pkg := range pkgs {
 		t.opts.Progress.Step("running "+what, i, len(pkgs))
@@ -35,16 +36,19 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*
 		if own && !race {
 			limit = t.Deadline
 		}
-		late, err := within(ctx, limit, func(ctx context.Context) error {
-			return (&suite{trial: t, pkg: pkg, race: race}).check(ctx, check)
-		})
+		s := &suite{trial: t, pkg: pkg, race: race}
+		late, err := within(ctx, limit, func(ctx context.Context) error { return s.check(ctx, check) })
 		if err != nil {
 			return nil, err
 		}
 		if late {
 			t.OutOfTime = t.OutOfTime || own && !race
 			check.Reason = fmt.Sprintf("the time ran out after %d of %s", i, report.Count(len(pkgs), "package"))
-			t.gap("budget", "%s did not reach %s: raise -budget, or use -short or -run", what, report.Some(importPaths(pkgs[i:])))
+			t.gap("budget", "%s did not get through %s: raise -budget, or use -short or -run", what, report.Some(importPaths(pkgs[i:])))
+			if unexplained = s.unexplained; len(unexplained) > 0 {
+				t.OutOfTime = true
+				t.gap("budget", "%s failed on the new code, and the time ran out before the old code was tried: raise -budget", report.Some(unexplained))
+			}
 			break
 		}
 		if race || !own {
@@ -62,7 +66,7 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*
 		if !race {
 			t.gap("no-tests", "no test ran in the affected packages")
 		}
-	case check.Ran == 0:
+	case check.Ran == 0 || len(unexplained) > 0:
 		check.Status = report.Skipped
 	}
 	return check, nil
@@ -81,6 +85,10 @@ type suite struct {
 	*trial
 	pkg  *gocmd.Package
 	race bool
+	// ranOld says that the failures have been tried on the old code at least once.
+	ranOld bool
+	// unexplained are the failures for which there was no time to do that.
+	unexplained []string
 }
 
 // An excuse is why a test's failure does not count.
@@ -125,12 +133,15 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 		// An ordinary failure says nothing of races.
 		return s.race && !isRace(output) && slices.Contains(s.Proof.Tests.NewFailures, s.fullName(test))
 	})
-	if err := s.excuse(ctx, result.Failed); err != nil {
-		return err
-	}
+	// If the time runs out among the repeats, a failure that the old code did not show still counts.
+	err = s.excuse(ctx, result.Failed)
 	for _, test := range slices.Sorted(maps.Keys(result.Failed)) {
 		switch name := s.fullName(test); s.excused[s.key(test)] {
 		case noExcuse:
+			if !s.ranOld {
+				s.unexplained = append(s.unexplained, name)
+				continue
+			}
 			check.NewFailures = append(check.NewFailures, name)
 			if output := result.Failed[test]; output != "" {
 				check.Output += name + ":\n" + output + "\n"
@@ -141,11 +152,14 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 			check.OldFailures = append(check.OldFailures, name)
 		}
 	}
-	return nil
+	return err
 }
 
 // run runs the named top-level tests on one side, or else all of them.
 func (s *suite) run(ctx context.Context, side measure.Side, only []string) (workload.TestResult, error) {
+	if side == measure.Before && !s.existedBefore(s.pkg) && !s.oldHasAny(s.pkg, s.pkg.TestGoFiles, s.pkg.XTestGoFiles) {
+		return workload.TestResult{}, nil // a new package has no old failures
+	}
 	binary, err := s.binaries.get(ctx, s.side(side), s.pkg, build{race: s.race})
 	if workload.IsBuildFailure(err) {
 		return workload.TestResult{Failed: map[string]string{notBuilt: err.Error()}}, nil
