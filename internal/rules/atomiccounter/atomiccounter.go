@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -228,6 +229,7 @@ func (c *counter) rewrite() {
 		c.checkEmbedding()
 	}
 	c.checkLiterals()
+	c.checkCalls()
 	c.redeclare()
 	c.e.Done("replace the mutex with an atomic %s", c.integer.Name())
 }
@@ -314,6 +316,32 @@ func (c *counter) checkLiterals() {
 			c.e.Block("the struct's type is spelled out more than once")
 		}
 	}
+}
+
+// checkCalls refuses conversions between the struct and a twin of it, and printing that shows its fields.
+func (c *counter) checkCalls() {
+	for _, call := range rule.Nodes[*ast.CallExpr](c.Root()) {
+		if operand, ok := c.Conversion(call); ok {
+			from, to := c.TypesInfo.TypeOf(operand), c.TypesInfo.TypeOf(call)
+			if structOf(from) != nil && structOf(to) != nil && c.isHolder(from) != c.isHolder(to) {
+				c.e.Block("the struct is converted to or from another with the same fields")
+			}
+		}
+		name := c.Callee(call)
+		printed := call.Args
+		if strings.HasPrefix(name, "fmt.Fprint") {
+			printed = printed[1:]
+		}
+		if (strings.HasPrefix(name, "fmt.") || strings.HasPrefix(name, "log.")) && slices.ContainsFunc(printed, c.showsFields) {
+			c.e.Block("the struct is printed with its fields")
+		}
+	}
+}
+
+func (c *counter) showsFields(x ast.Expr) bool {
+	t := c.TypesInfo.TypeOf(x)
+	methods := types.NewMethodSet(t)
+	return c.isHolder(t) && methods.Lookup(nil, "String") == nil && methods.Lookup(nil, "Error") == nil
 }
 
 func (c *counter) redeclare() {

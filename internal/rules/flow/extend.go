@@ -63,3 +63,33 @@ func returnsExtended(p *rule.Pass, fn *types.Func, param *types.Var, stack []*ty
 	})
 	return ok
 }
+
+// Forks reports whether one of the mentions of the slice x, which are in source order, is appended
+// to without being assigned back, while a later one still uses x. Its capacity then decides whether
+// the two share memory.
+func Forks(p *rule.Pass, x ast.Expr, mentions []rule.Cursor) bool {
+	for i, at := range mentions {
+		stmt := statementOf(at).Node()
+		assign, _ := stmt.(*ast.AssignStmt)
+		if p.Access(at) != rule.Read || assign != nil && slices.ContainsFunc(assign.Lhs, func(left ast.Expr) bool { return Same(p, left, x) }) {
+			continue
+		}
+		_, returns := stmt.(*ast.ReturnStmt)
+		usedLater := slices.ContainsFunc(mentions[i+1:], func(later rule.Cursor) bool {
+			return (at.ParentEdgeKind() != edge.CallExpr_Args || !at.Parent().Contains(later)) && (!returns || Within(later.Node(), stmt))
+		})
+		if usedLater && OfExpr(p, at, Query{Scope: rule.Function(at)}).Appended {
+			return true
+		}
+	}
+	return false
+}
+
+func statementOf(at rule.Cursor) rule.Cursor {
+	for {
+		if _, ok := at.Node().(ast.Stmt); ok {
+			return at
+		}
+		at = at.Parent()
+	}
+}

@@ -142,7 +142,7 @@ func (s site) compile() {
 	}
 	v := s.Var(assign.Lhs[0])
 	hoisted := s.hoistValue(v)
-	if check, dead := s.deadError(assign); dead {
+	if check, dead := s.deadError(assign); dead && !rule.IsBlank(assign.Lhs[0]) {
 		s.e.Rename(v, s.at.Parent(), s.call, hoisted)
 		if !rule.InList(s.at.Parent()) || strings.HasSuffix(hoisted, "()") {
 			s.e.ReplaceRange(assign.Lhs[0].End(), assign.Lhs[1].End(), "")

@@ -57,12 +57,23 @@ func (t *text) flattenCall(call *ast.CallExpr) bool {
 			p = part{kind: char, x: operand}
 		}
 	}
-	if p.x == nil || t.TypesInfo.Types[p.x].Value != nil || t.TypesInfo.Types[p.x].IsNil() {
+	if p.x == nil || t.TypesInfo.Types[p.x].Value != nil || t.TypesInfo.Types[p.x].IsNil() || t.shiftsConstant(p.x) {
 		return false
 	}
 	p.nested, t.origin = true, max(t.origin, origin)
 	t.add(p)
 	return true
+}
+
+// shiftsConstant reports whether x has a shift such as 1<<n, whose type depends on where it stands.
+func (t *text) shiftsConstant(x ast.Expr) bool {
+	for n := range ast.Preorder(x) {
+		shift, ok := n.(*ast.BinaryExpr)
+		if ok && (shift.Op == token.SHL || shift.Op == token.SHR) && t.TypesInfo.Types[shift].Value == nil && t.TypesInfo.Types[shift.X].Value != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // libraryPart returns the part that a call of strconv, hex or base64 makes, if any.

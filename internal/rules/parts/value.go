@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"math/bits"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func (t *text) toString(wrapper string) string {
 	for _, p := range t.parts {
 		terms = append(terms, t.asString(p))
 	}
-	if t.isConstant() && wrapper == "%s" && t.constantMatters() {
+	if wrapper == "%s" && (t.isConstant() && t.constantMatters() || t.assignsItself()) {
 		return ""
 	}
 	t.e.ReplaceExpr(t.at, fmt.Sprintf(wrapper, cmp.Or(strings.Join(terms, " + "), `""`)))
@@ -86,16 +87,24 @@ func (t *text) isConstant() bool {
 }
 
 // constantMatters reports whether the compiler might refuse a constant where it took the call:
-// as an index out of range, or a duplicate case or key.
+// as an index out of range, or a duplicate case or key. Vet looks into what is printed.
 func (t *text) constantMatters() bool {
 	switch t.at.ParentEdgeKind() {
 	case edge.AssignStmt_Rhs, edge.ReturnStmt_Results, edge.ValueSpec_Values, edge.KeyValueExpr_Value:
 		return false
 	case edge.CallExpr_Args:
 		fun := t.TypesInfo.Types[t.at.Parent().Node().(*ast.CallExpr).Fun]
-		return fun.IsType() || fun.IsBuiltin()
+		sig, _ := fun.Type.(*types.Signature)
+		return fun.IsType() || fun.IsBuiltin() || sig != nil && sig.Variadic()
 	}
 	return true
+}
+
+// assignsItself recognizes s = Sprint(s), which would become an assignment that vet refuses.
+func (t *text) assignsItself() bool {
+	assign, ok := t.at.Parent().Node().(*ast.AssignStmt)
+	return ok && assign.Tok == token.ASSIGN && len(t.parts) == 1 && t.parts[0].x != nil &&
+		types.ExprString(assign.Lhs[t.at.ParentEdgeIndex()]) == types.ExprString(t.parts[0].x)
 }
 
 // stage fills a new buffer of constant size before the statement, and returns its name.

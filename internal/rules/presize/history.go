@@ -252,6 +252,9 @@ func (f *filling) checkCapacityUnseen() {
 			}
 		}
 	}
+	if flow.Forks(f.Pass, f.target, f.mentions()) {
+		f.e.Block("the slice is appended to under two names, which spare capacity would make aliases")
+	}
 }
 
 // mayPassLength reports whether the target is resliced to an end that nothing relates to its length.

@@ -32,7 +32,7 @@ After:
 It covers range loops and counted loops, several appends in one pass, and a loop within a loop.
 A loop that filters gets room for all its input. A nil slice stays nil until its first element.
 A count that may be negative is tested first. One that is not the length of anything, in a loop
-that may fail, is capped, since it may come from bad input.
+that may fail or repeat the keys of a map, is capped, since it may be far more than is added.
 
 Nothing may read the capacity, append to the slice into another variable, or hold on to it or
 to one of its elements before the loop ends.

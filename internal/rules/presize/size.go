@@ -76,7 +76,7 @@ func (f *filling) size() (size, bool) {
 	if len(t.terms) > 0 {
 		return f.total(n, most, t.terms), true
 	}
-	if !n.bounded && f.mayFail() {
+	if !n.bounded && (f.mayFail() || f.mayRepeatKeys()) {
 		n = f.capped(n)
 	}
 	return n.times(most), true
@@ -101,9 +101,29 @@ func (f *filling) mayFail() bool {
 	return false
 }
 
+// mayRepeatKeys reports whether a map may get far fewer keys than its loop has passes: a key does
+// not come straight from the counter, or drops some of its bits.
+func (f *filling) mayRepeatKeys() bool {
+	return f.isMap && slices.ContainsFunc(f.adds, func(add rule.Cursor) bool {
+		counts := false
+		for n := range ast.Preorder(add.Node().(*ast.AssignStmt).Lhs[0].(*ast.IndexExpr).Index) {
+			switch n := n.(type) {
+			case *ast.Ident:
+				v := f.Var(n)
+				counts = counts || v != nil && f.loop.Node().Pos() < v.Pos() && v.Pos() < flow.Body(f.loop).Node().Pos()
+			case *ast.BinaryExpr:
+				if slices.Contains([]token.Token{token.REM, token.QUO, token.AND, token.SHR}, n.Op) {
+					return true
+				}
+			}
+		}
+		return !counts
+	})
+}
+
 func (f *filling) capped(n size) size {
 	if n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21") {
-		f.e.Block("the loop may fail long before it reaches its count")
+		f.e.Block("the loop may add far less than its count")
 	}
 	n.text, n.loose, n.clamped = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false, ""
 	return n

@@ -187,12 +187,17 @@ func (b *Buffer) Obstacle(fate flow.Fate) string {
 		return name + " " + fate.Measured
 	case fate.NilSeen != "":
 		return name + " " + fate.NilSeen
-	case fate.Aliased && fate.Appended:
+	case fate.Appended && (fate.Aliased || b.forks()):
 		return name + " is appended to and has an alias, so its capacity matters"
 	case b.Size != nil && !b.ConstantSize() && (!b.Total(b.Size) && !b.isLength(b.Size) || !b.isInt(b.Size)):
 		return "the capacity of " + name + " has to be computed"
 	}
 	return ""
+}
+
+func (b *Buffer) forks() bool {
+	uses := b.Uses(b.Var)
+	return b.Kind == Grown && flow.Forks(b.Pass, uses[0].Node().(ast.Expr), uses)
 }
 
 func isCopy(use rule.Cursor) bool {

@@ -121,3 +121,53 @@ func AtMost(xs []int) []int {
 	}
 	return out[:min(3, len(out))]
 }
+
+func ForkedByCopy(xs []int) ([]int, []int) {
+	out := []int{}
+	for _, x := range xs {
+		if x > 0 {
+			out = append(out, x)
+		}
+	}
+	other := out
+	other = append(other, 1)
+	out = append(out, 2)
+	return out, other
+}
+
+func with(path []int, x int) []int { return append(path, x) }
+
+func ForkedByCall(xs []int) ([]int, []int) {
+	out := []int{}
+	for _, x := range xs {
+		if x > 0 {
+			out = append(out, x)
+		}
+	}
+	return with(out, 1), with(out, 2)
+}
+
+func ExtendedByCall(xs []int) []int {
+	out := []int{}
+	for _, x := range xs {
+		out = append(out, x)
+	}
+	out = with(out, 1)
+	return with(out, len(out))
+}
+
+func fewKeys(n int) map[int]int {
+	last := map[int]int{}
+	for i := 0; i < n; i++ {
+		last[i%7] = i
+	}
+	return last
+}
+
+func manyKeys(n int) map[string]int {
+	numbers := map[string]int{}
+	for i := 0; i < n; i++ {
+		numbers[strconv.Itoa(i)] = i
+	}
+	return numbers
+}
