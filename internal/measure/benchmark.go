@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -88,7 +89,12 @@ func (b *Benchmark) run(ctx context.Context, side Side, iterations int, warmUp b
 	if warmUp {
 		run.Args = []string{"-test.count=2"}
 	}
-	return b.binaries[side].Bench(ctx, run)
+	result, err := b.binaries[side].Bench(ctx, run)
+	if failure, ok := errors.AsType[*workload.RunError](err); ok && failure.Output != "" {
+		// Among hundreds of runs, one failure may be a flake of either side.
+		return b.binaries[side].Bench(ctx, run)
+	}
+	return result, err
 }
 
 // A pace is a rough measure of one side.

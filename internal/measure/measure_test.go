@@ -153,6 +153,7 @@ func TestOutcome(t *testing.T) {
 		"fewer, and slower":      {Figures{figure(wall, 1.2, report.Worse), figure(allocs, 0.5, report.Better)}, report.Worse},
 		"fewer, and maybe worse": {Figures{figure(wall, 1.2, report.Inconclusive), figure(allocs, 0.5, report.Better)}, report.Inconclusive},
 		"fewer, and larger":      {Figures{figure(wall, 1, report.Same), figure(size, 2, report.Worse), figure(allocs, 0.5, report.Better)}, report.Worse},
+		"no clock":               {Figures{figure(cpu, 1, report.Same)}, report.Inconclusive},
 		"a few bytes":            {Figures{figure(wall, 1, report.Same), figure(size, 1.06, report.Worse)}, report.Same},
 	} {
 		if got := test.figures.Outcome(DefaultThreshold); got != test.want {

@@ -75,7 +75,7 @@ func (f Figures) memory() report.Outcome {
 // computes reports whether the workload mostly computes, in its least disturbed run.
 func (f Figures) computes() bool {
 	wall, cpu := f.Unit(report.UnitTime), f.Unit(report.UnitCPU)
-	return len(cpu.AfterSamples) > 0 && cpu.After >= cpuBound*slices.Min(wall.AfterSamples)
+	return len(cpu.AfterSamples) > 0 && len(wall.AfterSamples) > 0 && cpu.After >= cpuBound*slices.Min(wall.AfterSamples)
 }
 
 // steadiest returns the measurement of time that noise disturbs least.
