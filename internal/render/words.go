@@ -64,7 +64,7 @@ func shortening(text string, functions ...string) string {
 // stop ends a phrase with a full stop.
 func stop(phrase string) string {
 	phrase = strings.TrimSpace(phrase)
-	if phrase == "" || strings.HasSuffix(phrase, ".") || strings.HasSuffix(phrase, ":") {
+	if phrase == "" || strings.ContainsAny(phrase[len(phrase)-1:], ".:?") {
 		return phrase
 	}
 	return phrase + "."
