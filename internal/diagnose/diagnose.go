@@ -47,6 +47,8 @@ type Result struct {
 	Sites    []HotSite        // hottest first
 	Flames   []report.Flame
 	Listings []report.Listing
+	// Unreadable says why hot source that is at hand could not be type-checked, and so has no sites.
+	Unreadable error
 }
 
 // Report returns the parts of a report that a diagnosis fills in.
@@ -61,12 +63,13 @@ func (r *Result) Report() *report.Report {
 type diagnosis struct {
 	*atlas
 	Options
-	runs     []*run
-	code     *source.Code // empty without source
-	sites    []*site
-	escapes  map[fileLine][]escape
-	workTree *workTree // nil unless the source was read at a revision
-	warnings []report.Warning
+	runs       []*run
+	code       *source.Code // empty without source
+	sites      []*site
+	escapes    map[fileLine][]escape
+	workTree   *workTree // nil unless the source was read at a revision
+	warnings   []report.Warning
+	unreadable error
 }
 
 // Run diagnoses a recording. The variant is where to look for the user's source; it may be nil.
@@ -78,7 +81,7 @@ func Run(ctx context.Context, v *variant.Variant, recording *record.Recording, o
 	if err := d.loadSource(ctx); err != nil {
 		return nil, err
 	}
-	result := &Result{}
+	result := &Result{Unreadable: d.unreadable}
 	if result.Sites, err = d.hotSites(ctx); err != nil {
 		return nil, err
 	}

@@ -63,6 +63,7 @@ func (d *diagnosis) loadSource(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if err != nil {
+		d.unreadable = err
 		d.warnf("no-types", "some causes and rewrites may be missed, because %v", err)
 	}
 	d.code = source.NewCode(pkgs)

@@ -107,6 +107,9 @@ func (s *search) begin(ctx context.Context, tree *variant.Variant) (sites []diag
 	if err != nil {
 		return nil, err
 	}
+	if diagnosis.Unreadable != nil && len(diagnosis.Sites) == 0 {
+		return nil, diagnosis.Unreadable
+	}
 	s.report = diagnosis.Report()
 	s.report.Changes = []report.Change{}
 
