@@ -141,12 +141,12 @@ func (r *round) ask(ctx context.Context, next *variant.Variant, checks prove.Che
 		share += share / 2
 	}
 	q := prove.Question{Old: r.current(), New: next, Checks: checks, Quick: true, Deadline: time.Now().Add(share)}
+	// Each candidate's hottest benchmark comes first, in case there is no time for all.
 	for _, c := range batch {
-		for _, b := range c.hotIn {
-			if !slices.Contains(q.Reaching, b) {
-				q.Reaching = append(q.Reaching, b)
-			}
-		}
+		q.Reaching = union(q.Reaching, c.hotIn[:min(1, len(c.hotIn))])
+	}
+	for _, c := range batch {
+		q.Reaching = union(q.Reaching, c.hotIn)
 	}
 	answer, err := r.prover.Prove(ctx, q)
 	if err != nil {
@@ -177,6 +177,9 @@ func (r *round) sift(batch []*candidate, speed *prove.Answer) (worthy []*candida
 		switch outcome, own := r.effect(c, speed); {
 		case outcome == report.Better, outcome == report.Unmeasured && r.Unmeasured:
 			worthy = append(worthy, c)
+		case outcome == report.Unmeasured && len(c.hotIn) > 0:
+			r.warn(speed.Warnings...)
+			r.settle([]*candidate{c}, report.ChangeUnmeasured, "the benchmarks in which it is hot could not be measured: see the warnings", nil)
 		case outcome == report.Unmeasured:
 			r.warn(speed.Warnings...) // they say why none could be generated
 			r.settle([]*candidate{c}, report.ChangeUnmeasured, "no benchmark reaches it: add one, or take it unmeasured with -unmeasured", nil)

@@ -86,6 +86,9 @@ type Options struct {
 	// Rough is for figures that a better measurement will follow. It accepts a wide
 	// interval, and gives up on a time that shows no sign of moving.
 	Rough bool
+	// Leading, if not zero, is how many of the subjects are expected to gain. Of
+	// the rest, a rough comparison asks only whether they seem slower.
+	Leading int
 	// Deadline ends the comparison with what has been measured. Zero means never.
 	Deadline time.Time
 	Progress report.Progress
@@ -215,7 +218,8 @@ func (c *comparison) screen(ctx context.Context, r *Result) error {
 	c.examine(r, judge{c.judge.threshold, c.judge.alpha, layoutAllowance})
 	r.blocks = [][]Pair{block}
 	time := r.Figures.time(c.opts.Threshold)
-	r.settled = time == report.Better || time == report.Worse || r.Figures.lighter()
+	bystander := c.opts.Leading > 0 && slices.Index(c.results, r) >= c.opts.Leading
+	r.settled = time == report.Better || time == report.Worse || r.Figures.lighter() || bystander && !r.Figures.seemsSlower(c.opts.Threshold)
 	return nil
 }
 

@@ -25,7 +25,8 @@ func (t *trial) checkSpeed(ctx context.Context, deadline time.Time) error {
 		return err
 	}
 	results, err := measure.Compare(ctx, subjects, measure.Options{
-		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Deadline: deadline, Progress: t.opts.Progress,
+		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Leading: len(t.Reaching),
+		Deadline: deadline, Progress: t.opts.Progress,
 	})
 	if err != nil {
 		return err
@@ -183,7 +184,7 @@ func (t *trial) record(results []*measure.Result) {
 	}
 	// A quick comparison stops at a loss, which is no fault of the budget.
 	if len(unreached) > 0 && (!t.Quick || t.speed != report.Worse) {
-		t.OutOfTime = t.OutOfTime || t.Quick || t.speed == report.Unmeasured
+		t.OutOfTime = t.OutOfTime || t.speed == report.Unmeasured
 		t.gap("budget", "the time ran out before %s could be measured: raise -budget, or use -bench", report.Some(unreached))
 	}
 }
