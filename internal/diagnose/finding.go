@@ -22,7 +22,8 @@ const (
 func (d *diagnosis) findings(groups []*group, bound report.Bound) []report.Finding {
 	const always = 3
 	top := cmp.Or(d.Top, DefaultTop)
-	findings := append([]report.Finding{}, d.leaks()...)
+	leaks := d.leaks()
+	findings := append([]report.Finding{}, leaks...)
 	for _, g := range groups {
 		if len(findings) >= top {
 			break
@@ -36,7 +37,9 @@ func (d *diagnosis) findings(groups []*group, bound report.Bound) []report.Findi
 			main.isWait() && g.score < minShare/10,
 			main.metric == report.Goroutines && cost.value < manyGoroutines:
 		default:
-			findings = append(findings, d.finding(g, main))
+			if f := d.finding(g, main); !restatesLeak(f, leaks) {
+				findings = append(findings, f)
+			}
 		}
 	}
 	return findings[:min(top, len(findings))]

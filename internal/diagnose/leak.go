@@ -67,6 +67,13 @@ func (d *diagnosis) leaks() []report.Finding {
 	return findings
 }
 
+// restatesLeak reports whether a finding only says that the line of a leak allocates. Its advice, such as more capacity, would mislead.
+func restatesLeak(f report.Finding, leaks []report.Finding) bool {
+	return (f.Cause == report.Growth || f.Cause == report.Allocation) && slices.ContainsFunc(leaks, func(leak report.Finding) bool {
+		return leak.Metric == report.InuseSpace && leak.File == f.File && leak.Line == f.Line
+	})
+}
+
 // distinctHeaps drops the snapshots that repeat the one before: a heap profile changes only when a collection ends.
 func distinctHeaps(snapshots []*profile.Profile) []*profile.Profile {
 	return slices.CompactFunc(snapshots, func(a, b *profile.Profile) bool {

@@ -164,6 +164,15 @@ func TestLeaks(t *testing.T) {
 	}
 }
 
+func TestALeakIsListedOnce(t *testing.T) {
+	recording := recordingOf(record.FromLive, build(profile.Heap, "30000"+work, "20000"+serve))
+	recording.Workloads[0].Snapshots = snapshots(profile.Heap, work, "10000", "20000", "30000", "40000")
+	got := outline(diagnoseOrFail(t, nil, recording, Options{}).Findings)
+	if want := []string{"leak app.work", "allocation app.serve"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestAPoolMustGrowMoreToLeak(t *testing.T) {
 	for _, test := range []struct {
 		stack, counts string
