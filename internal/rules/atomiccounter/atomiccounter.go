@@ -231,7 +231,7 @@ func (c *counter) rewrite() {
 	c.checkLiterals()
 	c.checkCalls()
 	c.redeclare()
-	c.e.Done("replace the mutex with an atomic %s", c.integer.Name())
+	c.e.Done("make %s atomic, and drop the mutex", c.integer.Name())
 }
 
 // checkPrivate requires that v is used only in the sections.
