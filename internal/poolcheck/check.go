@@ -3,7 +3,6 @@ package poolcheck
 import (
 	"bytes"
 	"context"
-	"go/token"
 	"go/types"
 	"path/filepath"
 	"slices"
@@ -54,7 +53,7 @@ func Check(ctx context.Context, v *variant.Variant, patterns ...string) ([]repor
 			continue
 		}
 		for _, m := range prog.checker(pkg.Types).misuses() {
-			findings = append(findings, m.finding(v, pkg.Fset))
+			findings = append(findings, m.finding(v, pkg))
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -136,7 +135,8 @@ func (p program) recycled(field *types.Var) bool {
 	return c != nil && c.recycledFields()[field]
 }
 
-func (m misuse) finding(v *variant.Variant, fset *token.FileSet) report.Finding {
+func (m misuse) finding(v *variant.Variant, pkg *packages.Package) report.Finding {
+	fset := pkg.Fset
 	at := fset.Position(m.pos)
 	f := report.Finding{
 		Cause: report.PoolMisuse, Function: m.function(), File: relative(v, at.Filename), Line: at.Line,
@@ -145,6 +145,9 @@ func (m misuse) finding(v *variant.Variant, fset *token.FileSet) report.Finding 
 	if src, err := v.ReadFile(at.Filename); err == nil {
 		if lines := bytes.Split(src, []byte("\n")); at.Line <= len(lines) {
 			f.Source = string(bytes.TrimSpace(lines[at.Line-1]))
+		}
+		if deletable(pkg, src, m.put) {
+			f.SparePut = fset.Position(m.put).Line
 		}
 	}
 	for _, e := range m.evidence() {

@@ -1,9 +1,11 @@
 package poolcheck_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,5 +88,48 @@ func TestCheckWithoutPoolLoadsNothing(t *testing.T) {
 	v = v.With(map[string][]byte{filepath.Join(v.Dir(), "sound", "sound.go"): []byte("package sound\nimport _ \"fmt\"\nvar x int = \"\"\n")})
 	if findings, err := poolcheck.Check(t.Context(), v, "./sound"); err != nil || len(findings) != 0 {
 		t.Errorf("got %+v, %v", findings, err)
+	}
+}
+
+func TestDeletingASparePutEndsTheMisuse(t *testing.T) {
+	v := fixture(t)
+	path := filepath.Join(v.Dir(), "sound", "sound.go")
+	check := func(lines []string) []report.Finding {
+		findings, err := poolcheck.Check(t.Context(), v.With(map[string][]byte{path: []byte(strings.Join(lines, "\n"))}), "./sound")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return findings
+	}
+	lines := []string{`package sound`, `import "sync"`, `var pool sync.Pool`, `func release(n *int) { pool.Put(n) }`}
+	var want []int
+	for i, test := range []struct {
+		put   string
+		spare bool
+	}{
+		{"pool.Put(n)", true},
+		{"defer pool.Put(n) // done", true},
+		{"p.Put(n)", false}, // p would be unused
+		{"release(n)", false},
+		{"*n++; pool.Put(n)", false},
+		{"if *n > 0 { pool.Put(n) }", false},
+	} {
+		lines = append(lines, fmt.Sprintf("func f%d() *int { n := pool.Get().(*int)", i))
+		if strings.HasPrefix(test.put, "p.") {
+			lines = append(lines, "p := &pool")
+		}
+		lines = append(lines, test.put, "return n }")
+		if want = append(want, 0); test.spare {
+			want[i] = len(lines) - 1
+		}
+	}
+	var got []int
+	for _, f := range check(lines) {
+		if got = append(got, f.SparePut); f.SparePut > 0 {
+			lines[f.SparePut-1] = ""
+		}
+	}
+	if left := check(lines); !slices.Equal(got, want) || len(left) != 4 {
+		t.Errorf("got lines %v, want %v; %d misuses are left", got, want, len(left))
 	}
 }

@@ -112,6 +112,13 @@ func (s *sarifRun) finding(f report.Finding) object {
 		result["relatedLocations"] = related
 	}
 	attachFix(result, "Rewrite with "+f.Rule+". It has not been tested or measured: hone fix does both.", f.Diff)
+	if f.SparePut > 0 {
+		deletion := object{"deletedRegion": object{"startLine": f.SparePut, "startColumn": 1, "endLine": f.SparePut + 1, "endColumn": 1}}
+		result["fixes"] = []object{{
+			"description":     message("Delete the Put, and leave the object to the collector. That ends the misuse, and gives up the reuse."),
+			"artifactChanges": []object{{"artifactLocation": s.artifact(f.File), "replacements": []object{deletion}}},
+		}}
+	}
 	return result
 }
 

@@ -64,8 +64,10 @@ type Finding struct {
 	// Rule names the rewrite that removes the cost, if there is one.
 	Rule string `json:"rule,omitempty"`
 	// Diff is that rewrite, unproved. It is filled in only for SARIF.
-	Diff    string   `json:"-"`
-	Callers []Caller `json:"callers,omitempty"`
+	Diff string `json:"-"`
+	// SparePut is the line of File, if any, whose deletion ends a pool's misuse and changes nothing else.
+	SparePut int      `json:"-"`
+	Callers  []Caller `json:"callers,omitempty"`
 	// Related are the other lines with the same cause, and the evidence for it.
 	Related []Location `json:"related,omitempty"`
 }
