@@ -86,7 +86,7 @@ func parseCounts(text string) (counts [2]float64, err error) {
 
 func compareFiles(ctx context.Context, s *session, profiles compare.Profiles) (*report.Report, error) {
 	// Each is read only once, as it may be a pipe.
-	contents := [2][]byte{readInput(s.args[0]), readInput(s.args[1])}
+	contents := [2][]byte{readInput(s.args[0], s.stdin), readInput(s.args[1], s.stdin)}
 	old, updated := benchmarkResults(s.args[0], contents[0]), benchmarkResults(s.args[1], contents[1])
 	switch {
 	case old != nil && updated != nil:
@@ -119,16 +119,17 @@ func compareFiles(ctx context.Context, s *session, profiles compare.Profiles) (*
 const maxResultsFile = 256 << 20
 
 // readInput returns the start of a file, or of standard input for "-". It leaves errors to those who look closer.
-func readInput(path string) []byte {
-	f := os.Stdin
+func readInput(path string, stdin io.Reader) []byte {
+	input := stdin
 	if path != "-" {
-		var err error
-		if f, err = os.Open(path); err != nil {
+		f, err := os.Open(path)
+		if err != nil {
 			return nil
 		}
 		defer f.Close()
+		input = f
 	}
-	data, _ := io.ReadAll(io.LimitReader(f, maxResultsFile+1))
+	data, _ := io.ReadAll(io.LimitReader(input, maxResultsFile+1))
 	return data
 }
 

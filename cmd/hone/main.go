@@ -45,7 +45,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stdout, versionLine())
 		return exitOK
 	}
-	s := &session{stdout: stdout, stderr: stderr, environ: os.Environ()}
+	s := &session{stdin: interruptible{ctx, os.Stdin}, stdout: stdout, stderr: stderr, environ: os.Environ()}
 	cmd, args, err := findCommand(args)
 	if err != nil {
 		return s.fail(args, err)

@@ -17,6 +17,7 @@ import (
 
 // A session is one run of hone: what was asked, and where the answer goes.
 type session struct {
+	stdin          io.Reader
 	stdout, stderr io.Writer
 
 	dir, tags, format, reportFile string
@@ -58,6 +59,9 @@ func (s *session) perform(ctx context.Context, do job) (*report.Report, error) {
 	defer done()
 	s.progress = progress
 	r, err := do(ctx, s)
+	if r == nil && err != nil && ctx.Err() != nil && asError(err).Code != "interrupted" {
+		err = ctx.Err() // and not whatever failed because of it
+	}
 	if r != nil && s.format == "sarif" {
 		r.Dir, r.Root = dir, variant.Root(context.WithoutCancel(ctx), dir)
 	}

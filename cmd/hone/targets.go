@@ -111,7 +111,7 @@ func (t *targetFlags) parse(s *session) ([]record.Target, record.Options, error)
 func (t *targetFlags) recordOptions(s *session) (options record.Options, err error) {
 	options = t.options
 	options.Selection, options.NoTrace = *t.selection, !t.trace
-	options.Args, options.Stdin, options.Progress = s.programArgs, os.Stdin, s.progress
+	options.Args, options.Stdin, options.Progress = s.programArgs, s.stdin, s.progress
 	if fleet := options.Pyroscope; fleet.URL == "" && (fleet.Service != "" || fleet.Since != 0) {
 		return options, usageErrorf("-service and -since need -pyroscope URL")
 	}
