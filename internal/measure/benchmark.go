@@ -15,7 +15,7 @@ import (
 const (
 	// runTime is how long one run should take, in seconds: too short for the
 	// machine to drift within a pair, and long beside a process's start.
-	runTime = 0.025
+	runTime = 0.015
 	// longRunTime is how far a run is stretched to outweigh a slow start.
 	longRunTime = 0.1
 	// sameWork is the factor in speed within which both sides run the same

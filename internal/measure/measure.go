@@ -30,8 +30,9 @@ const (
 	familyAlpha = 0.05
 	timeUnits   = 2 // wall and CPU
 
-	// A block grows with the noise, up to about what its two links cost.
-	minPairs, maxPairs = 3, 12
+	// A block grows with the noise. Past usualPairs it grows only up to what its
+	// links cost, as the time is otherwise better spent on another layout.
+	minPairs, usualPairs, maxPairs = 3, 7, 15
 	// longBlock cuts short the block of a slow workload, whose runs average out noise themselves.
 	longBlock = 1500 * time.Millisecond
 	// layoutNoise is about how far a layout moves a ratio. A block gains little from being more precise.
@@ -42,13 +43,15 @@ const (
 )
 
 // looks are the numbers of blocks after which the data are examined.
-var looks = []int{3, 4, 6, 8, 11, 15, 20, 27}
+var looks = []int{3, 4, 6, 8, 11, 15, 20, 27, 36}
 
 const (
 	// quickLooks is how many of them a quick comparison takes.
-	quickLooks = 5
+	quickLooks = 6
 	// quotableBlocks is how many blocks are worth their time only to narrow an interval.
 	quotableBlocks = 4
+	// samenessBlocks is how many are worth it only to show that nothing changed.
+	samenessBlocks = 24
 )
 
 // A Side is the old code or the new.
@@ -224,11 +227,16 @@ func (c *comparison) screen(ctx context.Context, r *Result) error {
 }
 
 func runBlock(ctx context.Context, subject Subject, layout int, enough func([]Pair) bool) ([]Pair, error) {
+	start := time.Now()
 	if err := subject.Prepare(ctx, layout); err != nil {
 		return nil, err
 	}
+	linking := time.Since(start)
 	var block []Pair
 	for start := time.Now(); !enough(block) && time.Since(start) < longBlock; {
+		if len(block) >= usualPairs && time.Since(start) >= linking {
+			break
+		}
 		var pair Pair
 		first := Side(rand.IntN(2))
 		for _, side := range []Side{first, 1 - first} {

@@ -106,10 +106,10 @@ func (f Figures) settled(opts Options, blocks int) bool {
 }
 
 // hopeless reports whether an interval has ruled out twice the threshold, and
-// would not fit within the threshold itself even after the last look.
+// would not fit within the threshold itself even after as many blocks as that is worth.
 func hopeless(m report.Measurement, threshold float64, blocks int) bool {
 	const studentGain = 0.8 // about what more degrees of freedom take off a margin
-	margin := (m.High - m.Low) / 2 * math.Sqrt(float64(blocks)/float64(looks[len(looks)-1])) * studentGain
+	margin := (m.High - m.Low) / 2 * math.Sqrt(float64(blocks)/samenessBlocks) * studentGain
 	return m.Low > 1-2*threshold && m.High < 1+2*threshold && math.Abs(m.Ratio-1)+margin > threshold
 }
 

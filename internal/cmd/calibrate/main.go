@@ -84,7 +84,7 @@ func run(ctx context.Context, verdicts int) error {
 				outcomes[outcome]++
 			}
 			total, seconds = total+len(found), append(seconds, time.Since(start).Seconds()/float64(len(found)))
-			log.Printf("%s: %d of %d: %v", patch.name, total, verdicts, outcomes)
+			log.Printf("%s: %d of %d: %v; %.1f s each", patch.name, total, verdicts, outcomes, seconds[len(seconds)-1])
 		}
 		slices.Sort(seconds)
 		fmt.Printf("%s: %d same, %d inconclusive, %d better, %d worse; median %.1f s per benchmark\n", patch.name,
