@@ -77,6 +77,8 @@ func median(xs []float64) float64 { return stats.Sample{Xs: xs}.Quantile(0.5) }
 type judge struct {
 	threshold, alpha float64
 	allowance        float64 // added to the margin of a time
+	// foresee, if not zero, asks for the interval that this many blocks with the same spread would give.
+	foresee float64
 }
 
 func (j judge) measurement(unit string, before, after []float64, s scale, diff estimate) report.Measurement {
@@ -132,7 +134,11 @@ func (j judge) paired(unit string, blocks [][]Pair) (report.Measurement, bool) {
 		}
 		medians = append(medians, median(diffs))
 	}
-	return j.measurement(unit, before, after, s, estimateMean(medians)), true
+	diff := estimateMean(medians)
+	if j.foresee > 0 {
+		diff.stderr, diff.freedom = diff.stderr*math.Sqrt(float64(len(blocks))/j.foresee), j.foresee-1
+	}
+	return j.measurement(unit, before, after, s, diff), true
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

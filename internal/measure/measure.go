@@ -29,6 +29,8 @@ const (
 	// familyAlpha is the chance that any interval of time, at any look, misses the truth.
 	familyAlpha = 0.05
 	timeUnits   = 2 // wall and CPU
+	// futilityAlpha is that of the interval by which a comparison gives up. An error there costs only an answer.
+	futilityAlpha = 0.01
 
 	// A block grows with the noise. Past usualPairs it grows only up to what its
 	// links cost, as the time is otherwise better spent on another layout.
@@ -50,6 +52,8 @@ const (
 	quickLooks = 6
 	// quotableBlocks is how many blocks are worth their time only to narrow an interval.
 	quotableBlocks = 4
+	// spreadBlocks is how many it takes to know their spread well enough to give up.
+	spreadBlocks = 8
 	// samenessBlocks is how many are worth it only to show that nothing changed.
 	samenessBlocks = 24
 )
@@ -204,9 +208,28 @@ func (c *comparison) extend(ctx context.Context, r *Result, layout int) error {
 	r.blocks = append(r.blocks, block)
 	if slices.Contains(c.looks, len(r.blocks)) {
 		c.examine(r, c.judge)
-		r.settled = r.Figures.settled(c.opts, len(r.blocks)) && (c.opts.Rough || len(r.blocks) >= quotableBlocks || r.Figures.narrow())
+		r.settled = (r.Figures.clear(c.opts) || c.futile(r)) && (c.opts.Rough || len(r.blocks) >= quotableBlocks || r.Figures.narrow())
 	}
 	return nil
+}
+
+// futile reports whether more blocks are unlikely to bring an answer. Stopping
+// for want of promise can miss a change, but never makes one up.
+func (c *comparison) futile(r *Result) bool {
+	threshold, blocks := c.opts.Threshold, len(r.blocks)
+	if blocks == looks[0] || math.Abs(r.Figures.steadiest().Ratio-1) > threshold {
+		return false
+	}
+	if c.opts.Rough {
+		return true
+	}
+	same := func(j judge) bool {
+		figures := r.figures(j)
+		return figures.steadiest().Outcome == report.Same || figures.Unit(report.UnitTime).Outcome == report.Same
+	}
+	small := same(judge{threshold: 2 * threshold, alpha: futilityAlpha})
+	promising := blocks < samenessBlocks && same(judge{threshold: threshold, alpha: c.judge.alpha, foresee: samenessBlocks})
+	return blocks >= spreadBlocks && small && !promising
 }
 
 // screen runs the first block, and settles from it alone what no layout could
@@ -218,7 +241,7 @@ func (c *comparison) screen(ctx context.Context, r *Result) error {
 		return err
 	}
 	r.blocks = slices.Collect(slices.Chunk(block, 1))
-	c.examine(r, judge{c.judge.threshold, c.judge.alpha, layoutAllowance})
+	c.examine(r, judge{threshold: c.judge.threshold, alpha: c.judge.alpha, allowance: layoutAllowance})
 	r.blocks = [][]Pair{block}
 	time := r.Figures.time(c.opts.Threshold)
 	bystander := c.opts.Leading > 0 && slices.Index(c.results, r) >= c.opts.Leading
@@ -274,14 +297,19 @@ func (c *comparison) examine(r *Result, j judge) {
 	if len(r.blocks) == 0 {
 		return
 	}
+	r.Figures = r.figures(j)
+	r.Outcome = r.Figures.Outcome(c.opts.Threshold)
+}
+
+func (r *Result) figures(j judge) Figures {
 	units := slices.Collect(maps.Keys(r.blocks[0][0][Before]))
 	SortUnits(units)
-	r.Figures = nil
+	var figures Figures
 	for _, unit := range units {
 		if m, ok := j.paired(unit, r.blocks); ok {
 			m.Package, m.Name = r.Subject.Label()
-			r.Figures = append(r.Figures, m)
+			figures = append(figures, m)
 		}
 	}
-	r.Outcome = r.Figures.Outcome(c.opts.Threshold)
+	return figures
 }

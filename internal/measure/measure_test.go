@@ -20,8 +20,10 @@ import (
 type simulated struct {
 	rng    *rand.Rand
 	ratio  float64
+	jitter float64 // of each run on both clocks, beyond the usual 1%
 	allocs [2]float64
 	luck   [2]float64
+	noise  [2]*rand.Rand // one for each side, so that the order within a pair changes nothing
 	runs   int
 	fail   *Side
 }
@@ -30,6 +32,9 @@ func (s *simulated) Label() (string, string) { return "example.com/p", "Benchmar
 
 func (s *simulated) Prepare(ctx context.Context, _ int) error {
 	s.luck = [2]float64{0.02 * s.rng.NormFloat64(), 0.02*s.rng.NormFloat64() + math.Log(s.ratio)}
+	for side := range s.noise {
+		s.noise[side] = rand.New(rand.NewPCG(s.rng.Uint64(), 1))
+	}
 	return ctx.Err()
 }
 
@@ -38,10 +43,11 @@ func (s *simulated) Run(_ context.Context, side Side) (Sample, error) {
 		return nil, &workload.RunError{Name: "BenchmarkX", Reason: "failed"}
 	}
 	s.runs++
-	cpu := 1e-6 * math.Exp(s.luck[side]+0.01*s.rng.NormFloat64())
+	noise := s.noise[side]
+	cpu := 1e-6 * math.Exp(s.luck[side]+(0.01+s.jitter)*noise.NormFloat64())
 	wall := cpu
-	if s.rng.IntN(5) == 0 {
-		wall *= 1 + s.rng.Float64()
+	if noise.IntN(5) == 0 {
+		wall *= 1 + noise.Float64()
 	}
 	return Sample{report.UnitTime: wall, report.UnitCPU: cpu, report.UnitAllocs: s.allocs[side]}, nil
 }
@@ -58,19 +64,22 @@ func compareOne(t *testing.T, s *simulated, opts Options) *Result {
 
 func TestErrorRates(t *testing.T) {
 	const trials = 300
-	count := func(ratio float64) map[report.Outcome]int {
+	count := func(ratio, jitter float64) map[report.Outcome]int {
 		outcomes := map[report.Outcome]int{}
 		for seed := range uint64(trials) {
-			outcomes[compareOne(t, &simulated{rng: rand.New(rand.NewPCG(seed, 1)), ratio: ratio}, Options{}).Outcome]++
+			outcomes[compareOne(t, &simulated{rng: rand.New(rand.NewPCG(seed, 1)), ratio: ratio, jitter: jitter}, Options{}).Outcome]++
 		}
 		return outcomes
 	}
-	// The order within a pair is not seeded, so the limits leave room for chance.
-	if got := count(1); got[report.Better]+got[report.Worse] > trials/40 || got[report.Same] < trials*8/10 {
-		t.Errorf("no change gave %v", got)
-	}
-	if got := count(1.1); got[report.Worse] < trials*95/100 {
-		t.Errorf("a 10%% slowdown gave %v", got)
+	for _, jitter := range []float64{0, 0.08} {
+		same, slower := count(1, jitter), count(1.1, jitter)
+		t.Logf("with a jitter of %v, no change gave %v, and a 10%% slowdown %v", jitter, same, slower)
+		if same[report.Better]+same[report.Worse] > trials/100 || jitter == 0 && same[report.Same] < trials*8/10 {
+			t.Error("too few right answers on no change")
+		}
+		if slower[report.Worse] < trials*95/100 {
+			t.Error("too few slowdowns were found")
+		}
 	}
 }
 

@@ -88,29 +88,11 @@ func (f Figures) steadiest() report.Measurement {
 
 func (f Figures) seemsSlower(threshold float64) bool { return f.steadiest().Ratio > 1+threshold }
 
-// settled reports whether more runs would be wasted.
-func (f Figures) settled(opts Options, blocks int) bool {
-	if f.time(opts.Threshold) != report.Inconclusive {
-		return true
-	}
-	time := f.steadiest()
-	if opts.Quick && f.memory() == report.Better && time.High <= 1+opts.Threshold {
-		return true
-	}
-	// Stopping for want of promise can miss a small change, but never makes one up.
-	unmoved := blocks > looks[0] && math.Abs(time.Ratio-1) <= opts.Threshold
-	if opts.Rough {
-		return unmoved || f.lighter()
-	}
-	return unmoved && hopeless(time, opts.Threshold, blocks)
-}
-
-// hopeless reports whether an interval has ruled out twice the threshold, and
-// would not fit within the threshold itself even after as many blocks as that is worth.
-func hopeless(m report.Measurement, threshold float64, blocks int) bool {
-	const studentGain = 0.8 // about what more degrees of freedom take off a margin
-	margin := (m.High - m.Low) / 2 * math.Sqrt(float64(blocks)/samenessBlocks) * studentGain
-	return m.Low > 1-2*threshold && m.High < 1+2*threshold && math.Abs(m.Ratio-1)+margin > threshold
+// clear reports whether the figures answer what was asked.
+func (f Figures) clear(opts Options) bool {
+	return f.time(opts.Threshold) != report.Inconclusive ||
+		opts.Quick && f.memory() == report.Better && f.steadiest().High <= 1+opts.Threshold ||
+		opts.Rough && f.lighter()
 }
 
 // lighter reports whether less is allocated, with no sign of a cost in time.
