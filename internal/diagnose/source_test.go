@@ -45,7 +45,7 @@ func TestTheSourceExplainsALine(t *testing.T) {
 	shop := func(text string) string { return " " + at(t, "shop", "shop.go", text) }
 	recording := recordingOf(record.FromLive,
 		build(profile.CPU, "300 encoding/json.(*Encoder).Encode"+shop("NewEncoder"), "200 runtime.mapassign_faststr"+shop("next[name]"), "400"+collector),
-		build(profile.Heap, "40000"+shop("var head"), "30000"+shop("next := make"), "9000 fmt.Sprintf"+shop("cart:"), "6000"+shop("user:"), "9000"+shop("append(carts")),
+		build(profile.Heap, "40000"+shop("var head"), "30000"+shop("next := make"), "9000 fmt.Sprintf"+shop("cart:"), "6000"+shop("user:"), "9000"+shop("append(carts"), "9000"+shop("= c.report")),
 		build(profile.Mutex, "900 sync.(*Mutex).Unlock"+shop("NewEncoder")),
 		build(profile.Block, "900 sync.(*Mutex).Lock"+shop("for the counter")))
 	recording.Workloads[0].Snapshots = snapshots(profile.Goroutine, " runtime.gopark runtime.chansend1"+shop("c.done <-"), "100", "200", "300")
@@ -59,6 +59,7 @@ func TestTheSourceExplainsALine(t *testing.T) {
 		"contention shop.(*Cart).Save": {"for the encoder", "Cart.mu", "runs while", "holds it", "waits for it: c.mu.Lock() // for the counter"},
 		"reflection shop.(*Cart).Save": {"walks Cart", "easyjson", "Items is a map of interfaces"},
 		"escape shop.Header":           {"head moves to the heap", "w.Write(head[:]) (call parameter)"},
+		"escape shop.(*Cart).Arm":      {"the method value c.report"},
 		"allocation shop.Carts":        {"a new Cart", "one []Cart"},
 		"copying shop.Step":            {"the whole map vars"},
 		"formatting shop.cartKey":      {"strconv.AppendInt", "1 other function", "user:%d"},

@@ -63,6 +63,9 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 	case what == "func literal":
 		e.Subject, e.Summary = Closure, "a closure is allocated each time, with the variables that it captures"
 		e.Advice = "Make the closure once and pass it what varies, or use a method on a value that already exists."
+	case bindsMethod(f, what):
+		e.Subject, e.Summary = Closure, fmt.Sprintf("the method value %s allocates a closure each time, to hold its receiver", what)
+		e.Advice = "Bind it once and keep it in a field, or use a method expression and pass the receiver."
 	case has("captured by a closure"):
 		e.Subject, e.Summary = Closure, fmt.Sprintf("%s moves to the heap because a closure that escapes captures it", what)
 		e.Advice = fmt.Sprintf("Pass %s to the closure as an argument, or give the closure a copy that is never assigned again.", what)
@@ -90,6 +93,14 @@ func explainEscape(f Frame, escape gocmd.Escape) (Explanation, bool) {
 		Text:     fmt.Sprintf("the compiler: %s escapes to heap: %s", escape.What, describeFlow(escape.Flow)),
 	})
 	return e, true
+}
+
+// bindsMethod reports whether the line has a method value with the given text.
+func bindsMethod(f Frame, what string) bool {
+	return slices.ContainsFunc(f.On(f.At), func(c cursor) bool {
+		selector, ok := c.Node().(*ast.SelectorExpr)
+		return ok && f.Info.Selections[selector] != nil && f.Info.Selections[selector].Kind() == types.MethodVal && text(selector) == what
+	})
 }
 
 // Formatter returns the name of the function of package fmt that a line calls, or "".

@@ -244,7 +244,7 @@ func reflection(f Frame, call *ast.CallExpr) Explanation {
 	}
 	t := f.Info.TypeOf(value)
 	name := typeName(f.Func, deref(t))
-	if types.IsInterface(t) || isText(t) {
+	if types.IsInterface(deref(t)) || isText(t) { // a type parameter is one too, and its name says nothing
 		return Explanation{}
 	}
 	e := Explanation{Subject: name, Summary: fmt.Sprintf("%s walks %s by reflection on every call", text(call.Fun), name)}

@@ -74,3 +74,9 @@ func Carts(n int) (carts []*Cart) {
 	}
 	return carts
 }
+
+var onExit func()
+
+func (c *Cart) Arm() {
+	onExit = c.report
+}
