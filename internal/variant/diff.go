@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/hone/hone/internal/linediff"
 )
 
 // A FileChange is a file that differs between two variants. Old or New is nil
@@ -53,22 +53,10 @@ type Hunk struct {
 // Hunks returns the runs of changed lines, in order and with no context.
 func (c FileChange) Hunks() []Hunk {
 	var hunks []Hunk
-	shift := 0
-	for _, edit := range udiff.Lines(string(c.Old), string(c.New)) {
-		start := 1 + bytes.Count(c.Old[:edit.Start], []byte("\n"))
-		hunk := Hunk{start, countLines(c.Old[edit.Start:edit.End]), start + shift, countLines([]byte(edit.New))}
-		shift += hunk.NewLines - hunk.OldLines
-		hunks = append(hunks, hunk)
+	for _, d := range linediff.Between(linediff.Split(string(c.Old)), linediff.Split(string(c.New))) {
+		hunks = append(hunks, Hunk{d.Start + 1, d.End - d.Start, d.ReplStart + 1, d.ReplEnd - d.ReplStart})
 	}
 	return hunks
-}
-
-func countLines(text []byte) int {
-	n := 0
-	for range bytes.Lines(text) {
-		n++
-	}
-	return n
 }
 
 // Lines returns the numbers of the lines of New that are not in Old.
@@ -103,5 +91,5 @@ func (c FileChange) MapLine(line int) (mapped int, exact bool) {
 
 // Unified returns the change as a unified diff between files with the given names.
 func (c FileChange) Unified(from, to string) string {
-	return udiff.Unified(from, to, string(c.Old), string(c.New))
+	return linediff.Unified(from, to, string(c.Old), string(c.New))
 }

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
 	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/hone/hone/internal/linediff"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -142,8 +143,8 @@ func formatChanges(before, after string) (string, error) {
 		return formatted, nil
 	}
 	// Undo gofmt's changes away from the edits, and then those beside them that are only white space.
-	old := splitLines(before)
-	lines := merge(splitLines(clean), splitLines(formatted), old)
+	old := linediff.Split(before)
+	lines := merge(linediff.Split(clean), linediff.Split(formatted), old)
 	blend := strings.Join(keepEqual(old, lines, func(line string) string { return strings.Join(strings.Fields(line), "") }), "")
 	if again, _ := gofmt(blend); again != formatted {
 		return formatted, nil // the white space mattered
@@ -154,16 +155,16 @@ func formatChanges(before, after string) (string, error) {
 // merge returns base with the changes that lead to ours, and those that lead to theirs and touch none of ours.
 func merge(base, ours, theirs []string) []string {
 	type change struct {
-		lcs.Diff
+		linediff.Diff
 		lines []string
 	}
 	var changes []change
-	own := lcs.DiffLines(base, ours)
+	own := linediff.Between(base, ours)
 	for _, d := range own {
 		changes = append(changes, change{d, ours})
 	}
-	for _, d := range lcs.DiffLines(base, theirs) {
-		if !slices.ContainsFunc(own, func(o lcs.Diff) bool { return o.Start <= d.End && d.Start <= o.End }) {
+	for _, d := range linediff.Between(base, theirs) {
+		if !slices.ContainsFunc(own, func(o linediff.Diff) bool { return o.Start <= d.End && d.Start <= o.End }) {
 			changes = append(changes, change{d, theirs})
 		}
 	}
@@ -184,15 +185,13 @@ func restoreLineEnds(original, source string) []byte {
 			source = strings.ReplaceAll(source, "\n", "\r\n")
 		}
 		bare := func(line string) string { return strings.Replace(line, "\r\n", "\n", 1) }
-		source = strings.Join(keepEqual(splitLines(original), splitLines(source), bare), "")
+		source = strings.Join(keepEqual(linediff.Split(original), linediff.Split(source), bare), "")
 	}
 	if marked {
 		source = byteOrderMark + source
 	}
 	return []byte(source)
 }
-
-func splitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
 
 // keepEqual returns lines, with each that has a counterpart of the same key in old replaced by it.
 func keepEqual(old, lines []string, key func(string) string) []string {
@@ -205,7 +204,7 @@ func keepEqual(old, lines []string, key func(string) string) []string {
 	}
 	var out []string
 	done := 0
-	for _, d := range lcs.DiffLines(keys(old), keys(lines)) {
+	for _, d := range linediff.Between(keys(old), keys(lines)) {
 		out = append(append(out, old[done:d.Start]...), lines[d.ReplStart:d.ReplEnd]...)
 		done = d.End
 	}
