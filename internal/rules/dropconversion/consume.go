@@ -127,6 +127,9 @@ func (c *conversion) otherMethod(v view, call *ast.CallExpr) bool {
 		return false // the outer type may have a method of its own by the other name
 	}
 	name := c.Callee(call)
+	if name == "(*bufio.Writer).Write" && !v.bytes {
+		return c.throughBuffer(v, sel.X)
+	}
 	for bytesName, stringMethod := range forString {
 		dot := strings.LastIndex(bytesName, ".") + 1
 		switch {
@@ -141,6 +144,16 @@ func (c *conversion) otherMethod(v view, call *ast.CallExpr) bool {
 		return true
 	}
 	return false
+}
+
+// throughBuffer copies a string straight into a bufio.Writer. Its WriteString would not do: that
+// cuts a long text into pieces, or hands it to another method of the writer below.
+func (c *conversion) throughBuffer(v view, w ast.Expr) bool {
+	if !c.GoAtLeast(v.at, "go1.18") || !c.Pure(w) || !c.Pure(v.at.Node()) {
+		return false
+	}
+	c.e.Replace(v.at.Node(), "append("+c.e.Text(w)+".AvailableBuffer(), "+v.text+"...)")
+	return true
 }
 
 // writesItself reports whether a buffer's bytes might be its own, which a write can move.

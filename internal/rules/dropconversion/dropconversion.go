@@ -36,6 +36,8 @@ base32 and base64 that only feed bytes are encoded in place, from Go 1.22.
 
 The text must only be read, and nothing may change the bytes between the old copy and the last
 read. Other writers are left alone: their WriteString need not do what their Write does.
+Where a bufio.Writer's WriteString becomes Write, a text longer than its whole buffer may reach
+the writer below in fewer pieces.
 `
 
 // Rule is the drop-conversion rule.

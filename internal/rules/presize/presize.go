@@ -35,7 +35,8 @@ A count that may be negative is tested first. One that is not the length of anyt
 that may fail or repeat the keys of a map, is capped, since it may be far more than is added.
 
 Nothing may read the capacity, append to the slice into another variable, or hold on to it or
-to one of its elements before the loop ends.
+to one of its elements before the loop ends. The finished slice may have another capacity than
+append would have left, which the language does not promise.
 `
 
 // Rule is the presize rule.

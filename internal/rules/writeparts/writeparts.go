@@ -23,7 +23,8 @@ After:
 It covers a concatenation or a strconv result that is written to a strings.Builder, bytes.Buffer or
 bufio.Writer, appended to a slice, converted to []byte, looked up in a map or measured with len,
 and numbers that are converted only to be concatenated. Operands that might panic or look at the
-destination are evaluated before the first write.
+destination are evaluated before the first write. A bufio.Writer gets one Write, so a text longer
+than its whole buffer may reach the writer below in fewer pieces than through WriteString.
 `
 
 // Rule is the write-parts rule.
