@@ -46,10 +46,17 @@ func (f *filling) history() (history, bool) {
 			}
 		case !f.loop.Contains(at):
 			h.untouched = false
+		case f.isMap && f.removesFrom(at):
+			return h, false // the passes tell nothing of how many entries it holds at once
 		}
 	}
 	h.private = fresh && rule.Function(def) == rule.Function(f.loop) && f.unshared()
 	return h, true
+}
+
+func (f *filling) removesFrom(target rule.Cursor) bool {
+	call, ok := target.Parent().Node().(*ast.CallExpr)
+	return ok && (f.Callee(call) == "clear" || f.Callee(call) == "delete")
 }
 
 // declared reads the declaration of the root, and reports whether it makes the target anew.

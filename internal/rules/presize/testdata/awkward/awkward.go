@@ -171,3 +171,15 @@ func manyKeys(n int) map[string]int {
 	}
 	return numbers
 }
+
+func ClearedEachPass(rows [][]int) (distinct int) {
+	seen := map[int]bool{}
+	for _, row := range rows {
+		clear(seen)
+		for _, x := range row {
+			seen[x] = true
+		}
+		distinct += len(seen)
+	}
+	return distinct
+}
