@@ -29,72 +29,25 @@ After:
 	var scratch [8]byte
 	err := readInteger(in, binary.BigEndian, &r.Level, scratch[:4])
 
-It covers integers of fixed size, named or not, float32 and float64. A bytes.Buffer is appended to in
-place. For other writers and for readers, the calls of one function share one scratch array, and
-a small generic helper keeps the errors, short reads and single Write of the original. The
+It covers booleans and integers of fixed size, named or not, float32 and float64. A number is
+appended to a bytes.Buffer in place. Otherwise the calls of one function share one scratch array,
+and a small generic helper keeps the errors, short reads and single Write of the original. The
 helpers need Go 1.18.
 `
 
 // Rule is the binary-scalars rule.
 var Rule = rule.New("binary-scalars", report.Reflection, doc, run)
 
-const integers = "~int8 | ~uint8 | ~int16 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64"
-
-const readInteger = `
-// readInteger is binary.Read without reflection. It needs a buf of the size of T.
-func readInteger[T ` + integers + `](r io.Reader, order binary.ByteOrder, v *T, buf []byte) error {
-	if _, err := io.ReadFull(r, buf); err != nil {
-		return err
-	}
-	switch len(buf) {
-	case 1:
-		*v = T(buf[0])
-	case 2:
-		*v = T(order.Uint16(buf))
-	case 4:
-		*v = T(order.Uint32(buf))
-	default:
-		*v = T(order.Uint64(buf))
-	}
-	return nil
-}`
-
-const readFloat = `
-// readFloat%[1]d is binary.Read without reflection. It needs a buf of %[2]d bytes.
-func readFloat%[1]d(r io.Reader, order binary.ByteOrder, v *float%[1]d, buf []byte) error {
-	if _, err := io.ReadFull(r, buf); err != nil {
-		return err
-	}
-	*v = math.Float%[1]dfrombits(order.Uint%[1]d(buf))
-	return nil
-}`
-
-const writeInteger = `
-// writeInteger is binary.Write without reflection. It needs a buf of the size of T.
-func writeInteger[T ` + integers + `](w io.Writer, order binary.ByteOrder, v T, buf []byte) error {
-	switch len(buf) {
-	case 1:
-		buf[0] = byte(v)
-	case 2:
-		order.PutUint16(buf, uint16(v))
-	case 4:
-		order.PutUint32(buf, uint32(v))
-	default:
-		order.PutUint64(buf, uint64(v))
-	}
-	_, err := w.Write(buf)
-	return err
-}`
-
 // A transfer is a call that reads or writes one number.
 type transfer struct {
-	at    rule.Cursor
-	call  *ast.CallExpr
-	value ast.Expr // the number, without any &
-	typ   types.Type
-	bytes int64
-	float bool
-	reads bool
+	at      rule.Cursor
+	call    *ast.CallExpr
+	value   ast.Expr // the number, without any &
+	typ     types.Type
+	bytes   int64
+	float   bool
+	boolean bool
+	reads   bool
 }
 
 // One site takes all the calls of a function, since they share their scratch space.
@@ -131,6 +84,8 @@ func recognize(p *rule.Pass, at rule.Cursor) (transfer, bool) {
 	}
 	switch basic.Kind() {
 	case types.Int8, types.Uint8, types.Int16, types.Uint16, types.Int32, types.Uint32, types.Int64, types.Uint64:
+	case types.Bool:
+		t.boolean = true
 	case types.Float32, types.Float64:
 		if t.float = true; !types.Identical(t.typ, basic) {
 			return t, false // reflection converts it, which may change a NaN
@@ -186,6 +141,10 @@ func (t transfer) useHelper(e *rule.Edit, scratch string) {
 	bits, value := t.bytes*8, e.Text(t.call.Args[2])
 	var helper string
 	switch {
+	case t.reads && t.boolean:
+		helper = e.Helper("readBool", readBool, "io", "encoding/binary")
+	case t.boolean:
+		helper, value = e.Helper("writeBool", writeBool, "io", "encoding/binary"), e.Text(t.value)
 	case t.reads && t.float:
 		helper = e.Helper(fmt.Sprint("readFloat", bits), fmt.Sprintf(readFloat, bits, t.bytes), "io", "math", "encoding/binary")
 	case t.reads:
@@ -209,7 +168,7 @@ func (t transfer) appendToBuffer(p *rule.Pass, e *rule.Edit) bool {
 	writer, order := ast.Unparen(t.call.Args[0]), t.call.Args[1]
 	standard := rule.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.bigEndian") || rule.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.littleEndian")
 	negative := p.TypesInfo.Types[t.value].Value != nil && !t.float && p.TypesInfo.Types[t.value].Value.String()[0] == '-'
-	if t.reads || !standard || negative || !rule.IsNamed(p.TypesInfo.TypeOf(writer), "*bytes.Buffer") || !p.Pure(t.value) || !p.GoAtLeast(t.at, "go1.21") {
+	if t.reads || t.boolean || !standard || negative || !rule.IsNamed(p.TypesInfo.TypeOf(writer), "*bytes.Buffer") || !p.Pure(t.value) || !p.GoAtLeast(t.at, "go1.21") {
 		return false
 	}
 	if address, ok := writer.(*ast.UnaryExpr); ok {

@@ -32,9 +32,10 @@ After:
 		return digitsMinor[currency]
 	}
 
-It covers map, slice and array literals of constants, nested ones too, and a function that only
-returns one if all its callers only read it. Nothing may change, keep or return the table or a
-part of it that is shared, in the function or in those that it is passed to.
+It covers map, slice and array literals, nested ones too, of constants and of function literals
+that use no variable or function of the package. It also covers a function that only returns one,
+if all its callers only read it. Nothing may change, keep or return the table or a part of it that
+is shared, in the function or in those that it is passed to.
 
 A library builds a large map on first use. So does any package whose initializers might reach
 the function before the variable is set.
@@ -107,6 +108,8 @@ func isConstant(p *rule.Pass, x ast.Expr) bool {
 	switch x := ast.Unparen(x).(type) {
 	case *ast.Ident, *ast.SelectorExpr: // nil, a field's name or a function, as it is Movable
 		return !flow.Has[*ast.CallExpr](x)
+	case *ast.FuncLit: // which captures nothing, as it is Movable
+		return true
 	case *ast.UnaryExpr:
 		return isConstant(p, x.X)
 	case *ast.KeyValueExpr:

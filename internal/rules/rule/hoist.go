@@ -75,12 +75,16 @@ func (e *Edit) declareAbove(decl ast.Node, text string) {
 }
 
 // Movable reports whether x means the same at package level and depends on nothing that must be
-// initialized: it names only types and constants from outside the function, and functions of
-// other packages.
+// initialized: it names only what it declares itself, types and constants from outside the
+// function, and functions of other packages.
 func (p *Pass) Movable(x ast.Expr) bool {
 	for n := range ast.Preorder(x) {
 		id, _ := n.(*ast.Ident)
-		switch obj := p.TypesInfo.Uses[id].(type) {
+		obj := p.TypesInfo.Uses[id]
+		if obj != nil && obj.Pkg() == p.Pkg && x.Pos() <= obj.Pos() && obj.Pos() < x.End() {
+			continue
+		}
+		switch obj := obj.(type) {
 		case *types.Var:
 			if !obj.IsField() {
 				return false

@@ -53,3 +53,19 @@ func Decode(data []byte) (Reading, error) {
 }
 
 func Unsized(w io.Writer, n int) error { return binary.Write(w, binary.BigEndian, n) }
+
+type enabled bool
+
+func WriteFlags(w io.Writer, on bool, n int8) error {
+	binary.Write(w, binary.BigEndian, enabled(on))
+	binary.Write(w, binary.BigEndian, &on)
+	return binary.Write(w, binary.BigEndian, n > 0)
+}
+
+func ReadFlags(r io.Reader) (on bool, named enabled, err error) {
+	on = true
+	if err = binary.Read(r, binary.BigEndian, &on); err == nil {
+		err = binary.Read(r, binary.BigEndian, &named)
+	}
+	return on, named, err
+}

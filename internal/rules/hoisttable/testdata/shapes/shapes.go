@@ -96,3 +96,30 @@ func ChangedGenerically(k string) int {
 }
 
 func Variable(s string) int { return map[string]int{s: 1}["a"] }
+
+func Operate(op string, a, b int) int {
+	operators := map[string]func(int, int) int{
+		"":  func(a, b int) int { return a + b },
+		"a": func(a, b int) int { difference := a - b; return difference },
+	}
+	if operate, ok := operators[op]; ok {
+		return operate(a, b)
+	}
+	return 0
+}
+
+func Captures(op string, step int) int {
+	operators := map[string]func(int) int{"": func(a int) int { return a + step }}
+	if operate, ok := operators[op]; ok {
+		return operate(1)
+	}
+	return 0
+}
+
+func Recurses(op string) int {
+	operators := map[string]func() int{"": func() int { return 1 + Recurses("a") }}
+	if operate, ok := operators[op]; ok {
+		return operate()
+	}
+	return 0
+}
