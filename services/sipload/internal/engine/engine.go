@@ -241,9 +241,12 @@ func (e *Engine) Snapshot() Snapshot {
 	return s
 }
 
+// prefixEnd is a variable for the same reason as [sip.HeadersEnd].
+var prefixEnd = []byte("///")
+
 // key returns the part of a Call-ID by which calls are found.
 func (e *Engine) key(callID []byte) []byte {
-	if _, key, ok := bytes.Cut(callID, []byte("///")); ok && !e.cfg.KeepSlashes {
+	if _, key, ok := bytes.Cut(callID, prefixEnd); ok && !e.cfg.KeepSlashes {
 		return key
 	}
 	return callID

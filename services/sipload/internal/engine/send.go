@@ -101,7 +101,7 @@ func (c *call) send(s *scenario.Step) bool {
 }
 
 func bodyOf(message []byte) []byte {
-	_, body, _ := bytes.Cut(message, []byte("\r\n\r\n"))
+	_, body, _ := bytes.Cut(message, sip.HeadersEnd)
 	return body
 }
 

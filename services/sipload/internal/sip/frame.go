@@ -2,6 +2,10 @@ package sip
 
 import "bytes"
 
+// HeadersEnd is what follows the last header. With PGO, bytes.Index is inlined in a way that
+// would allocate a separator converted in the call.
+var HeadersEnd = []byte("\r\n\r\n")
+
 // SplitMessages is a [bufio.SplitFunc] for SIP over a stream.
 //
 // Damage never ends the stream. Text that is not a message comes out as a token of

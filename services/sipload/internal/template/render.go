@@ -85,7 +85,7 @@ func (t *Template) Render(dst []byte, v *Values) ([]byte, error) {
 func (t *Template) fillHoles(dst []byte, start int, holes []hole, v *Values) ([]byte, error) {
 	bodyLen := 0
 	for pos := start; ; {
-		i := bytes.Index(dst[pos:], []byte("\r\n\r\n"))
+		i := bytes.Index(dst[pos:], sip.HeadersEnd)
 		if i < 0 {
 			break
 		}
