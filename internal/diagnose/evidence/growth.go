@@ -165,9 +165,15 @@ func isFresh(fn *source.Func, e ast.Expr) bool {
 		e = unary.X
 	}
 	if call := builtinCall(fn, e, "append"); call != nil {
-		return isEmptied(fn, call.Args[0])
+		return isEmptied(fn, call.Args[0]) && !dropsFirstItems(fn, call)
 	}
 	return isZero(fn, e) || isEmptied(fn, e) || is[*ast.CompositeLit](e) || builtinCall(fn, e, "make", "new") != nil
+}
+
+// dropsFirstItems recognizes append(x[:0], x[1:]...), which keeps nearly all of x.
+func dropsFirstItems(fn *source.Func, call *ast.CallExpr) bool {
+	rest, ok := call.Args[len(call.Args)-1].(*ast.SliceExpr)
+	return ok && rest.Low != nil && rest.High == nil && isConstant(fn, rest.Low) && pathOf(fn, rest).equal(pathOf(fn, call.Args[0]))
 }
 
 // alwaysRuns reports whether a function makes a change whenever the collection has items and nothing fails.

@@ -87,6 +87,29 @@ func Removed(ids []int) []int {
 	return ids
 }
 
+func Drained(queue []int) (n int) {
+	for len(queue) > 0 {
+		n += queue[0]
+		queue = append(queue[:0], queue[1:]...) // @dequeued/0 calls runtime.memmove want quadratic
+	}
+	return n
+}
+
+func Shifted(queue []int) (n int) {
+	for len(queue) > 0 {
+		n += queue[0]
+		copy(queue, queue[1:]) // @shifted/0 calls runtime.memmove want quadratic
+		queue = queue[:len(queue)-1]
+	}
+	return n
+}
+
+func Compacted(pending []byte, sizes []int) {
+	for _, used := range sizes {
+		pending = append(pending[:0], pending[used:]...) // @compacted/0 calls runtime.memmove
+	}
+}
+
 func LineNumbers(text string, offsets []int) (n int) {
 	for _, offset := range offsets {
 		n += strings.Count(text[:offset], "\n") // @rescanned/0 calls strings.Count want quadratic
