@@ -3,7 +3,6 @@ package prove
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hone/hone/internal/measure"
@@ -81,7 +80,7 @@ func (t *trial) benchmark(b Benchmark, sides [2]*variant.Variant) *measure.Bench
 
 func (t *trial) program() *measure.Process {
 	program := t.opts.Program
-	name := strings.Join(append([]string{"program"}, program.Args...), " ")
+	name := report.ShellLine(append([]string{"program"}, program.Args...)...)
 	return &measure.Process{
 		Package: program.Package.ImportPath, Name: name,
 		Build: func(ctx context.Context, side measure.Side, layout int) (workload.Process, error) {

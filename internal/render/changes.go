@@ -154,9 +154,9 @@ func applying(p *report.Patch) blocks {
 	}
 	git := []string{"git", "-C", cmp.Or(p.Root, "."), "apply"}
 	if p.Written {
-		return blocks{say("The patch is written to your files. To undo it:"), verbatim{"sh", shellLine(append(git, "-R", path)...)}}
+		return blocks{say("The patch is written to your files. To undo it:"), verbatim{"sh", report.ShellLine(append(git, "-R", path)...)}}
 	}
-	return blocks{say("Your files are as they were. To apply the patch:"), verbatim{"sh", shellLine(append(git, path)...)}}
+	return blocks{say("Your files are as they were. To apply the patch:"), verbatim{"sh", report.ShellLine(append(git, path)...)}}
 }
 
 func outputs(r *report.Report) blocks {

@@ -74,7 +74,7 @@ func savedByCommand(r *report.Report) blocks {
 	return outputs(r)
 }
 
-func repeating(r *report.Report) verbatim { return verbatim{"sh", shellLine(r.Invocation...)} }
+func repeating(r *report.Report) verbatim { return verbatim{"sh", report.ShellLine(r.Invocation...)} }
 
 // markdown prints blocks as GitHub Flavored Markdown.
 func markdown(doc blocks) string {

@@ -168,7 +168,7 @@ func TestWords(t *testing.T) {
 		{percent(0.0001), "<0.1%"},
 		{change(1e-7), "-99.99%"},
 		{change(12.34), "×12.3"},
-		{shellLine("hone", "-bench", "it's$", ""), `hone -bench 'it'\''s$' ''`},
+		{report.ShellLine("hone", "-bench", "it's$", ""), `hone -bench 'it'\''s$' ''`},
 		{truncate("日本語の名前", 7), "日本語…"},
 		{FormatOf("out/Report.HTML") + FormatOf("a.sarif.json") + FormatOf("a.txt"), "htmlsarif"},
 	} {

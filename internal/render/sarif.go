@@ -87,7 +87,7 @@ func (s *sarifRun) invocation() object {
 	if s.Error != nil {
 		notes = append(notes, object{"level": "error", "message": message(s.Error.Message), "descriptor": object{"id": s.Error.Code}})
 	}
-	return object{"commandLine": shellLine(s.Invocation...), "executionSuccessful": s.Error == nil, "toolExecutionNotifications": notes}
+	return object{"commandLine": report.ShellLine(s.Invocation...), "executionSuccessful": s.Error == nil, "toolExecutionNotifications": notes}
 }
 
 func (s *sarifRun) finding(f report.Finding) object {

@@ -139,16 +139,3 @@ func amount(value float64, unit string) string {
 	}
 	return report.Digits(value)
 }
-
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// shellLine quotes a command for a POSIX shell.
-func shellLine(args ...string) string {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		if quoted[i] = arg; !shellSafe.MatchString(arg) {
-			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
