@@ -44,6 +44,7 @@ const (
 	roleMain                      // the main goroutine, which runs init and TestMain but never a benchmark
 	roleParked                    // waiting, in a wall-clock or goroutine profile
 	roleBuffer                    // a buffer that spares system calls
+	rolePool                      // taking an object from a sync.Pool
 	roleHidden                    // an artifact of sampling or a wrapper of the compiler's, to be passed over
 )
 
@@ -129,6 +130,8 @@ func roleOf(name string) role {
 		return roleParked
 	case "bufio.(*Writer).Flush", "bufio.(*Reader).fill", "bufio.(*Reader).Read", "bufio.(*Scanner).Scan", "io.ReadAll", "io.Copy", "os.ReadFile":
 		return roleBuffer
+	case "sync.(*Pool).Get":
+		return rolePool
 	case "runtime/pprof.Do", "runtime/pprof.lostProfileEvent":
 		return 0
 	}
@@ -143,6 +146,9 @@ func roleOf(name string) role {
 func (a *atlas) line(fn *function, number int32) *line {
 	if !fn.own {
 		return nil
+	}
+	if start := int32(fn.recorded.StartLine); number <= 1 && start > 0 {
+		number = start // the compiler puts instructions that have no position on line 1
 	}
 	i, known := slices.BinarySearchFunc(fn.lines, int(number), func(l *line, number int) int { return l.number - number })
 	if !known {

@@ -51,7 +51,7 @@ func (a *atlas) newLedger(v *view, isBenchmark bool) *ledger {
 		if wholeStack {
 			v.judgeStanding(&c, stack, isBenchmark)
 		}
-		if !wholeStack && c.line != nil && c.callee == nil {
+		if !wholeStack && c.line != nil && c.callee == nil && v.Kind != profile.Heap {
 			l.chargeOf[sample] = int32(len(l.charges))
 			l.charges = append(l.charges, c)
 			atLeaf[stack[0]] = int32(len(l.charges))
@@ -92,7 +92,9 @@ scan:
 	if roles&roleProfiler != 0 {
 		c.standing = overhead
 	}
-	c.use = settleUse(c, v.Kind)
+	if c.use = settleUse(c, v.Kind); c.use == useAllocate && v.refillsPool(stack) {
+		c.use = useRefill
+	}
 	if roles&roleBuffer != 0 && (c.use == useFileRead || c.use == useFileWrite || c.use == useNetWrite) {
 		if c.use = useBuffered; c.callee.use == useFlush {
 			c.use = useFlush
@@ -105,6 +107,20 @@ scan:
 		c.line.boxesFor = c.callee
 	}
 	return c
+}
+
+// refillsPool reports whether the innermost of the user's lines runs for a pool's Get.
+func (v *view) refillsPool(stack []profile.LocationID) bool {
+	const near = 8 // New, a wrapper and a constructor or two
+	own := false
+	for _, location := range stack[:min(len(stack), near)] {
+		for _, f := range v.frames[location] {
+			if own = own || f.line != nil; own && f.fn.role&rolePool != 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // settleUse chooses between the use found deep in a stack and that of the function which the user's line calls.

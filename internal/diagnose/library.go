@@ -27,6 +27,8 @@ var (
 		advice: "No known pattern wastes time here. Look for a way to do less: a better algorithm, a cache, or fewer calls from its callers."}
 	useAllocate = &use{cause: report.Allocation, names: "runtime.newobject runtime.newarray runtime.makeslice* runtime.mallocgc* runtime.makemap* runtime.makechan internal/runtime/maps.New* internal/runtime/maps.new*",
 		summary: "this line allocates", advice: "Reuse the memory: keep it in the receiver or a sync.Pool, or let the caller supply it."}
+	useRefill = &use{cause: report.Allocation, summary: "a sync.Pool was empty, so its New function allocates",
+		advice: "That is normal while the load grows. If it goes on, check that every path puts the object back; each collection also drops the objects that lay idle."}
 	useBox = &use{cause: report.Escape, names: "runtime.convT*",
 		summary: "a value is copied to the heap to be held in an interface", advice: "Use a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."}
 	useLock = &use{cause: report.Contention, depth: 7,

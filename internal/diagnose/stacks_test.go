@@ -86,6 +86,20 @@ func TestCauseFromTheCallee(t *testing.T) {
 	}
 }
 
+func TestAPoolsNewFunctionIsNotToldToUseAPool(t *testing.T) {
+	heap := build(profile.Heap, "90000"+work+" sync.(*Pool).Get"+serve)
+	f := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, heap), Options{}).Findings[0]
+	wantText(t, f.Summary+f.Advice, "sync.Pool was empty", "puts the object back")
+}
+
+func TestInstructionsWithoutAPositionBelongToTheirFunction(t *testing.T) {
+	cpu := build(profile.CPU, "100 app.work@/src/app/work.go:1")
+	cpu.Functions[len(cpu.Functions)-1].StartLine = 17
+	if f := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, cpu), Options{}).Findings[0]; f.Line != 17 {
+		t.Errorf("got line %d, want the function's first, 17", f.Line)
+	}
+}
+
 // The CPU profile of a service that the collector limits can show none of its code.
 func TestCollectorIsChargedToTheLinesThatAllocate(t *testing.T) {
 	heap := []string{
