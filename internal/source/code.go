@@ -17,7 +17,8 @@ type Code struct {
 
 	known map[string]bool // the packages that were loaded or asked for
 	files map[string]*typedFile
-	funcs map[string]funcDecl // by full name, as packages that were loaded apart share no objects
+	funcs map[string]funcDecl    // by full name, as packages that were loaded apart share no objects
+	names map[*types.Func]string // remembered, as a full name is costly to make
 }
 
 type typedFile struct {
@@ -33,7 +34,7 @@ type funcDecl struct {
 
 // NewCode indexes the packages that were type-checked without error.
 func NewCode(pkgs []*packages.Package) *Code {
-	c := &Code{known: map[string]bool{}, files: map[string]*typedFile{}, funcs: map[string]funcDecl{}}
+	c := &Code{known: map[string]bool{}, files: map[string]*typedFile{}, funcs: map[string]funcDecl{}, names: map[*types.Func]string{}}
 	c.add(pkgs)
 	return c
 }
@@ -109,7 +110,12 @@ func (c *Code) FuncOf(fn *types.Func) *Func {
 	if fn == nil {
 		return nil
 	}
-	found, ok := c.funcs[fn.Origin().FullName()]
+	name, ok := c.names[fn]
+	if !ok {
+		name = fn.Origin().FullName()
+		c.names[fn] = name
+	}
+	found, ok := c.funcs[name]
 	if !ok {
 		return nil
 	}

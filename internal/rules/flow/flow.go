@@ -7,7 +7,6 @@
 package flow
 
 import (
-	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -111,7 +110,9 @@ func newTracker(p *rule.Pass, q Query, root types.Type) *tracker {
 }
 
 func (t *tracker) note(field *string, at rule.Cursor, what string) {
-	*field = cmp.Or(*field, fmt.Sprintf("%s at line %d", what, t.Fset.Position(at.Node().Pos()).Line))
+	if *field == "" {
+		*field = fmt.Sprintf("%s at line %d", what, t.Fset.Position(at.Node().Pos()).Line)
+	}
 }
 
 // lose gives up: from here on, anything may happen to the value.

@@ -26,6 +26,7 @@ type index struct {
 	defs     map[types.Object]Cursor
 	siblings func() *siblings
 	pure     sync.Map // *types.Func to bool
+	names    sync.Map // *types.Func to its full name
 }
 
 var indexer = &analysis.Analyzer{
@@ -201,4 +202,14 @@ func importPath(spec *ast.ImportSpec) string {
 		return strings.Trim(spec.Path.Value, `"`)
 	}
 	return unquoted
+}
+
+// fullName remembers the names, for which every rule asks at every call.
+func (x *index) fullName(fn *types.Func) string {
+	name, ok := x.names.Load(fn)
+	if !ok {
+		name = fn.FullName()
+		x.names.Store(fn, name)
+	}
+	return name.(string)
 }

@@ -129,7 +129,7 @@ func (p *Pass) Callee(x ast.Expr) string {
 	case *types.Builtin:
 		return callee.Name()
 	case *types.Func:
-		return callee.FullName()
+		return p.index.fullName(callee)
 	}
 	return ""
 }
