@@ -255,7 +255,7 @@ func findings(shifts []shift) []report.Finding {
 			return g.Function == f.Function && g.Line == f.Line && g.Cause == f.Cause && g.Workload == f.Workload
 		})
 		if i >= 0 {
-			all[i].Summary += " " + s.describe()
+			all[i].Summary += "; " + s.describe()
 		} else if len(all) < maxShifts {
 			all = append(all, f)
 		}
@@ -284,14 +284,11 @@ func (s shift) finding() report.Finding {
 }
 
 func (s shift) describe() string {
-	before, after := report.Amount(s.before, s.unit), report.Amount(s.after, s.unit)
-	switch {
-	case s.before == 0:
-		return fmt.Sprintf("%s is new, at %s.", s.metric(), after)
-	case s.after == 0:
-		return fmt.Sprintf("%s is gone, from %s.", s.metric(), before)
-	case s.after > s.before:
-		return fmt.Sprintf("%s grew from %s to %s.", s.metric(), before, after)
+	amount := func(value float64) string {
+		if value == 0 {
+			return "none"
+		}
+		return report.Amount(value, s.unit)
 	}
-	return fmt.Sprintf("%s shrank from %s to %s.", s.metric(), before, after)
+	return fmt.Sprintf("%s went from %s to %s", s.metric().Name(), amount(s.before), amount(s.after))
 }

@@ -92,13 +92,13 @@ func ranked(findings []report.Finding, describe func(report.Finding) blocks) lis
 func weight(f report.Finding) span {
 	switch {
 	case f.Shift != nil && f.Delta < 0:
-		return good.f("-%s of %s", percent(-f.Delta), metricName(f.Metric))
+		return good.f("-%s of %s", percent(-f.Delta), f.Metric.Name())
 	case f.Shift != nil:
-		return bad.f("+%s of %s", percent(f.Delta), metricName(f.Metric))
+		return bad.f("+%s of %s", percent(f.Delta), f.Metric.Name())
 	case f.Metric == "":
 		return span{}
 	}
-	return strong.f("%s of %s", percent(f.Share), metricName(f.Metric))
+	return strong.f("%s of %s", percent(f.Share), f.Metric.Name())
 }
 
 // inBrief says what a line does that is costly.
@@ -158,7 +158,7 @@ func costsAndCallers(f report.Finding) line {
 		if c.PerOp > 0 {
 			value = amount(c.PerOp, c.Unit) + "/op"
 		}
-		costs = append(costs, fmt.Sprintf("%s of %s (%s)", share, metricName(c.Metric), value))
+		costs = append(costs, fmt.Sprintf("%s of %s (%s)", share, c.Metric.Name(), value))
 	}
 	for _, c := range f.Callers {
 		callers = append(callers, fmt.Sprintf("%s (%s)", shortName(c.Function), percent(c.Share)))
@@ -202,7 +202,7 @@ func totals(r *report.Report) table {
 			moved = change(total.After / total.Before)
 		}
 		t.rows = append(t.rows, []span{
-			plain.of(metricName(total.Metric)), plain.of(report.Amount(total.Before, total.Unit)), plain.of(report.Amount(total.After, total.Unit)), plain.of(moved),
+			plain.of(total.Metric.Name()), plain.of(report.Amount(total.Before, total.Unit)), plain.of(report.Amount(total.After, total.Unit)), plain.of(moved),
 		})
 	}
 	return t

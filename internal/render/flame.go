@@ -25,7 +25,7 @@ func flameFigure(r *report.Report) *html.Node {
 	}
 	metric := el("select", attrs{"id", "metric"})
 	for i, f := range r.Flames {
-		add(metric, el("option", attrs{"value", i}, visible(strings.TrimPrefix(f.Workload+": "+metricName(f.Metric), ": "))))
+		add(metric, el("option", attrs{"value", i}, visible(strings.TrimPrefix(f.Workload+": "+f.Metric.Name(), ": "))))
 	}
 	fold := el("select", attrs{"id", "fold"},
 		el("option", attrs{"value", "runtime"}, "Runtime folded"),

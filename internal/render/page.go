@@ -171,7 +171,7 @@ func listingFigure(index int, l report.Listing) *html.Node {
 	metrics := slices.SortedFunc(maps.Keys(present), compareMetrics)
 	head, body := el("tr"), el("tbody")
 	for _, m := range metrics {
-		add(head, el("th.r", attrs{"scope", "col"}, visible(metricName(m))))
+		add(head, el("th.r", attrs{"scope", "col"}, visible(m.Name())))
 	}
 	add(head, el("th.r", attrs{"scope", "col"}, "line"), el("td"))
 	for i, listed := range l.Lines {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -89,19 +88,6 @@ func imperative(phrase string) string {
 	}
 	return stop(string(unicode.ToUpper(first)) + phrase[size:])
 }
-
-var metricNames = map[report.Metric]string{
-	report.CPU:          "CPU time",
-	report.Wall:         "wall time",
-	report.AllocObjects: "allocations",
-	report.AllocSpace:   "bytes allocated",
-	report.InuseSpace:   "live heap",
-	report.Mutex:        "lock waits",
-	report.Block:        "blocked time",
-	report.Goroutines:   "goroutines",
-}
-
-func metricName(m report.Metric) string { return cmp.Or(metricNames[m], string(m)) }
 
 // percent spells a share. Only all and nothing are 100% and 0%.
 func percent(share float64) string {

@@ -115,6 +115,20 @@ const (
 	Goroutines   Metric = "goroutines"
 )
 
+var metricNames = map[Metric]string{
+	CPU:          "CPU time",
+	Wall:         "wall time",
+	AllocObjects: "allocations",
+	AllocSpace:   "bytes allocated",
+	InuseSpace:   "live heap",
+	Mutex:        "lock waits",
+	Block:        "blocked time",
+	Goroutines:   "goroutines",
+}
+
+// Name returns what readers call the metric.
+func (m Metric) Name() string { return cmp.Or(metricNames[m], string(m)) }
+
 // Cause names why a line is costly.
 type Cause string
 
