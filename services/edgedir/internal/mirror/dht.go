@@ -80,7 +80,11 @@ func (d *DHT) isCurrent(old head, value []byte) bool {
 	if time.Since(published) >= refreshAfter || (old.Signer != d.signer.Key() && published.Before(d.started)) {
 		return false
 	}
-	return old.Signature.Verify(old.Signer, itemDigest(value, old.Seq))
+	digest := itemDigest(value, old.Seq)
+	if old.Signer == d.signer.Key() {
+		return old.Signature == d.signer.Sign(digest) // which is deterministic, and cheaper than verifying
+	}
+	return old.Signature.Verify(old.Signer, digest)
 }
 
 func (d *DHT) encode(value []byte, seq uint64) []byte {
