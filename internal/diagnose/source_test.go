@@ -45,11 +45,11 @@ func TestTheSourceExplainsALine(t *testing.T) {
 	shop := func(text string) string { return " " + at(t, "shop", "shop.go", text) }
 	recording := recordingOf(record.FromLive,
 		build(profile.CPU, "300 encoding/json.(*Encoder).Encode"+shop("NewEncoder"), "200 runtime.mapassign_faststr"+shop("next[name]"), "400"+collector),
-		build(profile.Heap, "40000"+shop("var head"), "30000"+shop("next := make"), "9000 fmt.Sprintf"+shop("cart:"), "6000"+shop("user:"), "9000"+shop("append(carts"), "9000"+shop("= c.report")),
+		build(profile.Heap, "40000"+shop("var head"), "30000"+shop("next := make"), "9000 fmt.Sprintf"+shop("cart:"), "6000"+shop("user:"), "9000"+shop("append(carts"), "9000"+shop("= c.report"), "9000"+shop("[4]byte(")),
 		build(profile.Mutex, "900 sync.(*Mutex).Unlock"+shop("NewEncoder")),
 		build(profile.Block, "900 sync.(*Mutex).Lock"+shop("for the counter")))
 	recording.Workloads[0].Snapshots = snapshots(profile.Goroutine, " runtime.gopark runtime.chansend1"+shop("c.done <-"), "100", "200", "300")
-	findings := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}).Findings
+	findings := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{Top: 20}).Findings
 
 	if slices.Contains(outline(findings), "growth shop.Step") {
 		t.Error("the copy of a map is split over two causes")
@@ -61,6 +61,7 @@ func TestTheSourceExplainsALine(t *testing.T) {
 		"escape shop.Header":           {"head moves to the heap", "w.Write(head[:]) (call parameter)"},
 		"escape shop.(*Cart).Arm":      {"the method value c.report"},
 		"allocation shop.Carts":        {"a new Cart", "one []Cart"},
+		"growth shop.Padded":           {"head outgrows"},
 		"copying shop.Step":            {"the whole map vars"},
 		"formatting shop.cartKey":      {"strconv.AppendInt", "1 other function", "user:%d"},
 	} {

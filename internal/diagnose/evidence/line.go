@@ -161,7 +161,8 @@ func conversion(f Frame) (Explanation, bool) {
 			continue
 		}
 		from, to := f.Info.TypeOf(call.Args[0]), f.Info.TypeOf(call)
-		if !isText(from) && !isText(to) || types.IsInterface(to) || is[*types.Slice](underlying(from)) == is[*types.Slice](underlying(to)) {
+		if !isText(from) && !isText(to) || is[*types.Slice](underlying(from)) == is[*types.Slice](underlying(to)) ||
+			!is[*types.Basic](underlying(from)) && !is[*types.Basic](underlying(to)) || types.IsInterface(to) {
 			continue
 		}
 		e := Explanation{Cause: report.Conversion, Summary: fmt.Sprintf("%s copies its operand each time", text(call))}

@@ -80,3 +80,7 @@ var onExit func()
 func (c *Cart) Arm() {
 	onExit = c.report
 }
+
+func Padded(head []byte) [4]byte {
+	return [4]byte(append(head, 0, 0, 0, 0))
+}
