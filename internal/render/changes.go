@@ -123,9 +123,9 @@ func tally(r *report.Report) line {
 	rest := strings.Join(others, " and ")
 	switch kept := count[report.ChangeKept]; {
 	case kept > 0 && rest != "":
-		return line{strong.f("Kept %s;", report.Count(kept, "change")), plain.f(" %s.", rest)}
+		return line{strong.f("Kept %s;", report.Count(kept, "change")), plain.f(" %s.%s", rest, caveat(r.Proof))}
 	case kept > 0:
-		return line{strong.f("Kept %s.", report.Count(kept, "change"))}
+		return line{strong.f("Kept %s.", report.Count(kept, "change")), plain.of(caveat(r.Proof))}
 	case r.Patch != nil:
 		return line{strong.of("The patch is not known to be faster."), plain.f(" Changes: %s.", rest)}
 	case rest != "":
@@ -134,6 +134,15 @@ func tally(r *report.Report) line {
 		return line{strong.of("Nothing to keep."), plain.of(" The search ended before any change was proved. Your files are as they were.")}
 	}
 	return line{strong.of("Nothing to keep."), plain.of(" No rule can safely rewrite the hot code. Your files are as they were.")}
+}
+
+// caveat keeps the last line from claiming more than the checks above it.
+func caveat(p *report.Proof) string {
+	cut := func(c *report.Check) bool { return c != nil && (c.Status == report.Skipped || c.Reason != "") }
+	if p != nil && (cut(p.Tests) || cut(p.Race) || p.Behavior != nil && p.Behavior.Status != report.BehaviorSame) {
+		return " Not every check was carried out in full."
+	}
+	return ""
 }
 
 func patchDiff(r *report.Report) block {
