@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"go/constant"
 	"math"
 	"math/rand/v2"
 	"regexp/syntax"
@@ -9,71 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/hone/hone/internal/behavior/change"
 )
-
-// A dictionary holds the literals that bear on one function.
-type dictionary struct {
-	code, tests []string
-	integers    []int64
-	floats      []float64
-	patterns    []*syntax.Regexp
-}
-
-const (
-	maxCodeLiterals = 400
-	maxLiteralSize  = 4 << 10
-)
-
-func newDictionary(literals change.Literals) *dictionary {
-	d := new(dictionary)
-	seen := map[string]bool{}
-	for _, value := range literals.Code {
-		if key := value.ExactString(); !seen[key] && len(seen) < maxCodeLiterals {
-			seen[key] = true
-			d.code = d.add(d.code, value)
-			if n, ok := constant.Int64Val(constant.ToInt(value)); ok && value.Kind() == constant.Int && n >= '\t' && n <= '~' {
-				d.code = append(d.code, string(rune(n)))
-			}
-		}
-	}
-	for _, text := range d.code {
-		if pattern, err := syntax.Parse(text, syntax.Perl); err == nil && len(text) > 2 && strings.ContainsAny(text, `[\|*+^(`) {
-			d.patterns = append(d.patterns, pattern)
-		}
-	}
-	for _, value := range literals.Tests {
-		d.tests = d.add(d.tests, value)
-	}
-	return d
-}
-
-func (d *dictionary) add(texts []string, value constant.Value) []string {
-	switch value.Kind() {
-	case constant.String:
-		if text := constant.StringVal(value); len(text) <= maxLiteralSize {
-			return append(texts, text)
-		}
-	case constant.Int:
-		d.integers = append(d.integers, int64(integerBits(value)))
-	case constant.Float:
-		f, _ := constant.Float64Val(value)
-		d.floats = append(d.floats, f)
-		if n, exact := constant.Int64Val(constant.ToInt(value)); exact {
-			d.integers = append(d.integers, n)
-		}
-	}
-	return texts
-}
-
-func integerBits(value constant.Value) uint64 {
-	if n, exact := constant.Int64Val(value); exact {
-		return uint64(n)
-	}
-	n, _ := constant.Uint64Val(value)
-	return n
-}
 
 // Text on which code that looks equivalent is not.
 var (
@@ -111,11 +46,12 @@ const (
 	twins
 	padding
 	littles
+	keywords // text made of the code's own literals, as for a header and its value
 	giants
 )
 
 // themes is what a case draws from. Giants are rare, as they are slow.
-var themes = slices.Concat(slices.Repeat([]theme{0, 0, 0, extremes, twins, padding, littles}, 4), []theme{giants})
+var themes = slices.Concat(slices.Repeat([]theme{0, 0, 0, extremes, twins, padding, littles, keywords}, 4), []theme{giants})
 
 // scalars draws numbers and text. It likes to repeat itself within a case, as
 // code mostly branches on whether two inputs match.
@@ -204,6 +140,8 @@ func (s *scalars) drawText() string {
 	switch {
 	case s.odd(6):
 		return ""
+	case len(s.names) > 0 && s.theme == keywords && s.odd(90):
+		return s.phrase()
 	case len(s.usedTexts) == 0 && s.themed(twins):
 		if len(s.code) > 0 && s.chance(50) {
 			return s.vary(pick(s.Rand, s.code))
@@ -268,6 +206,16 @@ func (s *scalars) token() string {
 		return strconv.FormatInt(s.drawInteger(64), 10)
 	}
 	return pick(s.Rand, words)
+}
+
+// phrase returns a name from the code, alone or followed by more with the code's own punctuation between.
+func (s *scalars) phrase() string {
+	near := func(list []string) string { return list[s.IntN(min(len(list), pick(s.Rand, []int{6, len(list)})))] }
+	phrase := near(s.names)
+	for separator := near(s.punctuation); s.chance(50); {
+		phrase += separator + pick(s.Rand, []string{near(s.names), pick(s.Rand, words)})
+	}
+	return phrase
 }
 
 // vary returns text, or something that a careless comparison would take for it.
