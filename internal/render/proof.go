@@ -145,11 +145,14 @@ func sameBehavior(b *report.Behavior) string {
 func differences(all []report.Difference) list {
 	l := list{loose: true}
 	for _, d := range all {
-		e := entry{marker: bullet, title: line{function(d.Function)}, body: blocks{
-			line{plain.of("input:  "), symbol.of(d.Input)},
+		input := blocks{line{plain.of("input:  "), symbol.of(d.Input)}}
+		if strings.Contains(d.Input, "\n") {
+			input = blocks{say("input:"), verbatim{"go", d.Input}}
+		}
+		e := entry{marker: bullet, title: line{function(d.Function)}, body: append(input,
 			line{plain.of("before: "), symbol.of(d.Before)},
 			line{plain.of("after:  "), symbol.of(d.After)},
-		}}
+		)}
 		if d.Test != "" {
 			e.body = append(e.body, say("This test passes before the patch, and fails after it:"), verbatim{"go", d.Test})
 		}
