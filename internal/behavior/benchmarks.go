@@ -82,7 +82,7 @@ func Benchmarks(ctx context.Context, before, after *variant.Variant, options Opt
 
 func (s *session) generate(ctx context.Context, funcs []*change.Func) (_ Generated, err error) {
 	defer contain(&err)
-	defer s.stop()
+	defer s.close()
 	failure := error(obstacle("the time budget ran out"))
 	if time.Now().Before(s.deadline) {
 		failure = s.build(ctx)

@@ -77,9 +77,12 @@ func (s *session) build(ctx context.Context) error {
 			return nil, err
 		}
 		runDir, err := v.RunDir(ctx, dir)
-		return &program{path: path, dir: runDir, env: v.Env(), module: s.pkg.New.Module.Dir}, err
+		return &program{path: path, name: path, dir: runDir, env: v.Env(), module: s.pkg.New.Module.Dir}, err
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.programs[newSide].passFor(s.programs[oldSide])
 }
 
 // firstProblem returns the first of the compiler's messages.

@@ -180,13 +180,14 @@ func (s *session) doubt(c harness.Case, m *mismatch) string {
 	case trust == inputs.Disconnected && strings.Contains(m.ends[newSide], nilDereference):
 		return "it now panics on a nil that stands in for a value that could not be made"
 	}
+	lenders := s.catalog.Lenders(c)
 	for _, f := range s.called(c, m.step) {
 		switch {
 		case s.renegotiated(f):
 			return "it differs when called directly, but its callers changed with it"
 		case s.internal(f) && m.abrupt:
 			return "only one side panics when it is called directly, on input that its callers may never give it"
-		case s.internal(f) && !m.inResult(c):
+		case s.internal(f) && (!m.inResult(c) || slices.Contains(lenders, f)):
 			return "it differs when called directly, in a way that its callers may not mind"
 		}
 	}

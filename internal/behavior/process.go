@@ -23,6 +23,8 @@ const silenceLimit = 30 * time.Second
 // A program is the harness, built with one side of a package.
 type program struct {
 	path, dir string
+	name      string   // its first argument
+	image     *os.File // keeps a deleted file runnable
 	env       []string
 	module    string // the directory of the user's code
 }
@@ -60,7 +62,7 @@ func (p *program) start(ctx context.Context, env ...string) (*process, error) {
 		defer theirs.Close()
 		proc.pipes, cmd.ExtraFiles = append(proc.pipes, ours), append(cmd.ExtraFiles, theirs)
 	}
-	cmd.Dir, cmd.Stderr = p.dir, cmd.ExtraFiles[2]
+	cmd.Args[0], cmd.Dir, cmd.Stderr = p.name, p.dir, cmd.ExtraFiles[2]
 	// With one thread, a sync.Pool hands back what it was given, and misuse shows.
 	// A second arena would make glibc read a file.
 	cmd.Env = slices.Concat(cmd.Environ(), p.env, []string{"GOMAXPROCS=1", "GOTRACEBACK=single", "MALLOC_ARENA_MAX=1"}, env)

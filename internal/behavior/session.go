@@ -112,7 +112,7 @@ func (s *session) check(ctx context.Context) (err error) {
 	if err := s.build(ctx); err != nil || len(s.catalog.Targets) == 0 {
 		return err
 	}
-	defer s.stop()
+	defer s.close()
 	if ok, err := s.initialize(ctx); !ok {
 		return err
 	}

@@ -276,3 +276,17 @@ func WithoutSpareCapacity(c harness.Case) (harness.Case, bool) {
 	}
 	return c, changed
 }
+
+// Lenders returns the functions whose slices or maps a later step of a case is given.
+func (c *Catalog) Lenders(steps harness.Case) []*Func {
+	var lenders []*Func
+	for _, v := range values(steps) {
+		if v.Kind != harness.Ref || !c.shapes[v.Shape].clearable() {
+			continue
+		}
+		if i := slices.IndexFunc(steps, func(s harness.Step) bool { return s.ID == v.Var.Step }); i >= 0 && steps[i].Func >= 0 && v.Var.Slot >= len(steps[i].Args) {
+			lenders = append(lenders, c.Funcs[steps[i].Func])
+		}
+	}
+	return lenders
+}
