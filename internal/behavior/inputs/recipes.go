@@ -175,6 +175,15 @@ var standard = map[string][]*recipe{
 			expr: `«net/http/httptest».NewRequest("GET", "/?"+«net/url».Values{$0: {$1}}.Encode(), nil)`,
 		},
 		{
+			result: "*«net/http».Request", role: source, params: slices.Concat(text, text),
+			expr: "honeRequestWithHeader($0, $1)", decl: `func honeRequestWithHeader(name, value string) *«net/http».Request {
+	r := «net/http/httptest».NewRequest("GET", "/", nil)
+	r.Header.Set(name, value)
+	return r
+}
+`,
+		},
+		{
 			result: "*«net/http».Request", role: source, params: slices.Concat(text, text, text, text, text),
 			expr: "honeRequest($0, $1, $2, $3, $4)", decl: `func honeRequest(method, target, header, value, body string) *«net/http».Request {
 	r := «net/http/httptest».NewRequest("POST", "/"+«strings».TrimPrefix(target, "/"), «strings».NewReader(body))
