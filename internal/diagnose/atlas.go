@@ -44,6 +44,7 @@ const (
 	roleMain                      // the main goroutine, which runs init and TestMain but never a benchmark
 	roleParked                    // waiting, in a wall-clock or goroutine profile
 	roleBuffer                    // a buffer that spares system calls
+	roleGrowth                    // getting more memory for a slice or a buffer
 	rolePool                      // taking an object from a sync.Pool
 	roleHidden                    // an artifact of sampling or a wrapper of the compiler's, to be passed over
 )
@@ -130,6 +131,8 @@ func roleOf(name string) role {
 		return roleParked
 	case "bufio.(*Writer).Flush", "bufio.(*Reader).fill", "bufio.(*Reader).Read", "bufio.(*Scanner).Scan", "io.ReadAll", "io.Copy", "os.ReadFile":
 		return roleBuffer
+	case "runtime.growslice", "runtime.makeslice", "runtime.mallocgc", "bytes.growSlice", "strings.(*Builder).grow":
+		return roleGrowth
 	case "sync.(*Pool).Get":
 		return rolePool
 	case "runtime/pprof.Do", "runtime/pprof.lostProfileEvent":

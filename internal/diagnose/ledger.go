@@ -95,6 +95,9 @@ scan:
 	if c.use = settleUse(c, v.Kind); c.use == useAllocate && v.refillsPool(stack) {
 		c.use = useRefill
 	}
+	if c.use == useBufferGrowth && v.Kind != profile.Heap && roles&roleGrowth == 0 {
+		c.use = useNone // a write that found room
+	}
 	if roles&roleBuffer != 0 && (c.use == useFileRead || c.use == useFileWrite || c.use == useNetWrite) {
 		if c.use = useBuffered; c.callee.use == useFlush {
 			c.use = useFlush

@@ -124,15 +124,25 @@ func (r *run) siteShares(sites []*site, lines int) []float64 {
 			sitesAt[l.id] = append(sitesAt[l.id], i)
 		}
 	}
-	largest := make([]float64, len(sites))
+	largest, allocated := make([]float64, len(sites)), []float64(nil)
 	for _, g := range r.gauges {
 		if !g.isTelling() || g.metric == report.InuseSpace || g.metric == report.Goroutines {
 			continue
 		}
-		for i, value := range g.cumulative(len(sites), func(l *line) []int { return sitesAt[l.id] }) {
+		values := g.cumulative(len(sites), func(l *line) []int { return sitesAt[l.id] })
+		if g.metric == report.AllocSpace {
+			allocated = values
+		}
+		for i, value := range values {
 			if !g.isWait() || sites[i].Cause == report.Contention {
 				largest[i] = max(largest[i], g.share(value))
 			}
+		}
+	}
+	// A rewrite that only saves allocations cannot help a line that makes none, however long it takes.
+	for i, bytes := range allocated {
+		if cause := sites[i].Cause; bytes == 0 && (cause == report.Allocation || cause == report.Growth || cause == report.Escape) {
+			largest[i] = 0
 		}
 	}
 	return largest

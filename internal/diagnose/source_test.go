@@ -41,6 +41,16 @@ func TestOnlyTheTimedPartOfABenchmarkIsHot(t *testing.T) {
 	}
 }
 
+func TestASiteThatAllocatesNothingIsNotWorthSizing(t *testing.T) {
+	fill, other := " "+at(t, "shop", "shop.go", "append(carts"), " "+at(t, "shop", "shop.go", "var head")
+	for allocator, want := range map[string]int{fill: 1, other: 0} {
+		recording := recordingOf(record.FromLive, build(profile.CPU, "300"+fill, "300"+collector), build(profile.Heap, "90000"+allocator))
+		if sites := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}).Sites; len(sites) != want {
+			t.Errorf("with allocations at%s: got %d sites, want %d", allocator, len(sites), want)
+		}
+	}
+}
+
 func TestTheSourceExplainsALine(t *testing.T) {
 	shop := func(text string) string { return " " + at(t, "shop", "shop.go", text) }
 	recording := recordingOf(record.FromLive,

@@ -71,6 +71,8 @@ func TestCauseFromTheCallee(t *testing.T) {
 		"internal/runtime/maps.(*table).rehash runtime.mapassign":     report.Growth,
 		"internal/runtime/maps.(*table).rehash example.org/lib.Parse": report.Compute,
 		"fmt.Sprintf example.org/lib.Parse":                           report.Compute,
+		"bytes.growSlice bytes.(*Buffer).grow bytes.(*Buffer).Write":  report.Growth,
+		"runtime.memmove bytes.(*Buffer).Write":                       report.Compute,
 		"runtime.mallocgc runtime.convT64":                            report.Escape,
 		"runtime.mallocgc runtime.newobject":                          report.Allocation,
 		"runtime.duffcopy":                                            report.Copying,
