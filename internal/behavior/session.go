@@ -1,6 +1,7 @@
 package behavior
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -259,7 +260,7 @@ func (s *session) explore(ctx context.Context, search *search) error {
 			search.lastFind = search.cases
 		}
 		if m == nil {
-			err = s.handleCrash(ctx, c, &old[i], &updated[i])
+			err = cmp.Or(s.handleCrash(ctx, c, &old[i], &updated[i]), s.tryUtmost(ctx, search, c, &old[i], &updated[i]))
 		} else {
 			err = s.investigate(ctx, search, history[:len(history)-len(cases)+i], c, m)
 		}
@@ -318,71 +319,4 @@ func (s *session) function(step harness.Step) *inputs.Func {
 		return nil
 	}
 	return s.catalog.Funcs[step.Func]
-}
-
-// The strikes after which a function is no longer called: fewer if it has never been of use.
-const (
-	maxStrikes        = 24
-	maxUselessStrikes = 8
-	overrunStrikes    = 4 // as that takes long
-)
-
-func (s *session) strike(f *inputs.Func, strikes int) {
-	s.strikes[f] += strikes
-	if s.strikes[f] >= maxStrikes || s.strikes[f] >= maxUselessStrikes && s.calls[f.Key] == 0 {
-		s.generator.Ban(f)
-	}
-}
-
-// handleCrash deals with a case that ended a process, if it did, without showing a difference.
-func (s *session) handleCrash(ctx context.Context, c harness.Case, old, updated *outcome) error {
-	o := old
-	if o.crash == nil || updated.crash != nil && (len(updated.steps) < len(o.steps) || updated.crash.kind == trapped) {
-		o = updated
-	}
-	if o.crash == nil {
-		return nil
-	}
-	c = c[:min(len(o.steps)+1, len(c))]
-	f := s.function(c[len(c)-1])
-	if f == nil {
-		f = s.blame(c, len(c))
-	}
-	reason := "it " + o.crash.message
-	s.note(f.Key, reason, contrived)
-	if o.crash.kind != overran {
-		s.strike(f, 1)
-		for _, changed := range s.pkg.Funcs {
-			if o.crash.kind == trapped && (changed.Key == f.Key || s.onStack(changed, o.crash.stack)) {
-				s.note(changed.Key, reason, nothing)
-			}
-		}
-		return nil
-	}
-	if old.crash == nil && !s.catalog.HasHugeNumber(c) && s.genuine(c) {
-		again, err := s.programs[newSide].once(ctx, []harness.Case{c}, false)
-		if err != nil {
-			return err
-		}
-		if again[0].crash != nil {
-			input := s.catalog.Reproduce(c, f.Key, inputs.Check{}).Input
-			s.note(f.Key, "only the new code "+o.crash.message+" on: "+clip(input), nothing)
-		}
-	}
-	if s.generator.Restrain(c) {
-		s.strike(f, 1)
-	} else {
-		s.strike(f, overrunStrikes)
-	}
-	return nil
-}
-
-func (s *session) onStack(f *change.Func, stack string) bool {
-	name := strings.TrimPrefix(f.Name, s.pkg.New.PkgPath)
-	stack = strings.ReplaceAll(stack, "[...]", "")
-	prefix := s.pkg.New.PkgPath
-	if s.pkg.New.Name == "main" {
-		prefix = "main"
-	}
-	return strings.Contains(stack, prefix+name+"(") || strings.Contains(stack, prefix+name+".func")
 }

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"iter"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -241,6 +242,17 @@ func (c *Catalog) HasHugeNumber(cs harness.Case) bool {
 		}
 	}
 	return false
+}
+
+// Utmost returns a case whose huge 64-bit integers are as large as can be.
+func (c *Catalog) Utmost(cs harness.Case) harness.Case {
+	cs = clone(cs)
+	for _, v := range values(cs) {
+		if s := c.shapes[v.Shape]; c.exceeds(v, ceilings[0]) && s.truncate(math.MaxInt64) == math.MaxInt64 {
+			v.Bits = math.MaxInt64
+		}
+	}
+	return cs
 }
 
 func (g *Generator) tame(c harness.Case) harness.Case {

@@ -1,0 +1,91 @@
+package behavior
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/behavior/inputs"
+)
+
+// The strikes after which a function is no longer called: fewer if it has never been of use.
+const (
+	maxStrikes        = 24
+	maxUselessStrikes = 8
+	overrunStrikes    = 4 // as that takes long
+)
+
+func (s *session) strike(f *inputs.Func, strikes int) {
+	s.strikes[f] += strikes
+	if s.strikes[f] >= maxStrikes || s.strikes[f] >= maxUselessStrikes && s.calls[f.Key] == 0 {
+		s.generator.Ban(f)
+	}
+}
+
+// handleCrash deals with a case that ended a process, if it did, without showing a difference.
+func (s *session) handleCrash(ctx context.Context, c harness.Case, old, updated *outcome) error {
+	o := old
+	if o.crash == nil || updated.crash != nil && (len(updated.steps) < len(o.steps) || updated.crash.kind == trapped) {
+		o = updated
+	}
+	if o.crash == nil {
+		return nil
+	}
+	c = c[:min(len(o.steps)+1, len(c))]
+	f := s.function(c[len(c)-1])
+	if f == nil {
+		f = s.blame(c, len(c))
+	}
+	reason := "it " + o.crash.message
+	s.note(f.Key, reason, contrived)
+	if o.crash.kind != overran {
+		s.strike(f, 1)
+		for _, changed := range s.pkg.Funcs {
+			if o.crash.kind == trapped && (changed.Key == f.Key || s.onStack(changed, o.crash.stack)) {
+				s.note(changed.Key, reason, nothing)
+			}
+		}
+		return nil
+	}
+	if old.crash == nil && !s.catalog.HasHugeNumber(c) && s.genuine(c) {
+		again, err := s.programs[newSide].once(ctx, []harness.Case{c}, false)
+		if err != nil {
+			return err
+		}
+		if again[0].crash != nil {
+			input := s.catalog.Reproduce(c, f.Key, inputs.Check{}).Input
+			s.note(f.Key, "only the new code "+o.crash.message+" on: "+clip(input), nothing)
+		}
+	}
+	if s.generator.Restrain(c) {
+		s.strike(f, 1)
+	} else {
+		s.strike(f, overrunStrikes)
+	}
+	return nil
+}
+
+// tryUtmost follows up a huge number on which only the new code ran into a limit. That is no
+// difference, but code that makes room for a count which it should not trust panics on a larger one.
+func (s *session) tryUtmost(ctx context.Context, search *search, c harness.Case, old, updated *outcome) error {
+	if old.crash != nil || updated.crash == nil || updated.crash.kind != overran || !s.catalog.HasHugeNumber(c) {
+		return nil
+	}
+	c = s.catalog.Utmost(c)
+	m, err := s.try(ctx, c)
+	if m == nil || err != nil {
+		return err
+	}
+	return s.investigate(ctx, search, nil, c, m)
+}
+
+func (s *session) onStack(f *change.Func, stack string) bool {
+	name := strings.TrimPrefix(f.Name, s.pkg.New.PkgPath)
+	stack = strings.ReplaceAll(stack, "[...]", "")
+	prefix := s.pkg.New.PkgPath
+	if s.pkg.New.Name == "main" {
+		prefix = "main"
+	}
+	return strings.Contains(stack, prefix+name+"(") || strings.Contains(stack, prefix+name+".func")
+}
