@@ -3,6 +3,8 @@ package measure
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/report"
@@ -24,11 +26,20 @@ func Describe(outcome report.Outcome, measurements []report.Measurement, thresho
 	case outcome == report.Inconclusive:
 		return fmt.Sprintf("%s shows no clear change", telling[0][0].Name)
 	}
-	text := telling[0][0].Name + " " + effect(telling[0], outcome)
+	lead := slices.MaxFunc(telling, func(a, b Figures) int { return cmp.Compare(timeChange(a, outcome), timeChange(b, outcome)) })
+	text := lead[0].Name + " " + effect(lead, outcome)
 	if more := len(telling) - 1; more > 0 {
 		text += fmt.Sprintf(", and %d more got %s", more, outcome)
 	}
 	return text
+}
+
+// timeChange returns by how much the time moved in the direction of outcome, if it did so clearly.
+func timeChange(figures Figures, outcome report.Outcome) float64 {
+	if m := figures.Unit(report.UnitTime); m.Outcome == outcome {
+		return math.Abs(math.Log(m.Ratio))
+	}
+	return 0
 }
 
 // effect describes the figures that moved in the direction of outcome.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -168,6 +169,17 @@ func TestOutcome(t *testing.T) {
 		if got := test.figures.Outcome(DefaultThreshold); got != test.want {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
+	}
+}
+
+func TestDescribeLeadsWithTheLargestChange(t *testing.T) {
+	var measurements []report.Measurement
+	for i, ratio := range []float64{0.8, 0.1, 0.5} {
+		measurements = append(measurements, report.Measurement{Name: fmt.Sprint("Benchmark", i), Unit: report.UnitTime, Ratio: ratio, Outcome: report.Better})
+	}
+	const want = "Benchmark1 takes 10% of the time, and 2 more got better"
+	if got := Describe(report.Better, measurements, DefaultThreshold); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
