@@ -2,9 +2,11 @@ package behavior_test
 
 import (
 	"fmt"
+	"go/build"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -102,6 +104,13 @@ func TestAwkwardModules(t *testing.T) {
 		delete(f.want, "Twice")
 	}
 	f.compare(t, 0, report.BehaviorDiffers)
+}
+
+func TestGenericMethods(t *testing.T) {
+	if !slices.Contains(build.Default.ReleaseTags, "go1.27") {
+		t.Skip("needs Go 1.27")
+	}
+	load(t, "methods").compare(t, 0, report.BehaviorDiffers)
 }
 
 func TestBrokenInitialization(t *testing.T) {

@@ -89,7 +89,8 @@ func (s *session) build(ctx context.Context) error {
 func firstProblem(err error) string {
 	for line := range strings.Lines(err.Error()) {
 		if strings.Contains(line, ".go:") {
-			return filepath.Base(strings.Fields(line)[0]) + strings.TrimRight(line[len(strings.Fields(line)[0]):], "\n")
+			// An overlaid file has a number before its name.
+			return strings.TrimLeft(filepath.Base(strings.Fields(line)[0]), "0123456789-") + strings.TrimRight(line[len(strings.Fields(line)[0]):], "\n")
 		}
 	}
 	return err.Error()

@@ -107,6 +107,10 @@ func (c *Catalog) callable(key string) []*Func {
 	if !ok {
 		return []*Func{c.variable(object)}
 	}
+	if isGeneric(fn) && fn.Signature().RecvTypeParams().Len() > 0 {
+		c.Skipped[key] = "it is a generic method of a generic type"
+		return nil
+	}
 	c.Skipped[key] = "no type that was tried satisfies its constraints"
 	var funcs []*Func
 	for _, f := range c.instances(fn) {
@@ -214,7 +218,7 @@ func (c *Catalog) addMethods(s *shape) {
 	// Private methods are called in an order that only the package knows, unless they are all it has.
 	private := c.pkg.New.Name == "main" || !slices.ContainsFunc(all, (*types.Func).Exported)
 	for _, method := range all {
-		if !c.own(method) || !c.pkg.Kept(c.key(method)) || !method.Exported() && !private || isCapacity(method) || len(s.methods) == maxMethods {
+		if !c.own(method) || !c.pkg.Kept(c.key(method)) || !method.Exported() && !private || isCapacity(method) || isGeneric(method) || len(s.methods) == maxMethods {
 			continue
 		}
 		if f := c.function(method, method.Signature(), nil); f.problem() == "" {

@@ -38,6 +38,9 @@ func (c *Catalog) instances(fn *types.Func) []*Func {
 	return funcs
 }
 
+// isGeneric reports whether fn has type parameters of its own, as a method may from Go 1.27.
+func isGeneric(fn *types.Func) bool { return fn.Signature().TypeParams().Len() > 0 }
+
 // typeArguments returns the types to try, those made from first before the rest.
 func (c *Catalog) typeArguments(first types.Type) []types.Type {
 	var list []types.Type

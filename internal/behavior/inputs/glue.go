@@ -155,7 +155,7 @@ func (f *goFile) value(fn *Func) string {
 	case fn.isVariable():
 		return fmt.Sprintf("func() interface{} { return %s }", fn.object.Name())
 	case fn.method:
-		return "(" + f.typ(fn.params[0].typ) + ")." + fn.object.Name()
+		return "(" + f.typ(fn.params[0].typ) + ")." + fn.object.Name() + f.typeArguments(fn)
 	}
 	return f.name(fn)
 }

@@ -55,7 +55,7 @@ func (c *Catalog) producers(pkg *types.Package) []*types.Func {
 		}
 		if named, ok := object.Type().(*types.Named); ok && named.Obj() == object && c.own(object) && named.TypeParams() == nil {
 			for method := range named.Methods() {
-				if c.pkg.Kept(c.key(method)) {
+				if c.pkg.Kept(c.key(method)) && !isGeneric(method) {
 					methods = append(methods, method)
 				}
 			}

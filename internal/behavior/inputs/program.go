@@ -140,7 +140,7 @@ func (p *program) callExpr(fn *Func, args []string) string {
 	case fn.isVariable():
 		return fn.object.Name()
 	case fn.method:
-		return args[0] + "." + fn.object.Name() + argumentList(args[1:], fn.variadic)
+		return args[0] + "." + fn.object.Name() + p.typeArguments(fn) + argumentList(args[1:], fn.variadic)
 	}
 	return p.name(fn) + argumentList(args, fn.variadic)
 }

@@ -58,14 +58,19 @@ func (f *goFile) name(fn *Func) string {
 	if prefix := f.qualifier(fn.object.Pkg()); prefix != "" {
 		name = prefix + "." + name
 	}
+	return name + f.typeArguments(fn)
+}
+
+// typeArguments returns what follows the name of a generic function or method, and else "".
+func (f *goFile) typeArguments(fn *Func) string {
 	if len(fn.typeArgs) == 0 {
-		return name
+		return ""
 	}
 	var args []string
 	for _, arg := range fn.typeArgs {
 		args = append(args, f.typ(arg))
 	}
-	return name + "[" + strings.Join(args, ", ") + "]"
+	return "[" + strings.Join(args, ", ") + "]"
 }
 
 var placeholder = regexp.MustCompile(`\$\d`)
