@@ -120,6 +120,8 @@ var uses = []*use{
 
 	{report.Growth, 0, "runtime.growslice*", "a slice outgrows its capacity, and is allocated again and copied", "Give the slice its capacity when it is made, or keep it between calls and empty it with [:0]."},
 	useBufferGrowth,
+	{report.Allocation, 0, "strings.(*Builder).Grow bytes.(*Buffer).Grow slices.Grow",
+		"%s makes room for all that will be added", "That is one allocation at most. To spare it too, let the caller supply a slice to append to, or reuse the buffer."},
 	useMapGrowth,
 	{report.Copying, 0, "runtime.memmove runtime.duffcopy runtime.typedmemmove runtime.typedslicecopy runtime.wbMove",
 		"copies a large value or many bytes", "Pass a pointer, range by index, or keep a slice of the original rather than a copy."},
@@ -147,7 +149,7 @@ var (
 		"%s formats a log line each time", "Log less on this path: check the level before building the arguments, or sample."}
 	useLogWrite = &use{cause: report.Syscalls,
 		summary: "%s makes a write system call for each line", advice: "Log less on this path, or give the logger a buffered writer that is flushed on a timer and at exit."}
-	useBufferGrowth = &use{report.Growth, 0, "strings.(*Builder).Write* strings.(*Builder).Grow bytes.(*Buffer).Write* bytes.(*Buffer).Grow bytes.(*Buffer).ReadFrom io.ReadAll slices.Collect slices.Grow",
+	useBufferGrowth = &use{report.Growth, 0, "strings.(*Builder).Write* bytes.(*Buffer).Write* bytes.(*Buffer).ReadFrom io.ReadAll slices.Collect",
 		"%s fills a buffer that has to grow", "Start the buffer at its final size with Grow, or reuse it between calls."}
 	useMapGrowth = &use{report.Growth, 1, "runtime.hashGrow runtime.growWork* internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo*",
 		"a map outgrows its table, and is rebuilt", "Give the map its size when it is made, or keep it between calls and clear it."}

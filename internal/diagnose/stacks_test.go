@@ -73,6 +73,7 @@ func TestCauseFromTheCallee(t *testing.T) {
 		"fmt.Sprintf example.org/lib.Parse":                           report.Compute,
 		"bytes.growSlice bytes.(*Buffer).grow bytes.(*Buffer).Write":  report.Growth,
 		"runtime.memmove bytes.(*Buffer).Write":                       report.Compute,
+		"strings.(*Builder).grow strings.(*Builder).Grow":             report.Allocation,
 		"runtime.mallocgc runtime.convT64":                            report.Escape,
 		"runtime.mallocgc runtime.newobject":                          report.Allocation,
 		"runtime.duffcopy":                                            report.Copying,

@@ -90,7 +90,7 @@ func (s *session) family(ctx context.Context, binary *workload.TestBinary, name 
 
 func (s *session) warnLeftOut(names []string) {
 	if len(names) > 0 {
-		s.warnf("many-benchmarks", "to keep the recording short, it leaves out %s: choose benchmarks with -bench", describe(names))
+		s.warnf("many-benchmarks", "the recording leaves out %s, to stay short: choose benchmarks with -bench", describe(names))
 	}
 }
 

@@ -101,9 +101,9 @@ func (p *product) value(c cursor) {
 				i = slices.IndexFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Name() == kv.Key.(*ast.Ident).Name })
 			}
 			if p.keep(p.fn, s.Field(i), p.fn.Info.TypeOf(n), c.Node()) {
-				r := newReader(field{v: s.Field(i)})
-				r.follow(p.fn, parent, 1)
-				p.effect = p.effect || r.kept
+				r := newReader(field{v: s.Field(i)}, p.fn)
+				r.follow(p.fn, parent, maxDepth)
+				p.effect = p.effect || r.kept || r.read
 				return
 			}
 		}
@@ -159,7 +159,7 @@ func (p *product) store(target ast.Expr, at ast.Node) {
 		return
 	}
 	if f, owner := lastField(p.fn, target); f != nil && p.keep(p.fn, f, owner, at) {
-		p.effect = p.effect || isShared(p.fn, root, f)
+		p.effect = p.effect || isShared(p.fn, p.fn, root, f)
 		return
 	}
 	if p.seen[root] {
@@ -176,16 +176,17 @@ func (p *product) store(target ast.Expr, at ast.Node) {
 	}
 }
 
-// isShared reports whether what a local leads to can be reached other than through the function's results, as from a cache.
-func isShared(fn *source.Func, local, f *types.Var) bool {
+// isShared reports whether a field that the setter fills, under one of fn's locals, is used other than
+// through fn's results: from a cache, or by a function that fn calls.
+func isShared(fn, setter *source.Func, local, f *types.Var) bool {
 	for _, value := range valuesOf(fn, local) {
 		if e, ok := value.(ast.Expr); ok && pathOf(fn, e).valid() && !isLocal(pathOf(fn, e)) {
 			return true
 		}
 	}
-	r := newReader(field{v: f})
-	r.uses(fn, local, 1)
-	return r.kept
+	r := newReader(field{v: f}, fn, setter)
+	r.uses(fn, local, maxDepth)
+	return r.kept || r.read
 }
 
 // lastField returns the field that x.f or x.f[i] writes to, and the type of x.
@@ -283,7 +284,7 @@ func (p *product) called(c cursor, call *ast.CallExpr) {
 		case w.field == nil || !isLocal(pathOf(p.fn, w.target)) || !p.keep(w.fn, w.field, w.owner, w.at):
 			p.store(w.target, c.Node())
 		default:
-			p.effect = p.effect || isShared(p.fn, pathOf(p.fn, w.target).root, w.field)
+			p.effect = p.effect || isShared(p.fn, w.fn, pathOf(p.fn, w.target).root, w.field)
 		}
 	}
 }

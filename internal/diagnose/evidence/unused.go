@@ -99,6 +99,7 @@ func (s Stack) reads(f field) (reach int, read bool) {
 // A reader follows a value that carries a field, looking for a read of that field.
 type reader struct {
 	field       field
+	makers      []*source.Func // their own reads are part of making it
 	seen        map[*types.Var]bool
 	bound       map[*types.Var]callback // the functions that were passed along with the value
 	read        bool
@@ -107,8 +108,8 @@ type reader struct {
 	overwritten bool // the field was given another value, which is then the one that escapes
 }
 
-func newReader(f field) *reader {
-	return &reader{field: f, seen: map[*types.Var]bool{}, bound: map[*types.Var]callback{}}
+func newReader(f field, makers ...*source.Func) *reader {
+	return &reader{field: f, makers: makers, seen: map[*types.Var]bool{}, bound: map[*types.Var]callback{}}
 }
 
 // A callback is a function that a parameter stands for. A method value has its receiver already.
@@ -223,7 +224,7 @@ func (r *reader) selected(fn *source.Func, c cursor, depth int) bool {
 	case sameField(v, r.field.v) && isAssigned(c):
 		r.overwritten = true
 	case sameField(v, r.field.v):
-		r.read = true
+		r.read = r.read || !slices.Contains(r.makers, fn)
 	case r.carried(v.Type()):
 		return r.follow(fn, c, depth)
 	}

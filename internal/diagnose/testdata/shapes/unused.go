@@ -148,6 +148,24 @@ func Helper(data []byte) byte {
 	return e.first()
 }
 
+func consulted(data []byte) *Entry {
+	e := &Entry{Digest: sha256.Sum256(data)} // @consulted/0 calls crypto/sha256.Sum256
+	e.measure()
+	return e
+}
+
+func (e *Entry) measure() { e.Size = int(e.first()) }
+
+func Consulted(data []byte) int { return consulted(data).Size } // @consulted/1
+
+func assigned(data []byte) (e Entry) {
+	e.Digest = sha256.Sum256(data) // @assigned/0 calls crypto/sha256.Sum256
+	e.Size = int(e.first())
+	return e
+}
+
+func Assigned(data []byte) int { return assigned(data).Size } // @assigned/1
+
 func Printed(data []byte) string { return fmt.Sprint(stat(data)) } // @printed/1
 
 func (s *Store) Stored(data []byte) { s.kept = append(s.kept, stat(data)) } // @stored/1
