@@ -279,9 +279,9 @@ func (p *product) called(c cursor, call *ast.CallExpr) {
 	p.seen[call] = true
 	for _, w := range writesOf(p.fn, call, maxDepth) {
 		switch {
-		case w.target == nil:
+		case w.target == nil || !isLocal(pathOf(p.fn, w.target)):
 			p.effect = true
-		case w.field == nil || !isLocal(pathOf(p.fn, w.target)) || !p.keep(w.fn, w.field, w.owner, w.at):
+		case w.field == nil || !p.keep(w.fn, w.field, w.owner, w.at):
 			p.store(w.target, c.Node())
 		default:
 			p.effect = p.effect || isShared(p.fn, w.fn, pathOf(p.fn, w.target).root, w.field)

@@ -166,6 +166,22 @@ func assigned(data []byte) (e Entry) {
 
 func Assigned(data []byte) int { return assigned(data).Size } // @assigned/1
 
+func (s *Store) digest(data []byte) { s.last = sha256.Sum256(data) } // @receiver/0 calls crypto/sha256.Sum256
+
+func (s *Store) changed() bool { return s.last[0] != 0 }
+
+func (s *Store) update(data []byte) (n int, err error) {
+	s.digest(data) // @receiver/1
+	if s.changed() {
+		n++
+	}
+	return
+}
+
+func (s *Store) Updated(data []byte) {
+	s.update(data) // @receiver/2
+}
+
 func Printed(data []byte) string { return fmt.Sprint(stat(data)) } // @printed/1
 
 func (s *Store) Stored(data []byte) { s.kept = append(s.kept, stat(data)) } // @stored/1
