@@ -150,8 +150,9 @@ func (a *atlas) line(fn *function, number int32) *line {
 	if !fn.own {
 		return nil
 	}
-	if start := int32(fn.recorded.StartLine); number <= 1 && start > 0 {
-		number = start // the compiler puts instructions that have no position on line 1
+	if fn.symbol.Name != "init" {
+		// The compiler gives some instructions line 1, or a line of a function that it inlined.
+		number = max(number, int32(fn.recorded.StartLine))
 	}
 	i, known := slices.BinarySearchFunc(fn.lines, int(number), func(l *line, number int) int { return l.number - number })
 	if !known {

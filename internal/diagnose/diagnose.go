@@ -68,6 +68,7 @@ type diagnosis struct {
 	sites      []*site
 	escapes    map[fileLine][]escape
 	workTree   *workTree // nil unless the source was read at a revision
+	justBuilt  bool      // the profiles are of the very source at hand
 	warnings   []report.Warning
 	unreadable error
 }
@@ -104,6 +105,9 @@ func Run(ctx context.Context, v *variant.Variant, recording *record.Recording, o
 // begin finds the user's source and attributes every sample.
 func begin(ctx context.Context, v *variant.Variant, recording *record.Recording, options Options) (*diagnosis, error) {
 	d := &diagnosis{Options: options, code: source.NewCode(nil), warnings: slices.Clone(recording.Warnings)}
+	d.justBuilt = recording.Dir == "" && options.Rev == "" && !slices.ContainsFunc(recording.Workloads, func(w *record.Workload) bool {
+		return w.Origin != record.FromBenchmark && w.Origin != record.FromTests && w.Origin != record.FromProgram
+	})
 	if options.Rev != "" {
 		old, err := v.AtRevision(ctx, options.Rev)
 		if err != nil {

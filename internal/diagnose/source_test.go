@@ -51,6 +51,15 @@ func TestASiteThatAllocatesNothingIsNotWorthSizing(t *testing.T) {
 	}
 }
 
+func TestOnlyAProfileFromElsewhereCanBeOfOtherSource(t *testing.T) {
+	for origin, want := range map[record.Origin]bool{record.FromFiles: true, record.FromBenchmark: false} {
+		recording := recordingOf(origin, build(profile.CPU, "300 example.com/shop.Valid@/build/shop.go:900"))
+		if got := hasWarning(diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}), "source-mismatch"); got != want {
+			t.Errorf("%s: warned %v, want %v", origin, got, want)
+		}
+	}
+}
+
 func TestTheSourceExplainsALine(t *testing.T) {
 	shop := func(text string) string { return " " + at(t, "shop", "shop.go", text) }
 	recording := recordingOf(record.FromLive,

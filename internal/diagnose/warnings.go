@@ -45,6 +45,9 @@ func (d *diagnosis) checkWaitProfiles(r *run) {
 }
 
 func (d *diagnosis) warnMismatch(pos source.Position) {
+	if d.justBuilt {
+		return // now and then the compiler gives a function the line of one that it inlined
+	}
 	how := "lines were followed to where they are now"
 	if pos.Fit == source.Stale {
 		how = "some lines could not be found again, and are given as they were recorded"
