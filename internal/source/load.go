@@ -29,11 +29,6 @@ func Load(ctx context.Context, v *variant.Variant, patterns ...string) ([]*packa
 	return LoadConfig(ctx, v, packages.Config{Mode: Mode}, patterns...)
 }
 
-// LoadTests is [Load] with the packages' test variants as well.
-func LoadTests(ctx context.Context, v *variant.Variant, patterns ...string) ([]*packages.Package, error) {
-	return LoadConfig(ctx, v, packages.Config{Mode: Mode, Tests: true}, patterns...)
-}
-
 // LoadConfig is [Load] with the Mode, Tests and Fset of cfg.
 func LoadConfig(ctx context.Context, v *variant.Variant, cfg packages.Config, patterns ...string) ([]*packages.Package, error) {
 	if err := configure(&cfg, v); err != nil {

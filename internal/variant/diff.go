@@ -70,9 +70,6 @@ func (c FileChange) Lines() []int {
 	return lines
 }
 
-// Reverse returns the change that undoes c.
-func (c FileChange) Reverse() FileChange { return FileChange{c.Path, c.New, c.Old} }
-
 // MapLine returns where a line of Old is in New. A line that was itself changed
 // maps to what took its place, and is not exact.
 func (c FileChange) MapLine(line int) (mapped int, exact bool) {

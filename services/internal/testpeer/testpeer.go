@@ -27,14 +27,6 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Root calls Absent unless the test runs as root.
-func Root(t testing.TB) {
-	t.Helper()
-	if os.Geteuid() != 0 {
-		Absent(t, "root")
-	}
-}
-
 // Shared returns a path under HONE_SHARED, the folder of other people's files that the repository does not carry.
 // It skips the test when that is unset, and fails it when the file is missing.
 func Shared(t testing.TB, elem ...string) string {
