@@ -204,7 +204,7 @@ func (m *mismatch) inResult(c harness.Case) bool {
 }
 
 func (s *session) renegotiated(f *inputs.Func) bool {
-	return s.pkg.Edited(f.Key) && s.pkg.Renegotiated(f.Key)
+	return s.pkg.Edited(f.Key) && s.pkg.Renegotiated(f.Key) || s.pkg.Affected(f.Key) && s.pkg.Renumbered(f.Key)
 }
 
 // internal reports whether f works for the package's exported functions, and so may rely on them.

@@ -328,6 +328,25 @@ func (p *Package) Renegotiated(key string) bool {
 	return !p.Exported(key) && len(callers) > 0 && !slices.ContainsFunc(callers, func(user string) bool { return !p.edited[user] })
 }
 
+// Renumbered reports whether an unexported function depends on a constant of a private enumeration
+// that has another value now. Such a number means nothing outside the package.
+func (p *Package) Renumbered(key string) bool {
+	if p.Exported(key) {
+		return false
+	}
+	for used := range reach(p.uses, key) {
+		old, wasConstant := p.Old.Object(used).(*types.Const)
+		updated, isConstant := p.New.Object(used).(*types.Const)
+		if !wasConstant || !isConstant || old.Val().ExactString() == updated.Val().ExactString() {
+			continue
+		}
+		if named, ok := updated.Type().(*types.Named); ok && !named.Obj().Exported() {
+			return true
+		}
+	}
+	return false
+}
+
 // TestsNil reports whether the old function compares a parameter, counted from the receiver, with nil.
 func (p *Package) TestsNil(key string, param int) bool {
 	d := p.Old.decls[key]
