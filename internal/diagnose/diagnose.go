@@ -105,9 +105,7 @@ func Run(ctx context.Context, v *variant.Variant, recording *record.Recording, o
 // begin finds the user's source and attributes every sample.
 func begin(ctx context.Context, v *variant.Variant, recording *record.Recording, options Options) (*diagnosis, error) {
 	d := &diagnosis{Options: options, code: source.NewCode(nil), warnings: slices.Clone(recording.Warnings)}
-	d.justBuilt = recording.Dir == "" && options.Rev == "" && !slices.ContainsFunc(recording.Workloads, func(w *record.Workload) bool {
-		return w.Origin != record.FromBenchmark && w.Origin != record.FromTests && w.Origin != record.FromProgram
-	})
+	d.justBuilt = recording.JustBuilt && options.Rev == ""
 	if options.Rev != "" {
 		old, err := v.AtRevision(ctx, options.Rev)
 		if err != nil {

@@ -52,10 +52,11 @@ func TestASiteThatAllocatesNothingIsNotWorthSizing(t *testing.T) {
 }
 
 func TestOnlyAProfileFromElsewhereCanBeOfOtherSource(t *testing.T) {
-	for origin, want := range map[record.Origin]bool{record.FromFiles: true, record.FromBenchmark: false} {
-		recording := recordingOf(origin, build(profile.CPU, "300 example.com/shop.Valid@/build/shop.go:900"))
-		if got := hasWarning(diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}), "source-mismatch"); got != want {
-			t.Errorf("%s: warned %v, want %v", origin, got, want)
+	for _, justBuilt := range []bool{false, true} {
+		recording := recordingOf(record.FromBenchmark, build(profile.CPU, "300 example.com/shop.Valid@/build/shop.go:900"))
+		recording.JustBuilt = justBuilt
+		if warned := hasWarning(diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}), "source-mismatch"); warned == justBuilt {
+			t.Errorf("just built: %v, warned: %v", justBuilt, warned)
 		}
 	}
 }

@@ -19,6 +19,9 @@ type Recording struct {
 	// Dir is the folder in which the recording is kept, if it is.
 	Dir string
 
+	// JustBuilt says that every profile is of code that this command built, so the source at hand is theirs.
+	JustBuilt bool
+
 	Warnings []report.Warning
 }
 

@@ -112,6 +112,7 @@ func (s *session) take(ctx context.Context, targets []Target) error {
 		s.Recording.Packages = patterns
 		return nil
 	}
+	s.Recording.JustBuilt = !given
 	return s.packages(ctx, patterns)
 }
 
