@@ -245,20 +245,24 @@ func TestPrivilege(t *testing.T) {
 
 func TestBadUsage(t *testing.T) {
 	for flags, want := range map[string]string{
-		"-nosuch":                           "-nosuch",
-		"extra":                             `"extra"`,
-		"-frequency 1s -timeout 1s":         "shorter than -frequency",
-		"-frequency 0":                      "positive",
-		"-netlinkers 0":                     "-netlinkers 0",
-		"-maxThreads 3":                     "-maxThreads 3",
-		"-ioUringRecvBatch 4097":            "1 to 4096",
-		"-ioUringCqeBatch 0":                "1 to 4096",
-		"-packetSize 100 -packetSizeMply 2": "replies need",
-		"-deserializers info,bogus":         `"bogus"`,
-		"-netns all,red":                    `"all"`,
-		"-marshal xml":                      `"xml"`,
-		"-dest nats:x":                      `"nats"`,
-		"-label \xff":                       "UTF-8",
+		"-nosuch":                             "-nosuch",
+		"extra":                               `"extra"`,
+		"-frequency 1s -timeout 1s":           "shorter than -frequency",
+		"-frequency 0":                        "positive",
+		"-netlinkers 0":                       "-netlinkers 0",
+		"-maxThreads 3":                       "-maxThreads 3",
+		"-ioUringRecvBatch 4097":              "1 to 4096",
+		"-ioUringCqeBatch 0":                  "1 to 4096",
+		"-packetSize 100 -packetSizeMply 2":   "replies need",
+		"-deserializers info,bogus":           `"bogus"`,
+		"-netns all,red":                      `"all"`,
+		"-marshal xml":                        `"xml"`,
+		"-dest nats:x":                        `"nats"`,
+		"-promListen 9088":                    "HOST:PORT",
+		"-promListen 127.0.0.1:0 -promPath m": "plain path",
+		"-dest kafka:127.0.0.1:1 -kafkaCompression zip": `"zip"`,
+		"-dest kafka:127.0.0.1:1 -kafkaSASL plain":      "go together",
+		"-label \xff": "UTF-8",
 	} {
 		if p := start(t, flags).exits(exitUsage, want); strings.Count(p.stderr.String(), "\n") != 1 || p.stdout.String() != "" {
 			t.Errorf("%s: want one line on standard error alone", flags)

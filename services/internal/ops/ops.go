@@ -32,6 +32,26 @@ type Config struct {
 	Ready func(context.Context) error
 }
 
+// Check reports a mistake in the settings, without binding anything.
+func (cfg Config) Check() error {
+	if cfg.Addr == "" {
+		return nil
+	}
+	return cmp.Or(CheckAddr(cfg.Addr), checkMetricsPath(cmp.Or(cfg.MetricsPath, "/metrics")))
+}
+
+// CheckAddr reports whether addr has the form of a TCP address to listen on.
+func CheckAddr(addr string) error {
+	_, port, err := net.SplitHostPort(addr)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	if err != nil {
+		return fmt.Errorf("address %q: want HOST:PORT or :PORT", addr)
+	}
+	return nil
+}
+
 // NewRegistry returns a registry that holds the Go runtime's and the process's metrics.
 func NewRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hone/hone/services/internal/buildinfo"
+	"github.com/hone/hone/services/internal/ops"
 	"github.com/hone/hone/services/tcpwatch/internal/batch"
 	"github.com/hone/hone/services/tcpwatch/internal/collect"
 	"github.com/hone/hone/services/tcpwatch/internal/dest"
@@ -73,7 +74,7 @@ func NewConfig(f *flag.FlagSet) *Config {
 	f.BoolVar(&c.reconcileBeforePoll, "reconcileBeforePoll", true, "look for namespaces before each poll")
 	f.DurationVar(&c.reconcileFrequency, "reconcileFrequency", 6*time.Hour, "how often to look for namespaces otherwise")
 	f.StringVar(&c.deserializers, "deserializers", "default",
-		"`attributes` to read: default (all but meminfo), all, empty, or some of\nmeminfo,info,vegas,cong,tos,tc,skmem,shut,dctcp,bbr,classid,cgroup,sockopt")
+		"`attributes` to read: default (all but meminfo), all, '' for none, or some of\nmeminfo,info,vegas,cong,tos,tc,skmem,shut,dctcp,bbr,classid,cgroup,sockopt")
 
 	f.IntVar(&c.workers, "netlinkers", 4, "workers that decode in parallel, and namespaces read at once")
 	f.IntVar(&c.readTimeoutMS, "nltimeout", 1000, "`milliseconds` to wait for a netlink reply")
@@ -124,6 +125,9 @@ func (c *Config) Check() error {
 		if err := step(); err != nil {
 			return err
 		}
+	}
+	if err := (ops.Config{Addr: c.promListen, MetricsPath: c.promPath}).Check(); err != nil {
+		return fmt.Errorf("-promListen and -promPath: %w", err)
 	}
 	return nil
 }
@@ -215,6 +219,9 @@ func (c *Config) checkOutput() (err error) {
 		return fmt.Errorf("-marshal and -columns: %w", err)
 	}
 	if c.target.Scheme == "kafka" {
+		if err := c.kafka.Check(); err != nil {
+			return err
+		}
 		c.queueBytes = cmp.Or(c.queueBytes, kafkaQueueBytes)
 	}
 	c.queueBytes = cmp.Or(c.queueBytes, defaultQueueBytes)

@@ -103,7 +103,7 @@ type Sender interface {
 // Options configures a Sink.
 type Options struct {
 	ContentType string
-	Header      []byte                 // goes before the first message, and again on each new connection of a stream
+	Header      []byte                 // goes before the first message, and again in each new file or connection of a stream
 	NewSender   func() (Sender, error) // optional; called for a socket destination
 	Kafka       KafkaOptions
 }
@@ -117,6 +117,10 @@ func Open(t Target, opts Options) (Sink, error) {
 	if s, ok := sink.(*socket); ok && s.isStream() {
 		s.header = opts.Header
 		return s, nil
+	}
+	if f, ok := sink.(*file); ok {
+		f.header = opts.Header
+		return f, nil
 	}
 	return &headed{sink, opts.Header}, nil
 }

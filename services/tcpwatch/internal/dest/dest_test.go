@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -91,8 +93,15 @@ func TestFileAppendsAndFollowsRotation(t *testing.T) {
 		t.Fatal(err)
 	}
 	write(t, sink, "c")
-	if before, after := must(os.ReadFile(path+".1")), must(os.ReadFile(path)); string(before) != "old head a b" || string(after) != "c" {
+	if before, after := must(os.ReadFile(path+".1")), must(os.ReadFile(path)); string(before) != "old head a b" || string(after) != "head c" {
 		t.Errorf("got %q and %q", before, after)
+	}
+	if err := os.Truncate(path, 0); err != nil {
+		t.Fatal(err)
+	}
+	write(t, sink, "d ", "e")
+	if got := must(os.ReadFile(path)); string(got) != "head d e" {
+		t.Errorf("after truncation, got %q", got)
 	}
 	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
 		t.Errorf("the mode is %v", mode)
@@ -134,9 +143,45 @@ func TestStreamStartsAgainAfterThePeerCloses(t *testing.T) {
 					t.Fatalf("got %q, %v; want %q", got, err, want)
 				}
 				conn.Close()
-				eventually(t, "the sink to see the close", sink.(*socket).hungUp.Load)
+				eventually(t, "the sink to see the close", sink.(*socket).peer.hungUp)
 			}
 		})
+	}
+}
+
+func TestAPeerThatAnswersGetsEverythingAtExit(t *testing.T) {
+	l := must(net.Listen("tcp", address(t, "tcp")))
+	defer l.Close()
+	const size = 4 << 20
+	q := NewQueue(openSink(t, "tcp:"+l.Addr().String(), Options{}), QueueConfig{Bytes: size, WriteTimeout: time.Minute, Log: slog.Default()})
+	q.Put(time.Now().Add(time.Minute), make([]byte, size), 1)
+	closed := make(chan Stats)
+	go func() { closed <- closeWithin(q, time.Minute) }()
+
+	conn, got := must(l.Accept()), int64(0)
+	for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
+		var n int64
+		_, _ = conn.Write([]byte("ok\n"))
+		n, err = io.CopyN(io.Discard, conn, 64<<10)
+		got += n
+	}
+	conn.Close()
+	if stats := <-closed; got != size || stats.SentRows != 1 {
+		t.Errorf("the peer got %d of %d bytes, with %+v", got, size, stats)
+	}
+}
+
+func TestAClosedUDPPortIsAFailureEveryTime(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a closed port is not reported")
+	}
+	conn := must(net.ListenPacket("udp", address(t, "udp")))
+	conn.Close()
+	sink := openSink(t, "udp:"+conn.LocalAddr().String(), Options{})
+	for range 3 {
+		if err := sink.Write(t.Context(), []byte("a")); !errors.Is(err, syscall.ECONNREFUSED) {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 )
 
 // console is standard output or error, where nothing can be taken back.
@@ -24,9 +25,12 @@ func (*console) Close() error { return nil }
 
 // file appends to a path, and follows it when the file is rotated.
 type file struct {
-	path string
-	f    *os.File
-	info os.FileInfo
+	path   string
+	header []byte
+
+	f      *os.File
+	info   os.FileInfo
+	headed bool // the header is in the file
 }
 
 func (f *file) open() error {
@@ -42,7 +46,7 @@ func (f *file) open() error {
 	if f.f != nil {
 		f.f.Close()
 	}
-	f.f, f.info = opened, info
+	f.f, f.info, f.headed = opened, info, false
 	return nil
 }
 
@@ -51,8 +55,14 @@ func (f *file) Write(_ context.Context, message []byte) error {
 		if err := f.open(); err != nil {
 			return err
 		}
+	} else if now.Mode().IsRegular() && now.Size() == 0 {
+		f.headed = false // it was rotated by copying and truncating
+	}
+	if !f.headed && f.header != nil {
+		message = slices.Concat(f.header, message)
 	}
 	n, err := f.f.Write(message)
+	f.headed = f.headed || err == nil
 	if err != nil && n > 0 {
 		// Half a frame, as a full disk leaves, would make all that follows it unreadable.
 		if end, err := f.f.Seek(0, io.SeekCurrent); err == nil {

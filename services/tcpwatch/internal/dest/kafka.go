@@ -46,7 +46,29 @@ var (
 		"gzip":   {kgo.GzipCompression()},
 		"none":   {kgo.NoCompression()},
 	}
+	mechanisms = map[string]func(user, password string) sasl.Mechanism{
+		"plain":         func(u, p string) sasl.Mechanism { return plain.Auth{User: u, Pass: p}.AsMechanism() },
+		"scram-sha-256": func(u, p string) sasl.Mechanism { return scram.Auth{User: u, Pass: p}.AsSha256Mechanism() },
+		"scram-sha-512": func(u, p string) sasl.Mechanism { return scram.Auth{User: u, Pass: p}.AsSha512Mechanism() },
+	}
 )
+
+// Check reports a mistake in the options, without reading their files.
+func (o KafkaOptions) Check() error {
+	switch {
+	case codecs[cmp.Or(o.Compression, "auto")] == nil:
+		return fmt.Errorf("unknown Kafka compression %q: want auto, zstd, lz4, snappy, gzip or none", o.Compression)
+	case !topicName.MatchString(o.Topic):
+		return fmt.Errorf("bad Kafka topic %q: want 1 to 249 letters, digits, dots, dashes and underscores", o.Topic)
+	case (o.CertFile == "") != (o.KeyFile == ""):
+		return errors.New("TLS for Kafka: a client certificate and its key go together")
+	case (o.SASL == "") != (o.User == "") || (o.SASL == "") != (o.PasswordFile == ""):
+		return errors.New("SASL for Kafka: a mechanism, a user and a password file go together")
+	case o.SASL != "" && mechanisms[strings.ToLower(o.SASL)] == nil:
+		return fmt.Errorf("SASL for Kafka: unknown mechanism %q: want plain, scram-sha-256 or scram-sha-512", o.SASL)
+	}
+	return nil
+}
 
 // kafka produces each message as one record, and waits until every in-sync replica has it.
 type kafka struct {
@@ -55,12 +77,8 @@ type kafka struct {
 }
 
 func newKafka(brokers []string, o KafkaOptions) (*kafka, error) {
-	codec, ok := codecs[cmp.Or(o.Compression, "auto")]
-	if !ok {
-		return nil, fmt.Errorf("unknown Kafka compression %q: want auto, zstd, lz4, snappy, gzip or none", o.Compression)
-	}
-	if !topicName.MatchString(o.Topic) {
-		return nil, fmt.Errorf("bad Kafka topic %q: want 1 to 249 letters, digits, dots, dashes and underscores", o.Topic)
+	if err := o.Check(); err != nil {
+		return nil, err
 	}
 	security, err := o.security()
 	if err != nil {
@@ -72,7 +90,7 @@ func newKafka(brokers []string, o KafkaOptions) (*kafka, error) {
 		kgo.ClientID("tcpwatch"),
 		kgo.DefaultProduceTopic(o.Topic),
 		kgo.AllowAutoTopicCreation(),
-		kgo.ProducerBatchCompression(codec...),
+		kgo.ProducerBatchCompression(codecs[cmp.Or(o.Compression, "auto")]...),
 		kgo.ProducerBatchMaxBytes(kafkaMaxBatch),
 		kgo.ProducerLinger(0),                    // a message is already a batch
 		kgo.AllowIdempotentProduceCancellation(), // or a dead broker could hold up shutdown for ever
@@ -125,7 +143,7 @@ func (o KafkaOptions) security() (opts []kgo.Opt, err error) {
 		}
 		opts = append(opts, kgo.DialTLSConfig(config))
 	}
-	if o.SASL != "" || o.User != "" || o.PasswordFile != "" {
+	if o.SASL != "" {
 		mechanism, err := o.mechanism()
 		if err != nil {
 			return nil, fmt.Errorf("SASL for Kafka: %w", err)
@@ -146,11 +164,8 @@ func (o KafkaOptions) tlsConfig() (*tls.Config, error) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", o.CAFile)
 		}
 	}
-	if o.CertFile == "" && o.KeyFile == "" {
+	if o.CertFile == "" {
 		return config, nil
-	}
-	if o.CertFile == "" || o.KeyFile == "" {
-		return nil, errors.New("a client certificate and its key go together")
 	}
 	cert, certErr := readText(o.CertFile)
 	key, keyErr := readText(o.KeyFile)
@@ -163,9 +178,6 @@ func (o KafkaOptions) tlsConfig() (*tls.Config, error) {
 }
 
 func (o KafkaOptions) mechanism() (sasl.Mechanism, error) {
-	if o.SASL == "" || o.User == "" || o.PasswordFile == "" {
-		return nil, errors.New("a mechanism, a user and a password file go together")
-	}
 	text, err := readText(o.PasswordFile)
 	if err != nil {
 		return nil, err
@@ -174,15 +186,7 @@ func (o KafkaOptions) mechanism() (sasl.Mechanism, error) {
 	if password == "" {
 		return nil, fmt.Errorf("%s is empty", o.PasswordFile)
 	}
-	switch strings.ToLower(o.SASL) {
-	case "plain":
-		return plain.Auth{User: o.User, Pass: password}.AsMechanism(), nil
-	case "scram-sha-256":
-		return scram.Auth{User: o.User, Pass: password}.AsSha256Mechanism(), nil
-	case "scram-sha-512":
-		return scram.Auth{User: o.User, Pass: password}.AsSha512Mechanism(), nil
-	}
-	return nil, fmt.Errorf("unknown mechanism %q: want plain, scram-sha-256 or scram-sha-512", o.SASL)
+	return mechanisms[strings.ToLower(o.SASL)](o.User, password), nil
 }
 
 // readText reads a file as UTF-8, or as its byte order mark says.

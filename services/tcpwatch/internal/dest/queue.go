@@ -172,6 +172,11 @@ func (q *Queue) run(ctx context.Context) {
 		}
 		q.settle(m, err == nil)
 	}
+	if s, ok := q.sink.(*socket); ok {
+		if err := s.finish(ctx); err != nil {
+			q.cfg.Log.Warn("the destination may not have read the last rows", "error", err)
+		}
+	}
 	if err := q.sink.Close(); err != nil {
 		q.cfg.Log.Error("closing the destination failed", "error", err)
 	}

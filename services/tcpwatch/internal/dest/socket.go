@@ -11,6 +11,13 @@ import (
 	"time"
 )
 
+const (
+	// refusalWait is how long the first datagram of a socket waits to hear that its port is closed.
+	refusalWait = 50 * time.Millisecond
+	// silentPeerWait is how long a peer that has never answered gets to close its side at exit.
+	silentPeerWait = 250 * time.Millisecond
+)
+
 // socket is a tcp, udp, unix or unixgram destination. After any failure it dials again,
 // so each connection of a stream starts at the start of a message.
 type socket struct {
@@ -18,9 +25,30 @@ type socket struct {
 	sender           Sender
 	header           []byte
 
-	conn   net.Conn
-	hungUp *atomic.Bool
-	buf    []byte
+	conn net.Conn
+	peer *peer // nil unless it is a stream
+	buf  []byte
+}
+
+// peer takes what the other end of a stream sends, and discards it.
+type peer struct {
+	spoke atomic.Bool
+	done  chan struct{} // closed when it has hung up
+	err   error         // set before that
+}
+
+func (p *peer) Write(data []byte) (int, error) {
+	p.spoke.Store(true)
+	return len(data), nil
+}
+
+func (p *peer) hungUp() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
 }
 
 func newSocket(t Target, opts Options) (s *socket, err error) {
@@ -35,11 +63,12 @@ func (s *socket) isStream() bool { return s.network == "tcp" || s.network == "un
 
 func (s *socket) Write(ctx context.Context, message []byte) error {
 	// A write to a TCP peer that has already closed would succeed, and be lost.
-	if s.conn != nil && s.hungUp.Load() {
+	if s.conn != nil && s.isStream() && s.peer.hungUp() {
 		_ = s.hangUp()
 	}
 	var header []byte
-	if s.conn == nil {
+	first := s.conn == nil
+	if first {
 		if err := s.dial(ctx); err != nil {
 			return err
 		}
@@ -48,6 +77,9 @@ func (s *socket) Write(ctx context.Context, message []byte) error {
 	conn := s.conn
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetWriteDeadline(time.Now()) })
 	err := s.send(s.frame(header, message))
+	if err == nil && first && s.network == "udp" {
+		err = s.awaitRefusal()
+	}
 	if !stop() || err != nil {
 		_ = s.hangUp()
 	}
@@ -62,13 +94,22 @@ func (s *socket) dial(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hungUp := new(atomic.Bool)
-	s.conn, s.hungUp = conn, hungUp
-	if s.isStream() {
+	if s.conn = conn; s.isStream() {
+		p := &peer{done: make(chan struct{})}
+		s.peer = p
 		go func() {
-			_, _ = io.Copy(io.Discard, conn)
-			hungUp.Store(true)
+			_, p.err = io.Copy(p, conn)
+			close(p.done)
 		}()
+	}
+	return nil
+}
+
+// awaitRefusal keeps a closed UDP port from looking open to each new socket: only a later call learns of it.
+func (s *socket) awaitRefusal() error {
+	_ = s.conn.SetReadDeadline(time.Now().Add(refusalWait)) // fails only once closed
+	if _, err := s.conn.Read(make([]byte, 1)); errors.Is(err, syscall.ECONNREFUSED) {
+		return err
 	}
 	return nil
 }
@@ -106,6 +147,30 @@ func (s *socket) send(data []byte) error {
 		return err
 	}
 	return sendErr
+}
+
+// finish ends a stream, and waits for the peer to read it all. Once a socket is closed outright,
+// a byte from the peer resets the connection, and what was not yet delivered is lost.
+func (s *socket) finish(ctx context.Context) error {
+	if s.conn == nil || !s.isStream() || s.peer.hungUp() {
+		return nil
+	}
+	if err := s.conn.(interface{ CloseWrite() error }).CloseWrite(); err != nil {
+		return err
+	}
+	silence := time.After(silentPeerWait)
+	for {
+		select {
+		case <-s.peer.done:
+			return s.peer.err
+		case <-ctx.Done():
+			return errors.New("the peer has not closed its side")
+		case <-silence:
+			if !s.peer.spoke.Load() {
+				return nil
+			}
+		}
+	}
 }
 
 func (s *socket) Close() error {
