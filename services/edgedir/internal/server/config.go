@@ -15,7 +15,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/hone/hone/services/edgedir/internal/api"
+	"github.com/hone/hone/services/edgedir/internal/store/redisstore"
 	"github.com/hone/hone/services/edgedir/internal/transport"
+	"github.com/hone/hone/services/internal/ops"
 )
 
 // Config describes an instance. Bind documents each field.
@@ -78,7 +80,11 @@ func (c *Config) Validate() error {
 			problems = append(problems, errors.New(problem))
 		}
 	}
-	require(c.Addr != "", "-addr must not be empty")
+	require(ops.CheckAddr(c.Addr) == nil, "-addr must be HOST:PORT or :PORT")
+	require(c.MetricsAddr == "" || ops.CheckAddr(c.MetricsAddr) == nil, "-metrics-addr must be HOST:PORT or :PORT")
+	if c.Redis != "" {
+		problems = append(problems, redisstore.CheckURL(c.Redis))
+	}
 	require(c.RedisTimeout > 0, "-redis-timeout must be positive")
 	require(c.EntryTimeout >= time.Second, "-entry-timeout must be at least 1s")
 	require(c.Limit.PerMinute >= 0 && !math.IsInf(c.Limit.PerMinute, 1), "-rate must be 0 or a positive number")

@@ -41,14 +41,28 @@ type Store struct {
 	hung       atomic.Bool
 }
 
-// Open connects to Redis, and finds out whether it is a cluster.
-func Open(cfg Config) (*Store, error) {
-	option, err := rueidis.ParseURL(cfg.URL)
+// CheckURL reports whether Open could read a URL.
+func CheckURL(text string) error {
+	_, err := parseURL(text)
+	return err
+}
+
+func parseURL(text string) (rueidis.ClientOption, error) {
+	option, err := rueidis.ParseURL(text)
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		err = errors.New("it does not parse") // the parser's message would quote the password
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the Redis URL is not like redis://[user:password@]host:port[/db]: %w", err)
+		return option, fmt.Errorf("the Redis URL is not like redis://[user:password@]host:port[/db]: %w", err)
+	}
+	return option, nil
+}
+
+// Open connects to Redis, and finds out whether it is a cluster.
+func Open(cfg Config) (*Store, error) {
+	option, err := parseURL(cfg.URL)
+	if err != nil {
+		return nil, err
 	}
 	option.DisableCache = true
 	// Each node has one connection that all pipelines share, and a small pool for the nonce step.
