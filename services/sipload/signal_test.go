@@ -33,6 +33,27 @@ func TestSignals(t *testing.T) {
 	}
 }
 
+func TestAFailureToStartIsNotLostInTheBackground(t *testing.T) {
+	t.Parallel()
+	sipload(t).start(t, "-sn", "uac", "-bg").wantExit(255)
+	port := freePort(t)
+	sipload(t).serveOn(t, port, "u1", "-sn", "uas")
+	if second := sipload(t).start(t, "-sn", "uas", "-p", port, "-trace_err").wantExit(254); !strings.Contains(second.file("*errors.log"), "cannot bind") {
+		t.Errorf("the error file does not give the cause\n%s", second)
+	}
+}
+
+func TestCallsShareASocketWhenDescriptorsRunOut(t *testing.T) {
+	t.Parallel()
+	_, addr := sipload(t).serve(t, "t1", "-sf", briskServer(t))
+	limited := sipload(t)
+	limited.path, limited.args = "sh", []any{"-c", `ulimit -n 40; exec "$0" "$@"`, limited.path, limited.args}
+	client := limited.start(t, addr, "-t", "tn", "-r", 1000, "-m", 60, "-d", 300, "-trace_stat")
+	if client.wantCalls(60); !strings.Contains(client.stderr.String(), "ulimit -n is 40") {
+		t.Errorf("the limit is not named\n%s", client)
+	}
+}
+
 func TestBackground(t *testing.T) {
 	t.Parallel()
 	server, addr := sipload(t).serve(t, "u1", "-sf", briskServer(t), "-m", 1, "-trace_stat")

@@ -41,7 +41,7 @@ func newIdentity(t *testing.T) identity {
 	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certPEM)
-	return identity{writeFile(t, "cert.pem", string(certPEM)), writeFile(t, "key.pem", string(keyPEM)), &tls.Config{
+	return identity{writeFile(t, "cert.pem", "\uFEFF"+string(certPEM)), writeFile(t, "key.pem", string(keyPEM)), &tls.Config{
 		Certificates: []tls.Certificate{must(tls.X509KeyPair(certPEM, keyPEM))},
 		RootCAs:      roots, ClientCAs: roots, ClientAuth: tls.RequireAndVerifyClientCert,
 	}}
@@ -82,6 +82,16 @@ func TestCallsSipgoOverTLS(t *testing.T) {
 	if !strings.Contains(distrusting.stderr.String(), "certificate") {
 		t.Errorf("the error does not name the certificate\n%s", distrusting)
 	}
+}
+
+func TestBothEndsSayWhyAHandshakeWasRefused(t *testing.T) {
+	t.Parallel()
+	server, addr := sipload(t).serve(t, "l1", "-sn", "uas", newIdentity(t).flags())
+	client := sipload(t).start(t, addr, "-t", "l1", "-m", 1)
+	if client.wait() == 0 || !strings.Contains(client.stderr.String(), "certificate required") {
+		t.Errorf("the client does not give the cause\n%s", client)
+	}
+	server.eventually("give the cause", func() bool { return strings.Contains(server.stderr.String(), "certificate") })
 }
 
 func TestCalledBySipgoOverTLS(t *testing.T) {

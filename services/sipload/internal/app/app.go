@@ -73,11 +73,15 @@ func Main(args []string) int {
 		return fail(exitFailure, err)
 	case o.Engine.Calls == 0:
 		return exitSuccess
-	case o.Background != nil:
+	}
+	r := &run{options: o, scenario: sc}
+	if o.Background != nil {
+		if err := r.resolve(); err != nil { // while there is still a terminal to say it on
+			return fail(exitFatal, err)
+		}
 		return background(o.Background)
 	}
 	time.Sleep(o.Sleep)
-	r := &run{options: o, scenario: sc}
 	code := r.execute()
 	if err := r.close(); err != nil {
 		return fail(exitFatal, err)

@@ -29,6 +29,8 @@ const (
 	mediaPort = 6000
 	// searchedPorts is how many ports above those are tried.
 	searchedPorts = 200
+	// spareDescriptors are for the shared sockets, the listeners and the files.
+	spareDescriptors = 32
 )
 
 // run is one test, with everything that it holds open.
@@ -57,9 +59,12 @@ type run struct {
 func (r *run) open() error {
 	r.commands = make(chan string, 16)
 	for _, step := range []func() error{
-		r.resolve, r.openNetwork, r.openMedia, r.openTraces, r.openSummary, r.newEngine, r.openControl, r.openOps, r.openProfiles,
+		r.openTraces, r.resolve, r.openNetwork, r.openMedia, r.openHEP, r.openSummary, r.newEngine, r.openControl, r.openOps, r.openProfiles,
 	} {
 		if err := step(); err != nil {
+			if r.traces != nil {
+				r.traces.Warning(err.Error(), nil) // in the background, nothing else shows it
+			}
 			return err
 		}
 	}
@@ -87,7 +92,7 @@ func (r *run) openNetwork() (err error) {
 	cfg.Remote, cfg.Client = a.destination, r.scenario.IsClient()
 	cfg.Twin, cfg.AwaitTwin = a.twin, r.scenario.AwaitsTwin()
 	if o.PerCall {
-		cfg.PerCall = o.MaxSockets
+		cfg.PerCall = r.socketLimit()
 	}
 	if cfg.Protocol == transport.TLS {
 		if cfg.ClientTLS, cfg.ServerTLS, err = o.TLS.Configs(a.destinationHost); err != nil {
@@ -102,6 +107,16 @@ func (r *run) openNetwork() (err error) {
 		}
 	}
 	return err
+}
+
+// socketLimit keeps a socket for each call within the descriptors, so that their lack is not blamed on the peer.
+func (r *run) socketLimit() int {
+	o, limit := r.options, descriptorLimit()
+	room := max(1, limit-spareDescriptors)
+	if r.scenario.IsClient() && room < min(o.MaxSockets, o.Engine.Calls) {
+		say("ulimit -n is %d, so calls beyond %d sockets share one", limit, room)
+	}
+	return min(o.MaxSockets, room)
 }
 
 // localPorts returns the ports to try, in order.
@@ -146,6 +161,11 @@ func (r *run) openTraces() (err error) {
 		return err
 	}
 	r.closers = append(r.closers, r.traces.Close)
+	return nil
+}
+
+func (r *run) openHEP() (err error) {
+	o := r.options
 	if o.HEP.Addr == "" {
 		return nil
 	}

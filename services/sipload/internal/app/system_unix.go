@@ -3,6 +3,7 @@
 package app
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"syscall"
@@ -19,4 +20,12 @@ func claimTerminal(f *os.File) bool {
 	foreground, err := unix.IoctlGetInt(int(f.Fd()), unix.TIOCGPGRP)
 	own, _ := unix.Getpgid(0)
 	return err == nil && foreground == own
+}
+
+func descriptorLimit() int {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
+		return math.MaxInt32
+	}
+	return int(min(limit.Cur, math.MaxInt32))
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"syscall"
@@ -22,3 +23,5 @@ func claimTerminal(f *os.File) bool {
 	return windows.GetConsoleMode(console, &mode) == nil &&
 		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }
+
+func descriptorLimit() int { return math.MaxInt32 }

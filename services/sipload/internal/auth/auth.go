@@ -3,9 +3,11 @@ package auth
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/icholy/digest"
@@ -35,13 +37,14 @@ func ParseChallenge(response *sip.Message) (*Challenge, error) {
 	}
 	err := errors.New("the response holds no challenge")
 	for value := range response.Headers(name) {
-		c, parseErr := digest.ParseChallenge(unfold(value))
+		params, parseErr := parseDigest(value)
 		if parseErr != nil {
 			err = fmt.Errorf("challenge %q: %w", value, parseErr)
 			continue
 		}
-		for i, qop := range c.QOP {
-			c.QOP[i] = strings.TrimSpace(qop)
+		c := &digest.Challenge{
+			Realm: params["realm"], Nonce: params["nonce"], Opaque: params["opaque"], Algorithm: cmp.Or(params["algorithm"], "MD5"),
+			QOP: strings.FieldsFunc(strings.ToLower(params["qop"]), isSeparator),
 		}
 		if !digest.CanDigest(c) {
 			err = fmt.Errorf("challenge %q: unsupported algorithm or qop", value)
@@ -50,19 +53,9 @@ func ParseChallenge(response *sip.Message) (*Challenge, error) {
 		if c.SupportsQOP("auth-int") { // SIPp's choice
 			c.QOP = []string{"auth-int"}
 		}
-		if c.Algorithm == "" {
-			c.Algorithm = "MD5"
-		}
-		c.Userhash = false
 		return &Challenge{digest: c, answer: answer}, nil
 	}
 	return nil, err
-}
-
-var unfolder = strings.NewReplacer("\r", "", "\n", "", "\t", " ")
-
-func unfold(value []byte) string {
-	return unfolder.Replace(string(value))
 }
 
 // Request is what a digest covers.
@@ -109,7 +102,7 @@ func Verify(request *sip.Message, username, password string) bool {
 	for _, name := range []sip.HeaderName{authorization, proxyAuthorization} {
 		for value := range request.Headers(name) {
 			r := Request{Username: username, Password: password, Method: string(request.Method()), Body: request.Body()}
-			if verify(unfold(value), r) {
+			if verify(value, r) {
 				return true
 			}
 		}
@@ -117,17 +110,15 @@ func Verify(request *sip.Message, username, password string) bool {
 	return false
 }
 
-func verify(header string, r Request) bool {
-	got, err := digest.ParseCredentials(header)
+func verify(header []byte, r Request) bool {
+	got, err := parseDigest(header)
 	if err != nil {
 		return false
 	}
-	challenge := &digest.Challenge{Realm: got.Realm, Nonce: got.Nonce, Algorithm: got.Algorithm}
-	if got.QOP != "" {
-		challenge.QOP = []string{got.QOP}
-	}
+	challenge := &digest.Challenge{Realm: got["realm"], Nonce: got["nonce"], Algorithm: got["algorithm"], QOP: strings.Fields(got["qop"])}
+	count, _ := strconv.ParseInt(got["nc"], 16, 0) // if it is wrong, so is the digest
 	options := r.options()
-	options.URI, options.Count, options.Cnonce = got.URI, got.Nc, got.Cnonce
+	options.URI, options.Count, options.Cnonce = got["uri"], int(count), got["cnonce"]
 	want, err := digest.Digest(challenge, options)
-	return err == nil && strings.EqualFold(want.Response, got.Response)
+	return err == nil && strings.EqualFold(want.Response, got["response"])
 }

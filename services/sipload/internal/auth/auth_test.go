@@ -54,3 +54,39 @@ func TestAnswer(t *testing.T) {
 		t.Error("accepted a challenge that is no digest")
 	}
 }
+
+func TestChallengesAsServersSpellThem(t *testing.T) {
+	for _, challenge := range []string{
+		`Digest Realm="r.example",Nonce="n\"", Qop="auth"`,
+		`digest realm=r.example, nonce = "n\"", qop=auth, x-node=edge1.example`,
+		"DIGEST\r\n\trealm=\"r.example\",\r\n nonce=\"n\\\"\",qop=\"AUTH\",",
+	} {
+		c, err := ParseChallenge(message(t, "SIP/2.0 401 Who", "WWW-Authenticate: "+challenge))
+		if err != nil {
+			t.Errorf("%s: %v", challenge, err)
+			continue
+		}
+		header, err := c.Answer(Request{"u", "p", "INVITE", "sip:h", nil})
+		if err != nil || !regexp.MustCompile(`realm="r.example",.*qop=auth,.*nonce="n\\"",`).Match(header) {
+			t.Errorf("%s was answered with %s: %v", challenge, header, err)
+		}
+	}
+	for _, challenge := range []string{`Digest`, `Digest realm="r"`, `Digest nonce="n`, `Digest stale, nonce="n"`} {
+		if _, err := parseDigest([]byte(challenge)); err == nil {
+			t.Errorf("accepted %s", challenge)
+		}
+	}
+}
+
+func FuzzParseDigest(f *testing.F) {
+	f.Add(`Digest realm=r, nonce="a\"b\\", qop="auth,auth-int",`)
+	f.Fuzz(func(t *testing.T, header string) {
+		params, err := parseDigest([]byte(header))
+		if err != nil {
+			return
+		}
+		if again, err := parseDigest([]byte("Digest nonce=" + quote(params["nonce"]))); err != nil || again["nonce"] != params["nonce"] {
+			t.Errorf("the nonce %q came back as %q: %v", params["nonce"], again["nonce"], err)
+		}
+	})
+}

@@ -375,7 +375,11 @@ func (l *loop) onClosed(conn transport.Conn, err error) {
 	} else if errors.Is(err, os.ErrDeadlineExceeded) {
 		cause = stats.TimeoutOnSend
 	}
-	for _, c := range l.callsOn(conn) {
+	calls := l.callsOn(conn)
+	if len(calls) == 0 && l == l.loops[0] && transport.IsFault(err) {
+		l.warn(nil, "a connection ended: %v", err)
+	}
+	for _, c := range calls {
 		if !c.standing().Timewait {
 			c.fail(cause, nil, "the connection ended: %v", err)
 		}

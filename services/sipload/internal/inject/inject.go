@@ -121,12 +121,21 @@ type Files []*File
 
 // Find returns the file with the given path or base name. An empty name means the first.
 func (files Files) Find(name string) (*File, error) {
+	var namesakes Files
 	for _, f := range files {
-		if name == "" || name == f.Path || filepath.Base(name) == filepath.Base(f.Path) {
+		if name == "" || filepath.Clean(name) == filepath.Clean(f.Path) {
 			return f, nil
 		}
+		if filepath.Base(name) == filepath.Base(f.Path) {
+			namesakes = append(namesakes, f)
+		}
 	}
-	if name == "" {
+	switch {
+	case len(namesakes) == 1:
+		return namesakes[0], nil
+	case len(namesakes) > 1:
+		return nil, fmt.Errorf("injection file %q could be %s or %s: name it as -inf does", name, namesakes[0].Path, namesakes[1].Path)
+	case name == "":
 		return nil, errors.New("no injection file was given: add -inf FILE")
 	}
 	return nil, fmt.Errorf("injection file %q was not given: add -inf %s", name, name)

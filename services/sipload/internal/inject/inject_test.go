@@ -74,3 +74,12 @@ func TestErrorsGiveTheLine(t *testing.T) {
 		}
 	}
 }
+
+func TestFindTellsNamesakesApart(t *testing.T) {
+	files := Files{{Path: "a/u.csv"}, {Path: "./b/u.csv"}, {Path: "c/v.csv"}}
+	for name, want := range map[string]*File{"": files[0], "a/u.csv": files[0], "b/u.csv": files[1], "v.csv": files[2], "u.csv": nil, "w.csv": nil} {
+		if got, err := files.Find(name); got != want || (err == nil) != (want != nil) {
+			t.Errorf("%q: got %v, %v", name, got, err)
+		}
+	}
+}

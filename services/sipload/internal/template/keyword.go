@@ -1,6 +1,7 @@
 package template
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
@@ -195,7 +196,7 @@ func Constant(text string, scope Scope) (string, error) {
 	return t.parts[0].text, nil
 }
 
-// parseParams reads name=value pairs. A value may be quoted, or hold keywords.
+// parseParams reads name=value pairs. A value may be quoted, hold keywords, or be hexadecimal after 0x.
 func parseParams(text string, known ...string) (map[string]string, error) {
 	params := make(map[string]string)
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
@@ -217,6 +218,11 @@ func cutValue(text string) (value, rest string) {
 	for ; end < len(text) && text[end] != ' '; end++ {
 		if text[end] == '[' {
 			end += max(0, closingBracket(text[end:]))
+		}
+	}
+	if digits, ok := strings.CutPrefix(text[:end], "0x"); ok && digits != "" {
+		if decoded, err := hex.DecodeString(digits); err == nil {
+			return string(decoded), text[end:]
 		}
 	}
 	return text[:end], text[end:]

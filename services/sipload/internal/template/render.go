@@ -67,7 +67,11 @@ func (t *Template) Render(dst []byte, v *Values) ([]byte, error) {
 		at := len(dst)
 		dst = p.appendValue(dst, v)
 		if p.keyword == field {
-			if injected := injectedAuthentication(dst[at:]); injected != nil {
+			injected, err := injectedAuthentication(dst[at:])
+			if err != nil {
+				return dst[:at], err
+			}
+			if injected != nil {
 				dst, p = dst[:at], injected
 			}
 		}
@@ -112,17 +116,21 @@ func (t *Template) fillHoles(dst []byte, start int, holes []hole, v *Values) ([]
 	return dst, nil
 }
 
-// injectedAuthentication compiles a field that holds an [authentication] keyword.
-func injectedAuthentication(value []byte) *part {
+// injectedAuthentication compiles a field that holds an [authentication] keyword. For any other it returns nil.
+// One that is wrong must not go out as text, as it holds a password.
+func injectedAuthentication(value []byte) (*part, error) {
 	params, ok := bytes.CutPrefix(bytes.TrimSpace(value), []byte("[authentication"))
-	if !ok || !bytes.HasSuffix(params, []byte("]")) {
-		return nil
+	if !ok {
+		return nil, nil
 	}
-	p, err := compileAuthentication(string(params[:len(params)-1]), Scope{})
+	if params, ok = bytes.CutSuffix(params, []byte("]")); !ok {
+		return nil, errors.New("[authentication in the injection file does not end with ]")
+	}
+	p, err := compileAuthentication(string(params), Scope{})
 	if err != nil {
-		return nil
+		return nil, fmt.Errorf("[authentication] in the injection file: %w", err)
 	}
-	return &p
+	return &p, nil
 }
 
 func (p *part) authorize(method string, body []byte, v *Values) ([]byte, error) {

@@ -72,7 +72,7 @@ func TestRender(t *testing.T) {
 
 func TestAuthenticationSignsTheBody(t *testing.T) {
 	scope, v := fixture(t)
-	for _, keyword := range []string{"[field1]", `[authentication username=[field0] password="pw"]`} {
+	for _, keyword := range []string{"[field1]", `[authentication username=[field0] password="pw"]`, "[authentication username=bob password=0x7077]"} {
 		v.Challenge, _ = auth.ParseChallenge(v.Last)
 		text := render(t, "INVITE sip:h SIP/2.0\nCall-ID: x\n"+keyword+"\nContent-Length: [len]\n\nbody", scope, v)
 		m, err := sip.Parse([]byte(text))
@@ -84,6 +84,18 @@ func TestAuthenticationSignsTheBody(t *testing.T) {
 	compiled, _ := Message("A b\n[authentication]", scope)
 	if _, err := compiled.Render(nil, v); err == nil {
 		t.Error("answered no challenge")
+	}
+}
+
+func TestAWrongInjectedAuthenticationIsNotSent(t *testing.T) {
+	for row, want := range map[string]string{"[authentication password=secret aka_K=1]": `"aka_K"`, "[authentication password=secret": "does not end"} {
+		scope, v := fixture(t)
+		file, _ := inject.Parse("a.csv", "SEQUENTIAL\n"+row+"\n")
+		scope.Files = inject.Files{file}
+		compiled, _ := Message("A b\n[field0]", scope)
+		if text, err := compiled.Render(nil, v); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(string(text), "secret") {
+			t.Errorf("%s gave %q: %v", row, text, err)
+		}
 	}
 }
 

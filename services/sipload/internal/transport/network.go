@@ -244,7 +244,7 @@ func (n *Network) sharedStream() (Conn, error) {
 		return n.shared, nil
 	}
 	if n.cfg.Reconnects >= 0 && n.dials > n.cfg.Reconnects {
-		return nil, ErrLost
+		return nil, fmt.Errorf("%w (%v)", ErrLost, context.Cause(n.shared.ctx)) //nolint:errorlint // the cause is only to be read
 	}
 	s, again := n.newStream(false), n.dials > 0
 	n.shared = s

@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,6 +21,15 @@ const (
 	// lingerTime is how long queued data may delay a close.
 	lingerTime = 2 * time.Second
 )
+
+// IsFault reports whether a stream ended for what was sent on it, such as a refused certificate, and not by being closed.
+func IsFault(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op == "remote error" || op.Op == "local error" // as crypto/tls names its alerts
+	}
+	return err != nil && !slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, context.Canceled, ErrConnect},
+		func(ordinary error) bool { return errors.Is(err, ordinary) })
+}
 
 // stream is a TCP or TLS connection. One goroutine reads it, and another writes what
 // Send has queued, so that a turn of the event loop costs one write.

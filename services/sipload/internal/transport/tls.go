@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -8,9 +9,12 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"fmt"
-	"os"
 	"time"
+
+	"github.com/hone/hone/services/sipload/internal/textfile"
 )
+
+const maxPEM = 16 << 20
 
 // TLSFiles names PEM files. Any may be empty.
 type TLSFiles struct{ Cert, Key, CA string }
@@ -26,7 +30,7 @@ func (f TLSFiles) Configs(serverName string) (client, server *tls.Config, err er
 	if f.Cert == "" {
 		cert, err = selfSigned()
 	} else {
-		cert, err = tls.LoadX509KeyPair(f.Cert, f.Key)
+		cert, err = f.keyPair()
 		client.Certificates = []tls.Certificate{cert}
 	}
 	if err != nil {
@@ -36,16 +40,25 @@ func (f TLSFiles) Configs(serverName string) (client, server *tls.Config, err er
 	if f.CA == "" {
 		return client, server, nil
 	}
-	pem, err := os.ReadFile(f.CA)
+	pem, err := textfile.Read(f.CA, maxPEM)
 	if err != nil {
 		return nil, nil, err
 	}
 	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
+	if !roots.AppendCertsFromPEM([]byte(pem)) {
 		return nil, nil, fmt.Errorf("%s holds no PEM certificate", f.CA)
 	}
 	client.RootCAs, server.ClientCAs, server.ClientAuth = roots, roots, tls.RequireAndVerifyClientCert
 	return client, server, nil
+}
+
+func (f TLSFiles) keyPair() (tls.Certificate, error) {
+	cert, certErr := textfile.Read(f.Cert, maxPEM)
+	key, keyErr := textfile.Read(f.Key, maxPEM)
+	if err := cmp.Or(certErr, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair([]byte(cert), []byte(key))
 }
 
 func selfSigned() (tls.Certificate, error) {
