@@ -5,9 +5,11 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -85,7 +87,17 @@ func (s *split) iterates(loop rule.Cursor) bool {
 	if s.function == "FieldsFunc" && !s.isPlainPredicate(s.call.Args[1]) {
 		return false
 	}
-	return s.GoAtLeast(loop, "go1.24") && (s.pkg == "strings" || s.KeepsBytes(body))
+	return s.GoAtLeast(loop, "go1.24") && (s.pkg == "strings" || s.KeepsBytes(body) && !s.seesLastCapacity(loop))
+}
+
+// seesLastCapacity reports whether code might notice that bytes.SplitSeq clips the last part, as Split does not.
+func (s *split) seesLastCapacity(loop rule.Cursor) bool {
+	part := loop.Node().(*ast.RangeStmt).Value
+	if isUnused(part) || !strings.HasPrefix(s.function, "Split") {
+		return false
+	}
+	fate := flow.OfVar(s.Pass, s.Var(part), flow.Query{Scope: loop})
+	return fate.Kept != "" || fate.Measured != "" || fate.Appended
 }
 
 // isPlainPredicate reports whether f depends on nothing but its argument, and cannot panic.

@@ -31,8 +31,9 @@ After:
 	}
 
 It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
-lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. Hex,
-base32 and base64 that only feed bytes are encoded in place, from Go 1.22.
+lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. A
+bufio.Scanner's Text counts as a copy. Hex, base32 and base64 that only feed bytes are encoded in
+place, from Go 1.22.
 
 The text must only be read, and nothing may change the bytes between the old copy and the last
 read. Other writers are left alone: their WriteString need not do what their Write does.
@@ -65,13 +66,18 @@ func run(p *rule.Pass) {
 	}
 }
 
-// source recognizes a copy: a conversion, or the String method of a local bytes.Buffer.
+// source recognizes a copy: a conversion, a scanner's Text, or the String method of a local bytes.Buffer.
 func (c *conversion) source(at rule.Cursor, call *ast.CallExpr) (view, bool) {
 	if operand, ok := copies(c.Pass, call); ok {
 		_, sum := operand.(*ast.BinaryExpr) // which write-parts does better
 		return view{at: at, text: c.e.Text(operand), bytes: rule.IsBytes(c.TypesInfo.TypeOf(operand))}, !sum
 	}
-	if sel, ok := call.Fun.(*ast.SelectorExpr); ok && c.Callee(call) == "(*bytes.Buffer).String" && c.OnlyGrows(sel.X) && !isDeferred(at) {
+	sel, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || isDeferred(at) {
+		return view{}, false
+	}
+	scanned := c.Callee(call) == "(*bufio.Scanner).Text" && rule.IsNamed(c.TypesInfo.TypeOf(sel.X), "*bufio.Scanner")
+	if scanned || c.Callee(call) == "(*bytes.Buffer).String" && c.OnlyGrows(sel.X) {
 		return view{at: at, text: c.e.Text(sel.X) + ".Bytes()", bytes: true}, true
 	}
 	return view{}, false

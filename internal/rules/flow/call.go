@@ -86,6 +86,9 @@ func (t *tracker) enter(call rule.Cursor, fn *types.Func, param *types.Var, in *
 			return
 		}
 	}
+	if uses := t.Uses(param); !t.forking && len(uses) > 1 && !isBuffer(t.root) && Forks(t.Pass, uses[0].Node().(ast.Expr), uses) {
+		t.note(&t.fate.Measured, call, "is appended to under two names")
+	}
 	def, _ := t.Def(fn)
 	t.variable(param, &frame{scope: def.Parent(), fn: fn, call: call, caller: in})
 }
@@ -193,7 +196,7 @@ func (t *tracker) libraryEffect(call *ast.CallExpr, fn *types.Func, i int) (effe
 // ioContract applies the rule of package io that Read and Write do not retain
 // their argument, unless a method in this package is seen to break it.
 func (t *tracker) ioContract(fn *types.Func, arg types.Type) (effect, bool) {
-	if !isIOMethod(fn) || !rule.IsBytes(arg.Underlying()) {
+	if !IsIOMethod(fn) || !rule.IsBytes(arg.Underlying()) {
 		return 0, false
 	}
 	e, receiver := escapes, fn.Signature().Recv().Type()
@@ -211,9 +214,9 @@ func (t *tracker) ioContract(fn *types.Func, arg types.Type) (effect, bool) {
 	return e, true
 }
 
-// isIOMethod reports whether fn has the name and the signature of a method of package io. A
+// IsIOMethod reports whether fn has the name and the signature of a method of package io. A
 // store's Write(key, value []byte) promises nothing.
-func isIOMethod(fn *types.Func) bool {
+func IsIOMethod(fn *types.Func) bool {
 	spell := func(list *types.Tuple) (text string) {
 		for v := range list.Variables() {
 			text += strings.ReplaceAll(types.Unalias(v.Type()).String(), "uint8", "byte") + ";"
@@ -237,7 +240,7 @@ func (t *tracker) breaksContract(name string) bool {
 	}
 	for at, decl := range rule.Nodes[*ast.FuncDecl](t.Root()) {
 		fn, _ := t.TypesInfo.Defs[decl.Name].(*types.Func)
-		if decl.Recv == nil || decl.Name.Name != name || fn == nil || !isIOMethod(fn) {
+		if decl.Recv == nil || decl.Name.Name != name || fn == nil || !IsIOMethod(fn) {
 			continue
 		}
 		param := fn.Signature().Params().At(0)

@@ -78,7 +78,7 @@ func Forks(p *rule.Pass, x ast.Expr, mentions []rule.Cursor) bool {
 		usedLater := slices.ContainsFunc(mentions[i+1:], func(later rule.Cursor) bool {
 			return (at.ParentEdgeKind() != edge.CallExpr_Args || !at.Parent().Contains(later)) && (!returns || Within(later.Node(), stmt))
 		})
-		if usedLater && OfExpr(p, at, Query{Scope: rule.Function(at)}).Appended {
+		if usedLater && OfExpr(p, at, Query{Scope: rule.Function(at), forking: true}).Appended {
 			return true
 		}
 	}

@@ -37,6 +37,8 @@ type Query struct {
 	Scope rule.Cursor
 	// Deep makes the memory that the elements refer to count as part of the value.
 	Deep bool
+
+	forking bool // Forks is asking, and must not be asked in turn
 }
 
 // OfVar follows the slice, map or pointer in the local variable v.
@@ -86,6 +88,7 @@ type tracker struct {
 	work int
 
 	seenCalls map[callVisit]bool
+	forking   bool
 	trusting  bool // that every Read and Write keeps the contract of package io
 }
 
@@ -106,7 +109,7 @@ type visit struct {
 const maxWork = 5000
 
 func newTracker(p *rule.Pass, q Query, root types.Type) *tracker {
-	return &tracker{Pass: p, deep: q.Deep, root: root, top: &frame{scope: q.Scope}, seen: map[visit]bool{}, seenCalls: map[callVisit]bool{}}
+	return &tracker{Pass: p, deep: q.Deep, forking: q.forking, root: root, top: &frame{scope: q.Scope}, seen: map[visit]bool{}, seenCalls: map[callVisit]bool{}}
 }
 
 func (t *tracker) note(field *string, at rule.Cursor, what string) {

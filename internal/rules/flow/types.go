@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/types"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -71,7 +72,7 @@ func isTypeParam(t types.Type) bool {
 
 // Contains reports whether a variable of type outer may have one of type inner within it, or be one.
 func Contains(outer, inner types.Type) bool {
-	if isTypeParam(outer) || isTypeParam(inner) || types.Identical(outer.Underlying(), inner.Underlying()) {
+	if isTypeParam(outer) || isTypeParam(inner) || mayBeAlike(outer, inner) {
 		return true
 	}
 	switch outer := outer.Underlying().(type) {
@@ -81,6 +82,39 @@ func Contains(outer, inner types.Type) bool {
 		return slices.ContainsFunc(slices.Collect(outer.Fields()), func(f *types.Var) bool { return Contains(f.Type(), inner) })
 	}
 	return false
+}
+
+// mayBeAlike reports whether a and b have one underlying type, or might for some type arguments:
+// the body of a generic function speaks of List[T] where its caller has a List[int].
+func mayBeAlike(a, b types.Type) bool {
+	a, b = a.Underlying(), b.Underlying()
+	switch {
+	case types.Identical(a, b):
+		return true
+	case reflect.TypeOf(a) != reflect.TypeOf(b) || !hasTypeParam(a) && !hasTypeParam(b):
+		return false
+	}
+	x, ok := a.(*types.Struct)
+	return !ok || slices.EqualFunc(slices.Collect(x.Fields()), slices.Collect(b.(*types.Struct).Fields()),
+		func(f, g *types.Var) bool { return f.Name() == g.Name() })
+}
+
+// hasTypeParam reports whether t may be spelled with a type parameter.
+func hasTypeParam(t types.Type) bool {
+	switch t := types.Unalias(t).(type) {
+	case *types.Basic:
+		return false
+	case *types.Named:
+		local := t.Obj().Pkg() != nil && t.Obj().Parent() != t.Obj().Pkg().Scope() // perhaps to a generic function
+		return local || slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), hasTypeParam)
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return hasTypeParam(f.Type()) })
+	case *types.Map:
+		return hasTypeParam(t.Key()) || hasTypeParam(t.Elem())
+	case interface{ Elem() types.Type }:
+		return hasTypeParam(t.Elem())
+	}
+	return true
 }
 
 // Same reports whether x and y spell the same variable, or the same field of one.

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/hone/hone/internal/rules/rule"
@@ -17,6 +18,7 @@ import (
 func MayWrite(p *rule.Pass, t types.Type, stmts []ast.Stmt) string {
 	w := writeFinder{Pass: p, guarded: t, entered: map[*types.Func]bool{}}
 	for _, stmt := range stmts {
+		w.stmt, _ = p.Root().FindNode(stmt)
 		ast.Inspect(stmt, w.visit)
 	}
 	return w.found
@@ -25,6 +27,7 @@ func MayWrite(p *rule.Pass, t types.Type, stmts []ast.Stmt) string {
 type writeFinder struct {
 	*rule.Pass
 	guarded types.Type
+	stmt    rule.Cursor // the one that is being checked
 	entered map[*types.Func]bool
 	found   string
 }
@@ -113,7 +116,7 @@ func (w *writeFinder) overlaps(x ast.Expr, written types.Type) bool {
 
 // within is overlaps for a write to a part of outer.
 func (w *writeFinder) within(outer ast.Expr, written types.Type) bool {
-	if t := w.TypesInfo.TypeOf(outer); types.Identical(t.Underlying(), w.guarded.Underlying()) {
+	if t := w.TypesInfo.TypeOf(outer); mayBeAlike(t, w.guarded) {
 		written = t
 	}
 	return w.overlaps(outer, written)
@@ -130,7 +133,7 @@ func (w *writeFinder) inArray(t, elem types.Type) bool {
 	return false
 }
 
-// fresh reports whether x is a local slice that has only ever held new memory.
+// fresh reports whether x is a local slice that has only ever held new memory, and has lent it to no other.
 func (w *writeFinder) fresh(x ast.Expr) bool {
 	v := w.Var(x)
 	if v == nil || v.Kind() != types.LocalVar || w.Shared(v) {
@@ -149,7 +152,48 @@ func (w *writeFinder) fresh(x ast.Expr) bool {
 	default:
 		ok = false
 	}
-	return ok && OnlyExtended(w.Pass, v)
+	return ok && OnlyExtended(w.Pass, v) && !w.lentEarlier(v)
+}
+
+// lentEarlier reports whether the memory of the slice v may have another name by the time that the
+// innermost loop around the statement begins.
+func (w *writeFinder) lentEarlier(v *types.Var) bool {
+	def, _ := w.Def(v)
+	function, loops := rule.Declaration(w.stmt), Loops(w.stmt)
+	if !function.Contains(def) || len(loops) == 0 || Body(loops[0]).Contains(def) {
+		return false
+	}
+	end := Body(loops[0]).Node().Pos()
+	for _, outer := range loops[1:] {
+		if outer.Node().Pos() > v.Pos() {
+			end = outer.Node().End()
+		}
+	}
+	for _, jump := range rule.Nodes[*ast.BranchStmt](function) {
+		if jump.Tok == token.GOTO {
+			end = function.Node().End()
+		}
+	}
+	if !rule.Function(w.stmt).Contains(def) {
+		end = function.Node().End() // the function literal may run again
+	}
+	return slices.ContainsFunc(w.Uses(v), func(use rule.Cursor) bool { return use.Node().Pos() < end && w.lends(use, v) })
+}
+
+// lends reports whether a use of the slice v may give its memory another name.
+func (w *writeFinder) lends(use rule.Cursor, v *types.Var) bool {
+	parent, _ := use.Parent().Node().(ast.Expr)
+	switch kind := use.ParentEdgeKind(); {
+	case kind == edge.AssignStmt_Lhs, w.Callee(parent) == "len", w.Callee(parent) == "cap":
+		return false
+	case kind == edge.AssignStmt_Rhs:
+		return w.Var(use.Parent().Node().(*ast.AssignStmt).Lhs[use.ParentEdgeIndex()]) != v
+	case kind == edge.IndexExpr_X:
+		return w.Access(use.Parent()) == rule.Addressed
+	case kind == edge.SliceExpr_X, Extends(w.Callee(parent)) && use.ParentEdgeIndex() == 0:
+		return w.lends(use.Parent(), v)
+	}
+	return true
 }
 
 func (w *writeFinder) call(call *ast.CallExpr) {
@@ -168,7 +212,11 @@ func (w *writeFinder) call(call *ast.CallExpr) {
 			w.entered[fn] = true
 			ast.Inspect(w.Body(fn), w.visit)
 		}
-	case matches([]string{"(*strings.Builder).Write*", "(time.Time).Before", "(time.Time).After", "(time.Time).Equal", "(time.Time).Sub"}, name):
+	case matches([]string{"(*strings.Builder).Write*"}, name):
+		if Contains(w.guarded, fn.Signature().Recv().Type().(*types.Pointer).Elem()) {
+			w.report(call, "calls "+types.ExprString(call.Fun))
+		}
+	case matches([]string{"(time.Time).Before", "(time.Time).After", "(time.Time).Equal", "(time.Time).Sub"}, name):
 	case !w.Pure(call):
 		w.report(call, "calls "+types.ExprString(call.Fun))
 	}

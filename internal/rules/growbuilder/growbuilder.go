@@ -67,11 +67,24 @@ func run(p *rule.Pass) {
 	}
 }
 
+// isBuilder reports whether v starts as a new builder. A copy of one shares its memory.
 func isBuilder(p *rule.Pass, v *types.Var) bool {
-	init, _ := p.Initializer(v)
-	_, address := init.(*ast.UnaryExpr)
 	prefix := ""
-	if address || init != nil && p.Callee(init) == "new" {
+	switch init, _ := p.Initializer(v); init := init.(type) {
+	case nil:
+		if def, _ := p.Def(v); def.ParentEdgeKind() != edge.ValueSpec_Names || def.Parent().Node().(*ast.ValueSpec).Values != nil {
+			return false
+		}
+	case *ast.CompositeLit:
+	case *ast.UnaryExpr:
+		if _, literal := init.X.(*ast.CompositeLit); !literal {
+			return false
+		}
+		prefix = "*"
+	default:
+		if p.Callee(init) != "new" || !p.TypesInfo.Types[ast.Unparen(init).(*ast.CallExpr).Args[0]].IsType() {
+			return false
+		}
 		prefix = "*"
 	}
 	return rule.IsNamed(v.Type(), prefix+"strings.Builder") || rule.IsNamed(v.Type(), prefix+"bytes.Buffer")

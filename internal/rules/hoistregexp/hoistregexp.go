@@ -210,6 +210,7 @@ func (s site) dropError(value string) {
 		return
 	}
 	check, dead := s.deadError(assign)
+	dead = dead || !rule.IsBlank(assign.Lhs[0]) && s.dropTests(assign)
 	switch {
 	case dead && !rule.IsBlank(assign.Lhs[0]):
 		op := assign.Tok.String()
@@ -225,6 +226,29 @@ func (s site) dropError(value string) {
 	default:
 		s.e.Replace(s.call, value+", error(nil)")
 	}
+}
+
+// dropTests removes the uses of a new error, if each is the first half of "err != nil || x" or "err == nil && x".
+func (s site) dropTests(assign *ast.AssignStmt) bool {
+	id, _ := assign.Lhs[1].(*ast.Ident)
+	if s.TypesInfo.Defs[id] == nil {
+		return false
+	}
+	var conditions []*ast.BinaryExpr
+	for _, use := range s.Uses(s.TypesInfo.Defs[id]) {
+		condition, ok := use.Parent().Parent().Node().(*ast.BinaryExpr)
+		if !ok || condition.X != use.Parent().Node() {
+			return false
+		}
+		if test := types.ExprString(condition.X) + " " + condition.Op.String(); test != id.Name+" != nil ||" && test != id.Name+" == nil &&" {
+			return false
+		}
+		conditions = append(conditions, condition)
+	}
+	for _, condition := range conditions {
+		s.e.ReplaceRange(condition.Pos(), condition.Y.Pos(), "")
+	}
+	return true
 }
 
 // deadError reports whether the error that the assignment receives can go: it is discarded, or

@@ -167,6 +167,9 @@ func (m *machine) isOwnField(field *ast.Field) bool {
 	}
 	for c := range m.Root().Preorder() {
 		x, isExpr := c.Node().(ast.Expr)
+		if isExpr && m.copiesUnseen(x) {
+			return false
+		}
 		if !isExpr || !m.TypesInfo.Types[x].IsValue() || !flow.Contains(m.TypesInfo.TypeOf(x), m.receiver) || flow.IsGeneric(m.TypesInfo.TypeOf(x)) {
 			continue
 		}
@@ -177,6 +180,16 @@ func (m *machine) isOwnField(field *ast.Field) bool {
 		}
 	}
 	return slices.Contains(slices.Collect(fields.Fields()), m.Var(field.Names[0]))
+}
+
+// copiesUnseen reports whether x lets append, copy or generic code copy a receiver.
+func (m *machine) copiesUnseen(x ast.Expr) bool {
+	holds := func(t types.Type) bool { return flow.Contains(t, m.receiver) && !flow.IsGeneric(t) }
+	if id, ok := x.(*ast.Ident); ok && slices.ContainsFunc(slices.Collect(m.TypesInfo.Instances[id].TypeArgs.Types()), holds) {
+		return true
+	}
+	array, ok := x.(*ast.ArrayType)
+	return ok && holds(m.TypesInfo.TypeOf(array.Elt))
 }
 
 // checkOwner requires that x is the one owner in its function, and is the same receiver throughout.

@@ -88,13 +88,13 @@ func (t *text) toSlice(dst ast.Expr) string {
 			t.e.Block("a later call in the statement might change the slice")
 		}
 		t.e.Replace(t.at.Node(), t.appendTo(target, p))
-	case slices.ContainsFunc(t.parts, t.fromBytes):
+	case slices.ContainsFunc(t.parts, t.mayAlias):
 		// The bytes might lie in the spare capacity of dst, where appending would overwrite them.
 		t.e.Replace(t.at.Node(), "append("+target+", "+t.stage()+"...)")
 	case assign != nil && assign.Tok == token.ASSIGN && len(assign.Lhs) == 1 && rule.InList(t.at.Parent()) &&
 		t.isVariable(dst) && types.ExprString(assign.Lhs[0]) == types.ExprString(dst):
 		private := t.private(dst)
-		lines := t.evaluate(func(p *part) bool { return !t.isVariable(p.x) && !t.isInert(p.x) || !private && !t.Total(p.x) })
+		lines := t.evaluate(func(p *part) bool { return t.readsBytes(p.x) || !t.Total(p.x) && (!private || !t.isVariable(p.x)) })
 		t.e.Replace(assign, strings.Join(append(lines, t.appendAll(target, target)...), "\n"))
 	default:
 		t.e.Replace(t.at.Node(), t.fill(func(p *part) bool { return !t.isInert(p.x) }, func() string { return target }))
@@ -103,11 +103,13 @@ func (t *text) toSlice(dst ast.Expr) string {
 }
 
 // isInert reports whether x cannot panic, and reads no slice, whose length or bytes may be changing.
-func (t *text) isInert(x ast.Expr) bool {
+func (t *text) isInert(x ast.Expr) bool { return !t.readsBytes(x) && t.Total(x) }
+
+func (t *text) readsBytes(x ast.Expr) bool {
 	for n := range ast.Preorder(x) {
 		if x, ok := n.(ast.Expr); ok && t.TypesInfo.TypeOf(x) != nil && isBytes(t.TypesInfo.TypeOf(x)) {
-			return false
+			return true
 		}
 	}
-	return t.Total(x)
+	return false
 }

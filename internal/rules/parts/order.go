@@ -33,7 +33,7 @@ func (t *text) readsLate() (late bool) {
 		case p.method != "" || t.fromBytes(p):
 			t.e.Block("a later operand might change what " + types.ExprString(p.x) + " prints")
 		case t.Sequenced(p.x):
-		case p.nested || !t.isVariable(p.x):
+		case p.nested || !t.isVariable(p.x) || t.TypesSizes.Sizeof(t.typeOf(p)) == 1: // one byte is boxed at once
 			t.e.Block("a later operand might change " + types.ExprString(p.x))
 		default:
 			late = true

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -73,6 +74,15 @@ func (t *text) typeOf(p *part) types.Type {
 
 // fromBytes reports whether the part prints memory that can change.
 func (t *text) fromBytes(p *part) bool { return p.x != nil && isBytes(t.typeOf(p)) }
+
+// mayAlias reports whether the part may print bytes that an earlier part's write could overwrite.
+func (t *text) mayAlias(p *part) bool {
+	if p.method == "" {
+		return t.fromBytes(p)
+	}
+	typ := t.TypesInfo.TypeOf(p.x)
+	return flow.HasReferences(typ) && !rule.IsNamed(typ, "time.Time") || flow.Contains(typ, types.Typ[types.Byte]) && !hasInfo(typ, types.IsConstType)
+}
 
 func isBytes(t types.Type) bool {
 	switch t := t.Underlying().(type) {

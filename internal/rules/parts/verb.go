@@ -87,6 +87,9 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 	if types.IsInterface(typ) || t.TypesInfo.Types[x].IsNil() {
 		return "how " + types.ExprString(x) + " prints depends on its dynamic type, and it may be nil"
 	}
+	if t.shiftsConstant(x) {
+		return "the type of a shifted constant depends on where it stands"
+	}
 	p := part{x: x, width: v.width, zeros: v.zeros, nested: nested}
 	if p.method, refusal = t.printMethod(typ, v.letter); refusal != "" {
 		return name + " " + refusal

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -61,6 +62,9 @@ func (t *text) toWriter(w ast.Expr) string {
 	case kind == inMemory:
 		b = t.stage()
 	case kind == buffered:
+		if slices.ContainsFunc(t.operands(), t.mayBeAvailableBuffer) {
+			t.e.Block("an operand may lie in the writer's own buffer")
+		}
 		b = t.fill(t.impure, func() string { return receiver + ".AvailableBuffer()" })
 	default:
 		b = t.heapBuffer()
@@ -79,7 +83,25 @@ func isPointer(t types.Type) bool {
 func (t *text) mayOverwrite(w ast.Expr) bool {
 	typ := t.TypesInfo.TypeOf(w)
 	isBuilder := rule.IsNamed(typ, "strings.Builder") || rule.IsNamed(typ, "*strings.Builder")
-	return !isBuilder && slices.ContainsFunc(t.parts[1:], t.fromBytes) && !t.OnlyGrows(w)
+	return !isBuilder && slices.ContainsFunc(t.parts[1:], t.mayAlias) && !t.OnlyGrows(w)
+}
+
+// mayBeAvailableBuffer reports whether x uses a writer's spare room, or a variable that is given it.
+func (t *text) mayBeAvailableBuffer(x ast.Expr) bool {
+	for at, call := range rule.Nodes[*ast.CallExpr](rule.Declaration(t.at)) {
+		if t.Callee(call) != "(*bufio.Writer).AvailableBuffer" {
+			continue
+		}
+		if flow.Within(call, x) {
+			return true
+		}
+		for stmt := range at.Enclosing((*ast.AssignStmt)(nil)) {
+			if v := flow.Root(t.Pass, stmt.Node().(*ast.AssignStmt).Lhs[0]); v != nil && flow.Mentions(t.Pass, x, v) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // writeEach replaces the statement by one write for each part. Unless the writer is private, the

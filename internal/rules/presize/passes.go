@@ -148,7 +148,7 @@ func (f *filling) counted(loop *ast.ForStmt) (size, bool) {
 		return size{}, false
 	}
 	start, constant := f.ConstInt(from)
-	if diff, ok := ast.Unparen(to).(*ast.BinaryExpr); ok && inclusive && diff.Op == token.SUB && f.Callee(diff.X) == "len" {
+	if diff, ok := ast.Unparen(to).(*ast.BinaryExpr); ok && inclusive && diff.Op == token.SUB && f.TypesInfo.Types[to].Value == nil {
 		if one, _ := f.ConstInt(diff.Y); one == 1 {
 			to, inclusive = diff.X, false
 		}
@@ -181,7 +181,7 @@ func (f *filling) span(from, to ast.Expr, inclusive bool, step int64, t types.Ty
 	}
 	switch {
 	case !constant || start != 0:
-		n.text += "-" + f.e.Operand(from, token.MUL.Precedence())
+		n.text += " - " + f.e.Operand(from, token.MUL.Precedence())
 	case step > 1:
 		n.text, n.loose = f.e.Operand(to, token.MUL.Precedence()), false
 	}

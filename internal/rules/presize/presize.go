@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/flow"
@@ -30,7 +31,8 @@ After:
 	}
 
 It covers range loops and counted loops, several appends in one pass, and a loop within a loop.
-A loop that filters gets room for all its input. A nil slice stays nil until its first element.
+A loop that filters gets room for all its input, or for 4,096 elements if they are far larger than the
+input's. A nil slice stays nil until its first element, and a caller's slice is grown only if it is full.
 A count that may be negative is tested first. One that is not the length of anything, in a loop
 that may fail or repeat the keys of a map, is capped, since it may be far more than is added.
 
@@ -192,6 +194,9 @@ func (f *filling) rewriteSlice(past history, n size) {
 		guard := n.guard
 		if f.Var(f.target) == nil && !past.private {
 			guard = n.positive() // a loop that never runs does not touch the field
+		}
+		if !past.private { // the first elements still have to land in the room that others can see
+			guard = strings.TrimPrefix(guard+" && len("+name+") == cap("+name+")", " && ")
 		}
 		f.beforeLoop(n, guard, name+" = "+f.e.Import("slices")+".Grow("+name+", "+n.text+")")
 	}

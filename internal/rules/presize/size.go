@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -61,7 +63,7 @@ func (f *filling) size() (size, bool) {
 	}
 	var t tally
 	least, most := f.count(flow.Body(f.loop), &t)
-	if t.unknown || slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return flow.Mentions(f.Pass, x, f.root) && f.Var(f.target) != nil }) {
+	if t.unknown || most == 0 && len(t.terms) == 0 || slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return flow.Mentions(f.Pass, x, f.root) && f.Var(f.target) != nil }) {
 		return n, false
 	}
 	n.exact = least == most && !t.skips
@@ -79,26 +81,91 @@ func (f *filling) size() (size, bool) {
 	if !n.bounded && (f.mayFail() || f.mayRepeatKeys()) {
 		n = f.capped(n)
 	}
+	if !n.exact && f.dwarfsInput() {
+		if !f.GoAtLeast(f.loop, "go1.21") {
+			f.e.Block("room for every element of the input would take far more memory than the input")
+		}
+		n.text, n.loose = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false
+	}
 	return n.times(most), true
 }
 
-// mayFail reports whether the loop shows a way to end early: a return, or an index out of range.
+// dwarfsInput reports whether an element of the target is many times as large as one of those
+// that the loop reads.
+func (f *filling) dwarfsInput() bool {
+	const many = 8
+	var input ast.Expr
+	switch loop := f.loop.Node().(type) {
+	case *ast.ForStmt:
+		input = loop.Cond.(*ast.BinaryExpr).Y
+	case *ast.RangeStmt:
+		input = loop.X
+	}
+	if f.Callee(input) == "len" {
+		input = ast.Unparen(input).(*ast.CallExpr).Args[0]
+	}
+	read, added := f.elementSize(input), f.elementSize(f.target)
+	return read > 0 && added > many*read
+}
+
+// elementSize returns the size of an element of a slice or string, or zero if it is not known.
+func (f *filling) elementSize(x ast.Expr) int64 {
+	t := f.TypesInfo.TypeOf(x).Underlying()
+	if slice, ok := t.(*types.Slice); ok && !flow.IsGeneric(slice.Elem()) {
+		return f.TypesSizes.Sizeof(slice.Elem())
+	}
+	if rule.IsString(t) {
+		return 1
+	}
+	return 0
+}
+
+// mayFail reports whether the loop shows a way to end early: a return, or a panic that a later pass may meet.
 func (f *filling) mayFail() bool {
-	for n := range ast.Preorder(flow.Body(f.loop).Node()) {
+	body := flow.Body(f.loop).Node()
+	return flow.Has[*ast.ReturnStmt](body) || f.mayPanic(body)
+}
+
+func (f *filling) mayPanic(code ast.Node) bool {
+	for n := range ast.Preorder(code) {
 		switch n := n.(type) {
-		case *ast.ReturnStmt, *ast.SliceExpr:
+		case *ast.SliceExpr, *ast.TypeAssertExpr:
 			return true
 		case *ast.IndexExpr:
 			if _, isMap := f.TypesInfo.TypeOf(n.X).Underlying().(*types.Map); !isMap {
 				return true
 			}
+		case *ast.BinaryExpr:
+			if (n.Op == token.QUO || n.Op == token.REM) && f.mayBeZero(n.Y) {
+				return true
+			}
+		case *ast.AssignStmt:
+			if (n.Tok == token.QUO_ASSIGN || n.Tok == token.REM_ASSIGN) && f.mayBeZero(n.Rhs[0]) {
+				return true
+			}
 		case *ast.CallExpr:
-			if tv := f.TypesInfo.Types[n.Fun]; f.Callee(n) == "panic" || !tv.IsType() && !tv.IsBuiltin() && !f.Pure(n) {
+			if f.callMayPanic(n) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func (f *filling) mayBeZero(divisor ast.Expr) bool {
+	basic, ok := f.TypesInfo.TypeOf(divisor).Underlying().(*types.Basic)
+	return f.TypesInfo.Types[divisor].Value == nil && (!ok || basic.Info()&types.IsInteger != 0)
+}
+
+func (f *filling) callMayPanic(call *ast.CallExpr) bool {
+	if tv := f.TypesInfo.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
+		return f.Callee(call) == "panic"
+	}
+	if !f.Pure(call) {
+		return true
+	}
+	body := f.Body(typeutil.StaticCallee(f.TypesInfo, call)) // being pure, it does not recurse
+	return body != nil && f.mayPanic(body) || strings.HasSuffix(f.Callee(call), ".Repeat")
 }
 
 // mayRepeatKeys reports whether a map may get far fewer keys than its loop has passes: a key does

@@ -2,8 +2,12 @@
 package reusebuffer
 
 import (
+	"fmt"
 	"go/ast"
+	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/flow"
@@ -35,10 +39,13 @@ It covers slices, arrays, maps and bytes.Buffer. Each pass finds the buffer empt
 before. Nothing may keep the buffer or a slice of it beyond the pass, in the function or in those
 that it is passed to, or be able to tell its capacity. Read and Write methods are trusted not to
 keep their argument, as package io requires, unless one in the same package is seen to.
+A map that is ranged over is made anew after a pass of more than 4,096 entries.
 `
 
 // Rule is the reuse-buffer rule.
 var Rule = rule.New("reuse-buffer", report.Allocation, doc, run)
+
+const largestWalkedMap = 4096
 
 func run(p *rule.Pass) {
 	for b := range scratch.All(p) {
@@ -88,7 +95,10 @@ func parts(b *scratch.Buffer, e *rule.Edit, fate flow.Fate) (declaration string,
 		if b.Size != nil && !b.ConstantSize() {
 			same = name + " := make(" + e.Text(b.Type) + ")"
 		}
-		return same, []string{"clear(" + name + ")"}
+		if !mayBeWalked(b) {
+			return same, []string{"clear(" + name + ")"}
+		}
+		return same, []string{fmt.Sprintf("if len(%s) > %d {\n%[1]s = make(%[3]s) // walking it would stay slow\n}\nclear(%[1]s)", name, largestWalkedMap, e.Text(b.Type))}
 	case scratch.Grown:
 		if b.ConstantSize() {
 			return same, []string{name + " = " + name + "[:0]"}
@@ -102,6 +112,15 @@ func parts(b *scratch.Buffer, e *rule.Edit, fate flow.Fate) (declaration string,
 		return name + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, name)}
 	}
 	return "var " + name + " " + e.Text(b.Type), []string{refill(b, e, name)}
+}
+
+// mayBeWalked reports whether a map is ranged over or handed on. A walk takes as long as the most
+// entries that the map has ever held, so one large pass would slow all that follow.
+func mayBeWalked(b *scratch.Buffer) bool {
+	return slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool {
+		parent, _ := use.Parent().Node().(ast.Expr)
+		return use.ParentEdgeKind() != edge.IndexExpr_X && b.Callee(parent) != "len" && b.Callee(parent) != "delete"
+	})
 }
 
 func typeText(b *scratch.Buffer, e *rule.Edit) string {

@@ -267,11 +267,15 @@ func (b *Buffer) Edit() *rule.Edit {
 		return e
 	}
 	for _, use := range b.Uses(b.Var) {
-		if b.Kind == Bytes || b.Access(use) != rule.Read || use.Parent().ParentEdgeKind() == edge.AssignStmt_Lhs || use.ParentEdgeKind() == edge.CallExpr_Args && b.Kind == Map {
+		if b.Kind == Bytes || b.Access(use) != rule.Read || b.setsElement(use) || use.ParentEdgeKind() == edge.CallExpr_Args && b.Kind == Map {
 			e.Cost(use.Node())
 		}
 	}
 	return e
+}
+
+func (b *Buffer) setsElement(use rule.Cursor) bool {
+	return use.ParentEdgeKind() == edge.IndexExpr_X && b.Access(use.Parent()) == rule.Assigned
 }
 
 // Recycled reports whether a loop empties the buffer to use it again.

@@ -25,6 +25,9 @@ bufio.Writer, appended to a slice, converted to []byte, looked up in a map or me
 and numbers that are converted only to be concatenated. Operands that might panic or look at the
 destination are evaluated before the first write. A bufio.Writer gets one Write, so a text longer
 than its whole buffer may reach the writer below in fewer pieces than through WriteString.
+
+In a loop, any other io.Writer gets its one Write from a buffer that the passes share. It is trusted
+not to keep its argument, as package io requires, unless a Write in the same package is seen to.
 `
 
 // Rule is the write-parts rule.

@@ -53,7 +53,7 @@ func Tuple() string { return format.Sprintf(two()) + format.Sprint(two()) }
 
 func Constants(n uint8) string {
 	const big, half = 1 << 40, 0.5
-	return format.Sprintf("%d %v %v %c %d %t %s %v", int64(big), half, 'x', 'x', 1<<n, n > 3, "lit", 1e3)
+	return format.Sprintf("%d %v %v %c %d %t %s %v", int64(big), half, 'x', 'x', n<<1, n > 3, "lit", 1e3)
 }
 
 func Empty() (string, string, string) { return format.Sprint(), format.Sprintln(), format.Sprintf("") }

@@ -1,0 +1,31 @@
+package callee
+
+import (
+	"bytes"
+)
+
+func differ(key []byte) bool { return !bytes.Equal(append(key, 'a'), append(key, 'b')) }
+
+func ForkedByACallee(names []string) (n int) {
+	for _, name := range names {
+		key := make([]byte, 0, len(name))
+		key = append(key, name...)
+		if differ(key) {
+			n++
+		}
+	}
+	return n
+}
+
+func WalkedMap(rows [][]int) (most int) {
+	for _, row := range rows {
+		count := map[int]int{}
+		for _, x := range row {
+			count[x]++
+		}
+		for _, c := range count {
+			most = max(most, c)
+		}
+	}
+	return most
+}
