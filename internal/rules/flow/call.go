@@ -186,6 +186,9 @@ func (t *tracker) libraryEffect(call *ast.CallExpr, fn *types.Func, i int) (effe
 	if fn.Pkg() == nil {
 		return 0, false
 	}
+	if fn.FullName() == "io.Copy" && i == 1 && isBuffer(arg) { // which calls its WriteTo
+		return writes | escapes, !t.breaksContract("Write")
+	}
 	params := fn.Signature().Params()
 	if param := params.At(min(i, params.Len()-1)).Type(); i >= params.Len()-1 && fn.Signature().Variadic() || types.IsInterface(param) && !isTypeParam(param) {
 		return boxedEffect(fn, i, arg, isBuffer(t.root))

@@ -129,6 +129,8 @@ func methodEffect(fn *types.Func) (effect, bool) {
 	case "*encoding/json.Encoder", "*encoding/xml.Encoder", "*encoding/csv.Writer", "*encoding/gob.Encoder",
 		"*bufio.Writer", "*compress/gzip.Writer", "*compress/zlib.Writer":
 		return writes, true
+	case "*regexp.Regexp":
+		return reads, !slices.Contains([]string{"Longest", "UnmarshalText", "SubexpNames"}, fn.Name())
 	case "*bytes.Reader":
 		return reads, fn.Name() != "WriteTo"
 	}

@@ -38,6 +38,9 @@ It covers Match, MatchString, MatchReader, Compile, MustCompile and their POSIX 
 pattern must be constant and valid. The compiled expression must not be stored, returned or
 changed (Longest), in the function or in those that it is passed to.
 
+A loop over a list of constant patterns, which the function spells out and uses for nothing else,
+becomes a loop over the compiled list.
+
 A library compiles a large pattern on first use, so that its importers do not pay at start-up.
 So does any package whose initializers might reach the function before the variable is set.
 `
@@ -78,10 +81,27 @@ type site struct {
 
 // hoist declares the compiled pattern, and returns the expression for it.
 func (s site) hoist(words ...string) string {
-	source, pattern, ok := s.e.Constant(s.call.Args[0])
+	if element := s.hoistList(); element != "" {
+		return element
+	}
+	value, size := s.compiled(s.call.Args[0])
+	if value == "" {
+		return ""
+	}
+	return s.e.Hoist(rule.Hoisted{
+		Names:  rule.Wishes(s.at, "Pattern", words...),
+		Type:   "*" + s.e.Import("regexp") + ".Regexp",
+		Value:  value,
+		Costly: size > costlySize,
+	})
+}
+
+// compiled returns source that compiles the pattern x at package level, and the size of its program.
+func (s site) compiled(x ast.Expr) (value string, size int) {
+	source, pattern, ok := s.e.Constant(x)
 	if !ok {
 		s.e.Block("the pattern is not constant")
-		return ""
+		return "", 0
 	}
 	flags, compile := syntax.Perl, ".MustCompile("
 	if strings.HasSuffix(s.function, "POSIX") {
@@ -94,13 +114,7 @@ func (s site) hoist(words ...string) string {
 	if strings.Contains(pattern, "(?<") && !s.GoAtLeast(s.at, "go1.22") {
 		s.e.Block("the pattern does not compile before Go 1.22")
 	}
-	regexp := s.e.Import("regexp")
-	return s.e.Hoist(rule.Hoisted{
-		Names:  rule.Wishes(s.at, "Pattern", words...),
-		Type:   "*" + regexp + ".Regexp",
-		Value:  regexp + compile + source + ")",
-		Costly: size > costlySize,
-	})
+	return s.e.Import("regexp") + compile + source + ")", size
 }
 
 func programSize(pattern string, flags syntax.Flags) (int, error) {
@@ -163,6 +177,9 @@ func (s site) hoistValue(v *types.Var) string {
 		words = []string{trimKind(v.Name()), words[0]}
 	}
 	hoisted := s.hoist(words...)
+	if pattern := s.Var(s.call.Args[0]); v != nil && pattern != nil && hoisted == pattern.Name() && !s.standsFor(pattern, v) {
+		s.e.Block("the compiled expression is used where the loop's variable is hidden, or has moved on")
+	}
 	// SubexpNames returns a slice of the expression's own.
 	readsNames := len(selectors) > 0 && !slices.ContainsFunc(selectors, func(sel rule.Cursor) bool {
 		return sel.Node().(*ast.SelectorExpr).Sel.Name == "SubexpNames" && (sel.ParentEdgeKind() != edge.CallExpr_Fun || !s.onlyReads(sel.Parent()))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/types"
+	"regexp"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -32,13 +33,15 @@ After:
 		return digitsMinor[currency]
 	}
 
-It covers map, slice and array literals, nested ones too, of constants and of function literals
-that use no variable or function of the package. It also covers a function that only returns one,
-if all its callers only read it. Nothing may change, keep or return the table or a part of it that
-is shared, in the function or in those that it is passed to.
+It covers map, slice and array literals, nested ones too, of constants, of compiled regular
+expressions, and of function literals that use no variable or function of the package. It also
+covers a function that only returns one, if all its callers only read it.
 
-A library builds a large map on first use. So does any package whose initializers might reach
-the function before the variable is set.
+Nothing may change, keep or return the table or a part of it that is shared, in the function or in
+those that it is passed to.
+
+A library builds a large map, or a table of regular expressions, on first use. So does any package
+whose initializers might reach the function before the variable is set.
 `
 
 // Rule is the hoist-table rule.
@@ -70,7 +73,7 @@ func run(p *rule.Pass) {
 		}
 		table := e.Hoist(rule.Hoisted{
 			Names: names(at, v), Type: e.Text(literal.Type), Value: e.Text(literal),
-			Costly: entries(p, literal) > costlyEntries,
+			Costly: entries(p, literal) > costlyEntries || hasPattern(p, literal),
 		})
 		if array, ok := literal.Type.(*ast.ArrayType); ok && array.Len != nil && strings.HasSuffix(table, "()") {
 			e.Block("the function may run before an array could be initialized")
@@ -91,7 +94,7 @@ func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
 	switch p.TypesInfo.TypeOf(literal).Underlying().(type) {
 	case *types.Map:
 	case *types.Slice, *types.Array:
-		if len(literal.Elts) < leastElements && entries(p, literal) == 0 {
+		if len(literal.Elts) < leastElements && entries(p, literal) == 0 && !hasPattern(p, literal) {
 			return false
 		}
 	default:
@@ -100,7 +103,7 @@ func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
 	return literal.Type != nil && len(literal.Elts) > 0 && p.Movable(literal) && isConstant(p, literal)
 }
 
-// isConstant reports whether evaluating x runs no code and cannot panic.
+// isConstant reports whether evaluating x has no effect and cannot panic.
 func isConstant(p *rule.Pass, x ast.Expr) bool {
 	if p.TypesInfo.Types[x].Value != nil {
 		return true
@@ -116,7 +119,7 @@ func isConstant(p *rule.Pass, x ast.Expr) bool {
 		return isConstant(p, x.Key) && isConstant(p, x.Value)
 	case *ast.CallExpr:
 		operand, ok := p.Conversion(x)
-		return ok && p.TypesInfo.Types[operand].Value != nil
+		return ok && p.TypesInfo.Types[operand].Value != nil || isPattern(p, x)
 	case *ast.CompositeLit:
 		if m, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Map); ok && flow.HasReferences(m.Key()) {
 			return false // the keys have an identity, or may not be hashable
@@ -127,6 +130,25 @@ func isConstant(p *rule.Pass, x ast.Expr) bool {
 			}
 		}
 		return true
+	}
+	return false
+}
+
+// isPattern reports whether the call compiles a constant regular expression that every Go version accepts.
+func isPattern(p *rule.Pass, call *ast.CallExpr) bool {
+	if p.Callee(call) != "regexp.MustCompile" {
+		return false
+	}
+	pattern, constant := p.ConstString(call.Args[0])
+	_, err := regexp.Compile(pattern)
+	return constant && err == nil && !strings.Contains(pattern, "(?<")
+}
+
+func hasPattern(p *rule.Pass, x ast.Expr) bool {
+	for node := range ast.Preorder(x) {
+		if call, ok := node.(*ast.CallExpr); ok && isPattern(p, call) {
+			return true
+		}
 	}
 	return false
 }

@@ -2,6 +2,7 @@ package callee
 
 import (
 	"bytes"
+	"io"
 )
 
 func differ(key []byte) bool { return !bytes.Equal(append(key, 'a'), append(key, 'b')) }
@@ -28,4 +29,15 @@ func WalkedMap(rows [][]int) (most int) {
 		}
 	}
 	return most
+}
+
+func Copied(w io.Writer, names []string) error {
+	for _, name := range names {
+		buf := new(bytes.Buffer)
+		buf.WriteString(name)
+		if _, err := io.Copy(w, buf); err != nil {
+			return err
+		}
+	}
+	return nil
 }
