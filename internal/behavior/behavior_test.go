@@ -33,6 +33,9 @@ func (f *fixture) compare(t *testing.T, cases int, status report.BehaviorStatus)
 	}
 	for _, u := range result.Unchecked {
 		got[short(u.Function)] = "unchecked: " + u.Reason
+		if u.Hangs {
+			got[short(u.Function)] = "hangs: " + u.Reason
+		}
 	}
 	for _, d := range result.Differences {
 		got[short(d.Function)] = fmt.Sprintf("differs:\n%s\nbefore: %s\nafter:  %s", d.Input, d.Before, d.After)
@@ -96,6 +99,10 @@ func TestCallsReachNothingOutside(t *testing.T) {
 	f := load(t, "guard")
 	f.compare(t, 1000, report.BehaviorPartial)
 	f.checkUntouched(t)
+}
+
+func TestLocksThatAreNeverReleased(t *testing.T) {
+	load(t, "locks").compare(t, 500, report.BehaviorDiffers)
 }
 
 func TestAwkwardModules(t *testing.T) {

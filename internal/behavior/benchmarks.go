@@ -163,7 +163,7 @@ func (s *session) findWorkload(ctx context.Context, key string, caller *inputs.F
 		old, updated, err := s.run(ctx, doubled, true)
 		for i := range old {
 			s.learn(doubled[i], &old[i], &updated[i])
-			err = cmp.Or(err, s.handleCrash(ctx, doubled[i], &old[i], &updated[i]))
+			s.handleCrash(doubled[i], &old[i], &updated[i])
 			if t := s.rate(key, cases[i], &old[i], &updated[i]); t.score > 0 {
 				trials, best = append(trials, t), max(best, t.score)
 			}

@@ -24,13 +24,13 @@ func (s *session) strike(f *inputs.Func, strikes int) {
 }
 
 // handleCrash deals with a case that ended a process, if it did, without showing a difference.
-func (s *session) handleCrash(ctx context.Context, c harness.Case, old, updated *outcome) error {
+func (s *session) handleCrash(c harness.Case, old, updated *outcome) {
 	o := old
 	if o.crash == nil || updated.crash != nil && (len(updated.steps) < len(o.steps) || updated.crash.kind == trapped) {
 		o = updated
 	}
 	if o.crash == nil {
-		return nil
+		return
 	}
 	c = c[:min(len(o.steps)+1, len(c))]
 	f := s.function(c[len(c)-1])
@@ -46,24 +46,13 @@ func (s *session) handleCrash(ctx context.Context, c harness.Case, old, updated 
 				s.note(changed.Key, reason, nothing)
 			}
 		}
-		return nil
-	}
-	if old.crash == nil && !s.catalog.HasHugeNumber(c) && s.genuine(c) {
-		again, err := s.programs[newSide].once(ctx, []harness.Case{c}, false)
-		if err != nil {
-			return err
-		}
-		if again[0].crash != nil {
-			input := s.catalog.Reproduce(c, f.Key, inputs.Check{}).Input
-			s.note(f.Key, "only the new code "+o.crash.message+" on: "+clip(input), nothing)
-		}
+		return
 	}
 	if s.generator.Restrain(c) {
 		s.strike(f, 1)
 	} else {
 		s.strike(f, overrunStrikes)
 	}
-	return nil
 }
 
 // tryUtmost follows up a huge number on which only the new code ran into a limit. That is no

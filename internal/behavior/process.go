@@ -171,6 +171,8 @@ type crash struct {
 	kind    crashKind
 	message string // completes "it..."
 	stack   string
+	// deadlock says that it overran while it waited for a lock that nothing was left to release.
+	deadlock bool
 }
 
 type crashKind int
@@ -193,7 +195,7 @@ func (p *program) readCrash(stderr string, silent bool, state *os.ProcessState) 
 	}
 	switch words := lastWords.FindString(stderr); {
 	case silent || strings.Contains(stderr, harness.TimeLimitMessage):
-		return &crash{kind: overran, message: "runs into the time limit"}
+		return &crash{kind: overran, message: "runs into the time limit", deadlock: strings.Contains(stderr, harness.DeadlockMessage)}
 	case exhaustion.MatchString(stderr):
 		return &crash{kind: overran, message: "runs into the memory limit"}
 	case words != "":

@@ -48,10 +48,12 @@ type session struct {
 	paths   [2]map[int]bool
 	noise   map[place]noise
 	strikes map[*inputs.Func]int
+	pursued map[string]bool // the functions whose running into a limit was followed up
 
 	calls       map[string]int // that both sides completed alike, by key
 	reached     map[int]evidence
 	troubles    map[string]trouble
+	hangs       map[string]string
 	differences map[string]report.Difference
 }
 
@@ -77,6 +79,7 @@ func newSession(p *patch, pkg *change.Package, options Options) *session {
 	return &session{
 		patch: p, pkg: pkg, options: options,
 		paths: [2]map[int]bool{{}, {}}, noise: map[place]noise{}, strikes: map[*inputs.Func]int{},
+		pursued: map[string]bool{}, hangs: map[string]string{},
 		calls: map[string]int{}, reached: map[int]evidence{}, troubles: map[string]trouble{}, differences: map[string]report.Difference{},
 	}
 }
@@ -187,6 +190,9 @@ func (s *session) initialize(ctx context.Context) (bool, error) {
 	switch {
 	case old != nil:
 		return false, obstacle("package initialization " + old.message)
+	case updated != nil && updated.kind == overran:
+		s.hangs["init"] = "package initialization now " + updated.message
+		return false, obstacle(s.hangs["init"])
 	case updated != nil && updated.kind != died:
 		return false, obstacle("package initialization now " + updated.message)
 	case updated != nil:
@@ -260,7 +266,8 @@ func (s *session) explore(ctx context.Context, search *search) error {
 			search.lastFind = search.cases
 		}
 		if m == nil {
-			err = cmp.Or(s.handleCrash(ctx, c, &old[i], &updated[i]), s.tryUtmost(ctx, search, c, &old[i], &updated[i]))
+			s.handleCrash(c, &old[i], &updated[i])
+			err = cmp.Or(s.pursueHang(ctx, c, &old[i], &updated[i]), s.tryUtmost(ctx, search, c, &old[i], &updated[i]))
 		} else {
 			err = s.investigate(ctx, search, history[:len(history)-len(cases)+i], c, m)
 		}

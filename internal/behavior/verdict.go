@@ -44,8 +44,12 @@ func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome, some
 			s.reached[probe] = nothing
 		}
 	}
+	s.ban(blamed.Key)
+}
+
+func (s *session) ban(key string) {
 	for _, f := range s.catalog.Funcs {
-		if f.Key == blamed.Key {
+		if f.Key == key {
 			s.generator.Ban(f)
 		}
 	}
@@ -110,10 +114,15 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 		result.Calls += calls
 		checked[key] = s.pkg.Affected(key) && !s.pkg.Changed(key) && s.troubles[key].excusedBy < nothing
 	}
+	for _, key := range slices.Sorted(maps.Keys(s.hangs)) {
+		result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: s.hangs[key], Hangs: true})
+		checked[key] = false
+	}
 	for _, f := range s.pkg.Funcs {
 		reason, owed := s.whyUnchecked(f)
 		_, differs := s.differences[f.Key]
 		switch {
+		case s.hangs[f.Key] != "":
 		case differs || owed && reason == "" && obstacle == "":
 			checked[f.Key] = true
 		case owed:

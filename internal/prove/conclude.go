@@ -72,4 +72,13 @@ func (t *trial) conclude() {
 		return
 	}
 	t.Proof.Outcome, t.Proof.Summary = t.speed, measure.Describe(t.speed, t.Measurements, t.opts.Threshold)
+	// A limit proves nothing, so this is no alarm; but nor may the patch pass for a gain.
+	if hang := t.Hang(); hang != nil {
+		summary := hang.Function + " may hang: " + hang.Reason
+		if t.speed == report.Worse {
+			t.Proof.Summary += ", and " + summary
+		} else {
+			t.Proof.Outcome, t.Proof.Summary = report.Inconclusive, summary
+		}
+	}
 }

@@ -75,6 +75,15 @@ type Answer struct {
 	Generated map[string][]byte
 }
 
+// Hang returns a function that only the new code does not finish, or nil.
+func (a *Answer) Hang() *report.Unchecked {
+	unchecked := a.Proof.Behavior.Unchecked
+	if i := slices.IndexFunc(unchecked, func(u report.Unchecked) bool { return u.Hangs }); i >= 0 {
+		return &unchecked[i]
+	}
+	return nil
+}
+
 // A Prover answers questions about one tree. It remembers binaries, and tests
 // that are no use, from one question to the next. It is not safe for concurrent use.
 type Prover struct {

@@ -29,6 +29,8 @@ const (
 type Unchecked struct {
 	Function string `json:"function"`
 	Reason   string `json:"reason"`
+	// Hangs says that the new code does not finish on a small input, and the old code does.
+	Hangs bool `json:"hangs,omitempty"`
 }
 
 // A Difference is an input on which the old and the new code disagree.

@@ -4,12 +4,14 @@ package harness
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"time"
 )
 
-// The limits of one step. Reaching one ends the process, and is never a difference.
+// The limits of one step. Reaching one ends the process, and is no difference in itself.
 const (
 	cpuLimit    = 100 * time.Millisecond
 	tick        = 10 * time.Millisecond
@@ -59,6 +61,10 @@ func Main(spec Spec) {
 // watch ends the process when a step overruns. It counts its own ticks and CPU
 // time rather than reading the clock, which runs on while a busy machine does not.
 func watch() {
+	patience := 1
+	if os.Getenv(PatientVariable) != "" {
+		patience = 10
+	}
 	var step int64
 	var ticks int
 	var start time.Duration
@@ -68,9 +74,22 @@ func watch() {
 			step, ticks, start = now, 0, cpuTime()
 			continue
 		}
-		if ticks++; ticks > tickLimit || cpuTime()-start > cpuLimit {
+		if ticks++; ticks > patience*tickLimit || cpuTime()-start > time.Duration(patience)*cpuLimit {
+			if deadlocked() {
+				os.Stderr.WriteString(DeadlockMessage + "\n")
+			}
 			os.Stderr.WriteString(TimeLimitMessage + "\n")
 			os.Exit(1)
 		}
 	}
+}
+
+// deadlocked reports whether the only goroutine besides the watcher waits for a lock.
+func deadlocked() bool {
+	if runtime.NumGoroutine() != 2 {
+		return false
+	}
+	buffer := make([]byte, 16<<10)
+	stacks := string(buffer[:runtime.Stack(buffer, true)])
+	return strings.Contains(stacks, " [sync.Mutex.") || strings.Contains(stacks, " [sync.RWMutex.")
 }

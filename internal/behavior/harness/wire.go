@@ -19,6 +19,12 @@ const (
 // TimeLimitMessage is the last thing written by a harness whose call ran too long.
 const TimeLimitMessage = "hone: time limit"
 
+// DeadlockMessage comes before that if the call waits for a lock, and has no goroutine beside it.
+const DeadlockMessage = "hone: deadlock"
+
+// PatientVariable, if set in the environment, gives each call ten times as long.
+const PatientVariable = "HONE_PATIENT"
+
 // A Kind says how a Value is built.
 type Kind uint8
 
