@@ -66,14 +66,23 @@ func (f *fixture) goTest(t *testing.T, v *variant.Variant, files map[string][]by
 }
 
 func TestWrongPatchesAreCaughtWithTestsThatShowIt(t *testing.T) {
-	f := load(t, "wrong")
+	load(t, "wrong").catch(t)
+}
+
+func TestFaultsThatNeedStateOrSizeAreCaught(t *testing.T) {
+	load(t, "state").catch(t)
+}
+
+// catch compares a fixture, and runs the test of each difference on both sides.
+func (f *fixture) catch(t *testing.T) {
+	t.Helper()
 	result := f.compare(t, 4000, report.BehaviorDiffers)
 	tests := map[string][]byte{}
 	for i, d := range result.Differences {
 		if strings.HasSuffix(d.Function, ".Distinct") {
 			continue // a new map order shows only some of the time
 		}
-		if len(d.Input) > 400 {
+		if len(d.Input) > 400 && !strings.HasSuffix(d.Function, ".SumInParts") { // which needs a long list
 			t.Errorf("the input for %s was not shrunk:\n%s", d.Function, d.Input)
 		}
 		tests[filepath.Join(f.dir, fmt.Sprint("found", i, "_test.go"))] = []byte(d.Test)

@@ -98,6 +98,11 @@ func (s *session) markNoise(c harness.Case, a, b *outcome) (noisy bool) {
 		if m == nil {
 			return noisy
 		}
+		// Work may race with its cancellation, and still be steady without one.
+		if f := s.catalog.Cancellation(c); f != nil {
+			s.generator.Ban(f)
+			return true
+		}
 		noisy = true
 		if !m.abrupt && m.seen[0].Bag == m.seen[1].Bag {
 			s.noise[m.place] = unordered

@@ -378,11 +378,12 @@ func (p *Package) returns(key, typeName string) bool {
 }
 
 // Mutated reports whether anything but a constructor alters a field, so that its value may be bound up with other state.
+// Resetting a number to zero does not count: every other value of it still comes from whoever built the struct.
 func (p *Package) Mutated(field string) bool {
 	owner, _, _ := strings.Cut(field, ".")
 	return slices.ContainsFunc(p.users[field], func(user string) bool {
 		old, updated := p.Old.decls[user], p.New.decls[user]
-		return !p.returns(user, owner) && (old != nil && old.writes[field] || updated != nil && updated.writes[field])
+		return !p.returns(user, owner) && (old != nil && old.sets[field] || updated != nil && updated.sets[field])
 	})
 }
 

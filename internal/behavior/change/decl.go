@@ -35,6 +35,7 @@ type decl struct {
 	text     string          // without comments or layout
 	uses     map[string]bool // keys, and the qualified names of other packages' objects
 	writes   map[string]bool // the fields that it may alter
+	sets     map[string]bool // those of them to which it may give anything but zero
 	literals []constant.Value
 	nilTests map[int]bool // the parameters, from the receiver on, that it compares with nil
 	getter   bool         // it only returns an expression with no calls
@@ -101,7 +102,7 @@ func isVariable(object types.Object) bool {
 
 func (s *Side) decl(key string) *decl {
 	if s.decls[key] == nil {
-		s.decls[key] = &decl{uses: map[string]bool{}, writes: map[string]bool{}, nilTests: map[int]bool{}}
+		s.decls[key] = &decl{uses: map[string]bool{}, writes: map[string]bool{}, sets: map[string]bool{}, nilTests: map[int]bool{}}
 	}
 	return s.decls[key]
 }
@@ -204,8 +205,12 @@ func (s *Side) note(d *decl, n ast.Node) {
 	case *ast.BasicLit:
 		d.literals = append(d.literals, constant.MakeFromLiteral(n.Value, n.Kind, 0))
 	case *ast.AssignStmt:
-		for _, target := range n.Lhs {
-			s.noteWrite(d, target)
+		for i, target := range n.Lhs {
+			if field, ok := target.(*ast.SelectorExpr); ok && len(n.Lhs) == len(n.Rhs) && n.Tok == token.ASSIGN && s.isZero(n.Rhs[i]) {
+				s.noteReset(d, field)
+			} else {
+				s.noteWrite(d, target)
+			}
 		}
 	case *ast.UnaryExpr:
 		if _, ok := n.X.(*ast.SelectorExpr); ok && n.Op == token.AND {
@@ -264,7 +269,7 @@ func (s *Side) noteWrite(d *decl, target ast.Expr) {
 	switch target := ast.Unparen(target).(type) {
 	case *ast.SelectorExpr:
 		if key := s.key(s.TypesInfo.Uses[target.Sel]); key != "" {
-			d.writes[key] = true
+			d.writes[key], d.sets[key] = true, true
 		}
 		s.noteWrite(d, target.X)
 	case *ast.IndexExpr:
@@ -272,6 +277,18 @@ func (s *Side) noteWrite(d *decl, target ast.Expr) {
 	case *ast.SliceExpr:
 		s.noteWrite(d, target.X)
 	}
+}
+
+func (s *Side) isZero(e ast.Expr) bool {
+	value := s.TypesInfo.Types[e].Value
+	return value != nil && value.Kind() == constant.Int && constant.Sign(value) == 0
+}
+
+func (s *Side) noteReset(d *decl, field *ast.SelectorExpr) {
+	if key := s.key(s.TypesInfo.Uses[field.Sel]); key != "" {
+		d.writes[key] = true
+	}
+	s.noteWrite(d, field.X)
 }
 
 func (s *Side) isGetter(fn *ast.FuncDecl) bool {

@@ -123,18 +123,22 @@ func (m *machine) step(s Step) (reply Reply) {
 		reply.Seen = append(reply.Seen, m.viewer.observe(Var{s.ID, Stdout}, reflect.ValueOf(printed), m.explain))
 	}
 	m.observeCalls(&reply, s.ID)
-	if reply.Status == Failed {
-		retireStreams(args)
-	}
+	m.retireStreams(args, reply.Status == Failed)
 	return reply
 }
 
-// retireStreams keeps later steps from the readers of a failed call: how far
-// it had read by then is its own business.
-func retireStreams(args []*variable) {
+// retireStreams keeps later steps from the readers of a failed call, and from
+// those that it closed: how far it had read by then is its own business.
+func (m *machine) retireStreams(args []*variable, failed bool) {
 	for _, arg := range args {
-		arg.failed = arg.failed || arg.quiet
+		closed := m.closable(arg) && arg.value.Elem().FieldByName("Closed").Bool()
+		arg.failed = arg.failed || arg.quiet && (failed || closed)
 	}
+}
+
+// closable reports whether v is the one kind of source that is observed, as all it shows is whether it was closed.
+func (m *machine) closable(v *variable) bool {
+	return v.quiet && typeKey(v.value.Type()) == m.spec.Package+".honeReader"
 }
 
 // prepare builds the arguments of a step, and panics if they cannot be built.
@@ -193,7 +197,7 @@ func (m *machine) lookUp(name Var) *variable {
 }
 
 func (m *machine) observe(r *Reply, v *variable) {
-	if !v.quiet {
+	if !v.quiet || m.closable(v) {
 		r.Seen = append(r.Seen, m.viewer.observe(v.name, v.value, m.explain))
 	}
 }

@@ -130,6 +130,8 @@ func (g *Generator) Case(target *Func) harness.Case {
 	if corpus := g.of(target).corpus; len(corpus) > 0 && b.chance(50) {
 		// Later finds lie deeper.
 		b.mutate(clone(corpus[max(b.IntN(len(corpus)), b.IntN(len(corpus)))]))
+	} else if target.isContainer() && b.chance(8) {
+		b.workOut()
 	} else {
 		b.call(target, nil)
 		for more := b.chance(55); more && len(b.steps) < maxSteps; more = b.chance(70) {
@@ -270,6 +272,14 @@ func (g *Generator) tame(c harness.Case) harness.Case {
 // Fragile reports whether a step makes a writer that fails. What happens after
 // that, but for the error, depends on how the writes are buffered.
 func (c *Catalog) Fragile(step harness.Step) bool { return c.hasRole(harness.Case{step}, failingSink) }
+
+// Cancellation returns the Func with which a case makes a canceled context, or nil.
+func (c *Catalog) Cancellation(cs harness.Case) *Func {
+	if f := c.byName[canceled.expr]; f != nil && slices.ContainsFunc(cs, func(s harness.Step) bool { return s.Func == f.Index }) {
+		return f
+	}
+	return nil
+}
 
 func (c *Catalog) hasRole(cs harness.Case, roles ...role) bool {
 	return slices.ContainsFunc(cs, func(s harness.Step) bool {

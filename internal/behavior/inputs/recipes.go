@@ -59,7 +59,7 @@ func (r *recipe) satisfies(t *types.Interface) bool {
 	methods := slices.Collect(t.Methods())
 	return !slices.ContainsFunc(methods, func(m *types.Func) bool { return !slices.Contains(r.methods, m.Name()) || !isStreamMethod(m) }) &&
 		slices.ContainsFunc(methods, func(m *types.Func) bool { return m.Name() != "Close" }) &&
-		(r != duplex || len(methods) > 1)
+		(r != duplex && r.decl != readerDecl || len(methods) > 1)
 }
 
 // accepts reports whether an interface has the one method that r needs.
@@ -71,6 +71,7 @@ const writerDecl = `// honeWriter fails once it has been given more than Room by
 type honeWriter struct {
 	Room    int
 	Written []byte
+	Closed  bool
 }
 
 func (w *honeWriter) Write(p []byte) (int, error) {
@@ -82,11 +83,39 @@ func (w *honeWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *honeWriter) Close() error { return nil }
+func (w *honeWriter) Close() error {
+	w.Closed = true
+	return nil
+}
 `
 
+const readerDecl = `// honeReader notes that it was closed.
+type honeReader struct {
+	r      «io».Reader
+	Closed bool
+}
+
+func (r *honeReader) Read(p []byte) (int, error) { return r.r.Read(p) }
+
+func (r *honeReader) Close() error {
+	r.Closed = true
+	return nil
+}
+`
+
+// The readers that are hard on their callers.
+const (
+	slowReader    = "«testing/iotest».OneByteReader(«strings».NewReader($0))"
+	abruptReader  = "«testing/iotest».DataErrReader(«strings».NewReader($0))"
+	failingReader = "«io».MultiReader(«strings».NewReader($0), «testing/iotest».ErrReader(«io».ErrClosedPipe))"
+)
+
 func reader(expr string) *recipe {
-	return &recipe{result: "«io».ReadCloser", expr: "«io».NopCloser(" + expr + ")", params: text, methods: []string{"Read", "Close"}, role: source}
+	return &recipe{result: "«io».Reader", expr: expr, params: text, methods: []string{"Read"}, role: source}
+}
+
+func readCloser(expr string) *recipe {
+	return &recipe{result: "*honeReader", expr: "&honeReader{r: " + expr + "}", params: text, decl: readerDecl, methods: []string{"Read", "Close"}, role: source}
 }
 
 var (
@@ -103,9 +132,8 @@ var streams = []*recipe{
 		result: "*«strings».Reader", expr: "«strings».NewReader($0)", params: text, role: source,
 		methods: []string{"Read", "ReadAt", "ReadByte", "ReadRune", "UnreadByte", "UnreadRune", "Seek"},
 	},
-	reader("«testing/iotest».OneByteReader(«strings».NewReader($0))"),
-	reader("«testing/iotest».DataErrReader(«strings».NewReader($0))"),
-	reader("«io».MultiReader(«strings».NewReader($0), «testing/iotest».ErrReader(«io».ErrClosedPipe))"),
+	reader(slowReader), reader(abruptReader), reader(failingReader),
+	readCloser("«strings».NewReader($0)"), readCloser(slowReader), readCloser(abruptReader), readCloser(failingReader),
 	{result: "*«bytes».Buffer", expr: "new(«bytes».Buffer)", role: sink, methods: []string{"Write", "WriteByte", "WriteRune", "WriteString"}},
 	{result: "*honeWriter", expr: "&honeWriter{Room: 1 << 30}", decl: writerDecl, role: sink, methods: []string{"Write", "Close"}},
 	{result: "*honeWriter", expr: "&honeWriter{Room: int($0)}", params: small, decl: writerDecl, role: failingSink, methods: []string{"Write", "Close"}},
@@ -118,11 +146,16 @@ var failures = []*recipe{
 	{result: "error", expr: `«fmt».Errorf("%s: %w", $0, «io».EOF)`, params: text},
 }
 
+var canceled = &recipe{
+	result: "«context».Context",
+	expr:   "func() «context».Context { ctx, cancel := «context».WithCancel(«context».Background()); cancel(); return ctx }()",
+}
+
 var hashes = []*recipe{{result: "«hash».Hash64", expr: "«hash/fnv».New64a()"}}
 
 // standard holds the recipes for types that have no useful literal, by qualified name.
 var standard = map[string][]*recipe{
-	"context.Context": {{result: "«context».Context", expr: "«context».Background()"}},
+	"context.Context": {{result: "«context».Context", expr: "«context».Background()"}, canceled},
 	"time.Time": {
 		{result: "«time».Time", expr: "«time».Unix(1700000000+int64($0), 0).UTC()", params: []types.Type{types.Typ[types.Int32]}},
 		{

@@ -48,10 +48,12 @@ const (
 	littles
 	keywords // text made of the code's own literals, as for a header and its value
 	giants
+	runs // of one letter, as long as a byte can count
+	few  // keys and sizes
 )
 
-// themes is what a case draws from. Giants are rare, as they are slow.
-var themes = slices.Concat(slices.Repeat([]theme{0, 0, 0, extremes, twins, padding, littles, keywords}, 4), []theme{giants})
+// themes is what a case draws from. Giants and runs are rare, as they are slow.
+var themes = slices.Concat(slices.Repeat([]theme{0, 0, 0, extremes, twins, padding, littles, keywords}, 4), []theme{giants, runs})
 
 // scalars draws numbers and text. It likes to repeat itself within a case, as
 // code mostly branches on whether two inputs match.
@@ -84,6 +86,8 @@ func (s *scalars) integer(bits int) int64 {
 
 func (s *scalars) drawInteger(bits int) int64 {
 	switch {
+	case s.theme == few:
+		return 1 + s.Int64N(3)
 	case s.themed(littles):
 		return s.Int64N(5)
 	case s.odd(6) || s.themed(extremes):
@@ -121,6 +125,12 @@ func (s *scalars) float() float64 {
 }
 
 func (s *scalars) text() string {
+	switch {
+	case s.theme == few:
+		return string(pick(s.Rand, []rune("abcd")))
+	case s.theme == runs && s.odd(80):
+		return strings.Repeat(pick(s.Rand, []string{"a", "b"}), s.runLength())
+	}
 	text := s.drawText()
 	for s.theme != twins && s.odd(25) {
 		text = s.mutateText(text)
@@ -278,6 +288,8 @@ func (s *scalars) mutateText(text string) string {
 	return stretch(pick(s.Rand, []string{text, text[i:j], "a"})+pick(s.Rand, []string{"", "", " "}), s.length())
 }
 
+func (s *scalars) runLength() int { return pick(s.Rand, []int{0, 128, 256, 256, 256, 257}) }
+
 func stretch(unit string, size int) string {
 	if unit == "" {
 		return ""
@@ -287,12 +299,12 @@ func stretch(unit string, size int) string {
 
 // threshold returns a size just past one that the code may treat specially, up to most.
 func (s *scalars) threshold(most int) int {
-	if len(s.integers) > 0 && s.chance(70) {
-		if n := pick(s.Rand, s.integers); n > 0 && n < int64(most) {
-			return int(n) + s.IntN(3)
-		}
+	const ordinary = 8 // a size that is reached anyway
+	sizes := slices.DeleteFunc(slices.Clone(s.integers), func(n int64) bool { return n <= ordinary || n >= int64(most) })
+	if len(sizes) > 0 && s.chance(60) {
+		return int(pick(s.Rand, sizes)) + s.IntN(3)
 	}
-	return min(most, pick(s.Rand, []int{13, 20, 33, 65, 130, 260, 1030, 4100, maxTextSize}))
+	return min(most, pick(s.Rand, []int{13, 20, 33, 65, 130, 260, 1031, 4100, maxTextSize}))
 }
 
 // match appends text that a pattern matches, but for its anchors.

@@ -142,6 +142,7 @@ func (b *builder) existing(s *shape) (harness.Value, bool) {
 func (b *builder) extend() {
 	companions := b.g.usable(b.g.catalog.companions)
 	switch {
+	case b.chance(20) && b.reassign():
 	case b.chance(55) && b.followUp():
 	case b.chance(25) && b.scribble():
 	case len(companions) > 0 && b.chance(30):

@@ -88,7 +88,7 @@ func (b *builder) construct(s *shape) (harness.Value, bool) {
 		return harness.Value{}, false
 	}
 	maker := pick(b.Rand, makers)
-	if maker.recipe != nil && (b.typical || maker.recipe.role == failingSink && b.chance(50)) {
+	if maker.recipe != nil && (b.typical || (maker.recipe.role == failingSink || maker.recipe == canceled) && b.chance(50)) {
 		maker = makers[0]
 	}
 	b.depth++
@@ -199,7 +199,7 @@ func (b *builder) count() int {
 	case b.typical:
 		return 2 + b.IntN(3)
 	case b.depth <= 1 && !b.hadGiant && b.themed(giants):
-		n := b.threshold(1100)
+		n := b.threshold(1103) // a prime, which no number of workers divides
 		b.hadGiant, b.room = true, b.room+2*n
 		return n
 	case b.chance(12):
@@ -211,6 +211,9 @@ func (b *builder) count() int {
 }
 
 func (b *builder) list(s *shape) harness.Value {
+	if s.kind == kindSlice && s.elem.kind >= kindBool && s.elem.kind <= kindFloat && b.depth == 0 && b.themed(runs) {
+		return harness.Value{Kind: harness.List, Elems: cloneValues(slices.Repeat([]harness.Value{b.nested(s.elem)}, b.runLength()))}
+	}
 	n := b.count()
 	v := harness.Value{Kind: harness.List}
 	switch {
