@@ -22,6 +22,8 @@ const (
 	enoughSamples = 500
 	// tooFewSamples is so little that it must not replace a profile that has enough.
 	tooFewSamples = 100
+	// mostlyMatches is the share of its hot calls from which a profile is worth keeping for its fit.
+	mostlyMatches = 0.5
 )
 
 // BuildOptions say how to make a profile.
@@ -33,7 +35,7 @@ type BuildOptions struct {
 	Main string
 	// Output is the file to write. The default is default.pgo beside the main package.
 	Output string
-	// Force replaces a good profile even by one with next to no samples.
+	// Force replaces a good profile even by one with next to no samples, or of other code.
 	Force bool
 }
 
@@ -69,6 +71,9 @@ func Build(ctx context.Context, v *variant.Variant, targets []record.Target, opt
 		b.Output = relative(v, filepath.Join(main.Dir, defaultName))
 	}
 	if err := b.judge(); err != nil {
+		return nil, err
+	}
+	if err := b.judgeFit(ctx, main); err != nil {
 		return nil, err
 	}
 	if err := b.graph.save(b.Output); err != nil {
@@ -250,6 +255,30 @@ func (b *builder) judge() error {
 	if erased >= 0.005 {
 		b.warnings = append(b.warnings, report.Warningf("generic-names",
 			"%.1f%% of the hot weight is in generic functions named F[...], as Pyroscope and Go 1.20 write them, which the compiler cannot match", 100*erased))
+	}
+	return nil
+}
+
+// judgeFit refuses to replace a profile that matches the source with one that matches far less of it.
+// Where there is no source, or it does not load, there is nothing to go by.
+func (b *builder) judgeFit(ctx context.Context, main *gocmd.Package) error {
+	if info, err := os.Stat(b.Output); err != nil || !info.Mode().IsRegular() || main == nil || b.Force {
+		return ctx.Err()
+	}
+	old, err := newFit(ctx, b.variant, Subject{main, b.Output})
+	if err != nil || len(old.calls()) == 0 || old.matched() < mostlyMatches {
+		return ctx.Err()
+	}
+	program, err := loadProgram(ctx, b.variant, main, b.graph)
+	if err != nil {
+		return ctx.Err()
+	}
+	// Cold calls count too, as a program may have no hot one of its own under another load.
+	calls := slices.DeleteFunc(b.graph.byWeight(), func(e Edge) bool { return !program.checkable(e) })
+	if matched := b.graph.share(calls, program.matches); matched < old.matched()/2 {
+		return report.Errorf("foreign-profile",
+			"%s is kept, as %.0f%% of it matches the source of %s and only %.0f%% of the new profile does: record this version of this program, or replace it with -force",
+			b.Output, 100*old.matched(), main.ImportPath, 100*matched)
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func newFit(ctx context.Context, v *variant.Variant, s Subject) (*fit, error) {
 		return nil, err
 	}
 	if !p.CompilerReads() {
-		return nil, report.Errorf("bad-profile", "%s is gzipped more than once, which the compiler rejects: mend it with 'hone pgo build -o %[1]s %[1]s'", relative(v, s.Profile))
+		return nil, report.Errorf("bad-profile", "%s is gzipped more than once, which the compiler rejects: mend it with 'hone pgo build -force -o %[1]s %[1]s'", relative(v, s.Profile))
 	}
 	program, err := loadProgram(ctx, v, s.Main, g)
 	return &fit{s, v, g, program}, err
