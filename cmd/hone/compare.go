@@ -53,7 +53,7 @@ the figures are per unit of work. A command that fails is an error.`,
 		})
 		m := newMeasureFlags(flags)
 		return func(ctx context.Context, s *session) (r *report.Report, err error) {
-			if err := checkWritable("-samples", m.samples); err != nil {
+			if err := s.checkOutput("-samples", m.samples); err != nil {
 				return nil, err
 			}
 			switch {

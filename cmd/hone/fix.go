@@ -85,7 +85,7 @@ func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
 }
 
 func (f *fixJob) options(s *session) (opts fix.Options, err error) {
-	if err := cmp.Or(checkWritable("-o", f.patchFile), checkWritable("-samples", f.proof.samples)); err != nil {
+	if err := cmp.Or(s.checkOutput("-o", f.patchFile), s.checkOutput("-samples", f.proof.samples)); err != nil {
 		return opts, err
 	}
 	opts = fix.Options{

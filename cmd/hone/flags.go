@@ -51,6 +51,11 @@ func (s *session) parse(cmd *command, args []string) (job, error) {
 		}
 		s.args, args = append(s.args, flags.Arg(0)), flags.Args()[1:]
 	}
+	flags.Visit(func(f *flag.Flag) {
+		if file, indirect := strings.CutPrefix(f.Value.String(), "@"); indirect || slices.Contains(inputFlags, f.Name) {
+			s.flagInputs = append(s.flagInputs, file)
+		}
+	})
 	return do, s.chooseFormat(cmd)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,7 @@ no paths or labels, and means to the compiler just what the full merge would.
 		targetFlags := newTargetFlags(flags)
 		flags.StringVar(&options.Output, "o", "", "write the profile to `file`")
 		flags.StringVar(&options.Main, "main", "", "the main `package` that the profile is for, if there are several")
-		flags.BoolVar(&options.Force, "force", false, "replace a good profile even by one with next to no samples")
+		flags.BoolVar(&options.Force, "force", false, "replace a good profile even by one with next to no samples, or of other code")
 		flags.Func("weights", "multiply each target's samples by these `numbers`, such as 3,1", func(list string) error {
 			for text := range strings.SplitSeq(list, ",") {
 				weight, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
@@ -39,7 +40,11 @@ no paths or labels, and means to the compiler just what the full merge would.
 			return nil
 		})
 		return func(ctx context.Context, s *session) (*report.Report, error) {
-			if err := checkWritable("-o", options.Output); err != nil {
+			check := s.checkOutput
+			if options.Force || filepath.Ext(options.Output) == ".pgo" {
+				check = checkWritable // it may be rebuilt from itself
+			}
+			if err := check("-o", options.Output); err != nil {
 				return nil, err
 			}
 			targets, recordOptions, err := targetFlags.parse(s)
@@ -143,7 +148,7 @@ and the calls that PGO inlined or devirtualized.
 		measuring.threshold = pgo.DefaultThreshold
 		flags.Lookup("threshold").Usage = "count as a change only what exceeds this `fraction`, such as 0.05 or 5% (default 2%)"
 		return func(ctx context.Context, s *session) (*report.Report, error) {
-			if err := checkWritable("-samples", measuring.samples); err != nil {
+			if err := s.checkOutput("-samples", measuring.samples); err != nil {
 				return nil, err
 			}
 			subject, err := oneSubject(ctx, s, *file)

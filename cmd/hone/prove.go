@@ -33,13 +33,13 @@ PACKAGES limit whose tests and benchmarks run; the default is the whole module.
 It exits with 1 if the patch breaks something or is slower and, with -strict,
 also if anything was left unchecked or is inconclusive.`,
 	define: func(flags *flag.FlagSet) job {
-		base := flags.String("base", "HEAD", "compare with this git `revision`")
+		base := flags.String("base", "HEAD", "compare with this git `revision`; REV... is where HEAD parted from REV")
 		strict := flags.Bool("strict", false, "fail on anything unchecked or inconclusive too")
 		selection := selectionFlags(flags)
 		proof := newProofFlags(flags)
 		return func(ctx context.Context, s *session) (*report.Report, error) {
 			deadline := time.Now().Add(proof.budget)
-			if err := checkWritable("-samples", proof.samples); err != nil {
+			if err := s.checkOutput("-samples", proof.samples); err != nil {
 				return nil, err
 			}
 			old, err := s.tree.AtRevision(ctx, *base)
@@ -52,6 +52,10 @@ also if anything was left unchecked or is inconclusive.`,
 				return nil, err
 			}
 			r := &report.Report{Proof: answer.Proof, Measurements: answer.Measurements, Warnings: answer.Warnings}
+			if fork := old.ForkPoint(ctx); fork != "" {
+				r.Warnings = append(r.Warnings, report.Warningf("base-not-ancestor",
+					"%s has commits that HEAD lacks, and undoing them counts as part of the patch: to compare with the merge base, %s, use -base %[1]s...", *base, fork))
+			}
 			if err := errors.Join(proof.saveSamples(r), offerBenchmarks(r, s, answer.Generated)); err != nil {
 				return r, err
 			}

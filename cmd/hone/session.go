@@ -28,6 +28,7 @@ type session struct {
 	args []string // what is left of the command line without its flags
 	// programArgs follow "--". They are nil only if there was none.
 	programArgs []string
+	flagInputs  []string // the files that flags name to be read
 
 	tree     *variant.Variant // the user's code, in the working directory
 	progress report.Progress
@@ -40,7 +41,7 @@ func (s *session) perform(ctx context.Context, do job) (*report.Report, error) {
 		return nil, err
 	}
 	// Hours of work must not be lost to a mistyped path.
-	if err := checkWritable("-report", s.reportFile); err != nil {
+	if err := s.checkOutput("-report", s.reportFile); err != nil {
 		return nil, err
 	}
 	scratch, remove, err := privateTempDir()
@@ -59,6 +60,7 @@ func (s *session) perform(ctx context.Context, do job) (*report.Report, error) {
 	defer done()
 	s.progress = progress
 	r, err := do(ctx, s)
+	err = s.suggestPattern(err)
 	if r == nil && err != nil && ctx.Err() != nil && asError(err).Code != "interrupted" {
 		err = ctx.Err() // and not whatever failed because of it
 	}
@@ -98,20 +100,6 @@ func privateTempDir() (dir string, remove func(), err error) {
 	return dir, func() { os.RemoveAll(dir) }, nil
 }
 
-// checkWritable refuses a path whose folder is missing, or that is itself a folder.
-func checkWritable(flag, path string) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return usageErrorf("%s: %s is a folder: name a file", flag, path)
-	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return usageErrorf("%s: the folder of %s does not exist", flag, path)
-	}
-	return nil
-}
-
 // packages returns the package patterns among the arguments. The default is ".".
 func (s *session) packages() []string {
 	if len(s.args) == 0 {
@@ -129,6 +117,9 @@ func (s *session) fail(args []string, err error) int {
 	render.Error(s.stderr, e)
 	if s.format == "json" || s.format == "" && asksForJSON.MatchString(strings.Join(args, " ")) {
 		s.format, s.open = "json", false
+		if s.checkOutput("-report", s.reportFile) != nil {
+			s.reportFile = ""
+		}
 		r := &report.Report{Version: report.Version, Error: e}
 		if s.write(r) != nil {
 			_ = render.Write(s.stdout, s.format, r) // the message is already on standard error

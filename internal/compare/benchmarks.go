@@ -122,8 +122,7 @@ func Benchmarks(before, after *Results, threshold float64) (*report.Report, erro
 	r := &report.Report{}
 	pairs, alone := match(before, after)
 	if len(pairs) == 0 {
-		return nil, report.Errorf("nothing-in-common", "%s and %s have no benchmark in common: the first of each is %s and %s",
-			before.Name, after.Name, before.order[0].name, after.order[0].name)
+		return nil, nothingInCommon(before, after)
 	}
 	fewest := math.MaxInt
 	var outcomes []report.Outcome
@@ -145,6 +144,15 @@ func Benchmarks(before, after *Results, threshold float64) (*report.Report, erro
 	r.Proof = &report.Proof{Outcome: outcome, Summary: measure.Describe(outcome, r.Measurements, threshold)}
 	r.Warnings = append(alone, caveats(before, after, fewest)...)
 	return r, nil
+}
+
+func nothingInCommon(before, after *Results) error {
+	old, updated := before.order[0], after.order[0]
+	why := "the first of each is " + old.name + " and " + updated.name
+	if old.pkg != "" && updated.pkg != "" && !slices.ContainsFunc(after.order, func(b benchmark) bool { return b.pkg == old.pkg }) {
+		why = "their packages differ, " + old.pkg + " and " + updated.pkg + "; to compare by name alone, delete the pkg: lines of one file"
+	}
+	return report.Errorf("nothing-in-common", "%s and %s have no benchmark in common: %s", before.Name, after.Name, why)
 }
 
 // match pairs the benchmarks by name. Failing that, it overlooks the suffix for

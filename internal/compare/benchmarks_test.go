@@ -84,6 +84,17 @@ func TestBenchmarks(t *testing.T) {
 	}
 }
 
+func TestBenchmarksOfOtherPackages(t *testing.T) {
+	const run = "BenchmarkA-2 1000 2000 ns/op\n"
+	old := ReadResults("old.txt", []byte("pkg: a/shop\n"+run))
+	if _, err := Benchmarks(old, ReadResults("fork.txt", []byte("pkg: b/shop\n"+run)), 0.05); err == nil || !strings.Contains(err.Error(), "packages differ, a/shop and b/shop") {
+		t.Errorf("got %v, want both packages named", err)
+	}
+	if _, err := Benchmarks(old, ReadResults("fork.txt", []byte(run)), 0.05); err != nil {
+		t.Errorf("without its pkg line: %v", err)
+	}
+}
+
 func FuzzResults(f *testing.F) {
 	f.Add(plain)
 	f.Add(eachLine(asEvents))

@@ -90,10 +90,7 @@ func (j judge) measurement(unit string, before, after []float64, s scale, diff e
 		Unit: unit, Before: median(before), After: median(after), BeforeSamples: before, AfterSamples: after,
 		Ratio: tidy(s.from(diff.mean)), Low: tidy(s.from(diff.mean - margin)), High: tidy(s.from(diff.mean + margin)),
 	}
-	down, up := report.Better, report.Worse
-	if strings.HasSuffix(unit, "/s") {
-		down, up = up, down
-	}
+	down, up := directions(unit)
 	switch {
 	case m.Low >= 1-j.threshold && m.High <= 1+j.threshold:
 		m.Outcome = report.Same

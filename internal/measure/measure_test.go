@@ -128,6 +128,10 @@ func TestUnpaired(t *testing.T) {
 		{"both zero", "allocs/op", []float64{0, 0}, []float64{0, 0}, 1, report.Same},
 		{"within the threshold", "B/op", []float64{100, 100}, []float64{102, 102}, 1.02, report.Same},
 		{"a rate", "B/s", []float64{10, 10}, []float64{20, 20}, 2, report.Better},
+		{"a cost of its own", "p99-ns", []float64{10, 10}, []float64{20, 20}, 2, report.Worse},
+		{"a process's memory", "peak-memory-B", []float64{10, 10}, []float64{20, 20}, 2, report.Worse},
+		{"no known direction", "hit-ratio", []float64{10, 10}, []float64{20, 20}, 2, report.Inconclusive},
+		{"a count of its own", "hits/op", []float64{10, 10}, []float64{5, 5}, 0.5, report.Inconclusive},
 		{"one sample", "sec/op", []float64{2}, []float64{1}, 0.5, report.Inconclusive},
 		{"noisy", "sec/op", []float64{1, 4}, []float64{1, 9}, 1.5, report.Inconclusive},
 	} {

@@ -14,6 +14,8 @@ type reach struct {
 	benchmarks []Benchmark
 	// exact means that probes watched them all.
 	exact bool
+	// selected means that the selection matched a benchmark, or may have, whatever it reaches.
+	selected bool
 }
 
 // findReach runs each benchmark of the affected packages once, with probes in
@@ -53,6 +55,7 @@ func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, r *reach) error
 		binary, err = t.binaries.get(ctx, t.New, pkg, build{})
 	}
 	if workload.IsBuildFailure(err) {
+		r.selected = true
 		t.gap("benchmark-failed", "the benchmarks of %s were left out: %v", pkg.ImportPath, err)
 		return nil
 	}
@@ -60,6 +63,7 @@ func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, r *reach) error
 		return err
 	}
 	names, err := binary.BenchmarkFuncs(ctx, t.opts.Selection)
+	r.selected = r.selected || err != nil
 	if err := t.tolerate(err); err != nil {
 		return err
 	}
@@ -106,6 +110,7 @@ func (w watch) benchmark(ctx context.Context, name string) error {
 	if err != nil && !failed {
 		return err
 	}
+	w.reach.selected = w.reach.selected || failed || len(subs) > 0
 	entered, err := w.entered()
 	if err != nil {
 		return err

@@ -47,6 +47,10 @@ func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Sub
 		r.exact = false
 		t.gap("budget", "the time ran out before all the benchmarks that reach the change were found: raise -budget, or use -bench")
 	}
+	if pattern := t.opts.Selection.Bench; pattern != "" && !t.Quick && !late && !r.selected && len(r.benchmarks) == 0 {
+		t.gap("no-benchmark", "-bench %s matches no benchmark in the packages that the change affects, so its speed is unknown", pattern)
+		return nil, nil
+	}
 	var old *variant.Variant
 	unbuilt, err := within(ctx, deadline, func(ctx context.Context) (err error) {
 		old, err = t.oldWithNewBenchmarks(ctx, &r)

@@ -27,15 +27,16 @@ func write(t *testing.T, path string, data []byte) string {
 
 func TestParseTargets(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, name := range []string{"cpu", "pkg/a.go", "pkg/cpu.pprof", "pkg/manifest.json", "loose/a.pprof"} {
+	for _, name := range []string{"cpu", "pkg/a.go", "pkg/cpu.pprof", "pkg/manifest.json", "loose/a.pprof", "loose/manifest.json", "cut/a.pprof"} {
 		write(t, name, []byte("{}"))
 	}
 	write(t, "saved/manifest.json", []byte(`{"format": "hone-recording"}`))
+	write(t, "cut/manifest.json", []byte("{"))
 	for arg, want := range map[string]Target{
 		"localhost:6060": {URL, "localhost:6060"}, ":6060": {URL, ":6060"}, "[::1]:6060/debug": {URL, "[::1]:6060/debug"},
 		"me:pw@host:1": {URL, "me:pw@host:1"}, "https://host": {URL, "https://host"},
 		"-": {File, "-"}, "cpu": {File, "cpu"}, "loose": {File, filepath.Join("loose", "a.pprof")},
-		"saved": {Saved, "saved"}, "saved/manifest.json": {Saved, "saved"},
+		"cut": {Saved, "cut"}, "saved": {Saved, "saved"}, "saved/manifest.json": {Saved, "saved"},
 		"./pkg": {Packages, "./pkg"}, "./...": {Packages, "./..."}, "gopkg.in/yaml.v3": {Packages, "gopkg.in/yaml.v3"},
 	} {
 		if got := must(ParseTargets([]string{arg})); !slices.Equal(got, []Target{want}) {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -77,6 +78,28 @@ func folderTargets(dir string) []Target {
 	}
 	if files == nil {
 		return []Target{{Packages, dir}}
+	}
+	// Read as loose files, a recording's workloads would be merged and its warnings lost.
+	if text, err := manifestText(dir); err == nil && !json.Valid(text) {
+		return []Target{{Saved, dir}}
+	}
+	return files
+}
+
+// Files returns the files that are read for a profile or a recording.
+func (t Target) Files() []string {
+	if t.Kind == File {
+		return []string{t.Name}
+	}
+	if t.Kind != Saved {
+		return nil
+	}
+	files := []string{manifestName}
+	if m, err := readManifest(t.Name); err == nil {
+		files = m.files()
+	}
+	for i, name := range files {
+		files[i] = filepath.Join(t.Name, name)
 	}
 	return files
 }

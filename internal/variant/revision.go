@@ -30,7 +30,7 @@ func (v *Variant) AtRevision(ctx context.Context, rev string) (*Variant, error) 
 	if err != nil {
 		return nil, err
 	}
-	commit, err := repo.resolve(ctx, rev)
+	commit, err := repo.resolveBase(ctx, rev)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (r repository) resolve(ctx context.Context, rev string) (string, error) {
 	if _, ok := errors.AsType[*gocmd.Failure](err); !ok {
 		return string(bytes.TrimSpace(out)), err
 	}
-	if shallow, _ := r.git(ctx, "rev-parse", "--is-shallow-repository"); bytes.HasPrefix(shallow, []byte("true")) {
+	if r.shallow(ctx) {
 		return "", report.Errorf("shallow-clone",
 			"revision %q is not in this shallow clone: fetch it with git fetch --unshallow, or check out with fetch-depth: 0", rev)
 	}
@@ -141,6 +141,11 @@ func (r repository) resolve(ctx context.Context, rev string) (string, error) {
 		return "", report.Errorf("unknown-revision", "this repository has no commit yet: commit the old code first")
 	}
 	return "", report.Errorf("unknown-revision", "git knows no revision %q: check its spelling, or run git fetch", rev)
+}
+
+func (r repository) shallow(ctx context.Context) bool {
+	out, _ := r.git(ctx, "rev-parse", "--is-shallow-repository")
+	return bytes.HasPrefix(out, []byte("true"))
 }
 
 // filesAt returns the overlay that turns the work tree into commit.
