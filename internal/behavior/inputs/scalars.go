@@ -140,7 +140,7 @@ func (s *scalars) text() string {
 	}
 	if !s.hadGiant && s.themed(giants) {
 		s.hadGiant = true
-		return stretch(text+"a", s.threshold(maxTextSize))
+		return stretch(text+"a", pick(s.Rand, []int{s.threshold(maxTextSize), s.threshold(maxTextSize), maxTextSize}))
 	}
 	s.usedTexts = append(s.usedTexts, text)
 	return text

@@ -16,6 +16,9 @@ func (f *Func) isContainer() bool {
 func (b *builder) workOut() {
 	b.theme = few
 	b.call(b.target, nil)
+	if b.steps[len(b.steps)-1].Args[0].Kind == harness.Zero {
+		return // the other methods may not allow a nil receiver
+	}
 	object := b.lastArgument(0)
 	methods := b.g.usable(b.target.params[0].target().methods)
 	for len(methods) > 0 && len(b.steps) < maxSteps {
