@@ -14,8 +14,9 @@ type atlas struct {
 	tree      *source.Tree
 	resolver  *source.Resolver
 	uses      useIndex
-	functions map[[2]string]*function // by name and file
-	lines     []*line                 // by id
+	functions map[[2]string]*function     // by name and file
+	homes     map[string]profile.Function // one of the user's functions for each package, which shows where that is
+	lines     []*line                     // by id
 	hasTests  bool
 }
 
@@ -30,6 +31,7 @@ type function struct {
 	use      *use
 	role     role
 	lines    []*line // by number
+	lastLine int     // set if it is known to have lines from another file
 }
 
 func (fn *function) takesInterfaces() bool {
@@ -37,16 +39,19 @@ func (fn *function) takesInterfaces() bool {
 }
 
 // A role marks a function that says something about the whole of a stack that it is on.
-type role uint8
+type role uint16
 
 const (
-	roleProfiler role = 1 << iota // taking profiles
-	roleMain                      // the main goroutine, which runs init and TestMain but never a benchmark
-	roleParked                    // waiting, in a wall-clock or goroutine profile
-	roleBuffer                    // a buffer that spares system calls
-	roleGrowth                    // getting more memory for a slice or a buffer
-	rolePool                      // taking an object from a sync.Pool
-	roleHidden                    // an artifact of sampling or a wrapper of the compiler's, to be passed over
+	roleProfiler  role = 1 << iota // taking profiles
+	roleMain                       // the main goroutine, which runs init and TestMain but never a benchmark
+	roleParked                     // waiting, in a wall-clock or goroutine profile
+	roleBuffer                     // a buffer that spares system calls
+	roleGrowth                     // getting more memory for a slice or a buffer
+	rolePool                       // taking an object from a sync.Pool
+	roleContended                  // spinning for a lock, or passing something to a goroutine that waited for it
+	roleParallel                   // the goroutines of a parallel benchmark
+	rolePipe                       // a net.Pipe, which stands in for a socket
+	roleHidden                     // an artifact of sampling or a wrapper of the compiler's, to be passed over
 )
 
 // A line is a line of the user's code, as it was recorded.
@@ -77,7 +82,9 @@ func newAtlas(tree *source.Tree, profiles []*profile.Profile) *atlas {
 	for _, p := range profiles {
 		all = append(all, p.Functions...)
 	}
-	return &atlas{tree: tree, resolver: tree.Resolve(all), uses: newUseIndex(), functions: map[[2]string]*function{}}
+	a := &atlas{tree: tree, resolver: tree.Resolve(all), uses: newUseIndex(), functions: map[[2]string]*function{}}
+	a.findHomes(all)
+	return a
 }
 
 func (a *atlas) view(p *profile.Profile) *view {
@@ -101,11 +108,12 @@ func (a *atlas) view(p *profile.Profile) *view {
 
 func (a *atlas) function(recorded profile.Function) *function {
 	symbol := profile.ParseSymbol(recorded.Name)
+	recorded, lastLine := a.refile(recorded, symbol)
 	key := [2]string{symbol.String(), recorded.File}
 	if fn := a.functions[key]; fn != nil {
 		return fn
 	}
-	fn := &function{recorded: recorded, symbol: symbol, name: key[0], own: a.resolver.Owns(recorded)}
+	fn := &function{recorded: recorded, symbol: symbol, name: key[0], own: a.resolver.Owns(recorded), lastLine: lastLine}
 	a.functions[key] = fn
 	if strings.Contains(symbol.Nested, "deferwrap") || strings.Contains(symbol.Nested, "gowrap") {
 		fn.role = roleHidden
@@ -133,6 +141,12 @@ func roleOf(name string) role {
 		return roleBuffer
 	case "runtime.growslice", "runtime.makeslice", "runtime.mallocgc", "bytes.growSlice", "strings.(*Builder).grow":
 		return roleGrowth
+	case "runtime.procyield", "runtime.goready", "runtime.send", "runtime.recv", "runtime.semacquire1", "runtime.semrelease1":
+		return roleContended
+	case "testing.(*B).RunParallel.func1":
+		return roleParallel
+	case "net.(*pipe).Read", "net.(*pipe).Write":
+		return rolePipe
 	case "sync.(*Pool).Get":
 		return rolePool
 	case "runtime/pprof.Do", "runtime/pprof.lostProfileEvent":
@@ -154,11 +168,15 @@ func (a *atlas) line(fn *function, number int32) *line {
 		// The compiler gives some instructions line 1, or a line of a function that it inlined.
 		number = max(number, int32(fn.recorded.StartLine))
 	}
+	stray := fn.lastLine > 0 && (int(number) > fn.lastLine || int(number) == fn.recorded.StartLine)
+	if stray {
+		number = int32(fn.recorded.StartLine)
+	}
 	i, known := slices.BinarySearchFunc(fn.lines, int(number), func(l *line, number int) int { return l.number - number })
 	if !known {
 		l := &line{id: len(a.lines), fn: fn, number: int(number)}
 		fn.lines, a.lines = slices.Insert(fn.lines, i, l), append(a.lines, l)
-		if fn.test {
+		if fn.test && !stray {
 			if pos := a.locate(l); pos.Usable() {
 				l.phase = pos.File.PhaseAt(pos.Line)
 			}

@@ -38,9 +38,10 @@ type claim struct {
 	// For unused work: what is unused, the share under each caller that ignores it, and that of the line under any caller.
 	what    string
 	callers map[*gauge]map[*function]float64
-	// For a call per item: how the calls reach the kernel.
-	uses map[*use]bool
-	loop evidence.ItemLoop
+	// For a call per item: the share of each way in which the calls wait or reach the kernel.
+	uses    map[*use]float64
+	loop    evidence.ItemLoop
+	reopens bool // each turn opens the same file
 }
 
 // claimKey identifies the claims that are one finding.
@@ -72,7 +73,11 @@ func (d *diagnosis) stakeClaims() {
 			p.findUnused(g, c)
 		}
 		for _, c := range ofIO {
-			p.findPerItem(g, c)
+			if c.use.isPause() {
+				p.findUnbatched(g, c)
+			} else {
+				p.findPerItem(g, c)
+			}
 		}
 	}
 	var claims []*claim
@@ -99,7 +104,7 @@ type hotChain struct {
 	share float64
 }
 
-// hotChains returns the heaviest chains that start at any of the user's lines, and those that start at a system call or a request.
+// hotChains returns the heaviest chains that start at any of the user's lines, and those that start at a system call, a request or a timed pause.
 func (g *gauge) hotChains() (everywhere, ofIO []hotChain) {
 	all, io := map[hotChain]float64{}, map[hotChain]float64{}
 	heat := map[*line]float64{}
@@ -112,7 +117,8 @@ func (g *gauge) hotChains() (everywhere, ofIO []hotChain) {
 	for sample, share := range g.survey() {
 		c := g.charges[g.chargeOf[sample]]
 		hops = g.hops(sample, hops[:0])
-		if c.use.isIO() {
+		hops = hops[c.depthIn(hops):]
+		if c.use.isIO() || g.isWait() && c.timed && c.use.isPause() {
 			io[hotChain{chain: chainAt(hops, 0), use: c.use}] += share
 		}
 		for i, h := range hops {
@@ -175,7 +181,7 @@ func (p prospector) stake(fresh claim, what string, g *gauge, c hotChain, reach 
 	key := claimKey{fresh.cause, fresh.at.fn, what}
 	if p.claims[key] == nil {
 		fresh.chains, fresh.shares = map[chain]bool{}, map[*gauge]float64{}
-		fresh.callers, fresh.uses = map[*gauge]map[*function]float64{}, map[*use]bool{}
+		fresh.callers, fresh.uses = map[*gauge]map[*function]float64{}, map[*use]float64{}
 		p.claims[key] = &fresh
 	}
 	clear(c.chain[reach+1:])
@@ -219,47 +225,12 @@ func (p prospector) findUnused(g *gauge, c hotChain) {
 	staked.callers[g][c.chain[found.Reach].line.fn] += c.share
 }
 
-func (p prospector) findPerItem(g *gauge, c hotChain) {
-	stack := p.stackOf(c.chain)
-	if len(stack) == 0 {
-		return
-	}
-	if loop, ok := evidence.PerItem(stack); ok {
-		fresh := claim{cause: report.Syscalls, at: c.chain[loop.Depth].line, loop: loop, notes: []evidence.Note{loop.Note}}
-		p.stake(fresh, loop.Note.Position.String(), g, c, loop.Depth).uses[c.use] = true
-	}
-}
-
 // settle finishes a claim, and reports whether it stands.
 func (c *claim) settle() bool {
 	if share := slices.Max(slices.Collect(maps.Values(c.shares))); share < claimShare || c.cause == report.Quadratic && share < quadraticShare {
 		return false
 	}
-	if c.cause != report.Syscalls {
-		return true
-	}
-	writes, reads := c.uses[useNetWrite] || c.uses[useFlush], c.uses[useNetRead]
-	switch {
-	case c.uses[useClient] || writes && reads:
-		c.cause = report.RoundTrips
-		c.summary = fmt.Sprintf("%s waits for a reply over the network for %s", c.loop.Call, c.loop.Each)
-		c.advice = "Ask for all the items at once: a batch command, a pipeline, or one query with IN. Where the protocol has none, send every request before reading the first reply."
-	case c.uses[useFlush]:
-		c.summary = fmt.Sprintf("%s flushes a buffer for %s", c.loop.Call, c.loop.Each)
-		c.advice = "Flush once, after the loop."
-	case c.uses[useFileWrite] || c.uses[useNetWrite]:
-		c.summary = fmt.Sprintf("%s makes a write system call for %s", c.loop.Call, c.loop.Each)
-		c.advice = "Put a bufio.Writer around the destination before the loop, write to that, and Flush it afterwards, checking the error."
-	case c.uses[useFileRead]:
-		c.summary = fmt.Sprintf("%s makes a read system call for %s", c.loop.Call, c.loop.Each)
-		c.advice = "Put a bufio.Reader around the source before the loop, or read all of it at once."
-	case c.uses[useSyscall]:
-		c.summary = fmt.Sprintf("%s makes a system call for %s", c.loop.Call, c.loop.Each)
-		c.advice = "Move what is the same for all items out of the loop, such as opening, syncing or closing, and use a call that handles many items if there is one."
-	default:
-		return false
-	}
-	return true
+	return c.cause != report.Syscalls || c.settlePerItem()
 }
 
 // precedence orders claims on one sample. Work that need not be done at all comes before work that could be done better.
@@ -289,7 +260,7 @@ func (l *ledger) applyClaims(claims []*claim) {
 		hops = l.hops(sample, hops[:0])
 		for i, h := range hops {
 			for _, s := range stakes[h] {
-				applies := len(s.claim.uses) == 0 || i == 0 && c.use.isIO()
+				applies := len(s.claim.uses) == 0 || i == c.depthIn(hops) && (c.use.isIO() || c.timed && s.claim.uses[c.use] > 0)
 				if applies && (c.claim == nil || s.claim.precedence() > c.claim.precedence()) && slices.Equal(s.chain, hops[i:min(len(hops), i+len(s.chain))]) {
 					c.claim = s.claim
 				}

@@ -59,6 +59,9 @@ func (d *diagnosis) finding(g *group, main *gauge) report.Finding {
 	default:
 		d.describe(&f, g, main, parts)
 	}
+	if (f.Cause == report.Syscalls || f.Cause == report.RoundTrips) && parts[0].charge().piped {
+		f.Summary += " (taking its net.Pipe for a socket)"
+	}
 	if collector := g.collectorShare(); collector >= 0.02 || collector > f.Share {
 		f.Summary += fmt.Sprintf("; collecting that garbage takes about %s of the CPU", percent(collector))
 	}
@@ -187,11 +190,11 @@ func (d *diagnosis) describeClaim(f *report.Finding, g *group, main *gauge, part
 	}
 }
 
-// waitsIn returns how often the group's most frequent system call was made. One reply can take several waits, so those are not counted.
+// waitsIn returns how often the group's most frequent system call was made, or sleep taken. A reply can take several waits or none, so those are not counted.
 func (g *group) waitsIn(gauge *gauge) float64 {
 	column, most := gauge.Column(profile.Contentions), int64(0)
 	for sample, id := range gauge.chargeOf {
-		if column >= 0 && gauge.charges[id].claim == g.claim && gauge.charges[id].use != useNetRead && gauge.charges[id].use != useClient {
+		if c := gauge.charges[id]; column >= 0 && c.claim == g.claim && c.use != useNetRead && c.use != useClient && c.use != useReceive && !c.piped {
 			most = max(most, gauge.Value(sample, column))
 		}
 	}

@@ -243,14 +243,14 @@ func (g *gauge) isActive(c charge) bool {
 		return false
 	case g.metric == report.Goroutines:
 		return c.use == useLock || c.use == useSend || c.use == useReceive
-	case !g.isWait() || g.metric == report.Mutex || c.claim != nil && c.use.isIO():
+	case !g.isWait() || g.metric == report.Mutex || c.claim != nil && c.waitsForReply():
 		return true
 	case g.Kind == profile.Wall && !c.parked:
 		return c.class != profile.ClassSyscall
 	case c.use == useLock || c.use == useSend:
 		return g.Kind != profile.NetWait || g.run.gauge(report.Block) == nil
 	}
-	return c.use == useClient || c.timed && c.use.isIO()
+	return c.use == useClient || c.timed && (c.use.isIO() || c.sleeps())
 }
 
 func (r *run) gauge(metric report.Metric) *gauge {
@@ -309,6 +309,8 @@ func (r *run) weigh() {
 		if allocating := cpu.sum(charge.allocates); r.gauge(report.AllocObjects) == nil && cpu.share(allocating) >= minShare {
 			r.perAllocator = cpu.collectorShare() / allocating
 		}
+	} else if r.isBenchmark() {
+		allocation = max(1-r.waitShare(func(charge) bool { return true }), 0.1) // it can only cost what is not spent waiting
 	}
 	for _, g := range r.gauges {
 		switch g.metric {

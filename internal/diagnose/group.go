@@ -121,7 +121,7 @@ func (d *diagnosis) explain(c charge) *reading {
 		}
 	case c.use.cause == report.Contention:
 		if lock, ok := evidence.LockAt(f); ok {
-			r.lock, r.Subject, r.Advice = &lock, f.Pkg.PkgPath+" "+lock.Name, lock.Advice
+			r.setLock(f, lock)
 		}
 	default:
 		r.adopt(evidence.Explain(f, c.use.cause))
@@ -137,7 +137,17 @@ func (d *diagnosis) explain(c charge) *reading {
 		return d.explain(charge{line: c.line, callee: fn, use: fn.use})
 	}
 	r.attach(d.siteFor(c.line, r.Cause))
+	if hasSource && r.Cause == report.Contention && c.use.cause != report.Contention {
+		// Only the rule says so: the line's own instructions are part of what the lock around them costs.
+		if lock, ok := evidence.LockAbove(f); ok {
+			r.setLock(f, lock)
+		}
+	}
 	return r
+}
+
+func (r *reading) setLock(f evidence.Frame, lock evidence.Lock) {
+	r.lock, r.Subject, r.Advice = &lock, f.Pkg.PkgPath+" "+lock.Name, lock.Advice
 }
 
 // attach adds a rule's site, which may be nil. The rule's cause replaces a vague one, but not what the source has shown.

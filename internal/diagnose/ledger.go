@@ -1,6 +1,9 @@
 package diagnose
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/source"
 )
@@ -24,7 +27,10 @@ type charge struct {
 	standing standing
 	timed    bool // known to be inside a benchmark's loop
 	parked   bool
-	claim    *claim
+	piped    bool // the connection is a net.Pipe
+	// contended marks the slow path of a lock or channel, which is taken only when another goroutine is in the way.
+	contended bool
+	claim     *claim
 }
 
 // A ledger assigns each sample of a profile to a charge.
@@ -50,6 +56,7 @@ func (a *atlas) newLedger(v *view, isBenchmark bool) *ledger {
 		c := v.chargeFor(stack)
 		if wholeStack {
 			v.judgeStanding(&c, stack, isBenchmark)
+			v.passOverStandIn(&c, sample)
 		}
 		if !wholeStack && c.line != nil && c.callee == nil && v.Kind != profile.Heap {
 			l.chargeOf[sample] = int32(len(l.charges))
@@ -88,7 +95,8 @@ scan:
 			}
 		}
 	}
-	c.class, c.parked = classes.Class(), roles&roleParked != 0
+	c.class, c.parked, c.piped = classes.Class(), roles&roleParked != 0, roles&rolePipe != 0
+	c.contended = roles&(roleContended|roleParked) != 0 || classes.Has(profile.ClassLock) || classes.Has(profile.ClassScheduler) || classes.Has(profile.ClassSleep)
 	if roles&roleProfiler != 0 {
 		c.standing = overhead
 	}
@@ -99,7 +107,7 @@ scan:
 		c.use = useNone // a write that found room
 	}
 	if roles&roleBuffer != 0 && (c.use == useFileRead || c.use == useFileWrite || c.use == useNetWrite) {
-		if c.use = useBuffered; c.callee.use == useFlush {
+		if c.use = useBuffered; strings.HasPrefix(c.callee.symbol.Name, "Flush") {
 			c.use = useFlush
 		}
 	}
@@ -170,6 +178,22 @@ func (v *view) judgeStanding(c *charge, stack []profile.LocationID, isBenchmark 
 			}
 		}
 	}
+}
+
+// passOverStandIn charges the user's line with a pause in the test code that it calls: a fake waits as the real thing would.
+func (v *view) passOverStandIn(c *charge, sample int) {
+	if c.standing != testCode || !c.timed || !c.use.isPause() || v.Column(profile.Delay) < 0 {
+		return
+	}
+	hops := v.hops(sample, nil)
+	if i := slices.IndexFunc(hops, func(h hop) bool { return !h.line.fn.test }); i > 0 {
+		c.line, c.callee, c.use, c.standing = hops[i].line, hops[i].callee, useStandIn, counted
+	}
+}
+
+// depthIn returns the index of the charged line among a sample's hops.
+func (c charge) depthIn(hops []hop) int {
+	return max(slices.IndexFunc(hops, func(h hop) bool { return h.line == c.line }), 0)
 }
 
 // counts reports whether a sample is the cost of the user's own code, test files aside.

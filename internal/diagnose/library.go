@@ -45,14 +45,20 @@ var (
 			github.com/valkey-io/valkey-go.(*pipe).Do* github.com/gomodule/redigo/redis.(*conn).Do* github.com/jackc/pgx/v5.(*Conn).*
 			github.com/bradfitz/gomemcache/memcache.(*Client).* github.com/twmb/franz-go/pkg/kgo.(*Client).ProduceSync go.mongodb.org/mongo-driver/*`,
 		summary: "%s makes a request and waits for the reply", advice: "Ask for more in each request, send independent requests together, or cache the replies."}
-	useNetRead = &use{cause: report.Syscalls, depth: 5, names: "net.(*conn).Read net.(*netFD).read* net.(*netFD).Read* net.(*UDPConn).Read*",
+	useNetRead = &use{cause: report.Syscalls, depth: 5, names: "net.(*conn).Read net.(*netFD).read* net.(*netFD).Read* net.(*UDPConn).Read* net.(*pipe).Read",
 		summary: "%s reads from the network, one system call at a time", advice: "Read more with each call: wrap the connection in a bufio.Reader, or receive datagrams in batches (recvmmsg)."}
-	useNetWrite = &use{cause: report.Syscalls, depth: 5, names: "net.(*conn).Write net.(*netFD).write* net.(*netFD).Write* net.(*UDPConn).Write*",
+	useNetWrite = &use{cause: report.Syscalls, depth: 5, names: "net.(*conn).Write net.(*netFD).write* net.(*netFD).Write* net.(*UDPConn).Write* net.(*pipe).Write",
 		summary: "%s writes to the network, one system call at a time", advice: "Write more with each call: wrap the connection in a bufio.Writer and flush when there is nothing more to send, or use net.Buffers."}
 	useFileWrite = &use{cause: report.Syscalls, depth: 5, names: "os.(*File).Write* os.(*File).write",
 		summary: "%s makes a write system call each time", advice: "Write through a bufio.Writer, and call Flush at the end."}
 	useFileRead = &use{cause: report.Syscalls, depth: 5, names: "os.(*File).Read os.(*File).ReadAt os.(*File).read",
 		summary: "%s makes a read system call each time", advice: "Read through a bufio.Reader, or read the whole file at once."}
+	useOpen = &use{cause: report.Syscalls, depth: 5, names: "os.OpenFile",
+		summary: "%s opens a file each time", advice: "If it is always the same file, open it once and keep it, or keep what was read from it."}
+	useSleep = &use{cause: report.Compute, names: "time.Sleep",
+		summary: "%s puts the goroutine to sleep", advice: "Faster code will not help. Sleep less often, or wait for the event itself, on a channel."}
+	useStandIn = &use{cause: report.Compute,
+		summary: "this line waits for %s, in a test file", advice: "Faster code will not help. Make fewer of these calls, or make independent ones at the same time."}
 	useFlush = &use{cause: report.Syscalls, names: "bufio.(*Writer).Flush",
 		summary: "%s makes a write system call each time", advice: "Flush less often: only when there is nothing more to send."}
 	useBuffered = &use{cause: report.Syscalls,
@@ -62,7 +68,7 @@ var (
 )
 
 var uses = []*use{
-	useAllocate, useBox, useLock, useSend, useReceive, useClient, useNetRead, useNetWrite, useFileWrite, useFileRead, useFlush,
+	useAllocate, useBox, useLock, useSend, useReceive, useClient, useNetRead, useNetWrite, useFileWrite, useFileRead, useOpen, useSleep, useFlush,
 
 	{report.RepeatedSetup, 9, "regexp.compile regexp.Compile* regexp.MustCompile*",
 		"%s compiles a regular expression on every call", "Compile it once, in a package-level variable, and keep the *regexp.Regexp."},
@@ -200,6 +206,9 @@ func (index useIndex) find(name string, class profile.Class) *use {
 
 // isIO reports whether a use is a system call or a request.
 func (u *use) isIO() bool { return u.cause == report.Syscalls || u.cause == report.RoundTrips }
+
+// isPause reports whether a use waits with no sign of what for.
+func (u *use) isPause() bool { return u == useSleep || u == useReceive || u == useStandIn }
 
 func (u *use) namesCallee() bool { return strings.Contains(u.summary, "%s") }
 

@@ -30,7 +30,15 @@ func (g *gauge) survey() iter.Seq2[int, float64] {
 	return func(yield func(int, float64) bool) {
 		stride := g.Len()/surveySize + 1
 		for sample := 0; sample < g.Len(); sample += stride {
-			if value := g.value(sample); value > 0 && g.counts(sample) && !yield(sample, g.share(value*float64(stride))) {
+			value := g.value(sample)
+			if value <= 0 || !g.counts(sample) {
+				continue
+			}
+			share := g.share(value * float64(stride))
+			if g.total.value == 0 && g.charges[g.chargeOf[sample]].timed {
+				share = 1 // a wait that is in no total until it is claimed
+			}
+			if !yield(sample, share) {
 				return
 			}
 		}

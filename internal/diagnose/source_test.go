@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/hone/hone/internal/profile"
@@ -95,5 +97,37 @@ func TestTheSourceExplainsALine(t *testing.T) {
 			text += "\n" + related.Note + ": " + related.Source
 		}
 		wantText(t, text, parts...)
+	}
+}
+
+func TestALockedCounter(t *testing.T) {
+	lock := " " + at(t, "shop", "shop.go", "t.mu.Lock()")
+	for callees, want := range map[string]struct {
+		bound   report.Bound
+		finding string
+		summary string
+	}{
+		"sync.(*Mutex).lockSlow sync.(*Mutex).Lock": {report.BoundContention, "contention shop.(*Tally).Add", "releasing Tally.mu"},
+		"sync.(*Mutex).Lock":                        {report.BoundCPU, "compute shop.(*Tally).Add", "Tally.mu, which is uncontended"},
+	} {
+		// The function's own samples have no callee, and get their cause from the rule.
+		cpu := build(profile.CPU, "400 "+callees+lock, "600"+lock)
+		result := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recordingOf(record.FromBenchmark, cpu), Options{})
+		if got := outline(result.Findings); result.Verdict.Bound != want.bound || !slices.Equal(got, []string{want.finding}) {
+			t.Fatalf("%s: got %s and %q, want %+v", callees, result.Verdict.Bound, got, want)
+		}
+		wantText(t, result.Findings[0].Summary+result.Findings[0].Rule, want.summary, "atomic-counter")
+	}
+}
+
+func TestAFunctionRecordedWithAnInlinedFileIsStillTheUsers(t *testing.T) {
+	frame := at(t, "shop", "shop.go", "var head")
+	cpu := build(profile.CPU, "800 "+frame, "200 "+at(t, "shop", "shop.go", "c.count++"))
+	i := slices.IndexFunc(cpu.Functions, func(fn profile.Function) bool { return fn.Name == "example.com/shop.Header" })
+	header, _ := strconv.Atoi(strings.TrimPrefix(at(t, "shop", "shop.go", "func Header"), "example.com/shop.Header@/build/shop.go:"))
+	cpu.Functions[i].File, cpu.Functions[i].StartLine = "/usr/local/go/src/container/list/list.go", header
+	result := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recordingOf(record.FromBenchmark, cpu), Options{})
+	if f := result.Findings[0]; f.Source != "var head [8]byte" || strings.Contains(result.Verdict.Summary, "none of your code") {
+		t.Errorf("got %+v, and %q", f, result.Verdict.Summary)
 	}
 }

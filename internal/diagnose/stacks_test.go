@@ -28,19 +28,25 @@ func TestVerdict(t *testing.T) {
 		profiles []*profile.Profile
 		want     report.Bound
 	}{
-		"own code":       {cpu("900"+work, "100"+collector), report.BoundCPU},
-		"collector":      {cpu("250"+work, "750"+collector), report.BoundGC},
-		"allocator":      {cpu("500"+work, "500 runtime.mallocgc runtime.newobject"+work), report.BoundGC},
-		"system calls":   {cpu("540"+work, "460 syscall.Syscall6 syscall.Recvfrom"+work), report.BoundKernel},
-		"spinning":       {cpu("500"+work, "500 sync.(*Mutex).lockSlow sync.(*Mutex).Lock"+work), report.BoundContention},
-		"waiting":        {append(cpu("500"+work), build(profile.Block, "2000 sync.(*Mutex).Lock"+work)), report.BoundContention},
-		"idle workers":   {append(cpu("500"+work), build(profile.Block, "90000 runtime.chanrecv1"+serve)), report.BoundCPU},
-		"replies":        {append(cpu("50"+work), build(profile.SyncWait, "900 runtime.selectgo net/http.(*Client).Do"+work)), report.BoundIdle},
-		"open sockets":   {append(cpu("50"+work), build(profile.NetWait, "9000 net.(*conn).Read"+serve)), report.BoundCPU},
-		"waking":         {cpu("10"+work, "40 runtime.futex runtime.schedule"), report.BoundIdle},
-		"no samples":     {cpu(), report.BoundIdle},
-		"two samples":    {cpu("1"+work, "1"+serve), report.BoundUnknown},
-		"no CPU profile": {[]*profile.Profile{build(profile.Heap, "9000"+work)}, report.BoundUnknown},
+		"own code":        {cpu("900"+work, "100"+collector), report.BoundCPU},
+		"collector":       {cpu("250"+work, "750"+collector), report.BoundGC},
+		"allocator":       {cpu("500"+work, "500 runtime.mallocgc runtime.newobject"+work), report.BoundGC},
+		"system calls":    {cpu("540"+work, "460 syscall.Syscall6 syscall.Recvfrom"+work), report.BoundKernel},
+		"spinning":        {cpu("500"+work, "500 sync.(*Mutex).lockSlow sync.(*Mutex).Lock"+work), report.BoundContention},
+		"a lock alone":    {cpu("100"+work, "900 sync.(*Mutex).Lock"+work), report.BoundCPU},
+		"a channel alone": {cpu("100"+work, "900 runtime.lock2 runtime.chansend1"+work), report.BoundCPU},
+		"handing over":    {cpu("600 runtime.chansend1"+work, "300 runtime.send runtime.chansend1"+work), report.BoundContention},
+		"one reader":      {cpu("100"+work, "900 sync.(*RWMutex).RLock"+work), report.BoundCPU},
+		"many readers":    {cpu("400"+work, "3600 sync.(*RWMutex).RLock"+work), report.BoundContention},
+		"shards":          {cpu("400"+work, "3600 sync.(*Mutex).Lock"+work), report.BoundCPU},
+		"waiting":         {append(cpu("500"+work), build(profile.Block, "2000 sync.(*Mutex).Lock"+work)), report.BoundContention},
+		"idle workers":    {append(cpu("500"+work), build(profile.Block, "90000 runtime.chanrecv1"+serve)), report.BoundCPU},
+		"replies":         {append(cpu("50"+work), build(profile.SyncWait, "900 runtime.selectgo net/http.(*Client).Do"+work)), report.BoundIdle},
+		"open sockets":    {append(cpu("50"+work), build(profile.NetWait, "9000 net.(*conn).Read"+serve)), report.BoundCPU},
+		"waking":          {cpu("10"+work, "40 runtime.futex runtime.schedule"), report.BoundIdle},
+		"no samples":      {cpu(), report.BoundIdle},
+		"two samples":     {cpu("1"+work, "1"+serve), report.BoundUnknown},
+		"no CPU profile":  {[]*profile.Profile{build(profile.Heap, "9000"+work)}, report.BoundUnknown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, test.profiles...), Options{}).Verdict; got.Bound != test.want {

@@ -19,23 +19,30 @@ const (
 	contentionBound = 0.30
 	// idleCores is the use of the CPU, in cores, below which a process is idle.
 	idleCores = 0.01
+	// waitingCores is the same for a benchmark, which is never short of work.
+	waitingCores = 0.2
 )
 
 // A mix divides a workload's time. With several workloads it is their mean.
 type mix struct {
 	collector, allocator, kernel, locks, scheduler float64 // shares of the CPU time
-	lockWait, netWait                              float64 // shares of running and waiting together
+	uncontended                                    float64 // the part of locks for which nobody waits
+	lockWait, netWait, asleep                      float64 // shares of running and waiting together
 	foreign                                        float64 // the CPU time of goroutines that run none of the user's code
 	cores                                          float64 // zero if unknown
 }
 
 func (m mix) gc() float64 { return m.collector + m.allocator }
 
+func (m mix) contended() float64 { return m.locks - m.uncontended }
+
 func (m mix) code() float64 { return max(1-m.gc()-m.kernel-m.locks-m.scheduler, 0) }
 
 // addRun adds one of n runs to the mean.
 func (m *mix) addRun(r *run, n float64) {
 	cpu := r.gauge(report.CPU)
+	var locking []int
+	locks := 0.0
 	for id, c := range cpu.charges {
 		if c.standing == setup {
 			continue
@@ -48,7 +55,7 @@ func (m *mix) addRun(r *run, n float64) {
 		case c.class == profile.ClassMalloc:
 			m.allocator += share
 		case c.class == profile.ClassLock, c.line != nil && c.use.cause == report.Contention:
-			m.locks += share
+			locks, locking = locks+share, append(locking, id)
 		case c.class == profile.ClassScheduler, c.class == profile.ClassSleep:
 			m.scheduler += share
 		case c.class == profile.ClassSyscall:
@@ -59,9 +66,22 @@ func (m *mix) addRun(r *run, n float64) {
 	}
 	cores, _ := cpu.rate(cpu.total.value)
 	m.cores += cores / n
-	m.lockWait += r.waitShare(func(c charge) bool { return c.use.cause == report.Contention }) / n
-	m.netWait += r.waitShare(func(c charge) bool { return c.use.isIO() }) / n
+	lockWait := r.waitShare(charge.waitsForLock)
+	m.locks, m.lockWait = m.locks+locks, m.lockWait+lockWait/n
+	if lockWait < minShare && !cpu.showsContention(locking) {
+		m.uncontended += locks
+	}
+	m.netWait += r.waitShare(charge.waitsForReply) / n
+	m.asleep += r.waitShare(charge.sleeps) / n
 }
+
+func (c charge) waitsForLock() bool { return c.use.cause == report.Contention && !c.waitsForReply() }
+
+func (c charge) waitsForReply() bool {
+	return c.use.isIO() || c.claim != nil && c.claim.cause == report.RoundTrips
+}
+
+func (c charge) sleeps() bool { return c.use == useSleep || c.use == useStandIn }
 
 // waitShare returns the largest share that any of the run's profiles gives the matching waits.
 func (r *run) waitShare(match func(charge) bool) float64 {
@@ -115,7 +135,7 @@ func (d *diagnosis) judge(m mix) (report.Bound, string) {
 		return report.BoundIdle, fmt.Sprintf("The process used only %s of one core, so no change to its code will be felt. Record it under load.", percent(m.cores))
 	case m.gc() < 0.5 && m.lockWait >= contentionBound && m.lockWait > m.netWait:
 		return report.BoundContention, fmt.Sprintf("Goroutines spend %s of their time waiting for each other, on locks or channels. More cores will not help until they share less.", percent(m.lockWait))
-	case m.locks >= contentionBound && m.locks > m.gc():
+	case m.contended() >= contentionBound && m.contended() > m.gc():
 		return report.BoundContention, fmt.Sprintf("Locks and channels take %s of the CPU time.", percent(m.locks))
 	case m.kernel >= kernelBound && m.kernel >= m.gc():
 		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Rewriting Go code will gain little: make fewer calls, or ask the kernel for less.", percent(m.kernel))
@@ -123,13 +143,21 @@ func (d *diagnosis) judge(m mix) (report.Bound, string) {
 		return report.BoundGC, d.describeGC(m)
 	case m.netWait >= 0.5 && m.cores < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The program spends %s of its time waiting for replies, not computing. Fewer round trips will help; faster code will not.", percent(m.netWait))
+	case m.asleep >= 0.5 && m.cores < 0.5:
+		return report.BoundIdle, describeSleep(m.asleep)
 	case m.scheduler >= 0.5 && m.cores > 0 && m.cores < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The process is mostly idle: %s of the little CPU time that it uses goes into sleeping and waking.", percent(m.scheduler))
-	case m.scheduler+m.locks >= 0.5:
+	case m.scheduler+m.contended() >= 0.5:
 		return report.BoundContention, fmt.Sprintf("%s of the CPU time goes into parking and waking goroutines, which hand each other very little work at a time.", percent(m.scheduler+m.locks))
+	case m.uncontended >= contentionBound:
+		return report.BoundCPU, fmt.Sprintf("Locks and channels take %s of the CPU time, but they are uncontended: that is the cost of using them so often, not of waiting.", percent(m.uncontended))
 	}
 	return report.BoundCPU, fmt.Sprintf("The program's code and its libraries take %s of the CPU time; allocation and collection take %s, and system calls %s.",
 		percent(m.code()), percent(m.gc()), percent(m.kernel))
+}
+
+func describeSleep(share float64) string {
+	return fmt.Sprintf("The benchmark spends %s of its time asleep or waiting for its test code, not computing. Fewer waits will help; faster code will not.", percent(share))
 }
 
 func (d *diagnosis) describeGC(m mix) string {
@@ -159,11 +187,14 @@ func busiestForeign(cpu *gauge) string {
 func (d *diagnosis) verdictWithoutCPU() *report.Verdict {
 	var cpu *gauge
 	for _, r := range d.runs {
-		if share := r.waitShare(func(c charge) bool { return c.use.cause == report.Contention }); share >= 0.5 {
+		if share := r.waitShare(charge.waitsForLock); share >= 0.5 {
 			return &report.Verdict{Bound: report.BoundContention, Summary: "Goroutines spend more time waiting for each other, on locks or channels, than running."}
 		}
-		if share := r.waitShare(func(c charge) bool { return c.use.isIO() }); share >= 0.5 {
+		if share := r.waitShare(charge.waitsForReply); share >= 0.5 {
 			return &report.Verdict{Bound: report.BoundIdle, Summary: "The program spends more time waiting for replies than computing. Fewer round trips will help; faster code will not."}
+		}
+		if share := r.waitShare(charge.sleeps); share >= 0.5 {
+			return &report.Verdict{Bound: report.BoundIdle, Summary: describeSleep(share)}
 		}
 		if wall := r.gauge(report.Wall); wall != nil && wall.Kind == profile.Wall && wall.total.events >= minSamples {
 			return wallVerdict(wall)
@@ -174,6 +205,9 @@ func (d *diagnosis) verdictWithoutCPU() *report.Verdict {
 	}
 	if cpu == nil {
 		return &report.Verdict{Bound: report.BoundUnknown, Summary: "There is no CPU profile, so hone cannot say what limits the program. Add one from the same period to weigh the findings against each other."}
+	}
+	if r := cpu.run; r.isBenchmark() && r.CPU > 0 && r.CPU.Seconds() < waitingCores*r.Wall.Seconds() {
+		return &report.Verdict{Bound: report.BoundIdle, Summary: fmt.Sprintf("The benchmark ran for only %s of its time, and no profile shows what it waited for: it sleeps, or the machine is overloaded.", percent(r.CPU.Seconds()/r.Wall.Seconds()))}
 	}
 	samples := int(math.Round(cpu.total.events))
 	advice := "record for longer, under load"

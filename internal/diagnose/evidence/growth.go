@@ -92,6 +92,9 @@ func addedTo(fn *source.Func, n ast.Node) path {
 			pkg == "fmt" && hasAnyPrefix(name, "Fprint") || hasAnyPrefix(pkg, "container/") && hasAnyPrefix(name, "Push")) {
 			return pathOf(fn, args[0])
 		}
+		if isPublishing(fn, n) && isLongerCopy(fn, n.Args[len(n.Args)-1], pathOf(fn, receiverOf(fn, n))) {
+			return pathOf(fn, receiverOf(fn, n))
+		}
 	}
 	if index, ok := target.(*ast.IndexExpr); ok && is[*types.Map](underlying(fn.Info.TypeOf(index.X))) {
 		return pathOf(fn, index.X)

@@ -16,6 +16,8 @@ type ItemLoop struct {
 	Each  string // the words for one turn, such as "each item of ids"
 	Call  string // the call that the loop makes
 	Note  Note
+
+	loop cursor
 }
 
 // PerItem finds the nearest loop around the stack's first frame that goes
@@ -34,10 +36,30 @@ func PerItem(stack Stack) (ItemLoop, bool) {
 			case isBatched(f.Func, loop, at) || !takesItems(f.Func, loop.Node(), at):
 				return ItemLoop{}, false
 			}
-			return ItemLoop{depth, describeLoop(f.Func, loop), stack.actor(depth, at), notef(f.Func, loop.Node(), "the loop")}, true
+			return ItemLoop{depth, describeLoop(f.Func, loop), stack.actor(depth, at), notef(f.Func, loop.Node(), "the loop"), loop}, true
 		}
 	}
 	return ItemLoop{}, false
+}
+
+// OpensSameFile reports whether the stack's first frame names the same file in each turn of the loop.
+func (s Stack) OpensSameFile(l ItemLoop) bool {
+	c, ok := s[0].call()
+	if !ok || s[0].Callee.Package != "os" || len(c.Node().(*ast.CallExpr).Args) == 0 {
+		return false
+	}
+	name := c.Node().(*ast.CallExpr).Args[0]
+	if isConstant(s[0].Func, name) {
+		return true
+	}
+	p := pathOf(s[0].Func, name)
+	for depth := 0; depth < l.Depth && p.valid(); depth++ {
+		if len(valuesOf(s[depth].Func, p.root)) > 0 {
+			return false
+		}
+		p = s.outward(p, depth)
+	}
+	return p.valid() && !changesIn(s[l.Depth].Func, p, l.loop)
 }
 
 // takesItems reports whether a loop has a list to get through.
@@ -103,7 +125,7 @@ func isBatched(fn *source.Func, loop, at cursor) bool {
 		if call, ok := n.X.(*ast.CallExpr); ok && strings.Contains(strings.ToLower(source.CalledName(call)), "chunk") {
 			return true
 		}
-		if n.Value != nil && !isFlat(fn.Info.TypeOf(n.X)) {
+		if n.Value != nil && !isFlat(fn.Info.TypeOf(n.X)) && !writesRecord(fn, loop, varOf(fn, n.Value)) {
 			return true
 		}
 	case *ast.ForStmt:
@@ -123,6 +145,16 @@ func isBatched(fn *source.Func, loop, at cursor) bool {
 	for c := range at.Enclosing((*ast.IfStmt)(nil)) {
 		guard := c.Node().(*ast.IfStmt)
 		if loop.Contains(c) && holds(guard.Body, at.Node().Pos()) && !isRoutineCheck(fn, guard.Cond) && lengthIn(fn, guard.Cond) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// writesRecord reports whether a loop writes v as one line of CSV: a slice, but no batch.
+func writesRecord(fn *source.Func, loop cursor, v *types.Var) bool {
+	for c := range loop.Preorder((*ast.CallExpr)(nil)) {
+		if call := c.Node().(*ast.CallExpr); packageOf(fn, call) == "encoding/csv" && source.CalledName(call) == "Write" && varOf(fn, call.Args[len(call.Args)-1]) == v {
 			return true
 		}
 	}

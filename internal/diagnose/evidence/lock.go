@@ -37,7 +37,11 @@ func LockAt(f Frame) (Lock, bool) {
 	if f.Callee.Package != "sync" {
 		return Lock{}, false
 	}
-	// A deferred unlock is sampled where the function returns, so take the nearest Lock above.
+	return LockAbove(f) // a deferred unlock is sampled where the function returns
+}
+
+// LockAbove returns the last lock that a frame's function takes on its line or before.
+func LockAbove(f Frame) (Lock, bool) {
 	var taken cursor
 	for c := range f.Cursor.Preorder((*ast.CallExpr)(nil)) {
 		call := c.Node().(*ast.CallExpr)

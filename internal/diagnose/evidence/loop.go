@@ -66,7 +66,7 @@ func followsLoop(fn *source.Func, e ast.Expr, at cursor) bool {
 	})
 }
 
-// lengthIn returns the x of the first len(x) or x.Len() in e, which may be behind a local.
+// lengthIn returns the x of the first len(x), x.Len() or count of x's runes in e, which may be behind a local.
 func lengthIn(fn *source.Func, e ast.Node) ast.Expr {
 	if e == nil {
 		return nil
@@ -82,6 +82,9 @@ func lengthIn(fn *source.Func, e ast.Node) ast.Expr {
 		}
 		if call, ok := n.(*ast.CallExpr); ok && source.CalledName(call) == "Len" && receiverOf(fn, call) != nil {
 			return receiverOf(fn, call)
+		}
+		if call, ok := n.(*ast.CallExpr); ok && packageOf(fn, call) == "unicode/utf8" && hasAnyPrefix(source.CalledName(call), "RuneCount") {
+			return call.Args[0]
 		}
 	}
 	return nil
@@ -141,14 +144,43 @@ func chased(fn *source.Func, loop *ast.ForStmt) ast.Expr {
 	return nil
 }
 
-// listOf returns the first node and the link, n.next, if a local is only ever given those two values.
+// sought returns the start of the list along which a loop takes a given number of steps, and that number.
+func sought(fn *source.Func, loop ast.Node) (head, steps ast.Expr) {
+	switch n := loop.(type) {
+	case *ast.RangeStmt:
+		if is[*types.Basic](underlying(fn.Info.TypeOf(n.X))) && !isText(fn.Info.TypeOf(n.X)) {
+			steps = n.X
+		}
+	case *ast.ForStmt:
+		if is[*ast.IncDecStmt](n.Post) {
+			steps = n.Cond
+		}
+	}
+	if steps == nil {
+		return nil, nil
+	}
+	for _, stmt := range bodyOf(loop).List {
+		if assign, ok := stmt.(*ast.AssignStmt); ok {
+			if head, link := listOf(fn, varOf(fn, assign.Lhs[0])); link != nil && assign.Rhs[0].Pos() == link.Pos() {
+				return head, steps
+			}
+		}
+	}
+	return nil, nil
+}
+
+// listOf returns the first node and the link, n.next or n.Next, if a local is only ever given those two values.
 func listOf(fn *source.Func, v *types.Var) (head ast.Expr, link *ast.SelectorExpr) {
 	values := valuesOf(fn, v)
 	if len(values) != 2 {
 		return nil, nil
 	}
 	head, isExpr := values[0].(ast.Expr)
-	link, isLink := values[1].(*ast.SelectorExpr)
+	next := values[1]
+	if call, ok := next.(*ast.CallExpr); ok && packageOf(fn, call) == "container/list" {
+		next = call.Fun
+	}
+	link, isLink := next.(*ast.SelectorExpr)
 	if !isExpr || !isLink || varOf(fn, link.X) != v {
 		return nil, nil
 	}

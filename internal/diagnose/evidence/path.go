@@ -66,6 +66,10 @@ func pathWithin(fn *source.Func, e ast.Expr, depth int) path {
 		return pathWithin(fn, e.X, depth)
 	case *ast.SliceExpr:
 		return pathWithin(fn, e.X, depth)
+	case *ast.TypeAssertExpr:
+		if call, ok := e.X.(*ast.CallExpr); ok && packageOf(fn, call) == "sync/atomic" {
+			return pathOfCall(fn, call, depth)
+		}
 	case *ast.UnaryExpr:
 		if e.Op == token.AND {
 			return pathWithin(fn, e.X, depth)
@@ -169,6 +173,7 @@ func pathOfCall(fn *source.Func, call *ast.CallExpr, depth int) path {
 	case fn.Info.Types[call.Fun].IsType(),
 		(pkg == "slices" || pkg == "maps") && slices.Contains([]string{"All", "Keys", "Values", "Backward"}, name),
 		(pkg == "bytes" || pkg == "strings") && (name == "Bytes" || name == "String"),
+		pkg == "sync/atomic" && name == "Load" && isCollectionOrHolder(fn.Info.TypeOf(call)),
 		pkg == "container/list" && (name == "Front" || name == "Back"):
 		return pathWithin(fn, args[0], depth)
 	}
@@ -266,6 +271,9 @@ func (s Stack) outOfClosure(p path, i int) path {
 		if call, ok := c.Node().(*ast.CallExpr); ok && is[*ast.RangeStmt](c.Parent().Node()) && outer.Code.FuncOf(calleeOf(outer.Func, call)) == inner.Func {
 			return toCaller(p, inner.Func, outer.Func, call)
 		}
+	}
+	if receiver := boundReceiver(outer, inner); receiver != nil && p.root.Kind() == types.RecvVar {
+		return pathOf(outer.Func, receiver).then(p.steps, p.keys...)
 	}
 	c, ok := inner.node()
 	if !ok || inner.Func != outer.Func {

@@ -11,13 +11,14 @@ import (
 	"github.com/hone/hone/internal/source"
 )
 
-// A product is all that a piece of a function contributes: fields of what the
-// function returns, and whole results. Finding it is a forward slice that gives up at any other effect.
+// A product is all that a piece of a function contributes: fields of what the function returns or is given
+// a pointer to, and whole results. Finding it is a forward slice that gives up at any other effect.
 type product struct {
 	fn        *source.Func
 	signature *types.Signature
 	fields    []field
 	results   []int
+	filled    []filling
 	effect    bool // the piece does something else too, so it cannot simply be left out
 	fallible  bool // the piece can fail, and so may be run for that alone
 	seen      map[any]bool
@@ -28,6 +29,12 @@ type field struct {
 	v     *types.Var
 	owner types.Type
 	store Note
+}
+
+// A filling is a field that the work is stored in through a pointer parameter.
+type filling struct {
+	field
+	param *types.Var
 }
 
 // productOf returns what the code at c contributes to its function's results.
@@ -151,6 +158,9 @@ func (p *product) store(target ast.Expr, at ast.Node) {
 	if id, ok := target.(*ast.Ident); ok && id.Name == "_" {
 		return
 	}
+	if p.fill(target, at) {
+		return
+	}
 	root := pathOf(p.fn, target).root
 	if v := varOf(p.fn, target); v != nil && !isGlobal(v) {
 		root = v
@@ -174,6 +184,28 @@ func (p *product) store(target ast.Expr, at ast.Node) {
 			p.value(c)
 		}
 	}
+}
+
+// fill records a target that is a field of the very struct to which a parameter points.
+func (p *product) fill(target ast.Expr, at ast.Node) bool {
+	if slice, ok := target.(*ast.SliceExpr); ok && is[*types.Array](underlying(p.fn.Info.TypeOf(slice.X))) {
+		target = slice.X
+	}
+	sel, ok := target.(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	param := varOf(p.fn, sel.X)
+	v, owner := lastField(p.fn, sel)
+	if v == nil || param == nil || !isParam(param) || !is[*types.Pointer](underlying(param.Type())) ||
+		len(p.fn.Info.Selections[sel].Index()) > 1 || len(valuesOf(p.fn, param)) > 0 {
+		return false
+	}
+	if !slices.ContainsFunc(p.filled, func(f filling) bool { return f.param == param && sameField(f.v, v) }) {
+		p.filled = append(p.filled, filling{field{v, owner, notef(p.fn, at, "sets %s", v.Name())}, param})
+		p.followReads(v)
+	}
+	return true
 }
 
 // isShared reports whether a field that the setter fills, under one of fn's locals, is used other than
@@ -228,13 +260,17 @@ func (p *product) keep(in *source.Func, v *types.Var, owner types.Type, at ast.N
 		return true
 	}
 	p.fields = append(p.fields, field{v, deref(owner), notef(in, at, "sets %s", v.Name())})
-	// The function may itself make something else of the field.
+	p.followReads(v)
+	return true
+}
+
+// followReads notes what else the function itself makes of a field.
+func (p *product) followReads(v *types.Var) {
 	for c := range p.fn.Cursor.Preorder((*ast.SelectorExpr)(nil)) {
 		if read, _ := lastField(p.fn, c.Node().(ast.Expr)); read != nil && sameField(read, v) && !isAssigned(c) {
 			p.value(c)
 		}
 	}
-	return true
 }
 
 func isAssigned(c cursor) bool {
@@ -279,6 +315,7 @@ func (p *product) called(c cursor, call *ast.CallExpr) {
 	p.seen[call] = true
 	for _, w := range writesOf(p.fn, call, maxDepth) {
 		switch {
+		case is[*ast.SliceExpr](w.target) && p.fill(w.target, c.Node()):
 		case w.target == nil || !isLocal(pathOf(p.fn, w.target)):
 			p.effect = true
 		case w.field == nil || !p.keep(w.fn, w.field, w.owner, w.at):

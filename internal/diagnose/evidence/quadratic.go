@@ -39,7 +39,16 @@ func (s Stack) followWalk(w walk) (Claim, bool) {
 		if claim, ok := s.regrown(w, p, depth, at); ok {
 			return claim, true
 		}
+		if passesSmallTable(fn, at, p) {
+			break
+		}
+		if claim, ok := s.calledBack(w, p, depth, at); ok {
+			return claim, true
+		}
 		if loops := loopsAround(at); len(loops) > 0 {
+			if depth == 0 && w.isReworked(loops[0]) {
+				return s.reworked(w, loops[0]), true
+			}
 			if changesIn(fn, p, loops[0]) {
 				break
 			}
@@ -54,8 +63,8 @@ func (s Stack) followWalk(w walk) (Claim, bool) {
 // regrown reports a frame that both adds to a collection and walks all of it.
 func (s Stack) regrown(w walk, p path, depth int, at cursor) (Claim, bool) {
 	fn := s[depth].Func
-	if slices.Contains(p.steps, anyElement) {
-		return Claim{}, false // one bucket of many, most likely
+	if slices.Contains(p.steps, anyElement) || w.kind == seeking {
+		return Claim{}, false // one bucket of many, most likely, or only the first few items
 	}
 	for _, added := range additionsOf(fn) {
 		if !p.equal(added.path) && (!w.deep || !p.leadsTo(added.path)) || at.Contains(added.at) && (depth > 0 || isLoop(at.Node())) {
@@ -65,6 +74,9 @@ func (s Stack) regrown(w walk, p path, depth int, at cursor) (Claim, bool) {
 			continue
 		}
 		claim := Claim{Depth: depth, Reach: depth, Line: s.lineOf(depth, at), Advice: regrownAdvice(w, added.path)}
+		if isPublishing(added.fn, added.stmt) {
+			claim.Advice = fmt.Sprintf("Add many items with each copy: build all of it first, and store it in %s once. If items keep coming one by one, use a sync.RWMutex and change it in place.", added.path)
+		}
 		claim.Summary = fmt.Sprintf("%s %s all of %s again each time that it grows, so n items cost about n² steps",
 			s.actor(depth, at), walkVerbs[w.kind], added.path)
 		claim.Notes = append([]Note{notef(added.fn, added.stmt, "adds to %s", added.path)}, w.note(depth)...)
@@ -154,8 +166,8 @@ func (s Stack) nested(w walk, p path, depth int, at, loop cursor) (Claim, bool) 
 	if !growsWithInput(fn, loop.Node()) || w.deep {
 		return Claim{}, false
 	}
-	if call, ok := at.Node().(*ast.CallExpr); ok && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return pathOf(fn, arg).equal(p) && isSmallTable(fn, arg) }) {
-		return Claim{}, false
+	if w.kind == seeking {
+		return s.indexed(w, p, depth, at, loop)
 	}
 	outer := collectionOf(fn, loop)
 	if n, ok := loop.Node().(*ast.ForStmt); ok && outer == nil && n.Cond != nil {
@@ -171,12 +183,14 @@ func (s Stack) nested(w walk, p path, depth int, at, loop cursor) (Claim, bool) 
 	switch {
 	case w.isText() && isTouched(fn, p, at, loop):
 		return Claim{}, false // a buffer that is filled anew
+	case w.isText() && same && !is[*ast.SliceExpr](w.over) && isSameEachTurn(fn, at, loop):
+		claim.Advice = fmt.Sprintf("The loop does not change %s: do this once, before the loop, or range over %[1]s.", p)
 	case w.isText() && !w.isRescan() && (isLoop(w.at.Node()) && w.kind == searching && !same || w.kind == shifting && !same):
 		return Claim{}, false // a set of characters, or a separator
 	case w.isRescan():
 		claim.Advice = fmt.Sprintf("Carry the result forward from one position in %s to the next, rather than starting again from the beginning.", p)
 	case w.kind == searching:
-		claim.Advice = fmt.Sprintf("Index %s in a map once, before the loop, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort it and use slices.BinarySearchFunc.", p)
+		claim.Advice = indexAdvice(p, "the loop")
 	case depth > 0 && isSameEachTurn(fn, at, loop) && !isTouched(fn, p, at, loop):
 		claim.Advice = fmt.Sprintf("The loop changes neither %s nor the other arguments: make the call once, before the loop.", p)
 	case same && flat && w.kind == shifting:
@@ -189,6 +203,45 @@ func (s Stack) nested(w walk, p path, depth int, at, loop cursor) (Claim, bool) 
 	claim.Summary = fmt.Sprintf("%s %s all of %s for %s, so %s", s.actor(depth, at), walkVerbs[w.kind], p, describeLoop(fn, loop), cost)
 	claim.Notes = append([]Note{notef(fn, loop.Node(), "the outer loop")}, w.note(depth)...)
 	return claim, true
+}
+
+// indexed reports a loop that finds each item of a linked list by its index.
+func (s Stack) indexed(w walk, p path, depth int, at, loop cursor) (Claim, bool) {
+	fn := s[depth].Func
+	counter := counterOf(fn, loop.Node())
+	indexes := varsIn(w.fn, w.steps)
+	if depth > 0 {
+		call, ok := at.Node().(*ast.CallExpr)
+		if !ok || depth > 1 {
+			return Claim{}, false
+		}
+		var passed []*types.Var
+		for i, arg := range operands(fn, call) {
+			if params := parameters(w.fn); i < len(params) && slices.Contains(indexes, params[i]) {
+				passed = append(passed, varOf(fn, arg))
+			}
+		}
+		indexes = passed
+	}
+	if counter == nil || !slices.Contains(indexes, counter) {
+		return Claim{}, false
+	}
+	return Claim{
+		Depth: depth, Reach: depth, Line: s.lineOf(depth, at),
+		Summary: fmt.Sprintf("%s walks %s from its start for each index, so n items cost about n² steps", s.actor(depth, at), p),
+		Advice:  "Follow the links once, keeping the node from one turn to the next, or keep the items in a slice.",
+		Notes:   append([]Note{notef(fn, loop.Node(), "the outer loop")}, w.note(depth)...),
+	}, true
+}
+
+func indexAdvice(searched path, before string) string {
+	return fmt.Sprintf("Index %s in a map once, before %s, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort it and use slices.BinarySearchFunc.", searched, before)
+}
+
+// passesSmallTable reports whether the call at c is given, as p, a few items that are written in the source.
+func passesSmallTable(fn *source.Func, c cursor, p path) bool {
+	call, ok := c.Node().(*ast.CallExpr)
+	return ok && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return pathOf(fn, arg).equal(p) && isSmallTable(fn, arg) })
 }
 
 // isSameEachTurn reports whether a call is a question whose operands do not change in a loop.
@@ -223,6 +276,9 @@ func isTouched(fn *source.Func, p path, c, loop cursor) bool {
 func (w walk) note(depth int) []Note {
 	if depth == 0 {
 		return nil
+	}
+	if w.kind == seeking {
+		return []Note{notef(w.fn, w.at.Node(), "follows the links")}
 	}
 	return []Note{notef(w.fn, w.at.Node(), "%s all of %s", walkVerbs[w.kind], w.path)}
 }

@@ -30,7 +30,7 @@ func UnusedWork(stack Stack) (Unused, bool) {
 		return Unused{}, false
 	}
 	p := productOf(stack[0].Func, at)
-	if p.effect || len(p.fields)+len(p.results) == 0 || !stack[1].calls(stack[0]) {
+	if p.effect || len(p.fields)+len(p.filled)+len(p.results) == 0 || !stack[1].calls(stack[0]) {
 		return Unused{}, false
 	}
 	call, ok := stack[1].call()
@@ -49,12 +49,22 @@ func UnusedWork(stack Stack) (Unused, bool) {
 		}
 		names = append(names, fmt.Sprintf("result %d (%s)", i+1, name))
 	}
+	unread := slices.Clone(p.fields)
 	for _, f := range p.fields {
 		reach, read := stack.reads(f)
 		if read {
 			return Unused{}, false
 		}
 		u.Reach = max(u.Reach, reach)
+	}
+	for _, f := range p.filled {
+		reach, read := stack.readsFilled(f)
+		if read {
+			return Unused{}, false
+		}
+		u.Reach, unread = max(u.Reach, reach), append(unread, f.field)
+	}
+	for _, f := range unread {
 		names = append(names, typeName(p.fn, f.owner)+"."+f.v.Name())
 		if f.store.Position.Line != stack[0].At {
 			u.Notes = append(u.Notes, f.store)
@@ -92,6 +102,34 @@ func (s Stack) reads(f field) (reach int, read bool) {
 		if !returned {
 			return depth, r.escaped && !r.overwritten
 		}
+	}
+	return 0, true
+}
+
+// readsFilled is reads for a field that the first frame sets through a pointer. The struct must be a caller's own, and end there.
+func (s Stack) readsFilled(f filling) (reach int, read bool) {
+	v := f.param
+	for depth := 1; depth < len(s); depth++ {
+		fn, i := s[depth].Func, slices.Index(parameters(s[depth-1].Func), v)
+		call, ok := s[depth].call()
+		if !ok || !s[depth].calls(s[depth-1]) || i < 0 || i >= len(operands(fn, call.Node().(*ast.CallExpr))) {
+			break
+		}
+		arg := operands(fn, call.Node().(*ast.CallExpr))[i]
+		if address, ok := arg.(*ast.UnaryExpr); ok {
+			arg = address.X
+		}
+		if v = varOf(fn, arg); v == nil || slices.ContainsFunc(valuesOf(fn, v), func(value ast.Node) bool {
+			e, ok := value.(ast.Expr)
+			return !is[*ast.ValueSpec](value) && (!ok || !isFresh(fn, e))
+		}) {
+			break
+		}
+		if isParam(v) {
+			continue
+		}
+		r := newReader(f.field, s[0].Func)
+		return depth, v.Kind() != types.LocalVar || r.uses(fn, v, maxDepth) || r.read || r.escaped
 	}
 	return 0, true
 }

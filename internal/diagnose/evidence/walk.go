@@ -20,6 +20,8 @@ type walk struct {
 	deep bool // it also covers everything that path leads to, as an encoder does
 	// over is the collection as it is written.
 	over ast.Expr
+	// steps is what decides how far a seek goes.
+	steps ast.Expr
 }
 
 type walkKind int
@@ -30,9 +32,10 @@ const (
 	sorting
 	shifting // copying the items, to insert, delete or clone
 	measuring
+	seeking // along a linked list, to the item at an index
 )
 
-var walkVerbs = [...]string{"walks", "searches", "sorts", "copies", "measures"}
+var walkVerbs = [...]string{"walks", "searches", "sorts", "copies", "measures", "walks"}
 
 // walksAt returns the walks that a frame's line is part of, innermost first.
 func walksAt(f Frame) []walk {
@@ -46,6 +49,9 @@ func walksAt(f Frame) []walk {
 		loops = append([]cursor{c}, loops...)
 	}
 	for _, loop := range loops {
+		if head, steps := sought(f.Func, loop.Node()); pathOf(f.Func, head).valid() {
+			walks = append(walks, walk{fn: f.Func, at: loop, path: pathOf(f.Func, head), kind: seeking, over: head, steps: steps})
+		}
 		collection := collectionOf(f.Func, loop)
 		if collection == nil || isSmallTable(f.Func, collection) {
 			continue
@@ -178,15 +184,19 @@ func walksOver(fn *source.Func, at cursor, args []ast.Expr, kind walkKind, deep 
 	var walks []walk
 	for _, arg := range args {
 		if p := pathOf(fn, arg); p.valid() && isCollectionOrHolder(fn.Info.TypeOf(arg)) && !isTail(fn, arg, at) && !isSmallTable(fn, arg) {
-			walks = append(walks, walk{fn, at, p, kind, deep, arg})
+			walks = append(walks, walk{fn: fn, at: at, path: p, kind: kind, deep: deep, over: arg})
 		}
 	}
 	return walks
 }
 
+func isCollectionPackage(pkg string) bool {
+	return pkg == "slices" || pkg == "maps" || strings.HasSuffix(pkg, "/slices") || strings.HasSuffix(pkg, "/maps")
+}
+
 // libraryWalkKind knows the functions whose cost is at least the size of an argument.
 func libraryWalkKind(pkg, name string) (kind walkKind, deep, ok bool) {
-	collections := pkg == "slices" || pkg == "maps" || strings.HasSuffix(pkg, "/slices") || strings.HasSuffix(pkg, "/maps")
+	collections := isCollectionPackage(pkg)
 	texts := pkg == "strings" || pkg == "bytes" || pkg == "unicode/utf8"
 	switch {
 	case collections && hasAnyPrefix(name, "Contains", "Index"), texts && (name == "Contains" || name == "Index" || name == "LastIndex"):

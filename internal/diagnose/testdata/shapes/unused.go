@@ -231,11 +231,11 @@ func appendAll[T any](b []byte, items []T, add func(*T, []byte) []byte) []byte {
 func (e *Entry) appendID(b []byte) []byte     { return append(b, e.ID...) }
 func (e *Entry) appendDigest(b []byte) []byte { return append(b, e.Digest[:]...) }
 
-func list(data []byte) []Entry {
+func digested(data []byte) []Entry {
 	return []Entry{{Digest: sha256.Sum256(data)}} // @ids/0 calls crypto/sha256.Sum256 want unused-work
 }
 
-func IDs(data []byte) []byte { return appendAll(nil, list(data), (*Entry).appendID) } // @ids/1
+func IDs(data []byte) []byte { return appendAll(nil, digested(data), (*Entry).appendID) } // @ids/1
 
 func listAgain(data []byte) []Entry {
 	return []Entry{{Digest: sha256.Sum256(data)}} // @digests/0 calls crypto/sha256.Sum256

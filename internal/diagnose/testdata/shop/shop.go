@@ -2,9 +2,11 @@
 package shop
 
 import (
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"sync"
 )
@@ -83,4 +85,68 @@ func (c *Cart) Arm() {
 
 func Padded(head []byte) [4]byte {
 	return [4]byte(append(head, 0, 0, 0, 0))
+}
+
+type Tally struct {
+	mu sync.Mutex
+	n  int
+}
+
+func (t *Tally) Add() {
+	t.mu.Lock()
+	t.n++
+	t.mu.Unlock()
+}
+
+type Stock interface {
+	Level(id int) int
+	Levels(ids []int) []int
+	Price(id int) int
+}
+
+func Available(s Stock, ids []int) (n int) {
+	for _, id := range ids {
+		n += s.Level(id)
+		n += s.Price(id)
+	}
+	return n
+}
+
+func Ask(conn io.ReadWriter, keys [][16]byte, reply []byte) {
+	for i := range keys {
+		_, _ = conn.Write(keys[i][:])
+		_, _ = conn.Read(reply)
+	}
+}
+
+func Export(w *csv.Writer, rows [][]string) {
+	for _, row := range rows {
+		_ = w.Write(row)
+		w.Flush()
+	}
+}
+
+func appendLine(path, line string) {
+	f, _ := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	_, _ = f.WriteString(line)
+	_ = f.Close()
+}
+
+func Journal(path string, lines []string) {
+	for _, line := range lines {
+		appendLine(path, line)
+	}
+}
+
+func Stamp(paths []string) {
+	for _, path := range paths {
+		appendLine(path, "seen")
+	}
+}
+
+type queuedStock struct{ ids, levels chan int }
+
+func (q queuedStock) Level(id int) int {
+	q.ids <- id
+	return <-q.levels
 }

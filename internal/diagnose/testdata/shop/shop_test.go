@@ -3,6 +3,7 @@ package shop
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func BenchmarkValid(b *testing.B) {
@@ -10,5 +11,17 @@ func BenchmarkValid(b *testing.B) {
 	for b.Loop() {
 		Valid("1")
 		_ = strings.Repeat("x", len(cart.Items))
+	}
+}
+
+type slowStock struct{ Stock }
+
+func (slowStock) Level(int) int { time.Sleep(time.Millisecond); return 1 }
+
+func (slowStock) Price(int) int { <-time.After(time.Millisecond); return 1 }
+
+func BenchmarkAvailable(b *testing.B) {
+	for b.Loop() {
+		Available(slowStock{}, []int{1, 2, 3, 4})
 	}
 }
