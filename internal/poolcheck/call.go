@@ -18,7 +18,8 @@ func (w *walk) call(s *state, instr ssa.CallInstruction) []*state {
 	if neverReturns(call) {
 		return nil
 	}
-	callee, inputs := w.summaryOf(call), inputsTo(call)
+	callee, inputs := w.summaryOf(call), w.inputsOfCall(call)
+	w.noteLoan(s, call)
 	e, r := s.effectOn(callee, inputs)
 	if !e.releases() || r.Relation != same {
 		w.pass(s, instr, inputs)
@@ -73,7 +74,7 @@ func (w *walk) pass(s *state, instr ssa.CallInstruction, inputs []ssa.Value) {
 		case i == 0 && r.Field == wholeObject && methodName(instr.Common()) == "Reset":
 			s.set(v, ref{}) // a reader that moves on to other data
 		case calleeName(instr.Common()) == "runtime.KeepAlive":
-		case s.put != nil && r.Relation == holder && isSlice(v.Type()):
+		case s.put != nil && r.Relation == holder && (isSlice(v.Type()) || i == 0 && usesWrapped(instr.Common())):
 			w.report(s, useAfterPut, instr, r, "used")
 		default:
 			w.use(s, instr, v)
@@ -112,7 +113,7 @@ func (s *state) forget(call *ssa.CallCommon, callee *summary, inputs []ssa.Value
 
 // conclude applies one outcome of a call whose input has relation r to the object.
 func (w *walk) conclude(s *state, instr ssa.CallInstruction, e effect, o outcome, r ref) {
-	inputs := inputsTo(instr.Common())
+	inputs := w.inputsOfCall(instr.Common())
 	if o.Released && r.Relation == same {
 		if s.put != nil {
 			w.report(s, doublePut, instr, r, "goes back again")

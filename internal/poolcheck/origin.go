@@ -8,9 +8,10 @@ import (
 
 // An origin is where a walk first meets its object.
 type origin struct {
-	at    ssa.Instruction // nil for the function's entry
-	value ssa.Value       // the object, if it is a value
-	cell  place           // the variable that holds it, if any
+	at      ssa.Instruction // nil for the function's entry
+	value   ssa.Value       // the object, if it is a value
+	cell    place           // the variable that holds it, if any
+	putBack bool            // at lent it to a callback, and has released it
 }
 
 // releasedIn returns the origins of all that fn may put into a pool.
@@ -25,7 +26,7 @@ func (c *checker) releasedIn(fn *ssa.Function) []origin {
 			if !e.releases() {
 				continue
 			}
-			input := inputsTo(call.Common())[e.Input]
+			input := c.inputsOfCall(call.Common())[e.Input]
 			if !e.Indirect {
 				t.traceValue(input)
 				continue
@@ -108,7 +109,7 @@ func (t *tracer) sourcesOf(v ssa.Value) []ssa.Value {
 		}
 		for _, e := range t.summaryOf(&v.Call).Effects {
 			if !e.Indirect && !slices.ContainsFunc(e.Outcomes, returnsAnother) {
-				return inputsTo(&v.Call)[e.Input:][:1]
+				return t.inputsOfCall(&v.Call)[e.Input:][:1]
 			}
 		}
 	}

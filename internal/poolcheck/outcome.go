@@ -12,6 +12,7 @@ type exit struct {
 	outcome
 	oversize bool // it left on account of a size
 	failed   bool // it returns an error
+	lent     loan
 }
 
 // discards reports whether the object is dropped for its size, and not passed on.

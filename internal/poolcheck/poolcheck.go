@@ -144,7 +144,7 @@ func (c *checker) misuses() []misuse {
 		if c.stopped() {
 			return nil
 		}
-		for _, start := range c.releasedIn(fn) {
+		for _, start := range slices.Concat(c.releasedIn(fn), c.keptFromLoans(fn)) {
 			all = append(all, c.follow(fn, start).misuses...)
 		}
 	}

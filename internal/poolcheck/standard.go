@@ -21,6 +21,9 @@ func standardEffect(call *ssa.CallCommon) *summary {
 	if input, ok := keepers[name]; ok && input < len(call.Args) {
 		return only(input, outcome{Kept: keeping{How: "stored by " + methodName(call), Path: elementStep, Collection: true}})
 	}
+	if input, ok := wrappers[name]; ok && input < len(call.Args) {
+		return &summary{Effects: []effect{{Input: input, Outcomes: wrapping(call.Signature().Results().Len() > 1)}}}
+	}
 	if methodName(call) == "Wait" {
 		return &summary{Waits: true}
 	}
@@ -48,6 +51,49 @@ var keepers = map[string]int{
 	"(*sync/atomic.Value).Store":       1,
 	"(*sync/atomic.Pointer[T]).Store":  1,
 	"container/heap.Push":              1,
+}
+
+// wrappers are the functions whose first result keeps an argument, with its index. None can be reset to let go of it.
+var wrappers = map[string]int{
+	"context.WithValue":              2,
+	"net/http.NewRequest":            2,
+	"net/http.NewRequestWithContext": 3,
+	"encoding/json.NewEncoder":       0,
+	"encoding/json.NewDecoder":       0,
+	"encoding/xml.NewEncoder":        0,
+	"encoding/xml.NewDecoder":        0,
+	"encoding/gob.NewEncoder":        0,
+	"encoding/gob.NewDecoder":        0,
+}
+
+func wrapping(canFail bool) []outcome {
+	wrapper := result{Ref: ref{Relation: holder}}
+	if !canFail {
+		return []outcome{{Results: []result{wrapper}}}
+	}
+	return []outcome{{Results: []result{wrapper, {Truth: no}}}, {Results: []result{{Truth: no}, {Truth: yes}}}}
+}
+
+// usesWrapped reports whether call makes an encoder or decoder turn to the stream that it was made with.
+func usesWrapped(call *ssa.CallCommon) bool {
+	return strings.HasPrefix(calleeName(call), "(*encoding/") && (methodName(call) == "Encode" || methodName(call) == "Decode")
+}
+
+// isDeadline reports whether a channel only says that time is up: a timer's, or that of the context that the function was given.
+func isDeadline(channel ssa.Value) bool {
+	if field, ok := loaded(channel).(*ssa.FieldAddr); ok {
+		return fieldOf(field).Pkg() != nil && fieldOf(field).Pkg().Path() == "time"
+	}
+	call, ok := channel.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	if calleeName(&call.Call) == "(context.Context).Done" {
+		context := placeOf(call.Call.Value)
+		_, given := context.base.(*ssa.Parameter)
+		return given && context.path == "" // one that it made itself, a goroutine may cancel when it ends
+	}
+	return calleeName(&call.Call) == "time.After"
 }
 
 // views are the prefixes of the functions whose results share the memory of their first argument.

@@ -45,6 +45,7 @@ type state struct {
 	known    map[condition]decision
 	deferred []*ssa.Defer
 	put      ssa.Instruction // what released the object, if anything has
+	lent     loan            // the last callback that was given the object
 	oversize bool            // the last branch was on a size
 }
 
@@ -68,7 +69,7 @@ func (s *state) key() string {
 		parts = append(parts, fmt.Sprint(c.x, c.op, c.y, d.holds))
 	}
 	slices.Sort(parts)
-	return fmt.Sprintf("%s %p %v %v %v", parts, s.put, s.deferred, s.shared.how, s.oversize)
+	return fmt.Sprintf("%s %p %v %v %v %v", parts, s.put, s.deferred, s.shared.how, s.oversize, s.lent)
 }
 
 // refOf returns the relation of v to the object.

@@ -14,6 +14,8 @@ type summary struct {
 	Effects []effect
 	Changes []fieldChange // sorted by name
 	Waits   bool          // it may wait for another goroutine
+	Loans   []loan
+	Lease   lease
 }
 
 func (*summary) AFact() {}
@@ -75,6 +77,9 @@ func (c *checker) summaryOf(call *ssa.CallCommon) *summary {
 	if s := standardEffect(call); s != nil {
 		return s
 	}
+	if c.leased(call) != nil {
+		return &summary{Effects: []effect{{Outcomes: []outcome{{Released: true}}}}}
+	}
 	fn := call.StaticCallee()
 	if fn == nil {
 		return &summary{}
@@ -109,6 +114,7 @@ func (c *checker) summarize(fn *ssa.Function) *summary {
 			s.Effects = append(s.Effects, e)
 		}
 	}
+	s.Loans, s.Lease = c.loansOf(fn), c.leaseOf(fn)
 	c.summaries[fn] = s
 	return s
 }

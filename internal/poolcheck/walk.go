@@ -46,6 +46,10 @@ func (c *checker) follow(fn *ssa.Function, start origin) *walk {
 			rest = rest[1:]
 		}
 	}
+	if start.putBack {
+		s.put, rest = start.at, rest[1:]
+		s.cells[start.cell] = reference{ref: ref{holder, wholeObject}}
+	}
 	w.run(s, rest)
 	return w
 }
@@ -131,6 +135,9 @@ func (w *walk) selectCase(s *state, cond ssa.Value) {
 	if choice, ok := index.Tuple.(*ssa.Select); ok {
 		if picked := choice.States[test.Y.(*ssa.Const).Int64()]; picked.Dir == types.SendOnly {
 			w.share(s, choice, s.refOf(picked.Send), sent)
+		} else if shared := s.shared; shared.how == spawned && isDeadline(picked.Chan) {
+			s.wait()
+			s.shared = shared // giving up on a goroutine does not stop it
 		} else {
 			s.wait()
 		}
@@ -164,7 +171,7 @@ func (w *walk) enter(s *state, from, to *ssa.BasicBlock) {
 }
 
 func (w *walk) leave(s *state, instr *ssa.Return) {
-	e := exit{oversize: s.oversize}
+	e := exit{oversize: s.oversize, lent: s.lent}
 	for _, v := range instr.Results {
 		r := result{Ref: s.refOf(v)}
 		if isFlag(v.Type()) {

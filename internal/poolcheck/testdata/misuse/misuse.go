@@ -3,10 +3,14 @@ package misuse
 import (
 	"bytes"
 	"container/list"
+	"context"
+	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"strconv"
 	"sync"
+	"time"
 	"unsafe"
 
 	"example.com/pools/pool"
@@ -241,4 +245,55 @@ func throughInterface(p bufferPool) byte {
 	b := p.Get()
 	p.Put(b)
 	return b[0] // want `used after`
+}
+
+func request() (*http.Request, error) {
+	b := pool.Buffer()
+	defer pool.Recycle(b) // want `returned`
+	return http.NewRequest("POST", "/", b)
+}
+
+func inContext(ctx context.Context, key any, m *message) context.Context {
+	defer release(m) // want `returned`
+	return context.WithValue(ctx, key, m)
+}
+
+func encoder(v any) error {
+	b := pool.Buffer()
+	e := json.NewEncoder(b)
+	pool.Recycle(b)
+	return e.Encode(v) // want `used after`
+}
+
+func canceled(ctx context.Context, r io.Reader) {
+	b := pool.Buffer()
+	defer pool.Recycle(b) // want `given to a goroutine`
+	done := make(chan struct{})
+	go func() { io.Copy(b, r); close(done) }()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+}
+
+func timedOut(r io.Reader, limit *time.Timer) {
+	b := pool.Buffer()
+	defer pool.Recycle(b) // want `given to a goroutine`
+	done := make(chan struct{})
+	go func() { io.Copy(b, r); close(done) }()
+	select {
+	case <-done:
+	case <-limit.C:
+	}
+}
+
+func borrowed() []byte {
+	b, done := pool.Borrow()
+	defer done() // want `returned`
+	return b.Bytes()
+}
+
+func lent() (out []byte) {
+	pool.With(func(b *bytes.Buffer) { out = b.Bytes() }) // want `returned`
+	return out
 }

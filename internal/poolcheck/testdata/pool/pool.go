@@ -58,3 +58,14 @@ func (q *Queue) Offer(l *Line) bool {
 }
 
 func (q *Queue) Empty() { q.items = q.items[:0] }
+
+func Borrow() (*bytes.Buffer, func()) {
+	b := Buffer()
+	return b, func() { Recycle(b) }
+}
+
+func With(use func(*bytes.Buffer)) {
+	b := Buffer()
+	defer Recycle(b)
+	use(b)
+}

@@ -3,8 +3,11 @@ package sound
 
 import (
 	"bytes"
+	"context"
+	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -237,4 +240,94 @@ func (s *session) drained() {
 		release(s.pending[i])
 	}
 	s.pending = nil
+}
+
+func posted(c *http.Client, v any) (*http.Response, error) {
+	b := pool.Buffer()
+	defer pool.Recycle(b)
+	if err := json.NewEncoder(b).Encode(v); err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequest("POST", "/", b)
+	if err != nil {
+		return nil, err
+	}
+	return c.Do(req)
+}
+
+func unbuilt() (*http.Request, error) {
+	b := pool.Buffer()
+	req, err := http.NewRequest("POST", "/", b)
+	if err != nil {
+		pool.Recycle(b)
+	}
+	return req, err
+}
+
+func offset(v any) int64 {
+	b := pool.Buffer()
+	d := json.NewDecoder(b)
+	d.Decode(v)
+	pool.Recycle(b)
+	return d.InputOffset()
+}
+
+func awaited(ctx context.Context, r io.ReadCloser) {
+	b := pool.Buffer()
+	defer pool.Recycle(b)
+	done := make(chan struct{})
+	go func() { io.Copy(b, r); close(done) }()
+	select {
+	case <-done:
+	case <-ctx.Done():
+		r.Close()
+		<-done
+	}
+}
+
+func ownContext(r io.Reader, done chan struct{}) {
+	b := pool.Buffer()
+	defer pool.Recycle(b)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() { io.Copy(b, r); cancel() }()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+}
+
+func borrowed() string {
+	b, done := pool.Borrow()
+	defer done()
+	return b.String()
+}
+
+func borrowOnce() (*bytes.Buffer, func()) {
+	b, open := pool.Buffer(), true
+	return b, func() {
+		if open {
+			open = false
+			pool.Recycle(b)
+		}
+	}
+}
+
+func doneTwice() {
+	_, done := borrowOnce()
+	defer done()
+	done()
+}
+
+func lent(w io.Writer) (copied, scratch []byte) {
+	pool.With(func(b *bytes.Buffer) { copied = bytes.Clone(b.Bytes()) })
+	pool.With(func(b *bytes.Buffer) { scratch = b.Bytes(); w.Write(scratch) })
+	scratch = nil
+	return copied, scratch
+}
+
+func withOwn(use func(*bytes.Buffer)) { use(pool.Buffer()) }
+
+func given() (out []byte) {
+	withOwn(func(b *bytes.Buffer) { out = b.Bytes() })
+	return out
 }
