@@ -221,6 +221,14 @@ func (p Profiles) shifts(pair *accountPair) []shift {
 
 func (s shift) larger() float64 { return max(s.total(0), s.total(1)) }
 
+// isLeak reports whether the side with more on the line leaks there.
+func (s shift) isLeak() bool {
+	if s.after > s.before {
+		return s.lines[1].Leaks
+	}
+	return s.lines[0].Leaks
+}
+
 // noise returns the standard error of the change, were the line's true cost the same on both sides.
 func (s shift) noise() float64 {
 	variance := 0.0
@@ -273,6 +281,9 @@ func (s shift) finding() report.Finding {
 		Cause: line.Cause, Function: line.Function, File: line.File, Line: line.Line, Source: line.Source,
 		Metric: s.metric(), Workload: s.workload(), Summary: s.describe(),
 		Shift: &report.Shift{Delta: (s.after - s.before) / cmp.Or(s.total(0), s.total(1)), Before: s.before, After: s.after, Unit: s.unit},
+	}
+	if s.isLeak() {
+		f.Cause = report.Leak
 	}
 	if s.after > 0 {
 		f.Share = min(s.after/s.total(1), 1)

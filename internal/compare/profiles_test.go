@@ -79,3 +79,47 @@ func TestProfiles(t *testing.T) {
 		t.Errorf("heaps of unknown age: got %v and %v", r, err)
 	}
 }
+
+func TestWaitsAreNamedAsADiagnosisWould(t *testing.T) {
+	const receive, send, lock = "runtime.selectgo", "runtime.chansend1", "sync.(*Mutex).Lock"
+	watched := func(counts ...int64) (r *record.Recording) {
+		var snapshots []*profile.Profile
+		for _, n := range counts {
+			r = recordingOf(profile.Goroutine, 0, call{10, receive, n})
+			snapshots = append(snapshots, r.Workloads[0].Profiles[0])
+		}
+		r.Workloads[0].Snapshots = snapshots
+		return r
+	}
+	v := variant.WorkTree(gocmd.Go{Dir: t.TempDir()}, t.TempDir())
+	for name, test := range map[string]struct {
+		old, updated *record.Recording
+		want         []string
+	}{
+		"idleness beside a lock": {
+			recordingOf(profile.Block, 10, call{10, receive, 1}, call{20, lock, 10}),
+			recordingOf(profile.Block, 10, call{10, receive, 900}, call{20, lock, 100}),
+			[]string{"20 contention"},
+		},
+		"a leak":        {watched(2, 2, 2), watched(20, 40, 60), []string{"10 leak"}},
+		"a mended leak": {watched(20, 40, 60), watched(2, 2, 2), []string{"10 leak"}},
+		"a larger pool": {watched(2, 2, 2), watched(500, 500, 500), []string{"10 compute"}},
+		"one snapshot each": {
+			recordingOf(profile.Goroutine, 0, call{10, send, 1}, call{20, lock, 1}),
+			recordingOf(profile.Goroutine, 0, call{10, send, 500}, call{20, lock, 200}),
+			[]string{"10 leak", "20 contention"},
+		},
+	} {
+		r, err := Profiles{}.Compare(t.Context(), v, test.old, test.updated)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, f := range r.Findings {
+			got = append(got, fmt.Sprintf("%d %s", f.Line, f.Cause))
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
@@ -19,7 +20,7 @@ type Account struct {
 	Total, Samples float64
 	// Seconds is the length of the profile, or zero if it is not known.
 	Seconds float64
-	Lines   []LineCost // largest first
+	Lines   []LineCost // largest first, without goroutines' waiting for work
 	// Tree returns the call tree, without the branches whose share is below thin.
 	Tree func(thin float64) *report.FlameNode
 }
@@ -33,6 +34,8 @@ type LineCost struct {
 	Cause          report.Cause
 	Callee         string // the library or runtime function in which most of the cost is; empty for the line's own
 	Value, Samples float64
+	// Leaks says that a diagnosis would call this a leak, whatever the stack's cause.
+	Leaks bool
 }
 
 // Attribute charges a recording to lines and causes. It reads causes from the stacks alone, so it
@@ -55,25 +58,34 @@ func Attribute(ctx context.Context, v *variant.Variant, recording *record.Record
 func (d *diagnosis) lineCosts(g *gauge) []LineCost {
 	var costs []LineCost
 	var largest []float64
-	index := map[LineCost]int{}
+	index, leaking := map[LineCost]int{}, d.leakingLines(g)
 	for id, c := range g.charges {
 		a := g.amounts[id]
-		if c.standing > testCode || a.value <= 0 {
+		if c.standing > testCode || a.value <= 0 || g.isIdle(c) {
 			continue
 		}
 		key := d.lineCostOf(c)
+		if c.use == useReceive && g.metric != report.CPU && g.Kind != profile.Heap {
+			key.Cause = report.Compute // waiting for a value is no sign of contention
+		}
 		i, ok := index[key]
 		if !ok {
 			i, index[key] = len(costs), len(costs)
 			costs, largest = append(costs, key), append(largest, 0)
 		}
 		costs[i].Value, costs[i].Samples = costs[i].Value+a.value, costs[i].Samples+a.events
+		costs[i].Leaks = costs[i].Leaks || leaking[c.line]
 		if a.value > largest[i] && c.line != nil && c.callee != nil {
 			largest[i], costs[i].Callee = a.value, c.callee.name
 		}
 	}
 	slices.SortStableFunc(costs, func(a, b LineCost) int { return cmp.Compare(b.Value, a.Value) })
 	return costs
+}
+
+// isIdle reports whether a charge is the waiting of a goroutine that has nothing to do. A wall-clock profile is taken to show that too.
+func (g *gauge) isIdle(c charge) bool {
+	return g.isWait() && g.Kind != profile.Wall && c.line != nil && !g.isActive(c) && !c.use.isIO()
 }
 
 func (d *diagnosis) lineCostOf(c charge) LineCost {

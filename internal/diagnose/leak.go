@@ -60,11 +60,37 @@ func (s *series) keepsGrowing(least float64) bool {
 func (d *diagnosis) leaks() []report.Finding {
 	var findings []report.Finding
 	for _, r := range d.runs {
-		findings = append(findings, d.leaksIn(r.SnapshotsOf(profile.Goroutine), report.Goroutines)...)
-		findings = append(findings, d.leaksIn(distinctHeaps(r.SnapshotsOf(profile.Heap)), report.InuseSpace)...)
+		for _, metric := range []report.Metric{report.Goroutines, report.InuseSpace} {
+			findings = append(findings, d.leaksIn(r.snapshotsFor(metric), metric)...)
+		}
 	}
 	slices.SortStableFunc(findings, func(a, b report.Finding) int { return cmp.Compare(b.Share, a.Share) })
 	return findings
+}
+
+// snapshotsFor returns the snapshots in which a metric can be seen to leak.
+func (r *run) snapshotsFor(metric report.Metric) []*profile.Profile {
+	switch metric {
+	case report.Goroutines:
+		return r.SnapshotsOf(profile.Goroutine)
+	case report.InuseSpace:
+		return distinctHeaps(r.SnapshotsOf(profile.Heap))
+	}
+	return nil
+}
+
+// leakingLines returns the lines at which a gauge's metric leaks. With no snapshots to tell, those are where many goroutines wait for a channel.
+func (d *diagnosis) leakingLines(g *gauge) map[*line]bool {
+	lines, snapshots := map[*line]bool{}, g.run.snapshotsFor(g.metric)
+	for _, s := range d.growingSeries(snapshots, g.metric) {
+		lines[s.line] = true
+	}
+	if g.metric == report.Goroutines && len(snapshots) < minSnapshots {
+		for id, c := range g.charges {
+			lines[c.line] = lines[c.line] || g.isActive(c) && c.use != useLock && g.amounts[id].value >= manyGoroutines
+		}
+	}
+	return lines
 }
 
 // restatesLeak reports whether a finding only says that the line of a leak allocates. Its advice, such as more capacity, would mislead.
@@ -81,20 +107,21 @@ func distinctHeaps(snapshots []*profile.Profile) []*profile.Profile {
 	})
 }
 
-func (d *diagnosis) leaksIn(snapshots []*profile.Profile, metric report.Metric) []report.Finding {
+func (d *diagnosis) growingSeries(snapshots []*profile.Profile, metric report.Metric) []*series {
 	if len(snapshots) < minSnapshots {
 		return nil
 	}
-	first, last := snapshots[0], snapshots[len(snapshots)-1]
 	least := float64(minGoroutineGrowth)
 	if metric == report.InuseSpace {
-		least = float64(minHeapSamples * max(last.Period, 64<<10))
+		least = float64(minHeapSamples * max(snapshots[len(snapshots)-1].Period, 64<<10))
 	}
+	return slices.DeleteFunc(d.seriesOf(snapshots, metric), func(s *series) bool { return !s.keepsGrowing(least) })
+}
+
+func (d *diagnosis) leaksIn(snapshots []*profile.Profile, metric report.Metric) []report.Finding {
 	var findings []report.Finding
-	for _, s := range d.seriesOf(snapshots, metric) {
-		if !s.keepsGrowing(least) {
-			continue
-		}
+	for _, s := range d.growingSeries(snapshots, metric) {
+		first, last := snapshots[0], snapshots[len(snapshots)-1]
 		held := s.values[len(s.values)-1]
 		f := report.Finding{Cause: report.Leak, Metric: metric, Share: min(held/float64(last.Total(columnOf(last, metric))), 1)}
 		f.Costs = []report.Cost{{Metric: metric, Share: f.Share, Value: held, Unit: unitOf(metric)}}
