@@ -89,7 +89,7 @@ func (d *diagnosis) read(g *gauge, c charge, warm bool, known map[charge]*readin
 	if c.use == useAllocate && g.Kind == profile.Heap && warm && !d.resolver.HasSource() {
 		key.use = g.run.allocatorAt(c.line)
 	}
-	if g.Kind == profile.Heap && (c.use.isIO() || c.use.cause == report.Contention) {
+	if g.Kind == profile.Heap && (c.use.isIO() || c.use == useSleep || c.use.cause == report.Contention) {
 		key.use = useNone // the memory is not the waiting's
 	}
 	if c.use == useNetRead && g.isWait() {
