@@ -110,7 +110,7 @@ func waitKind(state trace.GoState, reason string) profile.Kind {
 		return ""
 	case reason == "network":
 		return profile.NetWait
-	case reason == "select", strings.HasPrefix(reason, "chan "), strings.HasPrefix(reason, "sync"):
+	case reason == "select", reason == "sleep", strings.HasPrefix(reason, "chan "), strings.HasPrefix(reason, "sync"):
 		return profile.SyncWait
 	}
 	return ""

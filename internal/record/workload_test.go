@@ -49,8 +49,10 @@ func TestBenchmarks(t *testing.T) {
 		t.Error("no contention was seen")
 	}
 	w = byName["BenchmarkWait"]
-	if got := valueIn(w.Profile(profile.SyncWait), "shop.Wait", profile.Contentions); got == 0 || got > int64(w.TraceIterations) {
-		t.Errorf("got %d waits in %d iterations", got, w.TraceIterations)
+	for _, function := range []string{"shop.Wait", "shop.Sleep"} {
+		if got := valueIn(w.Profile(profile.SyncWait), function, profile.Contentions); got == 0 || got > int64(w.TraceIterations) {
+			t.Errorf("got %d waits of %s in %d iterations", got, function, w.TraceIterations)
+		}
 	}
 
 	r.Workloads = r.Workloads[:1]
