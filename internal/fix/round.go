@@ -121,7 +121,7 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 }
 
 func failed(a *prove.Answer) bool {
-	return a.Proof.Outcome == report.Broken || a.Proof.Outcome == report.Worse || a.Hang() != nil
+	return a.Proof.Outcome.Fails() || a.Hang() != nil
 }
 
 // apply returns the current code with the batch.

@@ -28,6 +28,8 @@ type Options struct {
 	Selection workload.Selection
 	// Threshold is the least change in speed or memory that counts, as a fraction.
 	Threshold float64
+	// Allow lists the doubts that do not make a patch suspect.
+	Allow report.DoubtCodes
 	// Program, if set, is measured in place of the benchmarks.
 	Program  *Program
 	Progress report.Progress
@@ -143,6 +145,7 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 		return nil, err
 	}
 	t.conclude()
+	t.weighDoubts()
 	return &t.Answer, nil
 }
 

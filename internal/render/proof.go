@@ -22,6 +22,7 @@ var outcomeWords = map[report.Outcome]span{
 	report.Same:         strong.of("The same"),
 	report.Inconclusive: unsure.of("Inconclusive"),
 	report.Broken:       bad.of("Broken"),
+	report.Suspect:      bad.of("Suspect"),
 	report.Unmeasured:   unsure.of("Unmeasured"),
 }
 
@@ -37,6 +38,9 @@ func outcome(p *report.Proof) line {
 	if len(p.PoolMisuse) > 0 {
 		summary = shortening(summary, p.PoolMisuse[0].Function)
 	}
+	if d := p.Doubt(); d != nil && d.Function != "" {
+		summary = shortening(summary, d.Function)
+	}
 	if summary == "" {
 		return line{word, plain.of(".")}
 	}
@@ -51,6 +55,7 @@ func checks(p *report.Proof) (done, undone list) {
 	testCheck("Tests", p.Tests, &done, &undone)
 	testCheck("Race detector", p.Race, &done, &undone)
 	behaviorCheck(p.Behavior, &done, &undone)
+	doubtChecks(p.Doubts, &done)
 	if n := len(p.PoolMisuse); n > 0 {
 		done.add(crossMark, "Pooled objects", fmt.Sprintf("the patch adds %s", report.Count(n, "misuse")), ranked(p.PoolMisuse, inFull))
 	}

@@ -7,6 +7,8 @@ type Proof struct {
 	Tests    *Check    `json:"tests,omitempty"`
 	Race     *Check    `json:"race,omitempty"`
 	Behavior *Behavior `json:"behavior,omitempty"`
+	// Doubts are the signs that the gain is false, allowed ones too.
+	Doubts []Doubt `json:"doubts,omitempty"`
 	// PoolMisuse lists the misuses of a sync.Pool that the patch adds.
 	PoolMisuse []Finding `json:"pool_misuse,omitempty"`
 	// Untested lists the changed lines that no test executes.
@@ -18,15 +20,19 @@ type Proof struct {
 // Outcome is the result of a measurement or of a whole proof.
 type Outcome string
 
-// The outcomes. Only a proof can be broken or unmeasured.
+// The outcomes. Only a proof can be broken, suspect or unmeasured.
 const (
 	Better       Outcome = "better"
 	Worse        Outcome = "worse"
 	Same         Outcome = "same" // the interval lies within the threshold
 	Inconclusive Outcome = "inconclusive"
 	Broken       Outcome = "broken"
+	Suspect      Outcome = "suspect" // there is a doubt that was not allowed
 	Unmeasured   Outcome = "unmeasured"
 )
+
+// Fails reports whether the outcome refuses the patch.
+func (o Outcome) Fails() bool { return o == Broken || o == Worse || o == Suspect }
 
 // A Check is the result of running the tests, with or without the race detector.
 type Check struct {
