@@ -17,8 +17,7 @@ type Code struct {
 
 	known map[string]bool // the packages that were loaded or asked for
 	files map[string]*typedFile
-	funcs map[string]funcDecl    // by full name, as packages that were loaded apart share no objects
-	names map[*types.Func]string // remembered, as a full name is costly to make
+	funcs map[FuncID]funcDecl // not by object, as packages that were loaded apart share none
 }
 
 type typedFile struct {
@@ -34,7 +33,7 @@ type funcDecl struct {
 
 // NewCode indexes the packages that were type-checked without error.
 func NewCode(pkgs []*packages.Package) *Code {
-	c := &Code{known: map[string]bool{}, files: map[string]*typedFile{}, funcs: map[string]funcDecl{}, names: map[*types.Func]string{}}
+	c := &Code{known: map[string]bool{}, files: map[string]*typedFile{}, funcs: map[FuncID]funcDecl{}}
 	c.add(pkgs)
 	return c
 }
@@ -54,7 +53,7 @@ func (c *Code) add(pkgs []*packages.Package) {
 					continue
 				}
 				if obj, ok := pkg.TypesInfo.Defs[fn.Name].(*types.Func); ok {
-					c.funcs[obj.FullName()] = funcDecl{file, fn}
+					c.funcs[FuncIDOf(obj)] = funcDecl{file, fn}
 				}
 			}
 		}
@@ -110,12 +109,7 @@ func (c *Code) FuncOf(fn *types.Func) *Func {
 	if fn == nil {
 		return nil
 	}
-	name, ok := c.names[fn]
-	if !ok {
-		name = fn.Origin().FullName()
-		c.names[fn] = name
-	}
-	found, ok := c.funcs[name]
+	found, ok := c.funcs[FuncIDOf(fn)]
 	if !ok {
 		return nil
 	}
@@ -138,13 +132,16 @@ func (f *Func) Decl() *ast.FuncDecl {
 	return decl
 }
 
-// Name returns f's name within its package, as profiles spell it.
-func (f *Func) Name() string {
+// ID returns f's identity. A variable's closures belong to init.
+func (f *Func) ID() FuncID {
 	if decl := f.Decl(); decl != nil {
-		return DeclaredName(decl)
+		return FuncIDOfDecl(f.Pkg.PkgPath, decl)
 	}
-	return "init"
+	return FuncID{Package: f.Pkg.PkgPath, Name: "init"}
 }
+
+// Name returns f's name within its package, as profiles spell it.
+func (f *Func) Name() string { return f.ID().Local() }
 
 // Position returns the file and line of a position in f's package or its imports.
 func (f *Func) Position(pos token.Pos) token.Position { return f.Pkg.Fset.Position(pos) }

@@ -77,30 +77,8 @@ func (f *File) DeclAt(line int) *ast.FuncDecl {
 	return nil
 }
 
-// DeclaredName returns a function's name as profiles spell it within its package: "F", "T.M" or "(*T).M".
-func DeclaredName(fn *ast.FuncDecl) string {
-	if fn.Recv == nil || len(fn.Recv.List) == 0 {
-		return fn.Name.Name
-	}
-	pointer := false
-	for receiver := fn.Recv.List[0].Type; ; {
-		switch t := ast.Unparen(receiver).(type) {
-		case *ast.StarExpr:
-			pointer, receiver = true, t.X
-		case *ast.IndexExpr:
-			receiver = t.X
-		case *ast.IndexListExpr:
-			receiver = t.X
-		case *ast.Ident:
-			if pointer {
-				return "(*" + t.Name + ")." + fn.Name.Name
-			}
-			return t.Name + "." + fn.Name.Name
-		default:
-			return fn.Name.Name
-		}
-	}
-}
+// DeclaredName returns [FuncID.Local] for a declaration whose package does not matter.
+func DeclaredName(fn *ast.FuncDecl) string { return FuncIDOfDecl("", fn).Local() }
 
 // CalledName returns the last name in what a call calls: Println for fmt.Println(x). It is "" if there is none.
 func CalledName(call *ast.CallExpr) string {

@@ -20,14 +20,14 @@ type Resolver struct {
 	tree       *Tree
 	packageAt  map[string]string // by recorded directory
 	dirs       map[string]string // by recorded directory; only the user's own, and "" where there is no source
-	startLines map[string]int    // of declared functions, by name without type arguments
+	startLines map[FuncID]int
 	hasSource  bool
 }
 
 // Resolve matches a program's functions to t. If none of them is in t, the
 // user's own code is inferred from the recorded paths, and has no source.
 func (t *Tree) Resolve(functions []profile.Function) *Resolver {
-	r := &Resolver{tree: t, packageAt: map[string]string{}, dirs: map[string]string{}, startLines: map[string]int{}}
+	r := &Resolver{tree: t, packageAt: map[string]string{}, dirs: map[string]string{}, startLines: map[FuncID]int{}}
 	mains := map[string][]profile.Function{}
 	for _, fn := range functions {
 		symbol, dir := profile.ParseSymbol(fn.Name), recordedDir(fn)
@@ -41,7 +41,7 @@ func (t *Tree) Resolve(functions []profile.Function) *Resolver {
 			r.packageAt[dir] = pkg
 		}
 		if symbol.Nested == "" {
-			r.startLines[symbol.String()] = fn.StartLine
+			r.startLines[FuncIDOfSymbol(symbol)] = fn.StartLine
 		}
 		if pkg == "main" && path.Base(fn.File) != "_testmain.go" {
 			mains[dir] = append(mains[dir], fn)
@@ -277,7 +277,7 @@ func (r *Resolver) shift(f *File, fn profile.Function, symbol profile.Symbol) (i
 		return 0, true
 	}
 	if decl != nil {
-		if start := r.startLines[symbol.Package+"."+DeclaredName(decl)]; start != 0 {
+		if start := r.startLines[FuncIDOfDecl(symbol.Package, decl)]; start != 0 {
 			if shift := f.Line(decl.Pos()) - start; f.startsClosure(fn.StartLine + shift) {
 				return shift, true
 			}
