@@ -18,11 +18,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
+// Flag is the name of the flag that sets Config.Addr in every service, and Usage is its help.
+const (
+	Flag  = "metrics-addr"
+	Usage = "`address` of /metrics, /healthz, /readyz and /debug/pprof/; with no host it is on loopback, and empty turns it off"
+)
+
 const readyTimeout = 2 * time.Second
 
 // Config describes the listener.
 type Config struct {
 	// Addr is the TCP address to bind. Empty turns the listener off.
+	// Nothing here asks for a password, so :PORT means loopback, and every interface takes 0.0.0.0:PORT.
 	Addr string
 	// MetricsPath is where metrics are served. Empty means /metrics.
 	MetricsPath string
@@ -76,7 +83,7 @@ func Start(cfg Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", cfg.Addr)
+	listener, err := net.Listen("tcp", loopbackByDefault(cfg.Addr))
 	if err != nil {
 		return nil, fmt.Errorf("metrics listener: %w", err)
 	}
@@ -93,6 +100,13 @@ func Start(cfg Config) (*Server, error) {
 		}
 	}()
 	return s, nil
+}
+
+func loopbackByDefault(addr string) string {
+	if host, port, err := net.SplitHostPort(addr); err == nil && host == "" {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return addr
 }
 
 // Addr returns the host:port that was bound, or "" if the listener is off.

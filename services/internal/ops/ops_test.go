@@ -61,6 +61,17 @@ func TestEmptyAddressIsOff(t *testing.T) {
 	}
 }
 
+func TestNoHostMeansLoopback(t *testing.T) {
+	s, err := ops.Start(ops.Config{Addr: ":0"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if !strings.HasPrefix(s.Addr(), "127.0.0.1:") {
+		t.Errorf("listens on %s", s.Addr())
+	}
+}
+
 func TestBadMetricsPath(t *testing.T) {
 	for _, path := range []string{"metrics", "/a b", "/{x", "//", "/a/../b", "/healthz", "/debug/pprof/", "/debug/pprof/trace"} {
 		if _, err := ops.Start(ops.Config{Addr: "127.0.0.1:0", MetricsPath: path}); err == nil {
