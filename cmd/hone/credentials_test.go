@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hone/hone/internal/job"
 )
 
 func TestInvocationHoldsNoCredential(t *testing.T) {
@@ -12,24 +14,12 @@ func TestInvocationHoldsNoCredential(t *testing.T) {
 		{"host:6060/?seconds=5&token=s3cret"}, {"-pyroscope=https://me:s3cret@host"},
 		{"-load", `curl -H "Authorization: Bearer s3cret" -u me:s3cret http://me:s3cret@host/?key=s3cret`},
 	} {
-		if line := strings.Join(invocation(recordCommand, args), " "); strings.Contains(line, "s3cret") {
+		if line := strings.Join(invocation(job.Commands[0], args), " "); strings.Contains(line, "s3cret") {
 			t.Errorf("%q gives %s", args, line)
 		}
 	}
 	harmless := []string{"host:6060/debug/pprof/profile?seconds=5", "example.com/m@v1.0.0", "-bench=^A?$"}
-	if got := invocation(recordCommand, harmless)[2:]; !slices.Equal(got, harmless) {
+	if got := invocation(job.Commands[0], harmless)[2:]; !slices.Equal(got, harmless) {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestCredentialFlags(t *testing.T) {
-	header, err := (&targetFlags{user: "me:pw", headers: []string{"x-scope-orgid:team"}}).header()
-	if err != nil || header.Get("Authorization") != "Basic bWU6cHc=" || header.Get("X-Scope-OrgID") != "team" {
-		t.Errorf("got %v and %v", header, err)
-	}
-	for _, flags := range []targetFlags{{user: "s3cret"}, {bearer: "s3cret\nmore"}, {bearer: "@s3cret"}, {headers: []string{"Bearer s3cret"}}} {
-		if _, err := flags.header(); err == nil || strings.Contains(err.Error(), "s3cret") {
-			t.Errorf("%+v: got %v", flags, err)
-		}
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/hone/hone/internal/job"
 	"github.com/hone/hone/internal/render"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules"
 )
 
@@ -31,8 +33,8 @@ Usage:
 Commands:
 
 `)
-	for _, cmd := range commands {
-		fmt.Fprintf(w, "\t%-12s %s\n", cmd.name, cmd.summary)
+	for _, cmd := range job.Commands {
+		fmt.Fprintf(w, "\t%-12s %s\n", cmd.Name, cmd.Summary)
 	}
 	fmt.Fprintf(w, "\t%-12s %s\n\nTopics:\n\n", "version", "name this build")
 	for _, t := range topics {
@@ -63,25 +65,25 @@ func help(args []string, stdout, stderr io.Writer) int {
 		return exitOK
 	}
 	found := false
-	for _, cmd := range commands {
-		if cmd.name == name || strings.HasPrefix(cmd.name, name+" ") {
+	for _, cmd := range job.Commands {
+		if cmd.Name == name || strings.HasPrefix(cmd.Name, name+" ") {
 			if found {
 				fmt.Fprintln(stdout)
 			}
-			cmd.printHelp(stdout)
+			printHelp(stdout, cmd)
 			found = true
 		}
 	}
 	if !found {
-		render.Error(stderr, asError(usageErrorf("no help on %q: run 'hone help' for the list", name)))
+		render.Error(stderr, report.AsError(usageErrorf("no help on %q: run 'hone help' for the list", name)))
 		return exitError
 	}
 	return exitOK
 }
 
-func (c *command) printHelp(w io.Writer) {
-	fmt.Fprintf(w, "usage: hone %s %s\n\n%s\n\nFlags:\n", c.name, c.usage, strings.TrimSpace(c.doc))
-	flags, _ := new(session).flagSet(c)
+func printHelp(w io.Writer, c *job.Command) {
+	fmt.Fprintf(w, "usage: hone %s %s\n\n%s\n\nFlags:\n", c.Name, c.Usage, strings.TrimSpace(c.Doc))
+	flags := new(output).newJob(c).Options
 	flags.SetOutput(w)
 	flags.PrintDefaults()
 }

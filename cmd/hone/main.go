@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/hone/hone/internal/job"
 	"github.com/hone/hone/internal/render"
 	"github.com/hone/hone/internal/report"
 )
@@ -45,47 +46,42 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stdout, versionLine())
 		return exitOK
 	}
-	s := &session{stdin: interruptible{ctx, os.Stdin}, stdout: stdout, stderr: stderr, environ: os.Environ()}
+	out := &output{stdout: stdout, stderr: stderr}
 	cmd, args, err := findCommand(args)
 	if err != nil {
-		return s.fail(args, err)
+		return out.fail(args, err)
 	}
-	do, err := s.parse(cmd, args)
-	if errors.Is(err, flag.ErrHelp) {
-		cmd.printHelp(stdout)
+	j := out.newJob(cmd)
+	if err = parse(j, args); errors.Is(err, flag.ErrHelp) {
+		printHelp(stdout, cmd)
 		return exitOK
 	}
+	if err == nil {
+		err = out.prepare()
+	}
 	if err != nil {
-		return s.fail(args, err)
+		return out.fail(args, err)
 	}
-	r, err := s.perform(ctx, do)
-	if r == nil {
-		return s.fail(args, err)
-	}
-	r.Version, r.Command, r.Invocation = report.Version, cmd.name, invocation(cmd, args)
-	code := exitOK
-	if errors.Is(err, errGate) {
-		code = exitGate
-	} else if err != nil {
-		// The report holds what was done before the error.
-		code, r.Error = exitError, asError(err)
-		defer render.Error(stderr, r.Error)
-	}
-	if err := s.write(r); err != nil {
-		render.Error(stderr, asError(err))
-		return exitError
-	}
-	return code
-}
 
-// asError gives any error a code.
-func asError(err error) *report.Error {
-	if errors.Is(err, context.Canceled) {
-		return &report.Error{Code: "interrupted", Message: "interrupted"}
+	progress, done := render.NewProgress(stderr)
+	j.Stdin, j.Progress = interruptible{ctx, os.Stdin}, progress
+	r, err := j.Run(ctx)
+	done()
+	if r == nil {
+		return out.fail(args, err)
 	}
-	code := "failed"
-	if e, ok := errors.AsType[*report.Error](err); ok {
-		code = e.Code
+	r.Invocation = invocation(cmd, args)
+	writeErr := out.write(r)
+	for _, e := range []error{writeErr, err} {
+		if e != nil && !errors.Is(e, job.ErrGate) {
+			render.Error(stderr, report.AsError(e))
+		}
 	}
-	return &report.Error{Code: code, Message: err.Error()}
+	switch {
+	case writeErr != nil || r.Error != nil:
+		return exitError
+	case err != nil:
+		return exitGate
+	}
+	return exitOK
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
 
@@ -22,9 +23,11 @@ type Commands struct {
 	Timeout time.Duration
 }
 
-// Compare runs the commands in pairs. One that fails is an error, not a fast run.
-func (c Commands) Compare(ctx context.Context, opts measure.Options) (*report.Report, error) {
-	subject := &measure.Process{Name: c.A + " → " + c.B, Build: c.process}
+// Compare runs the commands in pairs, in the variant's directory and environment. One that fails is an error, not a fast run.
+func (c Commands) Compare(ctx context.Context, in *variant.Variant, opts measure.Options) (*report.Report, error) {
+	subject := &measure.Process{Name: c.A + " → " + c.B, Build: func(_ context.Context, side measure.Side, _ int) (workload.Process, error) {
+		return c.process(in, side), nil
+	}}
 	results, err := measure.Compare(ctx, []measure.Subject{subject}, opts)
 	if err != nil {
 		return nil, err
@@ -42,7 +45,7 @@ func (c Commands) Compare(ctx context.Context, opts measure.Options) (*report.Re
 	}, nil
 }
 
-func (c Commands) process(_ context.Context, side measure.Side, _ int) (workload.Process, error) {
+func (c Commands) process(in *variant.Variant, side measure.Side) workload.Process {
 	name, line := "the command of -a", c.A
 	if side == measure.After {
 		name, line = "the command of -b", c.B
@@ -51,5 +54,5 @@ func (c Commands) process(_ context.Context, side measure.Side, _ int) (workload
 		// The shell must outlive the signal that stops the server, or the server's usage is lost.
 		line = "trap : TERM; " + line
 	}
-	return workload.Process{Name: name, Argv: gocmd.ShellArgs(line), Load: c.Load, Ops: c.Ops, Timeout: c.Timeout}, nil
+	return workload.Process{Name: name, Argv: gocmd.ShellArgs(line), Dir: in.Dir(), Env: in.Env(), Load: c.Load, Ops: c.Ops, Timeout: c.Timeout}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -88,4 +89,12 @@ func (g Go) Environment(ctx context.Context) (Environment, error) {
 		return env, err
 	}
 	return env, json.Unmarshal(out, &env)
+}
+
+// Resolve returns the path that name has for a command that runs in dir. No name stays none.
+func Resolve(dir, name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
 }

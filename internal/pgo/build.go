@@ -76,7 +76,7 @@ func Build(ctx context.Context, v *variant.Variant, targets []record.Target, opt
 	if err := b.judgeFit(ctx, main); err != nil {
 		return nil, err
 	}
-	if err := b.graph.save(b.Output); err != nil {
+	if err := b.graph.save(v.Path(b.Output)); err != nil {
 		return nil, err
 	}
 	return &report.Report{
@@ -132,9 +132,8 @@ func (b *builder) findMain(ctx context.Context, targets []record.Target) (*gocmd
 	case len(mains) == 0 && b.Output == "":
 		mains, _ = mainPackages(ctx, b.variant, nil)
 	case len(mains) == 0:
-		for _, dir := range []string{filepath.Dir(b.Output), "."} {
+		for _, dir := range []string{filepath.Dir(b.variant.Path(b.Output)), b.variant.Dir()} {
 			if goFiles, _ := filepath.Glob(filepath.Join(dir, "*.go")); goFiles != nil && len(mains) == 0 {
-				dir, _ = filepath.Abs(dir)
 				mains, _ = mainPackages(ctx, b.variant, []string{dir})
 			}
 		}
@@ -195,7 +194,7 @@ func (b *builder) addTargets(ctx context.Context, targets []record.Target, facto
 }
 
 func (b *builder) addFile(name string, factor int64) error {
-	p, err := record.ReadFile(name, b.Record.Stdin, b.decoder.Decode)
+	p, err := record.ReadFile(b.variant.Dir(), name, b.Record.Stdin, b.decoder.Decode)
 	if err != nil {
 		return err
 	}
@@ -242,8 +241,8 @@ func (b *builder) judge() error {
 	if b.empty != nil {
 		b.warnings = append(b.warnings, report.Warningf("no-samples", "no samples in %s", strings.Join(b.empty, ", ")))
 	}
-	if _, err := os.Stat(b.Output); err == nil && g.samples < tooFewSamples && !b.Force {
-		if old, _, err := readGraph(b.Output); err == nil && old.samples >= enoughSamples {
+	if _, err := os.Stat(b.variant.Path(b.Output)); err == nil && g.samples < tooFewSamples && !b.Force {
+		if old, _, err := readGraph(b.variant.Path(b.Output)); err == nil && old.samples >= enoughSamples {
 			return report.Errorf("few-samples", "%s is kept, as the new profile has only %d samples: record for longer and under load, or replace it with -force", b.Output, g.samples)
 		}
 	}
@@ -262,10 +261,10 @@ func (b *builder) judge() error {
 // judgeFit refuses to replace a profile that matches the source with one that matches far less of it.
 // Where there is no source, or it does not load, there is nothing to go by.
 func (b *builder) judgeFit(ctx context.Context, main *gocmd.Package) error {
-	if info, err := os.Stat(b.Output); err != nil || !info.Mode().IsRegular() || main == nil || b.Force {
+	if info, err := os.Stat(b.variant.Path(b.Output)); err != nil || !info.Mode().IsRegular() || main == nil || b.Force {
 		return ctx.Err()
 	}
-	old, err := newFit(ctx, b.variant, Subject{main, b.Output})
+	old, err := newFit(ctx, b.variant, Subject{main, b.variant.Path(b.Output)})
 	if err != nil || len(old.calls()) == 0 || old.matched() < mostlyMatches {
 		return ctx.Err()
 	}

@@ -136,8 +136,8 @@ func Check(ctx context.Context, v *variant.Variant, subjects []Subject, least fl
 }
 
 // CheckBinary says whether a profile was applied to a Go binary.
-func CheckBinary(path string) (*report.Report, error) {
-	info, err := buildinfo.ReadFile(path)
+func CheckBinary(v *variant.Variant, path string) (*report.Report, error) {
+	info, err := buildinfo.ReadFile(v.Path(path))
 	if err != nil {
 		return nil, report.Errorf("usage", "%s is not a Go binary: give a binary or a main package, and name a profile with -pgo FILE", path)
 	}
@@ -170,7 +170,7 @@ func Rebase(ctx context.Context, v *variant.Variant, s Subject, rev, output stri
 	}
 	output = cmp.Or(output, r.PGO.Profile)
 	r.Outputs = []report.Output{{Kind: "profile", Path: output}}
-	return r, f.graph.save(output)
+	return r, f.graph.save(v.Path(output))
 }
 
 // Staled warns of each default.pgo that the edits from before to after make less of a match. It has no error to

@@ -62,7 +62,7 @@ func lacksStartLine(p *profile.Profile, sample int) bool {
 
 // readGraph reads a profile that is meant for the compiler as it stands.
 func readGraph(path string) (*Graph, *profile.Profile, error) {
-	p, err := record.ReadFile(path, nil, profile.Decode)
+	p, err := record.ReadFile("", path, nil, profile.Decode)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, report.Errorf("no-profile", "there is no %s: make one with 'hone pgo build'", path)
 	}
@@ -160,8 +160,7 @@ func FindSubjects(ctx context.Context, v *variant.Variant, patterns []string, fi
 		if err != nil {
 			return nil, err
 		}
-		file, err = filepath.Abs(file)
-		return []Subject{{main, file}}, err
+		return []Subject{{main, v.Path(file)}}, nil
 	}
 	subjects := withProfiles(mains)
 	if len(subjects) == 0 {

@@ -162,7 +162,7 @@ func main() { f() }
 	binary := filepath.Join(t.TempDir(), "app")
 	for flag, want := range map[string]bool{"-pgo=auto": true, "-pgo=off": false} {
 		must(must(v.Go()).Output(t.Context(), "build", flag, "-o", binary))
-		if got := *must(CheckBinary(binary)).PGO.Applied; got != want {
+		if got := *must(CheckBinary(v, binary)).PGO.Applied; got != want {
 			t.Errorf("%s: applied is %v", flag, got)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 )
@@ -16,12 +17,12 @@ import (
 // A Decoder is [profile.Decode], or something like it.
 type Decoder func(io.Reader) (*profile.Profile, error)
 
-// ReadFile reads one profile. The name "-" stands for stdin.
-func ReadFile(name string, stdin io.Reader, decode Decoder) (*profile.Profile, error) {
+// ReadFile reads one profile, whose name starts from dir. The name "-" stands for stdin.
+func ReadFile(dir, name string, stdin io.Reader, decode Decoder) (*profile.Profile, error) {
 	if name == "-" && stdin != nil {
 		return decode.read("standard input", stdin)
 	}
-	f, err := os.Open(name)
+	f, err := os.Open(gocmd.Resolve(dir, name))
 	if err != nil {
 		return nil, report.Errorf("no-file", "cannot open the profile: %w", err)
 	}
@@ -75,7 +76,7 @@ func (s *session) files(names []string) error {
 	w := &Workload{Origin: FromFiles, Name: describe(names)}
 	var profiles []*profile.Profile
 	for _, name := range names {
-		p, err := ReadFile(name, s.Stdin, w.decode)
+		p, err := ReadFile(s.variant.Dir(), name, s.Stdin, w.decode)
 		if err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ func (f folder) exactHeapFlags() []string {
 
 // read returns one profile, without the work of the profiler and of the testing package.
 func (f folder) read(kind profile.Kind, origin Origin) (*profile.Profile, error) {
-	p, err := ReadFile(f.path(kind), nil, profile.Decode)
+	p, err := ReadFile("", f.path(kind), nil, profile.Decode)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (w *Workload) addWaits(wall time.Duration, profiles ...*profile.Profile) {
 // each tick of its own clock, while the runtime assumes the rate that it asked for.
 func (f folder) correctPeriod(w *Workload) {
 	const slowestTick = int64(10 * time.Millisecond)
-	whole, err := ReadFile(f.path(profile.CPU), nil, profile.Decode)
+	whole, err := ReadFile("", f.path(profile.CPU), nil, profile.Decode)
 	if err != nil || whole.Period >= slowestTick || whole.Len() == 0 {
 		return
 	}

@@ -129,7 +129,7 @@ func (s *session) underLoad(ctx context.Context, window time.Duration, record fu
 	var load sync.WaitGroup
 	load.Go(func() {
 		start := time.Now()
-		_, err := workload.Process{Name: "the load command", Argv: gocmd.ShellArgs(s.Load), Dir: s.variant.Dir()}.Run(running)
+		_, err := workload.Process{Name: "the load command", Argv: gocmd.ShellArgs(s.Load), Dir: s.variant.Dir(), Env: s.variant.Env()}.Run(running)
 		if took = time.Since(start); err != nil && running.Err() == nil {
 			failure = err
 			stop()

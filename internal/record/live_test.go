@@ -55,7 +55,7 @@ func takeIn(t *testing.T, dir string, options Options, args ...string) (*Recordi
 		options.Dir = t.TempDir()
 	}
 	v := variant.WorkTree(gocmd.Go{Dir: dir, Env: []string{"GOWORK=off", "GOFLAGS=-buildvcs=false"}}, t.TempDir())
-	return Take(t.Context(), v, must(ParseTargets(args)), options)
+	return Take(t.Context(), v, must(ParseTargets("", args)), options)
 }
 
 func take(t *testing.T, options Options, args ...string) (*Recording, error) {

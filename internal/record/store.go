@@ -116,7 +116,7 @@ func Open(dir string) (*Recording, error) {
 func (w *Workload) open(dir string, stored []storedProfile) ([]*profile.Profile, error) {
 	var profiles []*profile.Profile
 	for _, s := range stored {
-		p, err := ReadFile(filepath.Join(dir, s.File), nil, w.decode)
+		p, err := ReadFile("", filepath.Join(dir, s.File), nil, w.decode)
 		if err != nil {
 			return nil, err
 		}

@@ -39,11 +39,11 @@ func TestParseTargets(t *testing.T) {
 		"cut": {Saved, "cut"}, "saved": {Saved, "saved"}, "saved/manifest.json": {Saved, "saved"},
 		"./pkg": {Packages, "./pkg"}, "./...": {Packages, "./..."}, "gopkg.in/yaml.v3": {Packages, "gopkg.in/yaml.v3"},
 	} {
-		if got := must(ParseTargets([]string{arg})); !slices.Equal(got, []Target{want}) {
+		if got := must(ParseTargets("", []string{arg})); !slices.Equal(got, []Target{want}) {
 			t.Errorf("%s: got %v, want %v", arg, got, want)
 		}
 	}
-	_, err := ParseTargets([]string{"cup.pprof"})
+	_, err := ParseTargets("", []string{"cup.pprof"})
 	checkError(t, err, "no-file", "cup.pprof")
 }
 

@@ -93,7 +93,7 @@ func (s *session) take(ctx context.Context, targets []Target) error {
 	}
 	// What is cheap comes first, so that a mistyped file costs no window.
 	for _, dir := range Names(targets, Saved) {
-		saved, err := Open(dir)
+		saved, err := Open(s.variant.Path(dir))
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -35,19 +36,20 @@ var (
 )
 
 // ParseTargets says what each argument is: a URL if it has a scheme or is host:port; a profile or a recording if
-// one exists by that name; and else a package pattern.
-func ParseTargets(args []string) ([]Target, error) {
+// one exists by that name; and else a package pattern. Paths start from dir.
+func ParseTargets(dir string, args []string) ([]Target, error) {
 	var targets []Target
 	for _, arg := range args {
-		info, err := os.Stat(arg)
+		path := gocmd.Resolve(dir, arg)
+		info, err := os.Stat(path)
 		switch {
 		case arg == "":
 			return nil, report.Errorf("usage", "a target is empty: is a shell variable unset?")
 		case urlPattern.MatchString(arg):
 			targets = append(targets, Target{URL, arg})
 		case err == nil && info.IsDir():
-			targets = append(targets, folderTargets(arg)...)
-		case err == nil && filepath.Base(arg) == manifestName && isRecording(filepath.Dir(arg)):
+			targets = append(targets, folderTargets(arg, path)...)
+		case err == nil && filepath.Base(arg) == manifestName && isRecording(filepath.Dir(path)):
 			targets = append(targets, Target{Saved, filepath.Dir(arg)})
 		case arg == "-", err == nil:
 			targets = append(targets, Target{File, arg})
@@ -61,11 +63,11 @@ func ParseTargets(args []string) ([]Target, error) {
 }
 
 // folderTargets reads a folder as a recording, a package, or a set of profiles.
-func folderTargets(dir string) []Target {
-	if isRecording(dir) {
+func folderTargets(dir, path string) []Target {
+	if isRecording(path) {
 		return []Target{{Saved, dir}}
 	}
-	entries, _ := os.ReadDir(dir) // the go command will report the error
+	entries, _ := os.ReadDir(path) // the go command will report the error
 	var files []Target
 	for _, entry := range entries {
 		name := entry.Name()
@@ -80,26 +82,27 @@ func folderTargets(dir string) []Target {
 		return []Target{{Packages, dir}}
 	}
 	// Read as loose files, a recording's workloads would be merged and its warnings lost.
-	if text, err := manifestText(dir); err == nil && !json.Valid(text) {
+	if text, err := manifestText(path); err == nil && !json.Valid(text) {
 		return []Target{{Saved, dir}}
 	}
 	return files
 }
 
 // Files returns the files that are read for a profile or a recording.
-func (t Target) Files() []string {
+func (t Target) Files(dir string) []string {
+	path := gocmd.Resolve(dir, t.Name)
 	if t.Kind == File {
-		return []string{t.Name}
+		return []string{path}
 	}
 	if t.Kind != Saved {
 		return nil
 	}
 	files := []string{manifestName}
-	if m, err := readManifest(t.Name); err == nil {
+	if m, err := readManifest(path); err == nil {
 		files = m.files()
 	}
 	for i, name := range files {
-		files[i] = filepath.Join(t.Name, name)
+		files[i] = filepath.Join(path, name)
 	}
 	return files
 }

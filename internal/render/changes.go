@@ -153,13 +153,14 @@ func patchDiff(r *report.Report) block {
 }
 
 // applying says what became of the patch, and gives the command that applies or undoes it.
-func applying(p *report.Patch) blocks {
+func applying(r *report.Report) blocks {
+	p := r.Patch
 	if p == nil || p.Path == "" {
 		return nil
 	}
-	path, err := filepath.Abs(p.Path) // git reads it from Root
-	if err != nil {
-		path = p.Path
+	path := p.Path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Dir, path) // git reads it from Root
 	}
 	git := []string{"git", "-C", cmp.Or(p.Root, "."), "apply"}
 	if p.Written {

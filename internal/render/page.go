@@ -67,7 +67,7 @@ func pageOutline(r *report.Report) blocks {
 		section{"Findings", blocks{pageFindings(r)}},
 		section{"Source", listingFigures(r)},
 		setup(r),
-		section{"Patch", blocks{patchDiff(r), applying(r.Patch)}},
+		section{"Patch", blocks{patchDiff(r), applying(r)}},
 		section{"Warnings", blocks{warnings(r)}},
 		section{"Command", blocks{repeating(r), outputs(r)}},
 	}

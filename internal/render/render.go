@@ -56,7 +56,7 @@ func FormatOf(path string) string {
 
 // Saved says where the files of a command went, for a user who does not see its report.
 func Saved(w io.Writer, r *report.Report) {
-	fmt.Fprint(w, terminalOf(w).text(blocks{outputs(r), applying(r.Patch)}))
+	fmt.Fprint(w, terminalOf(w).text(blocks{outputs(r), applying(r)}))
 }
 
 // Note prints a message that is not part of a report.

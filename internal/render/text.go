@@ -29,7 +29,7 @@ func textOutline(r *report.Report, screen bool) blocks {
 		section{"What was slow", blocks{verdict(r.Verdict), census(r), textFindings(r, screen || r.Patch != nil, forFix(r))}},
 		section{"Changes", changes(r, batch.withFate)},
 		section{"Patch", blocks{patchDiff(r)}},
-		proof, notes, outputs(r), conclusion(r), applying(r.Patch),
+		proof, notes, outputs(r), conclusion(r), applying(r),
 	}
 }
 

@@ -5,7 +5,11 @@
 // none is renamed or given a new meaning.
 package report
 
-import "fmt"
+import (
+	"context"
+	"errors"
+	"fmt"
+)
 
 // Version is the version of the JSON form.
 const Version = 1
@@ -17,7 +21,7 @@ type Report struct {
 	Command string `json:"command,omitempty"`
 	// Invocation is the command line that repeats the run, without credentials.
 	Invocation []string `json:"invocation,omitempty"`
-	// Dir is the working directory, and Root the folder that the paths in diffs start from. Only SARIF needs them.
+	// Dir is the working directory, and Root the folder that the paths in diffs start from. Only SARIF needs that.
 	Dir, Root string `json:"-"`
 
 	Verdict  *Verdict  `json:"verdict,omitempty"`
@@ -78,3 +82,15 @@ func Errorf(code, format string, args ...any) error {
 
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
+
+// AsError gives any error a code.
+func AsError(err error) *Error {
+	if errors.Is(err, context.Canceled) {
+		return &Error{Code: "interrupted", Message: "interrupted"}
+	}
+	code := "failed"
+	if e, ok := errors.AsType[*Error](err); ok {
+		code = e.Code
+	}
+	return &Error{Code: code, Message: err.Error()}
+}

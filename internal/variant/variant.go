@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/hone/hone/internal/gocmd"
@@ -63,6 +64,19 @@ func (v *Variant) WithEnv(env ...string) *Variant {
 
 // Dir returns the directory in which the go command runs.
 func (v *Variant) Dir() string { return v.base.Dir }
+
+// Path returns where the file is that the user calls name.
+func (v *Variant) Path(name string) string { return gocmd.Resolve(v.base.Dir, name) }
+
+// Getenv returns a setting of the environment in which v is built and run.
+func (v *Variant) Getenv(name string) string {
+	for _, setting := range slices.Backward(v.base.Env) {
+		if value, ok := strings.CutPrefix(setting, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
 
 // Flags returns v's build flags.
 func (v *Variant) Flags() []string { return slices.Clone(v.base.Flags) }

@@ -87,7 +87,7 @@ func IsBuildFailure(err error) bool {
 // heeds only the last such flag, so it repeats the user's own.
 func LinkerFlags(v *variant.Variant, options ...string) string {
 	own := ""
-	for _, flag := range slices.Concat(strings.Fields(os.Getenv("GOFLAGS")), v.Flags()) {
+	for _, flag := range slices.Concat(strings.Fields(v.Getenv("GOFLAGS")), v.Flags()) {
 		if value, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "ldflags="); ok {
 			own = value
 		}

@@ -1,4 +1,4 @@
-package main
+package job
 
 import (
 	"context"
@@ -13,17 +13,17 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-var pgoBuildCommand = &command{
-	name:    "pgo build",
-	usage:   "[-o FILE] [flags] TARGET... [-- ARGS]",
-	summary: "make default.pgo",
-	doc: `
+var pgoBuildCommand = &Command{
+	Name:    "pgo build",
+	Usage:   "[-o FILE] [flags] TARGET... [-- ARGS]",
+	Summary: "make default.pgo",
+	Doc: `
 Pgo build merges the CPU profiles of the targets, and writes default.pgo beside
 the main package. The file holds one sample for each call edge: it is small, has
 no paths or labels, and means to the compiler just what the full merge would.
 ` + targetsDoc,
-	program: true,
-	define: func(flags *flag.FlagSet) job {
+	Program: true,
+	define: func(flags *flag.FlagSet) work {
 		var options pgo.BuildOptions
 		targetFlags := newTargetFlags(flags)
 		flags.StringVar(&options.Output, "o", "", "write the profile to `file`")
@@ -39,29 +39,29 @@ no paths or labels, and means to the compiler just what the full merge would.
 			}
 			return nil
 		})
-		return func(ctx context.Context, s *session) (*report.Report, error) {
-			check := s.checkOutput
+		return func(ctx context.Context, j *Job) (*report.Report, error) {
+			check := j.CheckOutput
 			if options.Force || filepath.Ext(options.Output) == ".pgo" {
-				check = checkWritable // it may be rebuilt from itself
+				check = j.checkWritable // it may be rebuilt from itself
 			}
 			if err := check("-o", options.Output); err != nil {
 				return nil, err
 			}
-			targets, recordOptions, err := targetFlags.parse(s)
+			targets, recordOptions, err := targetFlags.parse(j)
 			if err != nil {
 				return nil, err
 			}
 			options.Record = recordOptions
-			return pgo.Build(ctx, s.tree, targets, options)
+			return pgo.Build(ctx, j.tree, targets, options)
 		}
 	},
 }
 
-var pgoCheckCommand = &command{
-	name:    "pgo check",
-	usage:   "[-min SHARE] [flags] [PACKAGES | BINARY]",
-	summary: "say whether default.pgo still matches the source",
-	doc: `
+var pgoCheckCommand = &Command{
+	Name:    "pgo check",
+	Usage:   "[-min SHARE] [flags] [PACKAGES | BINARY]",
+	Summary: "say whether default.pgo still matches the source",
+	Doc: `
 Pgo check reports how much of a profile's hot call weight still matches a call
 in your source, and lists the calls that were shifted, renamed or deleted. One
 line added above a call is enough to lose it, and the go command says nothing.
@@ -69,77 +69,77 @@ It exits with 1 below -min.
 
 Given a binary, it says whether a profile was applied, and exits with 1 if not.
 `,
-	define: func(flags *flag.FlagSet) job {
+	define: func(flags *flag.FlagSet) work {
 		file := profileFlag(flags)
 		least := flags.Float64("min", pgo.DefaultMin, "fail if less than this `share` matches")
-		return func(ctx context.Context, s *session) (*report.Report, error) {
+		return func(ctx context.Context, j *Job) (*report.Report, error) {
 			if !(*least >= 0 && *least <= 1) {
 				return nil, usageErrorf("-min is a share between 0 and 1, such as %v", pgo.DefaultMin)
 			}
-			r, err := checkPGO(ctx, s, *file, *least)
+			r, err := checkPGO(ctx, j, *file, *least)
 			if err != nil {
 				return nil, err
 			}
 			if p := r.PGO; p.Matched != nil && *p.Matched < *least || p.Applied != nil && !*p.Applied && *least > 0 {
-				return r, errGate
+				return r, ErrGate
 			}
 			return r, nil
 		}
 	},
 }
 
-func checkPGO(ctx context.Context, s *session, file string, least float64) (*report.Report, error) {
-	if len(s.args) == 1 {
-		if info, err := os.Stat(s.args[0]); err == nil && !info.IsDir() {
-			return pgo.CheckBinary(s.args[0])
+func checkPGO(ctx context.Context, j *Job, file string, least float64) (*report.Report, error) {
+	if len(j.Targets) == 1 {
+		if info, err := os.Stat(j.Path(j.Targets[0])); err == nil && !info.IsDir() {
+			return pgo.CheckBinary(j.tree, j.Targets[0])
 		}
 	}
-	subjects, err := pgo.FindSubjects(ctx, s.tree, s.args, file)
+	subjects, err := pgo.FindSubjects(ctx, j.tree, j.Targets, file)
 	if err != nil {
 		return nil, err
 	}
-	return pgo.Check(ctx, s.tree, subjects, least)
+	return pgo.Check(ctx, j.tree, subjects, least)
 }
 
-var pgoRebaseCommand = &command{
-	name:    "pgo rebase",
-	usage:   "[flags] [PACKAGE]",
-	summary: "carry default.pgo across edits",
-	doc: `
+var pgoRebaseCommand = &Command{
+	Name:    "pgo rebase",
+	Usage:   "[flags] [PACKAGE]",
+	Summary: "carry default.pgo across edits",
+	Doc: `
 Pgo rebase rewrites a profile to match the source, with no new recording. It
 moves the calls that were shifted, and follows plain renames of functions, types
 and packages. Where git knows the source that the profile matched, that settles
 any doubt.
 `,
-	define: func(flags *flag.FlagSet) job {
+	define: func(flags *flag.FlagSet) work {
 		file := profileFlag(flags)
 		output := flags.String("o", "", "write the profile to `file`, not in place")
 		rev := flags.String("rev", "", "the profile matched the source at this git `revision` (default: where it was last committed)")
-		return func(ctx context.Context, s *session) (*report.Report, error) {
-			if err := checkWritable("-o", *output); err != nil {
+		return func(ctx context.Context, j *Job) (*report.Report, error) {
+			if err := j.checkWritable("-o", *output); err != nil {
 				return nil, err
 			}
-			subject, err := oneSubject(ctx, s, *file)
+			subject, err := oneSubject(ctx, j, *file)
 			if err != nil {
 				return nil, err
 			}
-			return pgo.Rebase(ctx, s.tree, subject, *rev, *output)
+			return pgo.Rebase(ctx, j.tree, subject, *rev, *output)
 		}
 	},
 }
 
-var pgoMeasureCommand = &command{
-	name:    "pgo measure",
-	usage:   "[flags] [PACKAGE] [-- ARGS]",
-	summary: "say whether default.pgo helps",
-	doc: `
+var pgoMeasureCommand = &Command{
+	Name:    "pgo measure",
+	Usage:   "[flags] [PACKAGE] [-- ARGS]",
+	Summary: "say whether default.pgo helps",
+	Doc: `
 Pgo measure compares PGO off with on: on the benchmarks of the main package and
 of the module's packages that it imports, or, with -- ARGS, on the program itself.
 It gives each effect and their geometric mean, the change in the binary's size,
 and the calls that PGO inlined or devirtualized.
 `,
-	program: true,
-	define: func(flags *flag.FlagSet) job {
+	Program: true,
+	define: func(flags *flag.FlagSet) work {
 		file := profileFlag(flags)
 		load := flags.String("load", "", "run the shell `command` as the load on the program")
 		selection := selectionFlags(flags)
@@ -147,22 +147,22 @@ and the calls that PGO inlined or devirtualized.
 		// PGO's usual gain is a few percent, which the threshold for a patch would call nothing.
 		measuring.threshold = pgo.DefaultThreshold
 		flags.Lookup("threshold").Usage = "count as a change only what exceeds this `fraction`, such as 0.05 or 5% (default 2%)"
-		return func(ctx context.Context, s *session) (*report.Report, error) {
-			if err := s.checkOutput("-samples", measuring.samples); err != nil {
+		return func(ctx context.Context, j *Job) (*report.Report, error) {
+			if err := j.CheckOutput("-samples", measuring.samples); err != nil {
 				return nil, err
 			}
-			subject, err := oneSubject(ctx, s, *file)
+			subject, err := oneSubject(ctx, j, *file)
 			if err != nil {
 				return nil, err
 			}
-			r, err := pgo.Measure(ctx, s.tree, subject, pgo.MeasureOptions{
-				Prove: prove.Options{Selection: *selection, Threshold: measuring.threshold, Progress: s.progress},
-				Args:  s.programArgs, Load: *load, Budget: measuring.budget,
+			r, err := pgo.Measure(ctx, j.tree, subject, pgo.MeasureOptions{
+				Prove: prove.Options{Selection: *selection, Threshold: measuring.threshold, Progress: j.Progress},
+				Args:  j.Args, Load: *load, Budget: measuring.budget,
 			})
 			if err != nil {
 				return nil, err
 			}
-			return r, measuring.saveSamples(r)
+			return r, measuring.saveSamples(j, r)
 		}
 	},
 }
@@ -171,8 +171,8 @@ func profileFlag(flags *flag.FlagSet) *string {
 	return flags.String("pgo", "", "use the profile in `file`, not the package's default.pgo")
 }
 
-func oneSubject(ctx context.Context, s *session, file string) (pgo.Subject, error) {
-	subjects, err := pgo.FindSubjects(ctx, s.tree, s.args, file)
+func oneSubject(ctx context.Context, j *Job, file string) (pgo.Subject, error) {
+	subjects, err := pgo.FindSubjects(ctx, j.tree, j.Targets, file)
 	if err != nil {
 		return pgo.Subject{}, err
 	}

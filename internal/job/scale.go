@@ -1,4 +1,4 @@
-package main
+package job
 
 import (
 	"context"
@@ -13,11 +13,11 @@ import (
 
 const defaultSizes = "1000,2000,4000,8000"
 
-var scaleCommand = &command{
-	name:    "scale",
-	usage:   "[-env NAME [-sizes LIST]] [flags] [PACKAGES]",
-	summary: "find the function whose cost grows faster than the input",
-	doc: `
+var scaleCommand = &Command{
+	Name:    "scale",
+	Usage:   "[-env NAME [-sizes LIST]] [flags] [PACKAGES]",
+	Summary: "find the function whose cost grows faster than the input",
+	Doc: `
 Scale runs each benchmark at several sizes, and fits the growth of time and memory
 for each function. It names the function that repeats superlinear work, with the
 exponent and the size at which that cost takes over. Growth is confirmed by counting
@@ -27,7 +27,7 @@ The sizes come from the names of sub-benchmarks, such as BenchmarkFill/n=1000, o
 from an environment variable that the benchmark reads:
 
 	hone scale -env N -sizes 1000,2000,4000,8000`,
-	define: func(flags *flag.FlagSet) job {
+	define: func(flags *flag.FlagSet) work {
 		var options scale.Options
 		selection := selectionFlags(flags)
 		flags.StringVar(&options.Env, "env", "", "give the size to the benchmarks in the environment variable `name`")
@@ -36,12 +36,12 @@ from an environment variable that the benchmark reads:
 			options.Duration, err = parseSpan(text)
 			return err
 		})
-		return func(ctx context.Context, s *session) (_ *report.Report, err error) {
-			options.Selection, options.Progress = *selection, s.progress
+		return func(ctx context.Context, j *Job) (_ *report.Report, err error) {
+			options.Selection, options.Progress = *selection, j.Progress
 			if options.Sizes, err = parseSizes(options.Env, *sizes); err != nil {
 				return nil, err
 			}
-			return scale.Run(ctx, s.tree, s.packages(), options)
+			return scale.Run(ctx, j.tree, j.packages(), options)
 		}
 	},
 }

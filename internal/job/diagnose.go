@@ -1,4 +1,4 @@
-package main
+package job
 
 import (
 	"context"
@@ -9,11 +9,11 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-var diagnoseCommand = &command{
-	name:    "diagnose",
-	usage:   "[flags] [TARGET...] [-- ARGS]",
-	summary: "say where the cost goes, and why",
-	doc: `
+var diagnoseCommand = &Command{
+	Name:    "diagnose",
+	Usage:   "[flags] [TARGET...] [-- ARGS]",
+	Summary: "say where the cost goes, and why",
+	Doc: `
 Diagnose says what limits a program (the collector, the kernel, contention or its
 own code), and ranks the lines of your code that are behind it, each with its
 cause, its callers and what to do. It changes nothing.
@@ -23,31 +23,31 @@ compiler's reasons for escapes, and looks for quadratic work, unused work and a
 round trip for each item. If the program was built from another commit, name it
 with -rev.
 ` + targetsDoc,
-	sarif:   true,
-	program: true,
-	define: func(flags *flag.FlagSet) job {
+	SARIF:   true,
+	Program: true,
+	define: func(flags *flag.FlagSet) work {
 		targets := newTargetFlags(flags)
 		var options diagnose.Options
 		flags.StringVar(&options.Rev, "rev", "", "the git `revision` that the profiled program was built from")
 		flags.IntVar(&options.Top, "top", diagnose.DefaultTop, "report at most `n` findings")
-		return func(ctx context.Context, s *session) (*report.Report, error) {
-			options.Page, options.Progress = s.format == "html", s.progress
-			return diagnoseTargets(ctx, s, targets, options)
+		return func(ctx context.Context, j *Job) (*report.Report, error) {
+			options.Page, options.Progress = j.Page, j.Progress
+			return diagnoseTargets(ctx, j, targets, options)
 		}
 	},
 }
 
-func diagnoseTargets(ctx context.Context, s *session, targets *targetFlags, options diagnose.Options) (*report.Report, error) {
+func diagnoseTargets(ctx context.Context, j *Job, targets *targetFlags, options diagnose.Options) (*report.Report, error) {
 	if options.Top < 1 {
 		return nil, usageErrorf("-top takes a number of findings, 1 or more")
 	}
 	// A mistyped revision must not cost a recording of production.
 	if options.Rev != "" {
-		if _, err := s.tree.AtRevision(ctx, options.Rev); err != nil {
+		if _, err := j.tree.AtRevision(ctx, options.Rev); err != nil {
 			return nil, err
 		}
 	}
-	recording, err := targets.take(ctx, s)
+	recording, err := targets.take(ctx, j)
 	if err != nil {
 		return nil, err
 	}
@@ -55,15 +55,15 @@ func diagnoseTargets(ctx context.Context, s *session, targets *targetFlags, opti
 	if recording.Dir != "" {
 		outputs = []report.Output{{Kind: "recording", Path: recording.Dir}}
 	}
-	result, err := diagnose.Run(ctx, s.tree, recording, options)
+	result, err := diagnose.Run(ctx, j.tree, recording, options)
 	if err != nil && outputs != nil {
 		return &report.Report{Outputs: outputs}, err
 	}
 	if err != nil {
 		return nil, err
 	}
-	if s.format == "sarif" {
-		fix.Suggest(ctx, s.tree, result)
+	if j.Diffs {
+		fix.Suggest(ctx, j.tree, result)
 	}
 	r := result.Report()
 	r.Outputs = outputs

@@ -1,4 +1,4 @@
-package main
+package job
 
 import (
 	"cmp"
@@ -13,11 +13,11 @@ import (
 	"github.com/hone/hone/internal/rules"
 )
 
-var fixCommand = &command{
-	name:    "fix",
-	usage:   "[-w] [-checks LIST] [TARGET...] [-- ARGS]",
-	summary: "rewrite the hot code, and keep what is proved",
-	doc: `Fix profiles the target and asks the rules what they can safely rewrite where the
+var fixCommand = &Command{
+	Name:    "fix",
+	Usage:   "[-w] [-checks LIST] [TARGET...] [-- ARGS]",
+	Summary: "rewrite the hot code, and keep what is proved",
+	Doc: `Fix profiles the target and asks the rules what they can safely rewrite where the
 cost is. It builds the rewrites without touching your files, and keeps those that
 pass the tests and the race detector, behave as before on generated inputs, and
 are measurably better. Then it profiles again, until nothing more wins or the
@@ -28,9 +28,9 @@ generated files and go.mod are never edited. With -checks none, every rewrite
 that is hot and safe is applied, unproved. See 'hone help rules' for the rewrites,
 and 'hone help prove' for the checks.
 ` + targetsDoc,
-	sarif:   true,
-	program: true,
-	define: func(flags *flag.FlagSet) job {
+	SARIF:   true,
+	Program: true,
+	define: func(flags *flag.FlagSet) work {
 		f := &fixJob{targets: newTargetFlags(flags), proof: newProofFlags(flags)}
 		flags.BoolVar(&f.write, "w", false, "write the patch to your files")
 		flags.StringVar(&f.patchFile, "o", "", "save the patch to `file`, not to the cache folder")
@@ -49,18 +49,18 @@ type fixJob struct {
 	saved             bool
 }
 
-func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
-	opts, err := f.options(s)
+func (f *fixJob) run(ctx context.Context, j *Job) (*report.Report, error) {
+	opts, err := f.options(j)
 	if err != nil {
 		return nil, err
 	}
-	result, err := fix.Run(ctx, s.tree, opts)
+	result, err := fix.Run(ctx, j.tree, opts)
 	if result == nil {
 		return nil, err
 	}
 	r := result.Report
 	if len(result.Patch.Files) == 0 {
-		return r, cmp.Or(err, f.saveNothing())
+		return r, cmp.Or(err, f.saveNothing(j))
 	}
 	r.Patch = &report.Patch{Diff: result.Patch.Diff(), Root: result.Patch.Root}
 	if !f.saved {
@@ -68,7 +68,7 @@ func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
 	}
 	r.Patch.Path = f.patchFile
 	if err != nil {
-		return r, report.Errorf(asError(err).Code, "%v; the changes proved so far are in %s", asError(err), f.patchFile)
+		return r, report.Errorf(report.AsError(err).Code, "%v; the changes proved so far are in %s", report.AsError(err), f.patchFile)
 	}
 	if f.write {
 		// Once the files are written, the old code is no longer there to compare with.
@@ -81,23 +81,23 @@ func (f *fixJob) run(ctx context.Context, s *session) (*report.Report, error) {
 		}
 		r.Patch.Written, r.Warnings = true, append(r.Warnings, stale...)
 	}
-	return r, cmp.Or(f.proof.saveSamples(r), offerBenchmarks(r, s, result.Generated))
+	return r, cmp.Or(f.proof.saveSamples(j, r), offerBenchmarks(r, j, result.Generated))
 }
 
-func (f *fixJob) options(s *session) (opts fix.Options, err error) {
-	if err := cmp.Or(s.checkOutput("-o", f.patchFile), s.checkOutput("-samples", f.proof.samples)); err != nil {
+func (f *fixJob) options(j *Job) (opts fix.Options, err error) {
+	if err := cmp.Or(j.CheckOutput("-o", f.patchFile), j.CheckOutput("-samples", f.proof.samples)); err != nil {
 		return opts, err
 	}
 	opts = fix.Options{
 		Checks: f.proof.checks, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
-		Diagnose: diagnose.Options{Page: s.format == "html", Progress: s.progress}, Progress: s.progress,
+		Diagnose: diagnose.Options{Page: j.Page, Progress: j.Progress}, Progress: j.Progress,
 		Checkpoint: func(patch fix.Patch) (err error) {
 			if f.patchFile == "" {
-				if f.patchFile, err = fix.CachePath(s.tree.Dir(), "fix"); err != nil {
+				if f.patchFile, err = fix.CachePath(j.tree.Dir(), "fix"); err != nil {
 					return err
 				}
 			}
-			err = patch.Save(f.patchFile)
+			err = patch.Save(j.Path(f.patchFile))
 			f.saved = err == nil
 			return err
 		},
@@ -105,14 +105,14 @@ func (f *fixJob) options(s *session) (opts fix.Options, err error) {
 	if opts.Diagnose.Rules, err = rules.Select(f.rules); err != nil {
 		return opts, usageErrorf("-rules: %v", err)
 	}
-	opts.Targets, opts.Record, err = f.targets.parse(s)
+	opts.Targets, opts.Record, err = f.targets.parse(j)
 	return opts, err
 }
 
 // saveNothing leaves an empty file at -o, so that an earlier run's patch is not taken for this one's.
-func (f *fixJob) saveNothing() error {
+func (f *fixJob) saveNothing(j *Job) error {
 	if f.patchFile == "" || f.saved {
 		return nil
 	}
-	return os.WriteFile(f.patchFile, nil, 0o666)
+	return os.WriteFile(j.Path(f.patchFile), nil, 0o666)
 }

@@ -1,4 +1,4 @@
-package main
+package job
 
 import (
 	"context"
@@ -8,9 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/workload"
@@ -72,60 +70,46 @@ func newTargetFlags(flags *flag.FlagSet) *targetFlags {
 	return t
 }
 
-// parseSpan reads a number of seconds, a duration, or days such as 2d.
-func parseSpan(text string) (time.Duration, error) {
-	const longest = 366 * 24 * time.Hour
-	number, unit := text, time.Second
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		number, unit = days, 24*time.Hour
-	}
-	span, err := time.ParseDuration(text)
-	if n, numberErr := strconv.ParseFloat(number, 64); numberErr == nil && n > 0 && n <= float64(longest/unit) {
-		span, err = time.Duration(n*float64(unit)), nil
-	}
-	if err != nil || span <= 0 || span > longest {
-		return 0, errors.New("want a positive number of seconds, or a duration such as 90s or 2h")
-	}
-	return span, nil
-}
-
-// take records the session's targets, as the work tree builds them.
-func (t *targetFlags) take(ctx context.Context, s *session) (*record.Recording, error) {
-	targets, options, err := t.parse(s)
+// take records the job's targets, as the work tree builds them.
+func (t *targetFlags) take(ctx context.Context, j *Job) (*record.Recording, error) {
+	targets, options, err := t.parse(j)
 	if err != nil {
 		return nil, err
 	}
-	return record.Take(ctx, s.tree, targets, options)
+	return record.Take(ctx, j.tree, targets, options)
 }
 
 // parse returns the arguments for [record.Take].
-func (t *targetFlags) parse(s *session) ([]record.Target, record.Options, error) {
-	options, err := t.recordOptions(s)
+func (t *targetFlags) parse(j *Job) ([]record.Target, record.Options, error) {
+	options, err := t.recordOptions(j)
 	if err != nil {
 		return nil, options, err
 	}
-	targets, err := record.ParseTargets(s.args)
+	targets, err := record.ParseTargets(j.Dir, j.Targets)
 	return targets, options, err
 }
 
-func (t *targetFlags) recordOptions(s *session) (options record.Options, err error) {
+func (t *targetFlags) recordOptions(j *Job) (options record.Options, err error) {
 	options = t.options
 	options.Selection, options.NoTrace = *t.selection, !t.trace
-	options.Args, options.Stdin, options.Progress = s.programArgs, s.stdin, s.progress
+	options.Args, options.Stdin, options.Progress = j.Args, j.Stdin, j.Progress
 	if fleet := options.Pyroscope; fleet.URL == "" && (fleet.Service != "" || fleet.Since != 0) {
 		return options, usageErrorf("-service and -since need -pyroscope URL")
 	}
-	options.Access.Header, err = t.header()
+	for _, file := range []*string{&options.Dir, &options.Access.CAFile, &options.Access.CertFile, &options.Access.KeyFile} {
+		*file = j.Path(*file)
+	}
+	options.Access.Header, err = t.header(j)
 	return options, err
 }
 
 var headerLine = regexp.MustCompile(`^([\w!#$%&'*+.^|~-]+):\s*([^\x00-\x1f\x7f]*)$`)
 
-func (t *targetFlags) header() (http.Header, error) {
+func (t *targetFlags) header(j *Job) (http.Header, error) {
 	values := append([]string{t.user, t.bearer}, t.headers...)
 	for i, value := range values {
 		if file, ok := strings.CutPrefix(value, "@"); ok {
-			data, err := os.ReadFile(file)
+			data, err := os.ReadFile(j.Path(file))
 			if err != nil {
 				return nil, usageErrorf("cannot read a credential from its @file: %v", errors.Unwrap(err))
 			}

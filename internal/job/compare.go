@@ -1,4 +1,4 @@
-package main
+package job
 
 import (
 	"bytes"
@@ -19,11 +19,11 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-var compareCommand = &command{
-	name:    "compare",
-	usage:   "[-counts OLD,NEW] OLD NEW | -a CMD -b CMD [-load CMD] [-ops REGEXP]",
-	summary: "say what differs between two profiles, benchmark outputs or commands",
-	doc: `Compare takes two of one kind:
+var compareCommand = &Command{
+	Name:    "compare",
+	Usage:   "[-counts OLD,NEW] OLD NEW | -a CMD -b CMD [-load CMD] [-ops REGEXP]",
+	Summary: "say what differs between two profiles, benchmark outputs or commands",
+	Doc: `Compare takes two of one kind:
 
 	profiles or recordings   what grew and shrank, by line and cause
 	outputs of go test -bench, also with -v or -json, or cut from a CI log
@@ -36,7 +36,7 @@ For commands it reports wall time, user and kernel CPU, context switches, peak
 memory and threads. With -load, each command is a server: the load starts when
 the server has settled, and the server is stopped when the load ends. With -ops,
 the figures are per unit of work. A command that fails is an error.`,
-	define: func(flags *flag.FlagSet) job {
+	define: func(flags *flag.FlagSet) work {
 		var commands compare.Commands
 		flags.StringVar(&commands.A, "a", "", "the old shell `command`")
 		flags.StringVar(&commands.B, "b", "", "the new shell `command`")
@@ -52,23 +52,23 @@ the figures are per unit of work. A command that fails is an error.`,
 			return err
 		})
 		m := newMeasureFlags(flags)
-		return func(ctx context.Context, s *session) (r *report.Report, err error) {
-			if err := s.checkOutput("-samples", m.samples); err != nil {
+		return func(ctx context.Context, j *Job) (r *report.Report, err error) {
+			if err := j.CheckOutput("-samples", m.samples); err != nil {
 				return nil, err
 			}
 			switch {
-			case commands.A != "" && commands.B != "" && len(s.args) == 0:
-				r, err = commands.Compare(ctx, measure.Options{Threshold: m.threshold, Deadline: time.Now().Add(m.budget), Progress: s.progress})
-			case commands == compare.Commands{} && len(s.args) == 2:
-				profiles.Threshold, profiles.Page = m.threshold, s.format == "html"
-				r, err = compareFiles(ctx, s, profiles)
+			case commands.A != "" && commands.B != "" && len(j.Targets) == 0:
+				r, err = commands.Compare(ctx, j.tree, measure.Options{Threshold: m.threshold, Deadline: time.Now().Add(m.budget), Progress: j.Progress})
+			case commands == compare.Commands{} && len(j.Targets) == 2:
+				profiles.Threshold, profiles.Page = m.threshold, j.Page
+				r, err = compareFiles(ctx, j, profiles)
 			default:
 				err = usageErrorf("compare takes two files or recordings, or else -a CMD and -b CMD: see 'hone help compare'")
 			}
 			if err != nil {
 				return nil, err
 			}
-			return r, m.saveSamples(r)
+			return r, m.saveSamples(j, r)
 		}
 	},
 }
@@ -84,45 +84,45 @@ func parseCounts(text string) (counts [2]float64, err error) {
 	return counts, nil
 }
 
-func compareFiles(ctx context.Context, s *session, profiles compare.Profiles) (*report.Report, error) {
+func compareFiles(ctx context.Context, j *Job, profiles compare.Profiles) (*report.Report, error) {
 	// Each is read only once, as it may be a pipe.
-	contents := [2][]byte{readInput(s.args[0], s.stdin), readInput(s.args[1], s.stdin)}
-	old, updated := benchmarkResults(s.args[0], contents[0]), benchmarkResults(s.args[1], contents[1])
+	contents := [2][]byte{j.readInput(j.Targets[0]), j.readInput(j.Targets[1])}
+	old, updated := benchmarkResults(j.Targets[0], contents[0]), benchmarkResults(j.Targets[1], contents[1])
 	switch {
 	case old != nil && updated != nil:
 		return compare.Benchmarks(old, updated, profiles.Threshold)
 	case old != nil:
-		return nil, notBenchmarks(s.args[1], s.args[0])
+		return nil, j.notBenchmarks(j.Targets[1], j.Targets[0])
 	case updated != nil:
-		return nil, notBenchmarks(s.args[0], s.args[1])
+		return nil, j.notBenchmarks(j.Targets[0], j.Targets[1])
 	}
 	var recordings [2]*record.Recording
-	for side, arg := range s.args {
-		targets, err := record.ParseTargets([]string{arg})
+	for side, arg := range j.Targets {
+		targets, err := record.ParseTargets(j.Dir, []string{arg})
 		if err != nil {
 			return nil, err
 		}
 		if kind := targets[0].Kind; kind != record.File && kind != record.Saved {
-			return nil, report.Errorf("no-file", "%s is not a file or a recording: save one with 'hone record -o DIR'", withoutUser(arg))
+			return nil, report.Errorf("no-file", "%s is not a file or a recording: save one with 'hone record -o DIR'", report.Redact(arg))
 		}
-		if info, err := os.Stat(arg); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		if info, err := os.Stat(j.Path(arg)); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
 			targets[0].Name = "-"
 		}
-		if recordings[side], err = record.Take(ctx, s.tree, targets, record.Options{Stdin: bytes.NewReader(contents[side])}); err != nil {
+		if recordings[side], err = record.Take(ctx, j.tree, targets, record.Options{Stdin: bytes.NewReader(contents[side])}); err != nil {
 			return nil, err
 		}
 	}
-	return profiles.Compare(ctx, s.tree, recordings[0], recordings[1])
+	return profiles.Compare(ctx, j.tree, recordings[0], recordings[1])
 }
 
 // maxResultsFile is far more than any log of benchmarks.
 const maxResultsFile = 256 << 20
 
 // readInput returns the start of a file, or of standard input for "-". It leaves errors to those who look closer.
-func readInput(path string, stdin io.Reader) []byte {
-	input := stdin
+func (j *Job) readInput(path string) []byte {
+	input := j.Stdin
 	if path != "-" {
-		f, err := os.Open(path)
+		f, err := os.Open(j.Path(path))
 		if err != nil {
 			return nil
 		}
@@ -141,8 +141,8 @@ func benchmarkResults(path string, data []byte) *compare.Results {
 	return compare.ReadResults(path, data)
 }
 
-func notBenchmarks(path, other string) error {
-	if _, err := os.Stat(path); err != nil {
+func (j *Job) notBenchmarks(path, other string) error {
+	if _, err := os.Stat(j.Path(path)); err != nil {
 		return report.Errorf("no-file", "%w", err)
 	}
 	return report.Errorf("no-results", "%s holds benchmark results, but %s has none: save the output of go test -bench . -count=10", other, path)

@@ -1,0 +1,80 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"time"
+
+	"github.com/hone/hone/internal/fix"
+	"github.com/hone/hone/internal/prove"
+	"github.com/hone/hone/internal/report"
+)
+
+var proveCommand = &Command{
+	Name:    "prove",
+	Usage:   "[-base REV] [-checks LIST] [-strict] [PACKAGES]",
+	Summary: "check that a patch is still correct, and whether it is faster",
+	Doc: `Prove compares the work tree, with its uncommitted and new files, against a git
+revision. It leaves the checkout as it is. The checks are:
+
+	tests     the tests of the changed packages and their importers; only new failures count
+	race      those tests, and the parallel benchmarks, under the race detector
+	behavior  the old and the new code, called with the same generated inputs
+	speed     the benchmarks that reach the change, old against new in short pairs
+
+PACKAGES limit whose tests and benchmarks run; the default is the whole module.
+
+It exits with 1 if the patch breaks something or is slower and, with -strict,
+also if anything was left unchecked or is inconclusive.`,
+	define: func(flags *flag.FlagSet) work {
+		base := flags.String("base", "HEAD", "compare with this git `revision`; REV... is where HEAD parted from REV")
+		strict := flags.Bool("strict", false, "fail on anything unchecked or inconclusive too")
+		selection := selectionFlags(flags)
+		proof := newProofFlags(flags)
+		return func(ctx context.Context, j *Job) (*report.Report, error) {
+			deadline := time.Now().Add(proof.budget)
+			if err := j.CheckOutput("-samples", proof.samples); err != nil {
+				return nil, err
+			}
+			old, err := j.tree.AtRevision(ctx, *base)
+			if err != nil {
+				return nil, err
+			}
+			prover := prove.New(prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Progress: j.Progress})
+			answer, err := prover.Prove(ctx, prove.Question{Old: old, New: j.tree, Checks: proof.checks, Deadline: deadline})
+			if err != nil {
+				return nil, err
+			}
+			r := &report.Report{Proof: answer.Proof, Measurements: answer.Measurements, Warnings: answer.Warnings}
+			if fork := old.ForkPoint(ctx); fork != "" {
+				r.Warnings = append(r.Warnings, report.Warningf("base-not-ancestor",
+					"%s has commits that HEAD lacks, and undoing them counts as part of the patch: to compare with the merge base, %s, use -base %[1]s...", *base, fork))
+			}
+			if err := errors.Join(proof.saveSamples(j, r), offerBenchmarks(r, j, answer.Generated)); err != nil {
+				return r, err
+			}
+			if outcome := r.Proof.Outcome; outcome == report.Broken || outcome == report.Worse || *strict && len(r.Proof.Gaps) > 0 {
+				return r, ErrGate
+			}
+			return r, nil
+		}
+	},
+}
+
+// offerBenchmarks saves the benchmarks that hone wrote, as a patch that adds them.
+func offerBenchmarks(r *report.Report, j *Job, files map[string][]byte) error {
+	if len(files) == 0 {
+		return nil
+	}
+	patch, err := fix.NewPatch(context.Background(), j.tree, j.tree.With(files))
+	if err != nil {
+		return err
+	}
+	path, err := fix.CachePath(j.tree.Dir(), "benchmarks")
+	if err != nil {
+		return err
+	}
+	r.Outputs = append(r.Outputs, report.Output{Kind: "generated benchmarks, for git apply", Path: path})
+	return patch.Save(path)
+}
