@@ -68,7 +68,7 @@ func Build(ctx context.Context, v *variant.Variant, targets []record.Target, opt
 		b.graph = b.graph.withPackageRenamed(main.ImportPath, "main")
 	}
 	if b.Output == "" {
-		b.Output = relative(v, filepath.Join(main.Dir, defaultName))
+		b.Output = v.Rel(filepath.Join(main.Dir, defaultName))
 	}
 	if err := b.judge(); err != nil {
 		return nil, err
@@ -250,31 +250,31 @@ func (b *builder) judge() error {
 		b.warnings = append(b.warnings, report.Warningf("few-samples",
 			"the profile has only %d samples, so chance decides which calls are hot: record %d or more, with -seconds or more load", g.samples, enoughSamples))
 	}
-	erased := g.share(g.hot(), func(e Edge) bool { return strings.Contains(e.Caller+e.Callee, "[...]") })
-	if erased >= 0.005 {
-		b.warnings = append(b.warnings, report.Warningf("generic-names",
-			"%.1f%% of the hot weight is in generic functions named F[...], as Pyroscope and Go 1.20 write them, which the compiler cannot match", 100*erased))
-	}
 	return nil
 }
 
-// judgeFit refuses to replace a profile that matches the source with one that matches far less of it.
-// Where there is no source, or it does not load, there is nothing to go by.
+// judgeFit holds the profile against the source. It warns of generic calls that are lost, and refuses to replace a
+// profile that matches with one that matches far less. Source that is absent or does not load gives nothing to go by.
 func (b *builder) judgeFit(ctx context.Context, main *gocmd.Package) error {
-	if info, err := os.Stat(b.variant.Path(b.Output)); err != nil || !info.Mode().IsRegular() || main == nil || b.Force {
+	code := new(program)
+	if main != nil {
+		loaded, _ := loadProgram(ctx, b.variant, main, b.graph)
+		code = cmp.Or(loaded, code)
+	}
+	if erased := b.graph.share(b.graph.hot(), code.erased); erased >= 0.005 {
+		b.warnings = append(b.warnings, report.Warningf("generic-names", "%.1f%% of the hot weight is in generic functions that have lost their type arguments, "+
+			"as they do in Pyroscope, so the compiler cannot match it: add a profile from the service's own pprof URL", 100*erased))
+	}
+	if info, err := os.Stat(b.variant.Path(b.Output)); err != nil || code.main == nil || !info.Mode().IsRegular() || b.Force {
 		return ctx.Err()
 	}
 	old, err := newFit(ctx, b.variant, Subject{main, b.variant.Path(b.Output)})
 	if err != nil || len(old.calls()) == 0 || old.matched() < mostlyMatches {
 		return ctx.Err()
 	}
-	program, err := loadProgram(ctx, b.variant, main, b.graph)
-	if err != nil {
-		return ctx.Err()
-	}
 	// Cold calls count too, as a program may have no hot one of its own under another load.
-	calls := slices.DeleteFunc(b.graph.byWeight(), func(e Edge) bool { return !program.checkable(e) })
-	if matched := b.graph.share(calls, program.matches); matched < old.matched()/2 {
+	calls := slices.DeleteFunc(b.graph.byWeight(), func(e Edge) bool { return !code.checkable(e) })
+	if matched := b.graph.share(calls, code.matches); matched < old.matched()/2 {
 		return report.Errorf("foreign-profile",
 			"%s is kept, as %.0f%% of it matches the source of %s and only %.0f%% of the new profile does: record this version of this program, or replace it with -force",
 			b.Output, 100*old.matched(), main.ImportPath, 100*matched)

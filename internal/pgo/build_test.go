@@ -60,7 +60,7 @@ func buildFrom(t *testing.T, options BuildOptions, files ...string) (*report.Rep
 	for _, file := range files {
 		targets = append(targets, record.Target{Kind: record.File, Name: file})
 	}
-	return Build(t.Context(), tree(t, t.TempDir()), targets, options)
+	return Build(t.Context(), tree(t, filepath.Dir(options.Output)), targets, options)
 }
 
 // checkExact holds hone's output against the compiler's own reader.
@@ -119,10 +119,10 @@ func TestOddStacksShrinkExactly(t *testing.T) {
 }
 
 func TestWeights(t *testing.T) {
-	t.Chdir(t.TempDir())
+	out := filepath.Join(t.TempDir(), "out")
 	a, b := saved(t, oneCall(profile.CPU, "main.a", 10, 1)), saved(t, oneCall(profile.CPU, "main.b", 10, 1))
-	r := must(buildFrom(t, BuildOptions{Output: "out", Weights: []float64{0.25, 3}}, a, b))
-	g, p, _ := readGraph("out")
+	r := must(buildFrom(t, BuildOptions{Output: out, Weights: []float64{0.25, 3}}, a, b))
+	g, p, _ := readGraph(out)
 	if a, b := g.weight(Edge{"main.f", "main.a", 2}), g.weight(Edge{"main.f", "main.b", 2}); b != 12*a || a == 0 {
 		t.Errorf("got the weights %d and %d", a, b)
 	}
@@ -132,23 +132,26 @@ func TestWeights(t *testing.T) {
 }
 
 func TestBadInputLeavesAGoodFileAlone(t *testing.T) {
-	t.Chdir(t.TempDir())
+	out := filepath.Join(t.TempDir(), "out")
 	good := saved(t, oneCall(profile.CPU, "main.g", 10, 1000))
-	must(buildFrom(t, BuildOptions{Output: "out"}, good))
-	want := must(os.ReadFile("out"))
+	must(buildFrom(t, BuildOptions{Output: out}, good))
+	want := must(os.ReadFile(out))
+	microseconds := oneCall(profile.CPU, "main.g", 10, 1000)
+	microseconds.Types = []profile.ValueType{{Type: "samples", Unit: "events"}, {Type: "cpu", Unit: "microseconds"}}
 	for text, p := range map[string]*profile.Profile{
-		"heap profile":   oneCall(profile.Heap, "main.g", 10, 1000),
-		"wall-clock":     oneCall(profile.Wall, "main.g", 10, 1000),
-		"start lines":    oneCall(profile.CPU, "main.g", 0, 1000),
-		"negative":       oneCall(profile.CPU, "main.g", 10, -1),
-		"no samples":     oneCall(profile.CPU, "main.g", 10, 0),
-		"only 2 samples": oneCall(profile.CPU, "main.g", 10, 2),
+		"cpu/microseconds": microseconds,
+		"heap profile":     oneCall(profile.Heap, "main.g", 10, 1000),
+		"wall-clock":       oneCall(profile.Wall, "main.g", 10, 1000),
+		"start lines":      oneCall(profile.CPU, "main.g", 0, 1000),
+		"negative":         oneCall(profile.CPU, "main.g", 10, -1),
+		"no samples":       oneCall(profile.CPU, "main.g", 10, 0),
+		"only 2 samples":   oneCall(profile.CPU, "main.g", 10, 2),
 	} {
-		_, err := buildFrom(t, BuildOptions{Output: "out"}, saved(t, p))
+		_, err := buildFrom(t, BuildOptions{Output: out}, saved(t, p))
 		if _, ok := errors.AsType[*report.Error](err); !ok || !strings.Contains(err.Error(), text) {
 			t.Errorf("got %v, want %q", err, text)
 		}
-		if !bytes.Equal(must(os.ReadFile("out")), want) {
+		if !bytes.Equal(must(os.ReadFile(out)), want) {
 			t.Fatalf("%s: the file changed", text)
 		}
 	}

@@ -29,7 +29,7 @@ func newFit(ctx context.Context, v *variant.Variant, s Subject) (*fit, error) {
 		return nil, err
 	}
 	if !p.CompilerReads() {
-		return nil, report.Errorf("bad-profile", "%s is gzipped more than once, which the compiler rejects: mend it with 'hone pgo build -force -o %[1]s %[1]s'", relative(v, s.Profile))
+		return nil, report.Errorf("bad-profile", "%s is gzipped more than once, which the compiler rejects: mend it with 'hone pgo build -force -o %[1]s %[1]s'", v.Rel(s.Profile))
 	}
 	program, err := loadProgram(ctx, v, s.Main, g)
 	return &fit{s, v, g, program}, err
@@ -60,7 +60,7 @@ func (f *fit) plan(ctx context.Context, rev string) (plan, error) {
 func (f *fit) report(moves plan) *report.Report {
 	calls, hot, matched := f.calls(), f.graph.hot(), f.matched()
 	r := &report.Report{PGO: &report.PGO{
-		Package: f.Main.ImportPath, Profile: relative(f.variant, f.Profile), Edges: len(f.graph.edges), HotEdges: len(hot),
+		Package: f.Main.ImportPath, Profile: f.variant.Rel(f.Profile), Edges: len(f.graph.edges), HotEdges: len(hot),
 		Matched: &matched, Own: f.graph.share(hot, f.program.checkable), Lost: []report.LostCall{},
 	}}
 	if len(calls) == 0 {
@@ -84,13 +84,15 @@ func (f *fit) lost(was, now Edge, share float64) report.LostCall {
 	lost := report.LostCall{Caller: caller.String(), Callee: callee.String(), Share: share, Fate: report.CallDeleted}
 	in := f.program.functions[parse(now.Caller)]
 	if in != nil {
-		lost.File, lost.Line = relative(f.variant, in.file), in.start
+		lost.File, lost.Line = f.variant.Rel(in.file), in.start
 	}
 	switch {
 	case in == nil:
 		lost.Detail = lost.Caller + " is gone"
 	case f.program.missing(parse(now.Callee)):
 		lost.Detail = lost.Callee + " is gone"
+	case f.program.erased(now):
+		lost.Detail = "the profile lacks the type arguments of a generic function"
 	case !f.program.matches(now):
 		lost.Detail = "the call is gone"
 	case now.Caller != was.Caller:
@@ -194,7 +196,7 @@ func Staled(ctx context.Context, before, after *variant.Variant) []report.Warnin
 		}
 		warnings = append(warnings, report.Warningf("pgo-stale",
 			"these edits stale %s: %.1f%% of its hot calls match the source, down from %.1f%%; carry it over with 'hone pgo rebase %s', or record a new one",
-			relative(before, s.Profile), 100*updated.matched(), 100*old.matched(), s.Main.ImportPath))
+			before.Rel(s.Profile), 100*updated.matched(), 100*old.matched(), s.Main.ImportPath))
 	}
 	return warnings
 }

@@ -20,6 +20,12 @@ import (
 // defaultName is the profile that the go command finds by itself, beside a main package.
 const defaultName = "default.pgo"
 
+// The compiler reads the first column that is one of these, in name and in unit.
+var (
+	sampleCount = profile.ValueType{Type: profile.Samples, Unit: "count"}
+	cpuTime     = profile.ValueType{Type: profile.CPUTime, Unit: "nanoseconds"}
+)
+
 // usable refuses a profile that the compiler would reject, or would accept and misuse.
 func usable(name string, p *profile.Profile) error {
 	refuse := func(format string, args ...any) error {
@@ -30,6 +36,9 @@ func usable(name string, p *profile.Profile) error {
 		return refuse("is a wall-clock profile, and the compiler would take its waiting for work: PGO needs a CPU profile, such as /debug/pprof/profile")
 	case p.Kind != profile.CPU:
 		return refuse("is a %s profile: PGO needs a CPU profile, such as /debug/pprof/profile", p.Kind)
+	case !slices.Contains(p.Types, sampleCount) && !slices.Contains(p.Types, cpuTime):
+		last := p.Types[len(p.Types)-1]
+		return refuse("measures %s/%s, and the compiler stops the build unless it finds samples/count or cpu/nanoseconds: record it with Go's own profiler", last.Type, last.Unit)
 	}
 	var total, unanchored int64
 	column := p.MainColumn()
@@ -85,33 +94,7 @@ func (g *Graph) save(path string) error {
 	if err := g.Encode(&data); err != nil {
 		return err
 	}
-	if err := replaceFile(path, data.Bytes()); err != nil {
-		return report.Errorf("write", "cannot write %s: %w", path, err)
-	}
-	return nil
-}
-
-func replaceFile(path string, data []byte) error {
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		if !info.Mode().IsRegular() {
-			return os.WriteFile(path, data, mode) // a device or a pipe must stay what it is
-		}
-		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".pgo")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Sync(), temp.Close(), os.Chmod(temp.Name(), mode)); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	return variant.ReplaceFiles(map[string][]byte{path: data.Bytes()})
 }
 
 // list is go list without PGO, under which it would show each dependency once for every profile.
@@ -164,7 +147,7 @@ func FindSubjects(ctx context.Context, v *variant.Variant, patterns []string, fi
 	}
 	subjects := withProfiles(mains)
 	if len(subjects) == 0 {
-		return nil, report.Errorf("no-profile", "there is no %s: make one with 'hone pgo build'", relative(v, filepath.Join(mains[0].Dir, defaultName)))
+		return nil, report.Errorf("no-profile", "there is no %s: make one with 'hone pgo build'", v.Rel(filepath.Join(mains[0].Dir, defaultName)))
 	}
 	return subjects, nil
 }
@@ -178,12 +161,4 @@ func withProfiles(mains []*gocmd.Package) []Subject {
 		}
 	}
 	return subjects
-}
-
-// relative returns a path as reports show it.
-func relative(v *variant.Variant, path string) string {
-	if rel, err := filepath.Rel(v.Dir(), path); err == nil {
-		path = rel
-	}
-	return filepath.ToSlash(path)
 }

@@ -3,6 +3,7 @@ package pgo
 import (
 	"fmt"
 	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"slices"
@@ -11,11 +12,12 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/source"
 )
 
 // A function is a declared function, a closure or the body of a range over a function, as the source has it.
 type function struct {
-	symbol     profile.Symbol // without Generic
+	symbol     profile.Symbol
 	file       string
 	start, end int
 	calls      []call
@@ -88,29 +90,33 @@ func functionsOf(pkg *packages.Package) []*function {
 	return s.found
 }
 
-// valuesIn adds the functions that a package uses other than by calling them.
-func valuesIn(pkg *packages.Package, values map[profile.Symbol]bool) {
+// noteUses notes the functions that a package uses other than by calling them, and those that are generic.
+func (p *program) noteUses(pkg *packages.Package) {
 	uses := map[types.Object]int{}
 	for _, object := range pkg.TypesInfo.Uses {
 		uses[object]++
 	}
 	for _, file := range pkg.Syntax {
 		for n := range ast.Preorder(file) {
+			if decl, ok := n.(*ast.FuncDecl); ok {
+				uses[pkg.TypesInfo.Defs[decl.Name]] += 0 // a method may be used only through an interface
+			}
 			if call, ok := n.(*ast.CallExpr); ok {
 				uses[typeutil.Callee(pkg.TypesInfo, call)]--
 			}
 		}
 	}
 	for object, count := range uses {
-		if fn, ok := object.(*types.Func); ok && count > 0 && fn.Pkg() != nil {
-			values[symbolOf(fn)] = true
+		if fn, ok := object.(*types.Func); ok && fn.Pkg() != nil {
+			symbol, signature := symbolOf(fn), fn.Origin().Signature()
+			p.values[symbol] = p.values[symbol] || count > 0
+			p.generic[symbol] = signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0
 		}
 	}
 }
 
 func (s *scanner) add(symbol profile.Symbol, n ast.Node) *function {
-	start := s.pkg.Fset.Position(n.Pos())
-	f := &function{symbol: symbol, file: start.Filename, start: start.Line, end: s.pkg.Fset.Position(n.End()).Line}
+	f := newFunction(s.pkg.Fset, symbol, n)
 	s.found = append(s.found, f)
 	return f
 }
@@ -176,17 +182,7 @@ func (s *scanner) callee(n *ast.CallExpr) (profile.Symbol, bool) {
 }
 
 func symbolOf(fn *types.Func) profile.Symbol {
-	symbol := profile.Symbol{Package: symbolPackage(fn.Pkg().Name(), fn.Pkg().Path()), Name: fn.Name()}
-	if recv := fn.Signature().Recv(); recv != nil {
-		t := types.Unalias(recv.Type())
-		if pointer, ok := t.(*types.Pointer); ok {
-			t, symbol.Pointer = types.Unalias(pointer.Elem()), true
-		}
-		if named, ok := t.(*types.Named); ok {
-			symbol.Receiver = named.Obj().Name()
-		}
-	}
-	return symbol
+	return source.FuncIDOf(fn).InProgram(fn.Pkg().Name()).Symbol()
 }
 
 // symbolPackage returns what stands for a package in the names of a program's functions.
@@ -198,11 +194,7 @@ func symbolPackage(name, importPath string) string {
 }
 
 // parse returns the key under which the source knows a linker name.
-func parse(name string) profile.Symbol {
-	symbol := profile.ParseSymbol(name)
-	symbol.Generic = false
-	return symbol
-}
+var parse = profile.ParseSymbol
 
 // declaration returns the declared function that holds a closure, or the function itself.
 func declaration(symbol profile.Symbol) profile.Symbol {
@@ -211,25 +203,18 @@ func declaration(symbol profile.Symbol) profile.Symbol {
 }
 
 // declaredIn returns a file's functions by syntax alone, for code that is not being built.
-func declaredIn(fset *token.FileSet, file *ast.File, pkg string) []*function {
-	var found []*function
+func declaredIn(path string, text []byte, pkg string) (found []*function) {
+	fset := token.NewFileSet()
+	file, _ := parser.ParseFile(fset, path, string(text), parser.SkipObjectResolution) // what parses is enough
 	for _, decl := range file.Decls {
-		decl, ok := decl.(*ast.FuncDecl)
-		if !ok {
-			continue
+		if decl, ok := decl.(*ast.FuncDecl); ok {
+			found = append(found, newFunction(fset, source.FuncIDOfDecl(pkg, decl).Symbol(), decl))
 		}
-		name := decl.Name.Name
-		if decl.Recv.NumFields() == 1 {
-			receiver := types.ExprString(decl.Recv.List[0].Type)
-			if receiver[0] == '*' {
-				receiver = "(" + receiver + ")"
-			}
-			name = receiver + "." + name
-		}
-		start := fset.Position(decl.Pos())
-		found = append(found, &function{
-			symbol: parse(profile.SymbolPrefix(pkg) + "." + name), file: start.Filename, start: start.Line, end: fset.Position(decl.End()).Line,
-		})
 	}
 	return found
+}
+
+func newFunction(fset *token.FileSet, symbol profile.Symbol, n ast.Node) *function {
+	start := fset.Position(n.Pos())
+	return &function{symbol: symbol, file: start.Filename, start: start.Line, end: fset.Position(n.End()).Line}
 }

@@ -80,7 +80,7 @@ func (g *Graph) Add(p *profile.Profile, factor int64) {
 // scaleOf returns how to weigh p's samples. It estimates a column that p lacks from the other.
 func (g *Graph) scaleOf(p *profile.Profile) func(sample int) weight {
 	usual := profile.NewHeader(profile.CPU).Period
-	counts, times := p.Column(profile.Samples), p.Column(profile.CPUTime)
+	counts, times := slices.Index(p.Types, sampleCount), slices.Index(p.Types, cpuTime)
 	period := p.Period
 	if period <= 0 || counts < 0 {
 		period = usual

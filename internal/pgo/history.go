@@ -65,7 +65,7 @@ func newHistory(old, now *variant.Variant, p *program, exact bool) *history {
 			continue
 		}
 		h.changed[change.Path] = true
-		for _, f := range declaredInText(change.Path, change.Old, pkg) {
+		for _, f := range declaredIn(change.Path, change.Old, pkg) {
 			h.bodies[f.symbol] = linesOf(change.Old, f)
 		}
 	}

@@ -166,7 +166,7 @@ func (f *fit) decisions(log string) []report.Decision {
 			}
 			line, _ := strconv.Atoi(m[pattern.SubexpIndex("line")]) // the pattern admits only digits
 			callee := profile.StripTypeArguments(m[pattern.SubexpIndex("callee")])
-			decisions = append(decisions, report.Decision{Action: action, Callee: callee, File: relative(f.variant, file), Line: line})
+			decisions = append(decisions, report.Decision{Action: action, Callee: callee, File: f.variant.Rel(file), Line: line})
 		}
 	}
 	slices.SortFunc(decisions, func(a, b report.Decision) int {

@@ -3,8 +3,6 @@ package pgo
 import (
 	"context"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"maps"
 	"path/filepath"
@@ -29,6 +27,7 @@ type program struct {
 	functions map[profile.Symbol]*function
 	inTests   map[profile.Symbol]bool
 	values    map[profile.Symbol]bool // the functions that are used as values
+	generic   map[profile.Symbol]bool
 }
 
 func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g *Graph) (*program, error) {
@@ -38,7 +37,7 @@ func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g
 	}
 	p := &program{
 		main: main, built: map[string]*gocmd.Package{}, loaded: map[string]*types.Package{}, gone: map[string]bool{},
-		functions: map[profile.Symbol]*function{}, inTests: map[profile.Symbol]bool{}, values: map[profile.Symbol]bool{},
+		functions: map[profile.Symbol]*function{}, inTests: map[profile.Symbol]bool{}, values: map[profile.Symbol]bool{}, generic: map[profile.Symbol]bool{},
 	}
 	for _, pkg := range deps {
 		p.built[symbolPackage(pkg.Name, pkg.ImportPath)] = pkg
@@ -68,7 +67,7 @@ func loadProgram(ctx context.Context, v *variant.Variant, main *gocmd.Package, g
 	}
 	for _, pkg := range pkgs {
 		p.loaded[symbolPackage(pkg.Name, pkg.PkgPath)] = pkg.Types
-		valuesIn(pkg, p.values)
+		p.noteUses(pkg)
 		for _, f := range functionsOf(pkg) {
 			p.functions[f.symbol] = f
 		}
@@ -112,19 +111,10 @@ func (p *program) scanTests(v *variant.Variant, pkg *gocmd.Package) {
 	for _, name := range pkg.TestGoFiles {
 		path := filepath.Join(pkg.Dir, name)
 		text, _ := v.ReadFile(path) // a file that cannot be read declares nothing
-		for _, f := range declaredInText(path, text, symbolPackage(pkg.Name, pkg.ImportPath)) {
+		for _, f := range declaredIn(path, text, symbolPackage(pkg.Name, pkg.ImportPath)) {
 			p.inTests[f.symbol] = true
 		}
 	}
-}
-
-func declaredInText(path string, text []byte, pkg string) []*function {
-	fset := token.NewFileSet()
-	file, _ := parser.ParseFile(fset, path, string(text), parser.SkipObjectResolution) // what parses is enough
-	if file == nil {
-		return nil
-	}
-	return declaredIn(fset, file, pkg)
 }
 
 // watched reports whether a function should be in the source that was loaded.
@@ -187,7 +177,15 @@ func implicit(callee profile.Symbol) bool {
 // matches reports whether the compiler will find the call that an edge names.
 func (p *program) matches(e Edge) bool {
 	f, callee := p.functions[parse(e.Caller)], parse(e.Callee)
-	return f != nil && !p.missing(callee) && p.callsAt(f, e.Offset, callee)
+	return f != nil && !p.missing(callee) && !p.erased(e) && p.callsAt(f, e.Offset, callee)
+}
+
+// erased reports whether an edge names a generic function without its type arguments, which the compiler needs.
+// Pyroscope deletes them, and Go 1.20 wrote F[...].
+func (p *program) erased(e Edge) bool {
+	return slices.ContainsFunc([]string{e.Caller, e.Callee}, func(name string) bool {
+		return strings.Contains(name, "[...]") || !strings.Contains(name, "[") && p.generic[declaration(parse(name))]
+	})
 }
 
 // sitesOf returns the offsets at which there is reason to think that f calls callee.

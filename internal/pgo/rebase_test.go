@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
 )
@@ -165,5 +166,28 @@ func main() { f() }
 		if got := *must(CheckBinary(v, binary)).PGO.Applied; got != want {
 			t.Errorf("%s: applied is %v", flag, got)
 		}
+	}
+}
+
+func TestGenericNamesWithoutTypeArgumentsMatchNothing(t *testing.T) {
+	needGo(t)
+	dir := t.TempDir()
+	v := app(t, dir)
+	input := filepath.Join(t.TempDir(), "input")
+	must(0, observe(t, v).moved(func(e Edge) Edge {
+		return Edge{profile.StripTypeArguments(e.Caller), profile.StripTypeArguments(e.Callee), e.Offset}
+	}).save(input))
+	built := must(Build(t.Context(), v, []record.Target{{Kind: record.File, Name: input}}, BuildOptions{}))
+	if !slices.ContainsFunc(built.Warnings, func(w report.Warning) bool { return w.Code == "generic-names" }) {
+		t.Errorf("got the warnings %v", built.Warnings)
+	}
+	lost := must(Check(t.Context(), v, must(FindSubjects(t.Context(), v, nil, "")), DefaultMin)).PGO.Lost
+	for _, call := range lost {
+		if names := call.Caller + call.Callee; !strings.Contains(names, "Sum") && !strings.Contains(names, "Box") || !strings.Contains(call.Detail, "type arguments") {
+			t.Errorf("lost %+v", call)
+		}
+	}
+	if len(lost) < 4 {
+		t.Errorf("lost only %+v", lost)
 	}
 }

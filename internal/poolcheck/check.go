@@ -139,7 +139,7 @@ func (m misuse) finding(v *variant.Variant, pkg *packages.Package) report.Findin
 	fset := pkg.Fset
 	at := fset.Position(m.pos)
 	f := report.Finding{
-		Cause: report.PoolMisuse, Function: m.function(), File: relative(v, at.Filename), Line: at.Line,
+		Cause: report.PoolMisuse, Function: m.function(), File: v.Rel(at.Filename), Line: at.Line,
 		Summary: m.message(fset), Advice: m.advice(),
 	}
 	if src, err := v.ReadFile(at.Filename); err == nil {
@@ -152,14 +152,7 @@ func (m misuse) finding(v *variant.Variant, pkg *packages.Package) report.Findin
 	}
 	for _, e := range m.evidence() {
 		at := fset.Position(e.pos)
-		f.Related = append(f.Related, report.Location{Function: f.Function, File: relative(v, at.Filename), Line: at.Line, Note: e.note})
+		f.Related = append(f.Related, report.Location{Function: f.Function, File: v.Rel(at.Filename), Line: at.Line, Note: e.note})
 	}
 	return f
-}
-
-func relative(v *variant.Variant, path string) string {
-	if rel, err := filepath.Rel(v.Dir(), path); err == nil {
-		return filepath.ToSlash(rel)
-	}
-	return path
 }

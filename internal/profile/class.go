@@ -23,45 +23,14 @@ const (
 	ClassNone                     // ordinary code
 )
 
-var classNames = [...]string{"gc", "malloc", "stack-growth", "lock", "scheduler", "syscall", "sleep", "map", "no-stack", "none"}
-
-func (c Class) String() string { return classNames[c] }
-
 // A ClassSet holds the classes of several frames. Combine sets with |.
 type ClassSet uint16
 
 // Has reports whether the set holds c.
 func (s ClassSet) Has(c Class) bool { return s&(1<<c) != 0 }
 
-// Class returns the class that takes precedence.
+// Class returns the class that takes precedence. A leaf is not enough: futex and memclrNoHeapPointers have several owners.
 func (s ClassSet) Class() Class { return Class(bits.TrailingZeros16(uint16(s) | 1<<ClassNone)) }
-
-// Classes holds the classes of each location of one profile, indexed by LocationID.
-type Classes []ClassSet
-
-// Classes classifies every location.
-func (p *Profile) Classes() Classes {
-	functions := make([]Class, len(p.Functions))
-	for i, f := range p.Functions {
-		functions[i] = ClassOf(f.Name)
-	}
-	classes := make(Classes, len(p.Locations))
-	for i, location := range p.Locations {
-		for _, frame := range location.Frames {
-			classes[i] |= 1 << functions[frame.Function]
-		}
-	}
-	return classes
-}
-
-// Of classifies a whole stack. The leaf is not enough: futex and memclrNoHeapPointers have several owners.
-func (c Classes) Of(stack []LocationID) Class {
-	var set ClassSet
-	for _, location := range stack {
-		set |= c[location]
-	}
-	return set.Class()
-}
 
 // ClassOf classifies one function by its name, in any Go release since 1.18.
 func ClassOf(name string) Class {

@@ -105,7 +105,7 @@ func (d *decoder) inflate(r io.Reader) (*Profile, error) {
 		case len(head) == 0:
 			return nil, ErrEmpty
 		case !bytes.HasPrefix(head, []byte("\x1f\x8b")):
-			return d.decodePlain(in, head, layer)
+			return d.decodePlain(in, layer)
 		case layer == maxGzipDepth:
 			return nil, limitError("too many layers of gzip", fmt.Sprint(maxGzipDepth))
 		}
@@ -117,14 +117,19 @@ func (d *decoder) inflate(r io.Reader) (*Profile, error) {
 	}
 }
 
-func (d *decoder) decodePlain(in *bufio.Reader, head []byte, gzipLayers int) (*Profile, error) {
-	text := asText(head)
-	if isTextProfile(text) {
-		return decodeText(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+// Text returns r as UTF-8 without a byte order mark, however an editor or a shell saved it.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+func (d *decoder) decodePlain(r io.Reader, gzipLayers int) (*Profile, error) {
+	// No protocol buffer starts with a byte order mark, so it passes unchanged.
+	in := bufio.NewReaderSize(Text(r), bufferSize)
+	head, _ := in.Peek(sniffSize) // the next read gives the error again
+	if isTextProfile(string(head)) {
+		return decodeText(in)
 	}
 	// Name the input before reading on, which overwrites head. A profile can start like anything, so this
 	// only counts if decoding fails.
-	other := identify(head, text)
+	other := identify(head)
 	p, err := d.decodeProto(in)
 	if err != nil {
 		return nil, cmp.Or(other, err)

@@ -152,9 +152,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		// Whatever is accepted must be safe to walk.
-		classes := p.Classes()
 		for i := range p.Len() {
-			classes.Of(p.Stack(i))
 			p.Value(i, p.MainColumn())
 			for f := range p.Frames(i) {
 				ParseSymbol(f.Name)

@@ -1,15 +1,11 @@
 package profile
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -45,17 +41,12 @@ var texts = []struct {
 	{regexp.MustCompile(`(?m)^package \w+\s*$`), "is Go source, not a profile: give its package, such as ./dir"},
 }
 
-// asText returns the start of an input as UTF-8, without a byte order mark.
-func asText(head []byte) string {
-	text, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), head) // the end may be half a character
-	return string(text)
-}
-
 // identify says what an input is if it is plainly not a profile, and otherwise returns nil.
-func identify(head []byte, text string) error {
+func identify(head []byte) error {
+	text := string(head)
 	for _, s := range signatures {
 		for _, prefix := range s.prefixes {
-			if bytes.HasPrefix(head, []byte(prefix)) {
+			if strings.HasPrefix(text, prefix) {
 				return s.refusal
 			}
 		}
@@ -64,7 +55,7 @@ func identify(head []byte, text string) error {
 		return refusal("is a tar archive, not a profile: unpack it and give the profiles inside")
 	}
 	// Gzip's first byte survives recoding; its second does not.
-	if strings.HasPrefix(text, "\x1f") || text != string(head) && !isPrintable(text) {
+	if strings.HasPrefix(text, "\x1f") {
 		if len(head) == 1 {
 			return errCutShort
 		}
@@ -101,10 +92,6 @@ func startsLikeProfile(head []byte) bool {
 }
 
 func isPrintable(text string) bool {
-	// The last character may have been cut in two.
-	for i := 0; i < utf8.UTFMax-1 && text != "" && text[len(text)-1] >= utf8.RuneSelf; i++ {
-		text = text[:len(text)-1]
-	}
 	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
 }
 

@@ -58,13 +58,16 @@ func (p *Profile) withoutAddresses() *Profile {
 	return &q
 }
 
-// Join puts the columns of profiles that cover the same events side by side. It undoes a store's splitting of
-// one profile by type.
+// Join adds up profiles into one that has all their types. It undoes a store's splitting of one profile by type and by time.
 func Join(profiles ...*Profile) *Profile {
 	h := profiles[0].Header
 	h.Types = nil
 	for _, p := range profiles {
-		h.Types = append(h.Types, p.Types...)
+		for _, t := range p.Types {
+			if !slices.Contains(h.Types, t) {
+				h.Types = append(h.Types, t)
+			}
+		}
 	}
 	b := NewBuilder(h)
 	for _, p := range profiles {
@@ -74,11 +77,7 @@ func Join(profiles ...*Profile) *Profile {
 }
 
 // Compact returns the profile without the functions and locations that no sample uses, as after [Profile.Filter].
-func (p *Profile) Compact() *Profile {
-	b := NewBuilder(p.Header)
-	b.addProfile(p, 1)
-	return b.Profile()
-}
+func (p *Profile) Compact() *Profile { return Join(p) }
 
 // shared returns a with only the types that b has too.
 func shared(a, b Header) (Header, error) {

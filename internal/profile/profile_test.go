@@ -99,8 +99,11 @@ func TestStacksAreClassifiedWhole(t *testing.T) {
 		"runtime._ExternalCode runtime._System":                                            ClassNoStack,
 		"example.com/runtime.mallocgc":                                                     ClassNone,
 	} {
-		p := build(CPU, map[string][]int64{stack: {1, 1}})
-		if got := p.Classes().Of(p.Stack(0)); got != want {
+		var set ClassSet
+		for name := range strings.FieldsSeq(stack) {
+			set |= 1 << ClassOf(name)
+		}
+		if got := set.Class(); got != want {
 			t.Errorf("%s: got %v, want %v", stack, got, want)
 		}
 	}
@@ -116,10 +119,10 @@ func TestParseSymbol(t *testing.T) {
 		"p.F-range1":               {Package: "p", Name: "F", Nested: "-range1"},
 		"p.init.0":                 {Package: "p", Name: "init", Nested: ".0"},
 		"p.glob..func1":            {Package: "p", Name: "init", Nested: ".func1"},
-		"p.Sum[...]":               {Package: "p", Name: "Sum", Generic: true},
+		"p.Sum[...]":               {Package: "p", Name: "Sum"},
 		"memeqbody":                {Name: "memeqbody"},
 		"type:.eq.example.com/p.T": {Name: "type:.eq.example.com/p.T"},
-		"p.(*Box[go.shape.struct { x/y.z []int }]).Len.func1": {Package: "p", Receiver: "Box", Pointer: true, Name: "Len", Nested: ".func1", Generic: true},
+		"p.(*Box[go.shape.struct { x/y.z []int }]).Len.func1": {Package: "p", Receiver: "Box", Pointer: true, Name: "Len", Nested: ".func1"},
 	} {
 		if got := ParseSymbol(name); got != want || PackageOf(name) != want.Package {
 			t.Errorf("%s: got %#v, want %#v", name, got, want)

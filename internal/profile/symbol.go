@@ -15,7 +15,6 @@ type Symbol struct {
 	Pointer  bool   // whether the receiver is a pointer
 	Name     string // the declared function or method; "init" for package-level code
 	Nested   string // what the compiler added for code inside it, such as ".func1.2", "-range1" or "-fm"
-	Generic  bool
 }
 
 // ParseSymbol takes apart a name such as "example.com/m/p.(*Box[go.shape.int]).Len.func1".
@@ -24,7 +23,7 @@ func ParseSymbol(name string) Symbol {
 	if pkg == "" {
 		return Symbol{Name: name}
 	}
-	s := Symbol{Package: unescapePath(pkg), Generic: strings.Contains(rest, "[")}
+	s := Symbol{Package: unescapePath(pkg)}
 	rest = StripTypeArguments(rest)
 	if after, ok := strings.CutPrefix(rest, "glob.."); ok {
 		s.Name, s.Nested = "init", "."+after

@@ -160,7 +160,7 @@ func (s *session) traceBenchmark(ctx context.Context, b benchmark, w *Workload, 
 	if err != nil {
 		return
 	}
-	waits := reduceTraceFiles(FromBenchmark, dir.tracePath())
+	waits := reduceTraces(FromBenchmark, dir.traces()...)
 	before, timed := len(w.Profiles), time.Duration(result.Values["sec/op"]*1e9)*time.Duration(iterations)
 	if w.addWaits(timed, waits...); len(w.Profiles) == before {
 		return

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -45,17 +46,40 @@ func (s *session) newClient(patience time.Duration) (*client, error) {
 	if limit := s.Selection.Timeout; limit > 0 {
 		patience = min(patience, limit)
 	}
-	return &client{header: s.Access.Header, patience: patience, http: &http.Client{
-		// Idle connections would show as goroutines of the service.
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true},
-		CheckRedirect: stayOnHost,
-	}}, nil
+	// Idle connections would show as goroutines of the service.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, DisableKeepAlives: true}
+	transport.RegisterProtocol("unix", socketTransport{})
+	return &client{header: s.Access.Header, patience: patience, http: &http.Client{Transport: transport, CheckRedirect: stayOnHost}}, nil
+}
+
+// A socketTransport requests a URL whose path is that of a Unix socket, and then that of the request.
+type socketTransport struct{}
+
+func (socketTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	socket := r.URL.Path
+	for ; !isSocket(socket); socket = path.Dir(socket) {
+		if socket == path.Dir(socket) {
+			return nil, errors.New("there is no such socket")
+		}
+	}
+	r = r.Clone(r.Context())
+	r.URL = &url.URL{Scheme: "http", Host: "localhost", Path: strings.TrimPrefix(r.URL.Path, socket), RawQuery: r.URL.RawQuery}
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", socket)
+	}
+	return (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(r)
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == os.ModeSocket
 }
 
 // stayOnHost keeps credentials from going where the user did not send them.
 func stayOnHost(next *http.Request, earlier []*http.Request) error {
 	const maxRedirects = 5
-	if first := earlier[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(earlier) > maxRedirects {
+	origin := func(u *url.URL) string { return u.Scheme + "://" + u.Host }
+	if first := earlier[0].URL; first.Host == "" || origin(next.URL) != origin(first) || len(earlier) > maxRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -97,6 +121,9 @@ func parseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil { // which would quote the password
 		return nil, report.Errorf("usage", "a URL is malformed: write it as http://host:port/path, and give a password with -user")
+	}
+	if u.Scheme == "unix" && u.Host == "" {
+		return u, nil
 	}
 	if u.Scheme != "http" && u.Scheme != "https" {
 		return nil, report.Errorf("usage", "%s: hone speaks http and https, not %s", display(u), u.Scheme)

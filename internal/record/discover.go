@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
@@ -90,7 +91,7 @@ func (s *session) family(ctx context.Context, binary *workload.TestBinary, name 
 
 func (s *session) warnLeftOut(names []string) {
 	if len(names) > 0 {
-		s.warnf("many-benchmarks", "the recording leaves out %s, to stay short: choose benchmarks with -bench", describe(names))
+		s.warnf("many-benchmarks", "the recording leaves out %s, to stay short: choose benchmarks with -bench", report.Some(names))
 	}
 }
 

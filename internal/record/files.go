@@ -2,12 +2,10 @@ package record
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
@@ -73,7 +71,7 @@ func (s *session) files(names []string) error {
 	if names == nil {
 		return nil
 	}
-	w := &Workload{Origin: FromFiles, Name: describe(names)}
+	w := &Workload{Origin: FromFiles, Name: report.Some(names)}
 	var profiles []*profile.Profile
 	for _, name := range names {
 		p, err := ReadFile(s.variant.Dir(), name, s.Stdin, w.decode)
@@ -115,13 +113,18 @@ func asSeries(profiles []*profile.Profile) []*profile.Profile {
 	series := slices.SortedFunc(slices.Values(profiles), func(a, b *profile.Profile) int { return a.Time.Compare(b.Time) })
 	for i, later := range series[1:] {
 		earlier := series[i]
-		fall, err := profile.Since(later, earlier)
-		if err != nil || !earlier.Time.Before(later.Time) || earlier.Duration != 0 || later.Duration != 0 ||
-			fall.Column(profile.AllocObjects) < 0 || fall.Total(fall.Column(profile.AllocObjects)) > 0 {
+		if !earlier.Time.Before(later.Time) || earlier.Duration != 0 || later.Duration != 0 || !oneProcess(earlier, later) {
 			return nil
 		}
 	}
 	return series
+}
+
+// oneProcess reports whether two readings can be of one process: its count of allocations, or of waits, at a stack never falls.
+func oneProcess(earlier, later *profile.Profile) bool {
+	fall, err := profile.Since(later, earlier)
+	counts := []string{profile.AllocObjects, profile.Contentions}
+	return err == nil && fall.Column(counts...) >= 0 && fall.Total(fall.Column(counts...)) == 0
 }
 
 // byKind groups profiles by kind, in order of first appearance.
@@ -135,13 +138,4 @@ func byKind(profiles []*profile.Profile) [][]*profile.Profile {
 		groups[i] = append(groups[i], p)
 	}
 	return groups
-}
-
-// describe lists a few names, and counts the rest.
-func describe(names []string) string {
-	const shown = 3
-	if len(names) <= shown+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -55,6 +56,16 @@ func (s *session) newFolder() (folder, error) {
 func (f folder) path(kind profile.Kind) string { return filepath.Join(string(f), string(kind)) }
 
 func (f folder) tracePath() string { return filepath.Join(string(f), "trace") }
+
+// traces returns the execution traces in f, each up to maxTrace.
+func (f folder) traces() (all [][]byte) {
+	paths, _ := filepath.Glob(f.tracePath() + "*")
+	for _, path := range paths {
+		data, _ := os.ReadFile(path) // a trace only adds detail
+		all = append(all, data[:min(len(data), maxTrace)])
+	}
+	return all
+}
 
 // testFlags make a test binary write its profiles to f. Waits are sampled, or recording them would fill the CPU profile.
 func (f folder) testFlags(cpuOnly bool) []string {
@@ -166,16 +177,7 @@ func isProfiler(f profile.Function) bool {
 
 // waits reports whether an execution trace would say more of w than its other profiles do.
 func (w *Workload) waits() bool {
-	if w.CPU < w.Wall/2 {
-		return true
-	}
 	cpu := w.Profile(profile.CPU)
-	classes, column := cpu.Classes(), cpu.MainColumn()
-	var inKernel int64
-	for i := range cpu.Len() {
-		if classes.Of(cpu.Stack(i)) == profile.ClassSyscall {
-			inKernel += cpu.Value(i, column)
-		}
-	}
-	return inKernel > cpu.Total(column)/10
+	outside := cpu.Without(func(f profile.Function) bool { return profile.ClassOf(f.Name) == profile.ClassSyscall })
+	return w.CPU < w.Wall/2 || outside.Total(cpu.MainColumn()) < cpu.Total(cpu.MainColumn())*9/10
 }

@@ -32,6 +32,7 @@ type instance struct {
 	series map[profile.Kind][]*profile.Profile // readings of the other kinds, oldest first
 	failed map[profile.Kind]error
 	off    []profile.Kind
+	mixed  bool // the readings are not all of one process
 	trace  []byte
 	err    error
 }
@@ -195,6 +196,9 @@ func (in *instance) read(ctx context.Context, kind profile.Kind, gc bool) {
 		return
 	}
 	p.Kind = kind
+	if series := in.series[kind]; kind != profile.Goroutine && series != nil && !oneProcess(series[len(series)-1], p) {
+		in.mixed = true
+	}
 	in.series[kind] = append(in.series[kind], p)
 }
 

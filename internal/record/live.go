@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -53,9 +52,24 @@ func (s *session) live(ctx context.Context, urls []string) error {
 	for _, in := range instances {
 		if in.err != nil {
 			s.warnf("instance-failed", "an instance is left out: %v", in.err)
+		} else {
+			s.checkReplies(in, p.window)
 		}
 	}
 	return s.combine(answered)
+}
+
+// checkReplies warns of replies that do not cover one process over the whole window, and drops those that would mislead.
+func (s *session) checkReplies(in *instance, window time.Duration) {
+	if cpu := in.cpu; in.index != nil && cpu != nil && cpu.Duration > 0 && cpu.Duration < window*9/10 {
+		s.warnf("short-profile", "%s sent a CPU profile of %v, not the %v that were asked for, so it shows only that part of the window: "+
+			"a WriteTimeout, a proxy or the handler limits it", display(in.given), cpu.Duration.Round(10*time.Millisecond), window)
+	}
+	if in.mixed {
+		s.warnf("several-processes", "the replies of %s came from more than one process, as behind a load balancer or across a restart, "+
+			"so only its CPU profile is used: give the address of each instance", display(in.given))
+		clear(in.series)
+	}
 }
 
 func (s *session) instances(urls []string) ([]*instance, error) {
@@ -94,7 +108,7 @@ func (s *session) plan(instances []*instance) plan {
 
 // describe says what will be requested, before it is.
 func (p plan) describe(instances []*instance) string {
-	text := fmt.Sprintf("Requesting from %s: a CPU profile of %v", describe(addresses(instances)), p.window)
+	text := fmt.Sprintf("Requesting from %s: a CPU profile of %v", report.Some(addresses(instances)), p.window)
 	if p.cpuOnly {
 		return text + "."
 	}
@@ -150,7 +164,7 @@ func (s *session) underLoad(ctx context.Context, window time.Duration, record fu
 
 // combine adds the instances up into one workload.
 func (s *session) combine(instances []*instance) error {
-	w := &Workload{Origin: FromLive, Name: describe(addresses(instances)), Instances: len(instances), encoded: instances[0].raw.encoded}
+	w := &Workload{Origin: FromLive, Name: report.Some(addresses(instances)), Instances: len(instances), encoded: instances[0].raw.encoded}
 	var profiles []*profile.Profile
 	var snapshots [readings][]*profile.Profile
 	for _, in := range instances {
@@ -180,7 +194,7 @@ func (s *session) combine(instances []*instance) error {
 		w.Snapshots = append(w.Snapshots, merged...)
 	}
 	if trace := instances[0].trace; trace != nil {
-		waits := reduceTraces(FromLive, bytes.NewReader(trace))
+		waits := reduceTraces(FromLive, trace)
 		w.addWaits(waits[0].Duration, waits...)
 	}
 	s.add(w)

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -176,6 +177,56 @@ func TestWindowWithoutCollection(t *testing.T) {
 	if got := valueIn(r.Workloads[0].Profile(profile.Heap), "leak", profile.AllocObjects); got != 40 {
 		t.Errorf("got %d objects, want 40", got)
 	}
+}
+
+func TestRepliesOfSeveralProcessesAreNotSubtracted(t *testing.T) {
+	t.Parallel()
+	instances := []*service{{}, {collections: 5000}}
+	var heaps atomic.Int64
+	r := must(take(t, Options{}, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		turn := int64(0)
+		if path.Base(r.URL.Path) == "heap" {
+			turn = heaps.Add(1) % 2
+		}
+		instances[turn].ServeHTTP(w, r)
+	}))))
+	checkWarnings(t, r, "several-processes")
+	if w := r.Workloads[0]; w.Profile(profile.Heap) != nil || w.Snapshots != nil || w.Profile(profile.CPU) == nil {
+		t.Errorf("got %d profiles and %d snapshots, want only the CPU profile", len(w.Profiles), len(w.Snapshots))
+	}
+}
+
+func TestShortCPUProfile(t *testing.T) {
+	t.Parallel()
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		p := one(profile.CPU, "main.work", 100, 1e9)
+		p.Duration = time.Second
+		must(0, p.Encode(w))
+	}))
+	checkWarnings(t, must(take(t, Options{CPUOnly: true}, url)))
+	checkWarnings(t, must(take(t, Options{CPUOnly: true, Duration: time.Minute}, url)), "short-profile")
+}
+
+func TestUnixSocket(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("a socket's path is no URL path there")
+	}
+	dir := must(os.MkdirTemp("", "s")) // a socket's path must be short
+	defer os.RemoveAll(dir)
+	socket := filepath.Join(dir, "pprof")
+	server := httptest.NewUnstartedServer(new(service))
+	server.Listener.Close()
+	server.Listener = must(net.Listen("unix", socket))
+	server.Start()
+	defer server.Close()
+	for _, spelling := range []string{socket, "unix:" + socket, "unix://" + socket, "unix://" + socket + "/admin/pprof/heap"} {
+		if w := must(take(t, Options{CPUOnly: true}, spelling)).Workloads[0]; valueIn(w.Profile(profile.CPU), "work", profile.Samples) != 7 {
+			t.Errorf("%s: got %+v", spelling, w)
+		}
+	}
+	_, err := take(t, Options{}, "unix://"+socket+".gone/debug/pprof")
+	checkError(t, err, "endpoint-unreachable", "no such socket")
 }
 
 func TestBadEndpoints(t *testing.T) {

@@ -69,11 +69,11 @@ func MainPackage(pkgs []*gocmd.Package) (*gocmd.Package, error) {
 	}
 	switch len(mains) {
 	case 0:
-		return nil, report.Errorf("usage", "this needs a main package, and there is none in %s: name one, such as ./cmd/server", describe(all))
+		return nil, report.Errorf("usage", "this needs a main package, and there is none in %s: name one, such as ./cmd/server", report.Some(all))
 	case 1:
 		return pkgs[slices.Index(all, mains[0])], nil
 	}
-	return nil, report.Errorf("usage", "this needs one main package: choose among %s", describe(mains))
+	return nil, report.Errorf("usage", "this needs one main package: choose among %s", report.Some(mains))
 }
 
 // runProgram runs the binary until it or its load ends, or its time is up.
@@ -129,8 +129,8 @@ func (f folder) collectProgram(w *Workload) error {
 	if err := f.collect(w); err != nil {
 		return err
 	}
-	if traces, _ := filepath.Glob(f.tracePath() + "*"); traces != nil && w.waits() {
-		waits := reduceTraceFiles(FromProgram, traces...)
+	if w.waits() {
+		waits := reduceTraces(FromProgram, f.traces()...)
 		w.addWaits(waits[0].Duration, waits...)
 	}
 	return nil

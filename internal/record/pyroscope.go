@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,7 +40,7 @@ var pyroscopeTypes = []struct {
 	{profile.Block, []string{"block:contentions:count:contentions:count", "block:delay:nanoseconds:contentions:count"}},
 }
 
-// A querier asks a Pyroscope server about one range of time. It speaks Connect, which for these two calls is a
+// A querier asks a Pyroscope server about one range of time. It speaks Connect, which for these calls is a
 // plain POST.
 type querier struct {
 	client     *client
@@ -105,28 +106,74 @@ func (s *session) newQuerier() (*querier, error) {
 
 // profile returns nil if the server has no samples of that kind.
 func (q *querier) profile(ctx context.Context, kind profile.Kind, ids []string) (*profile.Profile, error) {
-	var columns []*profile.Profile
+	var parts []*profile.Profile
 	for _, id := range ids {
-		p, err := q.selectMergeProfile(ctx, id)
-		if err != nil || p == nil {
-			return nil, err
+		for start, end := range q.days() {
+			p, err := q.selectMergeProfile(ctx, id, start, end)
+			if err != nil {
+				return nil, err
+			} else if p != nil {
+				parts = append(parts, p)
+			}
 		}
-		columns = append(columns, p)
 	}
-	p := profile.Join(columns...)
+	if parts == nil {
+		return nil, nil
+	}
+	p := profile.Join(parts...)
 	// The server only guesses the period. The Go runtime's own lets the number of samples be estimated.
-	p.Kind, p.Period, p.Time, p.Duration = kind, profile.NewHeader(kind).Period, q.start, q.end.Sub(q.start)
+	p.Kind, p.Period, p.Time, p.Duration = kind, profile.NewHeader(kind).Period, q.start, q.covered(ctx, ids[0])
 	return p, nil
+}
+
+// days cuts the range into parts, in Unix milliseconds with both ends included. By default a server refuses more than a day.
+func (q *querier) days() iter.Seq2[int64, int64] {
+	return func(yield func(start, end int64) bool) {
+		const day = 24 * 60 * 60 * 1000
+		first := q.start.UnixMilli()
+		for end := q.end.UnixMilli(); end > first && yield(max(end-day+1, first), end); end -= day {
+		}
+	}
+}
+
+// covered returns for how much of the range there are uploads, or zero if the server does not say. A merged profile
+// claims the whole range, however briefly the service ran.
+func (q *querier) covered(ctx context.Context, typeID string) (total time.Duration) {
+	// Uploads come every 15 s by default. After a longer silence than any setting explains, the service was down.
+	const step, longestSilence = 15 * time.Second, 2 * time.Minute
+	for start, end := range q.days() {
+		var answer struct {
+			Series []struct {
+				Points []struct{ Timestamp json.Number }
+			}
+		}
+		question := map[string]any{"profileTypeID": typeID, "labelSelector": q.selector, "start": start, "end": end, "step": step.Seconds()}
+		if q.ask(ctx, "SelectSeries", question, &answer) != nil {
+			return 0
+		}
+		for _, series := range answer.Series { // one, as nothing is grouped
+			var previous int64
+			for _, point := range series.Points {
+				at, _ := point.Timestamp.Int64()
+				gap := time.Duration(at-previous) * time.Millisecond
+				if gap > longestSilence {
+					gap = step
+				}
+				total, previous = total+gap, at
+			}
+		}
+	}
+	return min(total, q.end.Sub(q.start))
 }
 
 // selectMergeProfile sends a protocol buffer, as the reply then is one too: a pprof profile. It sets no limit of
 // nodes and asks for no aggregation, either of which would spoil the profile for PGO.
-func (q *querier) selectMergeProfile(ctx context.Context, typeID string) (*profile.Profile, error) {
+func (q *querier) selectMergeProfile(ctx context.Context, typeID string, start, end int64) (*profile.Profile, error) {
 	var body []byte
 	body = protowire.AppendString(protowire.AppendTag(body, 1, protowire.BytesType), typeID)
 	body = protowire.AppendString(protowire.AppendTag(body, 2, protowire.BytesType), q.selector)
-	body = protowire.AppendVarint(protowire.AppendTag(body, 3, protowire.VarintType), uint64(q.start.UnixMilli()))
-	body = protowire.AppendVarint(protowire.AppendTag(body, 4, protowire.VarintType), uint64(q.end.UnixMilli()))
+	body = protowire.AppendVarint(protowire.AppendTag(body, 3, protowire.VarintType), uint64(start))
+	body = protowire.AppendVarint(protowire.AppendTag(body, 4, protowire.VarintType), uint64(end))
 	var p *profile.Profile
 	err := q.call(ctx, "SelectMergeProfile", "application/proto", body, func(reply io.Reader) (err error) {
 		p, err = Decoder(profile.Decode).read("the reply of "+display(q.base), reply)
@@ -141,11 +188,9 @@ func (q *querier) selectMergeProfile(ctx context.Context, typeID string) (*profi
 // knownServices returns a hint to end a message with, or nothing if the server gives none.
 func (q *querier) knownServices(ctx context.Context) string {
 	const shown = 20
-	body, _ := json.Marshal(map[string]any{"name": "service_name", "start": q.start.UnixMilli(), "end": q.end.UnixMilli()}) // cannot fail
 	var answer struct{ Names []string }
-	err := q.call(ctx, "LabelValues", "application/json", body, func(reply io.Reader) error {
-		return json.NewDecoder(io.LimitReader(reply, 1<<20)).Decode(&answer)
-	})
+	start := max(q.start.UnixMilli(), q.end.Add(-24*time.Hour).UnixMilli())
+	err := q.ask(ctx, "LabelValues", map[string]any{"name": "service_name", "start": start, "end": q.end.UnixMilli()}, &answer)
 	if err != nil || len(answer.Names) == 0 {
 		return ""
 	}
@@ -153,6 +198,14 @@ func (q *querier) knownServices(ctx context.Context) string {
 		answer.Names = append(answer.Names[:shown], "...")
 	}
 	return "; its services are " + strings.Join(answer.Names, ", ")
+}
+
+// ask makes a call in JSON.
+func (q *querier) ask(ctx context.Context, method string, question map[string]any, answer any) error {
+	body, _ := json.Marshal(question) // cannot fail
+	return q.call(ctx, method, "application/json", body, func(reply io.Reader) error {
+		return json.NewDecoder(io.LimitReader(reply, 16<<20)).Decode(answer)
+	})
 }
 
 func (q *querier) call(ctx context.Context, method, contentType string, body []byte, read func(io.Reader) error) error {

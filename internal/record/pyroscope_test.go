@@ -47,6 +47,18 @@ func (fleet) SelectMergeProfile(_ context.Context, r *connect.Request[querierv1.
 	return connect.NewResponse(reply), reply.UnmarshalVT(must(io.ReadAll(must(gzip.NewReader(&data)))))
 }
 
+// SelectSeries shows a job that runs twice a day, for 30 seconds.
+func (fleet) SelectSeries(_ context.Context, r *connect.Request[querierv1.SelectSeriesRequest]) (*connect.Response[querierv1.SelectSeriesResponse], error) {
+	series := new(typesv1.Series)
+	for _, second := range []int64{15, 30, 3615, 3630} {
+		series.Points = append(series.Points, &typesv1.Point{Value: 15e9, Timestamp: r.Msg.Start + 1000*second})
+	}
+	if r.Msg.Step != 15 || r.Msg.ProfileTypeID == "" || r.Msg.LabelSelector == "" {
+		return nil, connect.NewError(connect.CodeInvalidArgument, errors.New("a field is missing"))
+	}
+	return connect.NewResponse(&querierv1.SelectSeriesResponse{Series: []*typesv1.Series{series}}), nil
+}
+
 func (fleet) LabelValues(_ context.Context, r *connect.Request[typesv1.LabelValuesRequest]) (*connect.Response[typesv1.LabelValuesResponse], error) {
 	return connect.NewResponse(&typesv1.LabelValuesResponse{Names: map[string][]string{"service_name": {"api", "web"}}[r.Msg.Name]}), nil
 }
@@ -57,10 +69,10 @@ func TestPyroscope(t *testing.T) {
 	base := serve(t, http.StripPrefix("/proxy", handler))
 	tenant := Access{Header: http.Header{"X-Scope-Orgid": {"team"}}}
 
-	w := must(take(t, Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy/", "api", 2 * time.Hour}})).Workloads[0]
+	w := must(take(t, Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy/", "api", 7 * 24 * time.Hour}})).Workloads[0]
 	cpu, heap := w.Profile(profile.CPU), w.Profile(profile.Heap)
-	got := []int64{valueIn(cpu, "work", profile.CPUTime), cpu.Period, valueIn(heap, "work", profile.AllocObjects), valueIn(heap, "work", profile.AllocSpace)}
-	if want := []int64{int64(2 * time.Hour), 10e6, 5, 80}; !slices.Equal(got, want) || !slices.Equal(w.Off, []profile.Kind{profile.Mutex, profile.Block}) {
+	got := []int64{valueIn(cpu, "work", profile.CPUTime), cpu.Period, valueIn(heap, "work", profile.AllocObjects), valueIn(heap, "work", profile.AllocSpace), int64(cpu.Duration)}
+	if want := []int64{int64(7 * (24*time.Hour - time.Millisecond)), 10e6, 7 * 5, 7 * 80, int64(7 * time.Minute)}; !slices.Equal(got, want) || !slices.Equal(w.Off, []profile.Kind{profile.Mutex, profile.Block}) {
 		t.Errorf("got %v with %v off, want %v", got, w.Off, want)
 	}
 
@@ -70,7 +82,6 @@ func TestPyroscope(t *testing.T) {
 	}{
 		{Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy", "apo", 0}}, "no-samples", "its services are api, web"},
 		{Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy", "", 0}}, "usage", "its services are api, web"},
-		{Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy", "api", 48 * time.Hour}}, "endpoint-failed", "exceeds the limit"},
 		{Options{Pyroscope: Pyroscope{base + "/proxy", "api", 0}}, "endpoint-unauthorized", "-header"},
 		{Options{Access: tenant, Pyroscope: Pyroscope{base, "api", 0}}, "endpoint-not-found", "base URL"},
 	} {

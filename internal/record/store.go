@@ -5,15 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
@@ -66,7 +64,7 @@ func manifestText(dir string) ([]byte, error) {
 
 // PlainText returns a text file's content as UTF-8 without a byte order mark, however an editor saved it.
 func PlainText(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input is replaced, not refused
+	text, _ := io.ReadAll(profile.Text(bytes.NewReader(data))) // bad input is replaced, not refused
 	return text
 }
 

@@ -2,8 +2,10 @@ package record
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -110,4 +112,26 @@ func TestManifests(t *testing.T) {
 	checkError(t, open("cpu.pprof", "../cpu.pprof"), "bad-recording", "outside its folder")
 	checkError(t, open(`"kind": "cpu"`, `"kind": "heap"`), "bad-recording", "is a cpu profile")
 	checkError(t, open("cpu.pprof", "lost.pprof"), "no-file", "lost.pprof")
+}
+
+// The first release wrote testdata/version1, and every later one must read all of it.
+func TestFirstReleasesRecordingOpensWhole(t *testing.T) {
+	const dir = "testdata/version1"
+	r := must(Open(dir))
+	r.Dir = ""
+	again := t.TempDir()
+	must(0, r.Save(again))
+	var want, got any
+	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(dir, manifestName))), &want))
+	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(again, manifestName))), &got))
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("saved again, the manifest is\n%v\nwant\n%v", got, want)
+	}
+	benchmark, live := r.Workloads[0], r.Workloads[len(r.Workloads)-1]
+	if got := valueIn(benchmark.Profile(profile.Heap), "shop.Allocate", profile.AllocObjects); got != 2*int64(benchmark.HeapIterations) || got == 0 {
+		t.Errorf("got %d allocations in %d iterations, want 2 in each", got, benchmark.HeapIterations)
+	}
+	if len(live.SnapshotsOf(profile.Goroutine)) != readings || live.Profile(profile.CPU).Duration < time.Second {
+		t.Errorf("got %+v", live)
+	}
 }

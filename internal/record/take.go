@@ -97,7 +97,8 @@ func (s *session) take(ctx context.Context, targets []Target) error {
 		if err != nil {
 			return err
 		}
-		s.Recording.include(saved)
+		s.Recording.Workloads = append(s.Recording.Workloads, saved.Workloads...)
+		s.Recording.Warnings = append(s.Recording.Warnings, saved.Warnings...)
 	}
 	if err := s.files(Names(targets, File)); err != nil {
 		return err
@@ -114,11 +115,6 @@ func (s *session) take(ctx context.Context, targets []Target) error {
 	}
 	s.Recording.JustBuilt = !given
 	return s.packages(ctx, patterns)
-}
-
-func (r *Recording) include(other *Recording) {
-	r.Workloads = append(r.Workloads, other.Workloads...)
-	r.Warnings = append(r.Warnings, other.Warnings...)
 }
 
 func (s *session) packages(ctx context.Context, patterns []string) error {

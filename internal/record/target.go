@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,21 +31,25 @@ const (
 )
 
 var (
-	urlPattern = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+://|([^/@]*@)?([\w.-]*|\[[0-9a-fA-F:.]+\]):\d+(/|\?|$))`)
+	urlPattern   = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+://|([^/@]*@)?([\w.-]*|\[[0-9a-fA-F:.]+\]):\d+(/|\?|$))`)
+	socketScheme = regexp.MustCompile(`^unix:(//)?`)
 	// fileExtensions mark a name as meant for a file, even if there is none.
 	fileExtensions = []string{".pprof", ".prof", ".pgo", ".gz", ".pb", ".out", ".profile", ".txt"}
 )
 
-// ParseTargets says what each argument is: a URL if it has a scheme or is host:port; a profile or a recording if
+// ParseTargets says what each argument is: a URL if it has a scheme, is host:port or is a Unix socket; a profile or a recording if
 // one exists by that name; and else a package pattern. Paths start from dir.
 func ParseTargets(dir string, args []string) ([]Target, error) {
 	var targets []Target
 	for _, arg := range args {
 		path := gocmd.Resolve(dir, arg)
 		info, err := os.Stat(path)
+		socket := gocmd.Resolve(dir, socketScheme.ReplaceAllString(arg, ""))
 		switch {
 		case arg == "":
 			return nil, report.Errorf("usage", "a target is empty: is a shell variable unset?")
+		case isSocket(socket):
+			targets = append(targets, Target{URL, (&url.URL{Scheme: "unix", Path: socket + "/debug/pprof"}).String()})
 		case urlPattern.MatchString(arg):
 			targets = append(targets, Target{URL, arg})
 		case err == nil && info.IsDir():

@@ -45,14 +45,14 @@ func (s *session) tests(ctx context.Context, pkgs []*gocmd.Package) error {
 			lack = "no benchmark that works"
 		}
 		s.warnf("no-benchmarks", "%s in %s, so the tests were profiled: they seldom spend time as production does; write a benchmark, or give a profile of real work",
-			lack, describe(profiled))
+			lack, report.Some(profiled))
 		return nil
 	case len(s.Recording.Warnings) > 0:
 		return s.nothingRan()
 	case len(pkgs) == 1 && pkgs[0].Name == "main":
 		return report.Errorf("no-workload", "%s has no benchmarks or tests: to profile the program itself, end the command with '--' and its arguments", names[0])
 	}
-	return report.Errorf("no-workload", "no benchmarks or tests to run in %s: write a benchmark, or give a profile, a pprof URL, or a main package and '-- ARGS'", describe(names))
+	return report.Errorf("no-workload", "no benchmarks or tests to run in %s: write a benchmark, or give a profile, a pprof URL, or a main package and '-- ARGS'", report.Some(names))
 }
 
 // packageTests returns nil if no test ran, or if they left no profile.
@@ -69,7 +69,7 @@ func (s *session) packageTests(ctx context.Context, pkg *gocmd.Package) (*Worklo
 	}
 	if failed := slices.Sorted(maps.Keys(result.Failed)); len(failed) > 0 {
 		output := strings.ReplaceAll(result.Failed[failed[0]], rateComplaint, "")
-		s.warnf("tests-failed", "tests of %s fail: %s\n%s", pkg.ImportPath, describe(failed), output)
+		s.warnf("tests-failed", "tests of %s fail: %s\n%s", pkg.ImportPath, report.Some(failed), output)
 		return w, nil
 	}
 	// Most tests are over before the profiler has a sample, so repeat them, as far as they can be repeated.

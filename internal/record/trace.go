@@ -1,9 +1,8 @@
 package record
 
 import (
-	"bufio"
+	"bytes"
 	"io"
-	"os"
 	"strings"
 
 	"golang.org/x/exp/trace"
@@ -35,14 +34,14 @@ var traceKinds = []profile.Kind{profile.NetWait, profile.SyncWait, profile.Sysca
 
 // reduceTraces returns the net, sync and syscall profiles of some execution traces. Of a trace that is cut
 // short or damaged it uses what can be read.
-func reduceTraces(origin Origin, traces ...io.Reader) []*profile.Profile {
+func reduceTraces(origin Origin, traces ...[]byte) []*profile.Profile {
 	r := traceReducer{builders: map[profile.Kind]*profile.Builder{}, stacks: map[waitSite][]profile.LocationID{}}
 	for _, kind := range traceKinds {
 		r.builders[kind] = profile.NewBuilder(profile.NewHeader(kind))
 	}
 	var traced trace.Time
 	for _, t := range traces {
-		traced += r.read(t)
+		traced += r.read(bytes.NewReader(t))
 	}
 	var profiles []*profile.Profile
 	for _, kind := range traceKinds {
@@ -53,20 +52,9 @@ func reduceTraces(origin Origin, traces ...io.Reader) []*profile.Profile {
 	return profiles
 }
 
-func reduceTraceFiles(origin Origin, paths ...string) []*profile.Profile {
-	var traces []io.Reader
-	for _, path := range paths {
-		if f, err := os.Open(path); err == nil {
-			defer f.Close()
-			traces = append(traces, f)
-		}
-	}
-	return reduceTraces(origin, traces...)
-}
-
 // read returns the time that the trace covers.
 func (r *traceReducer) read(input io.Reader) trace.Time {
-	events, err := trace.NewReader(bufio.NewReader(io.LimitReader(input, maxTrace)))
+	events, err := trace.NewReader(input)
 	if err != nil {
 		return 0
 	}

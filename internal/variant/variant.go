@@ -68,6 +68,14 @@ func (v *Variant) Dir() string { return v.base.Dir }
 // Path returns where the file is that the user calls name.
 func (v *Variant) Path(name string) string { return gocmd.Resolve(v.base.Dir, name) }
 
+// Rel is the reverse of Path: it returns a path as reports show it.
+func (v *Variant) Rel(path string) string {
+	if rel, err := filepath.Rel(v.base.Dir, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
 // Getenv returns a setting of the environment in which v is built and run.
 func (v *Variant) Getenv(name string) string {
 	for _, setting := range slices.Backward(v.base.Env) {
