@@ -83,7 +83,7 @@ func serve(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if cfg.Redis != "" {
 		store = "redis"
 	}
-	log.Info("listening", "addr", s.Addr(), "metrics_addr", s.MetricsAddr(), "store", store)
+	log.Info("listening", "addr", s.Addr(), "metrics_addr", s.MetricsAddr(), "tls", cfg.TLSCert != "", "store", store)
 	return s.Serve(ctx)
 }
 

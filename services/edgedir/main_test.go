@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -34,7 +33,13 @@ func TestCommandLine(t *testing.T) {
 		{"-mirror-key key", 2, "needs -redis"},
 		{"-redis 127.0.0.1:1", 2, "Redis URL is not like"},
 		{"-addr 9091", 2, "-addr must be HOST:PORT"},
-		{"-addr " + taken.Addr().String(), 1, taken.Addr().String()},
+		{"-addr :9091", 2, "give -tls-cert and -tls-key, or -plain-http"},
+		{"-addr 192.0.2.1:9091", 2, "beyond loopback"},
+		{"-tls-cert cert.pem", 2, "go together"},
+		{"-tls-cert absent.pem -tls-key absent.pem", 1, "absent.pem"},
+		{"-state main.go", 1, "-state"},
+		{"-metrics-addr " + taken.Addr().String(), 1, "metrics listener"},
+		{"-metrics-addr= -addr " + taken.Addr().String(), 1, taken.Addr().String()},
 		{"load -url 127.0.0.1:1", 2, "-url"},
 		{"load -transports 0", 2, "-transports must be"},
 		{"load -reads Inf", 2, "-reads must be"},
@@ -55,13 +60,14 @@ func TestServeAndLoad(t *testing.T) {
 	t.Setenv("EDGEDIR_REDIS", "")
 	ctx, stop := context.WithCancel(t.Context())
 	logs, log := io.Pipe()
+	args := append(strings.Fields("-addr 127.0.0.1:0 -metrics-addr= -rate 0 -timeout 1m -state"), t.TempDir())
 	exited := make(chan int)
-	go func() { exited <- run(ctx, strings.Fields("-addr 127.0.0.1:0 -rate 0 -timeout 1m"), io.Discard, log) }()
+	go func() { exited <- run(ctx, args, io.Discard, log) }()
 	defer func() {
 		stop()
 		edgetest.Equal(t, "exit status", <-exited, 0)
 	}()
-	url := "http://" + regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(edgetest.Must(bufio.NewReader(logs).ReadString('\n')))
+	url := urlIn(edgetest.Must(bufio.NewReader(logs).ReadString('\n')))
 	logs.Close()
 
 	var output strings.Builder

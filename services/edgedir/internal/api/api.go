@@ -13,15 +13,14 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hone/hone/services/edgedir/internal/directory"
-	"github.com/hone/hone/services/edgedir/internal/store"
+	"github.com/hone/hone/services/edgedir/internal/guard"
 	"github.com/hone/hone/services/internal/buildinfo"
 )
 
 // Config describes the API.
 type Config struct {
 	Directory *directory.Directory
-	// Store is the directory's, and is used for nonces.
-	Store store.Store
+	Nonces    *guard.Guard
 	// MaxBody is the largest request body, in bytes.
 	MaxBody int64
 	// Timeout bounds a request that takes an open-ended number of reads.
@@ -70,12 +69,12 @@ func New(cfg Config) http.Handler {
 		"GET /health":                       a.health,
 		"GET /security/nonces/{key}":        a.nonce,
 		"POST /statuses":                    gone,
-		"POST /transports/{$}":              a.limited(a.signed(write, a.register)),
-		"POST /v3/transports/{$}":           a.limited(a.signed(write, a.registerBare)),
-		"GET /transports/{ref}":             a.limited(a.signed(read, a.lookUp)),
-		"DELETE /transports/{ref}":          a.limited(a.signed(write, a.deleteOne)),
-		"POST /transports/delete-batch":     a.limited(a.signed(write, a.deleteBatch)),
-		"GET /v4/update":                    a.limited(a.signed(write, a.heartbeat)),
+		"POST /transports/{$}":              a.limited(a.signed(a.register)),
+		"POST /v3/transports/{$}":           a.limited(a.signed(a.registerBare)),
+		"GET /transports/{ref}":             a.limited(a.signed(a.lookUp)),
+		"DELETE /transports/{ref}":          a.limited(a.signed(a.deleteOne)),
+		"POST /transports/delete-batch":     a.limited(a.signed(a.deleteBatch)),
+		"GET /v4/update":                    a.limited(a.signed(a.heartbeat)),
 		"GET /v3/transports/{ref}":          a.limited(a.byEdge),
 		"POST /transports/edges":            a.limited(a.byEdges),
 		"GET /transports/stats/{key}":       a.limited(a.edgeStats),
@@ -85,9 +84,23 @@ func New(cfg Config) http.Handler {
 		"GET /uptimes":                      a.limited(a.visorUptimes),
 		"GET /uptimes/transports":           a.limited(a.transportUptimes),
 	} {
-		mux.Handle(pattern, a.serve(pattern, h))
+		mux.Handle(pattern, endpoint{a.serve(pattern, h)})
 	}
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(signatureHeader) != "" && !serves(mux, r) {
+			a.witness(&call{w: w, r: r})
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// endpoint is a handler of ours, unlike those with which a mux refuses or redirects.
+type endpoint struct{ http.HandlerFunc }
+
+func serves(mux *http.ServeMux, r *http.Request) bool {
+	h, _ := mux.Handler(r)
+	_, ours := h.(endpoint)
+	return ours
 }
 
 func (a *api) serve(route string, h handler) http.HandlerFunc {
@@ -101,6 +114,7 @@ func (a *api) serve(route string, h handler) http.HandlerFunc {
 		if err != nil {
 			answer = a.failure(c, err)
 		}
+		a.witness(c)
 		duration.Observe(time.Since(start).Seconds())
 		if answer.status == http.StatusOK {
 			succeeded.Inc()

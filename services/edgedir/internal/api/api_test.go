@@ -14,6 +14,7 @@ import (
 
 	"github.com/hone/hone/services/edgedir/internal/directory"
 	"github.com/hone/hone/services/edgedir/internal/edgetest"
+	"github.com/hone/hone/services/edgedir/internal/guard"
 	"github.com/hone/hone/services/edgedir/internal/store"
 	"github.com/hone/hone/services/edgedir/internal/store/memstore"
 	"github.com/hone/hone/services/edgedir/internal/transport"
@@ -23,7 +24,7 @@ import (
 
 func newHandler(s store.Store, limit Limit) http.Handler {
 	dir := edgetest.Must(directory.New(directory.Config{Store: s, CacheEdges: 1}))
-	return New(Config{Directory: dir, Store: s, MaxBody: 1024, Timeout: time.Minute, Limit: limit})
+	return New(Config{Directory: dir, Nonces: edgetest.Must(guard.Open(s, "", nil)), MaxBody: 1024, Timeout: time.Minute, Limit: limit})
 }
 
 func get(h http.Handler, from, path string) *httptest.ResponseRecorder {
@@ -97,12 +98,12 @@ func TestUptimeReports(t *testing.T) {
 		for path, want := range map[string]string{
 			"/uptimes?visors=HUB;NONE":              `[{"pk":"HUB","on":true,"version":"V1"}]`,
 			"/uptimes?visors=NONE%3BONE&v=v2":       `[{"pk":"ONE","on":false,"version":"V1","daily":{"2000-01-01":"0.35"}}]`,
-			"/uptimes?v=v3&visors=HUB":              `[{"pk":"HUB","on":true,"version":"V1","daily":{"2000-01-01":"100.00","2000-01-03":"1.04"},"timeline":{"2000-01-01":"SLOT0","2000-01-03":"SLOT2"}}]`,
+			"/uptimes?v=v3&visors=HUB":              `[{"pk":"HUB","on":true,"version":"V1","daily":{"2000-01-01":"0.35","2000-01-03":"0.35"},"timeline":{"2000-01-01":"SLOT0","2000-01-03":"SLOT2"}}]`,
 			"/uptimes?visors=NONE":                  `[]`,
 			"/uptimes?visors=zz":                    `{"error":"invalid public key"}`,
 			"/uptimes/transports?type=sudph":        `[{"id":"FRESH","on":true,"type":"sudph"}]`,
-			"/uptimes/transports?visors=ONE&v=v2":   `[{"id":"OLD","on":false,"type":"stcpr","daily":{"2000-01-01":"50.00"}}]`,
-			"/uptimes/transports?tp=FRESH&v=v3":     `[{"id":"FRESH","on":true,"type":"sudph","daily":{"2000-01-03":"0.31"},"timeline":{"2000-01-03":"SLOT2"}}]`,
+			"/uptimes/transports?visors=ONE&v=v2":   `[{"id":"OLD","on":false,"type":"stcpr","daily":{"2000-01-01":"0.35"}}]`,
+			"/uptimes/transports?tp=FRESH&v=v3":     `[{"id":"FRESH","on":true,"type":"sudph","daily":{"2000-01-03":"0.35"},"timeline":{"2000-01-03":"SLOT2"}}]`,
 			"/uptimes/transports?tp=OLD&type=sudph": `[]`,
 			"/uptimes/transports?visors=NONE":       `[]`,
 			"/uptimes/transports?tp=zz":             `{"error":"transport ID is invalid"}`,
@@ -115,6 +116,21 @@ func TestUptimeReports(t *testing.T) {
 		var rows []any
 		edgetest.Equal(t, "a long report", json.Unmarshal(get(h, "192.0.2.1:1", "/uptimes/transports?v=v3").Body.Bytes(), &rows), nil)
 		edgetest.Equal(t, "its rows", len(rows), 202)
+	})
+}
+
+func TestUptimeCountsTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := memstore.New(time.Hour)
+		for range 480 { // every 90 s for half a day
+			edgetest.Must(s.Register(t.Context(), edgetest.Registration(0, edgetest.Link(0, 1, transport.STCPR))))
+			time.Sleep(90 * time.Second)
+		}
+		for _, path := range []string{"/uptimes?v=v2", "/uptimes/transports?v=v2"} {
+			if got := get(newHandler(s, Limit{}), "192.0.2.1:1", path).Body.String(); !strings.Contains(got, `"daily":{"2000-01-01":"50.00"}`) {
+				t.Errorf("%s: got %s", path, got)
+			}
+		}
 	})
 }
 

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
 
@@ -10,30 +9,27 @@ import (
 	"github.com/hone/hone/services/edgedir/internal/transport"
 )
 
-// access says whether a signed route can change anything.
-type access bool
-
-const (
-	read  access = false
-	write access = true
-)
+const signatureHeader = "Sw-Sig"
 
 // signed lets h see only requests with a valid signature, and answers only those with the right nonce.
 //
 // The nonce advances only with status 200, so it can be spent only once the status is known. That takes one atomic step,
 // and no lock. A handler that writes calls commit between deciding its status and acting. Otherwise the nonce is spent
 // here, afterwards, and if that fails the handler's answer is thrown away.
-func (a *api) signed(kind access, h handler) handler {
+func (a *api) signed(h handler) handler {
 	return func(c *call) (reply, error) {
 		if err := a.authenticate(c); err != nil {
 			return reply{}, err
 		}
-		c.signed.Write = kind == write
 		answer, err := h(c)
-		if c.spent || errors.Is(err, store.ErrUnavailable) {
+		if c.spent {
 			return answer, err
 		}
-		if _, refused := a.commit(c, err == nil && answer.status == http.StatusOK); refused != nil {
+		use := store.Keep
+		if err == nil && answer.status == http.StatusOK {
+			use = store.Advance
+		}
+		if _, refused := a.commit(c, use); refused != nil {
 			return reply{}, refused
 		}
 		return answer, err
@@ -41,20 +37,31 @@ func (a *api) signed(kind access, h handler) handler {
 }
 
 // commit spends the call's nonce. It returns the context to write in, which a client that hangs up does not cancel.
-func (a *api) commit(c *call, advance bool) (context.Context, error) {
-	c.spent, c.signed.Advance = true, advance
+func (a *api) commit(c *call, use store.Use) (context.Context, error) {
+	c.spent, c.signed.Use = true, use
 	ctx := context.WithoutCancel(c.r.Context())
-	return ctx, a.Store.Spend(ctx, c.signed)
+	return ctx, a.Nonces.Spend(ctx, c.signed)
 }
 
-func (a *api) authenticate(c *call) (err error) {
-	if c.signed.Signer, err = parseHeader(c.r, "Sw-Public", "SW-Public", transport.ParseKey); err != nil {
-		return err
+// witness uses up the signature of a request that did not spend it: one to a public route or to none, or one that was
+// refused. It comes before the answer, so that whoever has seen the exchange is too late.
+func (a *api) witness(c *call) {
+	if c.spent || c.r.Header.Get(signatureHeader) == "" {
+		return
 	}
-	if c.signed.Nonce, err = parseHeader(c.r, "Sw-Nonce", "SW-Nonce", parseNonce); err != nil {
-		return err
+	if c.identify() == nil && a.Nonces.Wants(c.signed.Signer) && a.signsAnything(c) {
+		_, _ = a.commit(c, store.Witness) // the answer stands, and the guard keeps what the store did not take
+	} else if signature, err := transport.ParseSignature(c.r.Header.Get(signatureHeader)); err == nil {
+		a.Nonces.Note(store.FingerprintOf(signature)) // with other headers or another body it may be valid
 	}
-	if c.signed.Signature, err = parseHeader(c.r, "Sw-Sig", "SW-Sig", transport.ParseSignature); err != nil {
+}
+
+func (a *api) signsAnything(c *call) bool {
+	return c.signs(nil) || c.readBody(a.MaxBody) == nil && c.in.Len() > 0 && c.signs(c.in.Bytes())
+}
+
+func (a *api) authenticate(c *call) error {
+	if err := c.identify(); err != nil {
 		return err
 	}
 	if c.r.Method == http.MethodPost {
@@ -62,10 +69,27 @@ func (a *api) authenticate(c *call) (err error) {
 			return err
 		}
 	}
-	if !c.signed.Signature.Verify(c.signed.Signer, transport.RequestDigest(c.in.Bytes(), c.signed.Nonce)) {
+	if !c.signs(c.in.Bytes()) {
 		return unauthorized("SW-Sig does not match")
 	}
 	return nil
+}
+
+// identify reads the three headers.
+func (c *call) identify() (err error) {
+	if c.signed.Signer, err = parseHeader(c.r, "Sw-Public", "SW-Public", transport.ParseKey); err != nil {
+		return err
+	}
+	if c.signed.Nonce, err = parseHeader(c.r, "Sw-Nonce", "SW-Nonce", parseNonce); err != nil {
+		return err
+	}
+	c.signature, err = parseHeader(c.r, signatureHeader, "SW-Sig", transport.ParseSignature)
+	c.signed.Fingerprint = store.FingerprintOf(c.signature)
+	return err
+}
+
+func (c *call) signs(body []byte) bool {
+	return c.signature.Verify(c.signed.Signer, transport.RequestDigest(body, c.signed.Nonce))
 }
 
 // parseHeader looks a header up by its canonical key, which does not allocate, and reports it by the protocol's name.
@@ -87,7 +111,7 @@ func (a *api) nonce(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, &refusal{status: http.StatusBadRequest, text: "Invalid public key", nested: true}
 	}
-	next, err := a.Store.Nonce(c.r.Context(), key)
+	next, err := a.Nonces.Nonce(c.r.Context(), key)
 	if err != nil {
 		r := *a.refusalFor(c, err)
 		r.nested = true

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/services/edgedir/internal/store"
+	"github.com/hone/hone/services/edgedir/internal/transport"
 	"github.com/hone/hone/services/internal/pool"
 )
 
@@ -26,9 +27,10 @@ type call struct {
 	in  bytes.Buffer
 	out []byte
 
-	// These are set on a signed route.
-	signed store.Request
-	spent  bool
+	// These are set for a request that bears a signature.
+	signature transport.Signature
+	signed    store.Request
+	spent     bool
 }
 
 var calls = pool.New(func() *call { return new(call) })
@@ -42,13 +44,13 @@ func (c *call) release() {
 	calls.Put(c)
 }
 
-// readBody fills c.in. It refuses a body that is declared too large without reading any of it.
+// readBody fills c.in, and may be called again. It refuses a body that is declared too large without reading any of it.
 func (c *call) readBody(limit int64) error {
 	if c.r.ContentLength > limit {
 		c.w.Header().Set("Connection", "close") // or net/http would wait for some of the body before it answers
 		return tooLarge(limit)
 	}
-	_, err := c.in.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit))
+	_, err := c.in.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit-int64(c.in.Len())))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge(limit)
 	}

@@ -21,10 +21,8 @@ const onlineWindow = 5 * time.Minute
 type uptimeReport struct {
 	kind                      store.Kind
 	subjectField, detailField string
-	// fullDay is the number of heartbeats that makes 100%.
-	fullDay  int64
-	includes func(*store.Uptime) bool
-	isOn     func(u *store.Uptime, at time.Time) bool
+	includes                  func(*store.Uptime) bool
+	isOn                      func(u *store.Uptime, at time.Time) bool
 }
 
 func (a *api) visorUptimes(c *call) (reply, error) {
@@ -38,7 +36,6 @@ func (a *api) visorUptimes(c *call) (reply, error) {
 	}
 	return a.uptimes(c, uptimeReport{
 		kind: store.Visors, subjectField: "pk", detailField: "version",
-		fullDay:  store.Slots, // a visor without transports sends one heartbeat in five minutes
 		includes: func(u *store.Uptime) bool { return visors.passes(u.Subject) },
 		isOn: func(u *store.Uptime, _ time.Time) bool {
 			key, _ := transport.ParseKey(u.Subject) // what is not a key has no transports
@@ -60,7 +57,6 @@ func (a *api) transportUptimes(c *call) (reply, error) {
 	typ := c.query("type")
 	return a.uptimes(c, uptimeReport{
 		kind: store.Transports, subjectField: "id", detailField: "type",
-		fullDay: 960, // a registration every 90 s
 		includes: func(u *store.Uptime) bool {
 			_, detail := u.Latest()
 			return ids.passes(u.Subject) && ofVisors.passes(u.Subject) && (typ == "" || typ == detail)
@@ -136,7 +132,7 @@ func (r *uptimeReport) write(w io.Writer, uptimes *directory.Uptimes, version st
 		}
 		b = r.appendSummary(append(b, '{'), u, uptimes.At)
 		if version == "v2" || version == "v3" {
-			b = appendDays(append(b, `,"daily":`...), u, &dates, r.appendPercentage)
+			b = appendDays(append(b, `,"daily":`...), u, &dates, appendPercentage)
 		}
 		if version == "v3" {
 			b = appendDays(append(b, `,"timeline":`...), u, &dates, appendTimeline)
@@ -175,8 +171,9 @@ func appendDays(b []byte, u *store.Uptime, dates *[store.Days]string, appendDay 
 	return append(b, '}')
 }
 
-func (r *uptimeReport) appendPercentage(b []byte, day *store.Day) []byte {
-	return strconv.AppendFloat(b, min(100, 100*float64(day.Count)/float64(r.fullDay)), 'f', 2, 64)
+// appendPercentage goes by time. The count of heartbeats is whatever a visor cares to make it.
+func appendPercentage(b []byte, day *store.Day) []byte {
+	return strconv.AppendFloat(b, 100*float64(day.Timeline.Seen())/store.Slots, 'f', 2, 64)
 }
 
 func appendTimeline(b []byte, day *store.Day) []byte {

@@ -77,7 +77,7 @@ func (a *api) accept(c *call, entries []transport.SignedEntry, echo func(*transp
 	if err != nil {
 		return reply{}, err
 	}
-	ctx, err := a.commit(c, false)
+	ctx, err := a.commit(c, store.Keep)
 	if err != nil {
 		return reply{}, err
 	}
@@ -125,7 +125,7 @@ func (a *api) heartbeat(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	ctx, err := a.commit(c, true)
+	ctx, err := a.commit(c, store.Advance)
 	if err != nil {
 		return reply{}, err
 	}
@@ -163,7 +163,7 @@ func (a *api) deleteBatch(c *call) (reply, error) {
 }
 
 func (a *api) delete(c *call, records ...store.Record) error {
-	ctx, err := a.commit(c, true)
+	ctx, err := a.commit(c, store.Advance)
 	if err != nil {
 		return err
 	}

@@ -68,15 +68,22 @@ func (c *Client) Send(ctx context.Context, method, path string, header http.Head
 	return Response{response.StatusCode, response.Header, received.Bytes()}, err
 }
 
-// Signed makes a signed request. If that is refused, it fetches the nonce and tries once more.
+// Signed makes a signed request. If that is refused, it fetches the nonce and tries again, up to twice: its signatures
+// are deterministic, so the one for the fetched nonce may itself have been seen.
 func (c *Client) Signed(ctx context.Context, method, path string, body []byte) (Response, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	response, err := c.attempt(ctx, method, path, body)
-	if err != nil || response.Status != http.StatusUnauthorized {
-		return response, err
+	for range 2 {
+		if err == nil && response.Status == http.StatusUnauthorized {
+			response, err = c.retry(ctx, method, path, body)
+		}
 	}
-	response, err = c.Send(ctx, http.MethodGet, "/security/nonces/"+c.Key().String(), nil, nil)
+	return response, err
+}
+
+func (c *Client) retry(ctx context.Context, method, path string, body []byte) (Response, error) {
+	response, err := c.Send(ctx, http.MethodGet, "/security/nonces/"+c.Key().String(), nil, nil)
 	if err != nil || response.Status != http.StatusOK {
 		return response, err
 	}

@@ -30,18 +30,22 @@ type Table interface {
 	PutItem(ctx context.Context, target transport.Digest, item []byte) error
 	// DeleteItem reports whether there was an item to delete.
 	DeleteItem(ctx context.Context, target transport.Digest) (bool, error)
+	// ClaimSigner names the key that signs the items, unless one is named already. It returns the name that stands.
+	ClaimSigner(ctx context.Context, name string) (string, error)
+	// SetSigner names the key that signs the items.
+	SetSigner(ctx context.Context, name string) error
 }
 
 // DHT is a Sink that writes signed items to a table. It runs no DHT node.
 type DHT struct {
-	table   Table
-	signer  *transport.Signer
-	started time.Time
+	table  Table
+	signer *transport.Signer
+	given  bool
 }
 
-// NewDHT returns a sink that signs as signer.
+// NewDHT returns a sink that signs as signer, or if that is nil, with a key that the table's instances share.
 func NewDHT(table Table, signer *transport.Signer) *DHT {
-	return &DHT{table: table, signer: signer, started: time.Now()}
+	return &DHT{table: table, signer: signer, given: signer != nil}
 }
 
 // head is what precedes the value in an item.
@@ -75,16 +79,8 @@ func (d *DHT) Delete(ctx context.Context, subject transport.Key) (bool, error) {
 
 // isCurrent reports whether an item can stay. Its signature tells whether it holds value, without fetching the rest of it.
 func (d *DHT) isCurrent(old head, value []byte) bool {
-	published := time.Unix(0, int64(old.Seq))
-	// An item of another key is replaced once, after a start: two instances with different keys must not take turns for ever.
-	if time.Since(published) >= refreshAfter || (old.Signer != d.signer.Key() && published.Before(d.started)) {
-		return false
-	}
-	digest := itemDigest(value, old.Seq)
-	if old.Signer == d.signer.Key() {
-		return old.Signature == d.signer.Sign(digest) // which is deterministic, and cheaper than verifying
-	}
-	return old.Signature.Verify(old.Signer, digest)
+	fresh := time.Since(time.Unix(0, int64(old.Seq))) < refreshAfter
+	return fresh && old.Signature == d.signer.Sign(itemDigest(value, old.Seq)) // signing is deterministic, and cheaper than verifying
 }
 
 func (d *DHT) encode(value []byte, seq uint64) []byte {

@@ -33,8 +33,10 @@ type Source interface {
 	KnownEdges(ctx context.Context) ([]transport.Key, error)
 }
 
-// Sink is where lists are published. Each method reports whether it changed anything.
+// Sink is where lists are published. Mirror and Delete report whether they changed anything.
 type Sink interface {
+	// Prepare comes before each series of the other calls, which wait until it succeeds.
+	Prepare(ctx context.Context) error
 	// Mirror publishes value, which it must not keep, under a sequence number of at least seq.
 	Mirror(ctx context.Context, subject transport.Key, value []byte, seq uint64) (bool, error)
 	Delete(ctx context.Context, subject transport.Key) (bool, error)
@@ -155,6 +157,10 @@ func (m *Mirror) takeDue() []transport.Key {
 
 // checkAll returns the first failure. Whatever it did not finish is due again in the next round.
 func (m *Mirror) checkAll(ctx context.Context, edges []transport.Key) error {
+	if err := m.sink.Prepare(ctx); err != nil {
+		m.Changed(edges)
+		return err
+	}
 	var first error
 	for i, edge := range edges {
 		err := m.check(ctx, edge)

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,7 @@ type world struct {
 	mirror *Mirror
 	items  map[transport.Digest]string
 	puts   int
+	signer string
 	known  []transport.Key
 	faults map[transport.Key]error
 	// afterRead runs once, between a read and its publication.
@@ -61,8 +63,18 @@ func (w *world) DeleteItem(_ context.Context, target transport.Digest) (bool, er
 	return w.items[target] != "", nil
 }
 
-func (w *world) newMirror(signer int) *Mirror {
-	return New(w, NewDHT(w, edgetest.Visor(signer)), slog.New(slog.DiscardHandler), nil)
+func (w *world) ClaimSigner(_ context.Context, name string) (string, error) {
+	w.signer = cmp.Or(w.signer, name)
+	return w.signer, nil
+}
+
+func (w *world) SetSigner(_ context.Context, name string) error {
+	w.signer = name
+	return nil
+}
+
+func (w *world) newMirror(signer *transport.Signer) *Mirror {
+	return New(w, NewDHT(w, signer), slog.New(slog.DiscardHandler), nil)
 }
 
 func (w *world) register(m *Mirror, entries ...transport.SignedEntry) {
@@ -157,14 +169,14 @@ func TestMirror(t *testing.T) {
 			w.settle(w.mirror)
 			edgetest.Equal(t, "deleting", w.Delete(t.Context(), []store.Record{{Entry: star[0].Entry}}), nil)
 			w.known = []transport.Key{hub, peer, edgetest.Visor(2).Key()}
-			w.settle(w.newMirror(101))
+			w.settle(w.newMirror(edgetest.Visor(101)))
 			w.expect("at the hub", hub, 1)
 			w.expect("at the peer", peer, 0)
 			unchanged, _ := w.published(w.known[2])
 			edgetest.Equal(t, "signer", unchanged.Signer, edgetest.Visor(101).Key())
 		},
 		"two instances converge and then rest": func(t *testing.T, w *world) {
-			other := w.newMirror(101)
+			other := w.newMirror(nil)
 			w.register(w.mirror, star[0])
 			w.afterRead = func() {
 				w.register(other, star[1])
@@ -177,7 +189,26 @@ func TestMirror(t *testing.T) {
 			w.settle(w.mirror, other)
 			edgetest.Equal(t, "puts", w.puts, puts)
 		},
+		"instances sign with one key or not at all": func(t *testing.T, w *world) {
+			signerAfter := func(m *Mirror, entry transport.SignedEntry) transport.Key {
+				w.register(m, entry)
+				w.settle(m)
+				h, _ := w.published(hub)
+				return h.Signer
+			}
+			madeUp, given := signerAfter(w.mirror, star[0]), edgetest.Visor(100)
+			edgetest.Equal(t, "a second instance", signerAfter(w.newMirror(nil), star[1]), madeUp)
+			edgetest.Equal(t, "one with a key", signerAfter(w.newMirror(given), star[2]), given.Key())
+			edgetest.Equal(t, "the first again", signerAfter(w.mirror, star[3]), given.Key())
+			other := w.newMirror(edgetest.Visor(101))
+			edgetest.Equal(t, "one with another key", signerAfter(other, star[4]), given.Key())
+			w.expect("by those with the key", hub, 3)
+			edgetest.Equal(t, "the table has the private key", strings.Contains(w.signer, given.PrivateHex()), false)
+			w.signer = ""
+			edgetest.Equal(t, "after a change of keys", signerAfter(other, star[5]), edgetest.Visor(101).Key())
+		},
 		"the sequence never goes back": func(t *testing.T, w *world) {
+			w.settle(w.mirror)
 			ahead := uint64(time.Now().Add(time.Minute).UnixNano())
 			edgetest.Must(w.mirror.sink.Mirror(t.Context(), hub, []byte("[]"), ahead))
 			w.register(w.mirror, star[0])
@@ -189,7 +220,7 @@ func TestMirror(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				w := &world{Store: memstore.New(entryTTL), t: t, items: map[transport.Digest]string{}, faults: map[transport.Key]error{}}
-				w.mirror = w.newMirror(100)
+				w.mirror = w.newMirror(nil)
 				test(t, w)
 			})
 		})

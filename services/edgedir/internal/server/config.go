@@ -20,9 +20,15 @@ import (
 	"github.com/hone/hone/services/internal/ops"
 )
 
+const defaultMetricsAddr = "127.0.0.1:9191"
+
 // Config describes an instance. Bind documents each field.
 type Config struct {
 	Addr, MetricsAddr string
+	TLSCert, TLSKey   string
+	PlainHTTP         bool
+	State             string
+	metricsGiven      bool
 
 	Redis        string
 	RedisTimeout time.Duration
@@ -41,8 +47,16 @@ type Config struct {
 
 // Bind declares a flag for each field, and sets the defaults.
 func (c *Config) Bind(flags *flag.FlagSet) {
-	flags.StringVar(&c.Addr, "addr", ":9091", "`address` of the API")
-	flags.StringVar(&c.MetricsAddr, "metrics-addr", "", "`address` of /metrics, /healthz, /readyz and /debug/pprof/ (default off)")
+	flags.StringVar(&c.Addr, "addr", "127.0.0.1:9091", "`address` of the API; beyond loopback it needs -tls-cert or -plain-http")
+	flags.StringVar(&c.TLSCert, "tls-cert", "", "PEM `file` of the certificate and its chain, to serve HTTPS")
+	flags.StringVar(&c.TLSKey, "tls-key", "", "PEM `file` of that certificate's key")
+	flags.BoolVar(&c.PlainHTTP, "plain-http", false, "serve plain HTTP beyond loopback, to a proxy that ends TLS on a network that you trust")
+	c.MetricsAddr = defaultMetricsAddr
+	flags.Func(ops.Flag, ops.Usage+" (default "+defaultMetricsAddr+", if that is free)", func(addr string) error {
+		c.MetricsAddr, c.metricsGiven = addr, true
+		return nil
+	})
+	flags.StringVar(&c.State, "state", "edgedir-state", "`folder` for what keeps signatures from being used again after a restart")
 	flags.StringVar(&c.Redis, "redis", "", "`URL` of Redis or of a cluster node, such as redis://localhost:6379 (default $EDGEDIR_REDIS, or else in memory)")
 	flags.DurationVar(&c.RedisTimeout, "redis-timeout", 2*time.Second, "how long to wait for Redis before answering 503")
 	flags.DurationVar(&c.EntryTimeout, "entry-timeout", 5*time.Minute, "how long a transport lasts without being registered again")
@@ -54,7 +68,7 @@ func (c *Config) Bind(flags *flag.FlagSet) {
 	flags.IntVar(&c.CacheEdges, "cache-edges", 4096, "`number` of edges whose lists are cached")
 	flags.DurationVar(&c.CacheTTL, "cache-ttl", 5*time.Second, "how long the cache may hide another instance's write")
 	flags.DurationVar(&c.MirrorInterval, "mirror-interval", time.Second, "how often changed lists are published to Redis; 0 turns the mirror off")
-	flags.StringVar(&c.MirrorKey, "mirror-key", "", "`file` with the mirror's private key as 64 hex digits (default a temporary key)")
+	flags.StringVar(&c.MirrorKey, "mirror-key", "", "`file` with the mirror's private key as 64 hex digits (default one that is made up and kept in Redis)")
 }
 
 func (c *Config) addProxies(list string) error {
@@ -81,6 +95,10 @@ func (c *Config) Validate() error {
 		}
 	}
 	require(ops.CheckAddr(c.Addr) == nil, "-addr must be HOST:PORT or :PORT")
+	require((c.TLSCert == "") == (c.TLSKey == ""), "-tls-cert and -tls-key go together")
+	require(c.TLSCert == "" || !c.PlainHTTP, "-plain-http and -tls-cert exclude each other")
+	require(c.TLSCert != "" || c.PlainHTTP || isLoopback(c.Addr) || ops.CheckAddr(c.Addr) != nil,
+		"-addr is beyond loopback, where anyone on the path could turn a read into a deletion: give -tls-cert and -tls-key, or -plain-http")
 	require(c.MetricsAddr == "" || ops.CheckAddr(c.MetricsAddr) == nil, "-metrics-addr must be HOST:PORT or :PORT")
 	if c.Redis != "" {
 		problems = append(problems, redisstore.CheckURL(c.Redis))
@@ -98,10 +116,10 @@ func (c *Config) Validate() error {
 	return errors.Join(problems...)
 }
 
-// loadSigner reads a key file however an editor saved it, or makes up a key if there is no file.
+// loadSigner reads a key file however an editor saved it, and returns nil if there is no file.
 func loadSigner(path string) (*transport.Signer, error) {
 	if path == "" {
-		return transport.GenerateSigner()
+		return nil, nil
 	}
 	file, err := os.Open(path)
 	if err != nil {

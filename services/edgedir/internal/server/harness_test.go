@@ -31,8 +31,8 @@ func start(t testing.TB, args ...string) *instance {
 	var cfg server.Config
 	flags := flag.NewFlagSet("edgedir", flag.PanicOnError)
 	cfg.Bind(flags)
-	usual := strings.Fields("-addr 127.0.0.1:0 -rate 0 -timeout 1m -redis-timeout 1m -entry-timeout 1h -mirror-interval 20ms")
-	edgetest.Equal(t, "flags", flags.Parse(append(usual, args...)), nil)
+	usual := strings.Fields("-addr 127.0.0.1:0 -metrics-addr= -rate 0 -timeout 1m -redis-timeout 1m -entry-timeout 1h -mirror-interval 20ms")
+	edgetest.Equal(t, "flags", flags.Parse(slices.Concat(usual, []string{"-state", t.TempDir()}, args)), nil)
 	s := edgetest.Must(server.Listen(cfg, slog.New(slog.DiscardHandler)))
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)

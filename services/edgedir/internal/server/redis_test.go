@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,6 +105,41 @@ func TestOutage(t *testing.T) {
 		}
 		expect(t, in.ops("/metrics"), 200, `edgedir_requests_total{code="503",route="POST /transports/{$}"}`)
 	}, "--appendonly", "yes", "--appendfsync", "no") // a killed process loses nothing that it has written
+}
+
+func TestNotReadyUnlessRedisTakesWrites(t *testing.T) {
+	t.Parallel()
+	edgetest.OnRedisAndCluster(t, func(t *testing.T, nodes []*edgetest.Redis) {
+		in := start(t, "-redis", nodes[0].URL(), "-metrics-addr", "127.0.0.1:0")
+		for _, node := range nodes {
+			for setting, cause := range map[string]string{"maxmemory": "OOM", "min-replicas-to-write": "NOREPLICAS"} {
+				node.Do("CONFIG", "SET", setting, "1")
+				expect(t, in.ops("/readyz"), 503, cause)
+				node.Do("CONFIG", "SET", setting, "0")
+				expect(t, in.ops("/readyz"), 200, "")
+			}
+		}
+		if len(nodes) == 1 {
+			master := edgetest.Must(url.Parse(edgetest.StartRedis(t).URL()))
+			nodes[0].Do("REPLICAOF", master.Hostname(), master.Port())
+			edgetest.Eventually(t, "a replica is not ready", func() bool { return strings.Contains(string(in.ops("/readyz").Body), "READONLY") })
+		}
+	})
+}
+
+func TestInstancesMirrorUnderOneKey(t *testing.T) {
+	t.Parallel()
+	redis := edgetest.StartRedis(t)
+	var signers [2]transport.Key
+	for v := range signers {
+		in := start(t, "-redis", redis.URL())
+		in.register(v, edgetest.Link(v, 9, transport.DMSG))
+		in.stop()
+		_, signers[v] = mirrored(t, redis, v)
+	}
+	if signers[0] != signers[1] || signers[0] == (transport.Key{}) {
+		t.Errorf("signed by %v", signers)
+	}
 }
 
 func TestRedisThatHangs(t *testing.T) {

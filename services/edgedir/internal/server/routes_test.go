@@ -53,6 +53,7 @@ func testEmpty(t *testing.T, in *instance) {
 	expect(t, in.get("/transports/stats/"+key(0)), 404, notFound)
 	expect(t, in.send("POST /transports/edges", nil, `["`+key(0)+`"]`), 200, "[]")
 	expect(t, in.signed(0, "GET /transports/edge:"+key(0), ""), 404, notFound)
+	edgetest.Equal(t, "the nonce after a 404", in.nonce(0), 0)
 	expect(t, in.signed(0, "GET "+byID(ab), ""), 404, notFound)
 	expect(t, in.signed(0, "GET /transports/id:zz", ""), 400, "transport ID is invalid")
 	expect(t, in.signed(0, "GET /transports/other", ""), 404, "no such route")
@@ -61,7 +62,6 @@ func testEmpty(t *testing.T, in *instance) {
 		expect(t, in.get("/transports/stats/"+bad), 400, `{"error":"invalid public key"}`)
 		expect(t, in.get("/security/nonces/"+bad), 400, `{"error":{"message":"Invalid public key","code":400}}`)
 	}
-	expect(t, in.get("/security/nonces/"+key(0)), 200, `"next_nonce":0}`)
 }
 
 func testRegister(t *testing.T, in *instance) {

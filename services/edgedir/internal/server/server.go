@@ -4,6 +4,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/hone/hone/services/edgedir/internal/api"
 	"github.com/hone/hone/services/edgedir/internal/directory"
+	"github.com/hone/hone/services/edgedir/internal/guard"
 	"github.com/hone/hone/services/edgedir/internal/mirror"
 	"github.com/hone/hone/services/edgedir/internal/store"
 	"github.com/hone/hone/services/edgedir/internal/store/memstore"
@@ -37,6 +39,7 @@ type Server struct {
 	metrics *prometheus.Registry
 
 	store  store.Store
+	nonces *guard.Guard
 	redis  *redisstore.Store // nil when the store is in memory
 	mirror *mirror.Mirror    // nil when there is none
 
@@ -51,7 +54,7 @@ func Listen(cfg Config, log *slog.Logger) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{cfg: cfg, log: log, metrics: ops.NewRegistry()}
-	for _, step := range []func() error{s.openStore, s.buildAPI, s.bind} {
+	for _, step := range []func() error{s.openStore, s.openGuard, s.buildAPI, s.bind} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, s.release())
 		}
@@ -86,8 +89,17 @@ func (s *Server) openStore() (err error) {
 	if err != nil {
 		return err
 	}
-	s.log.Info("mirroring to dht: keys", "key", signer.Key(), "temporary", s.cfg.MirrorKey == "")
+	if signer != nil {
+		s.log.Info("mirroring to dht: keys", "key", signer.Key())
+	}
 	s.mirror = mirror.New(s.redis, mirror.NewDHT(s.redis, signer), s.log, s.metrics)
+	return nil
+}
+
+func (s *Server) openGuard() (err error) {
+	if s.nonces, err = guard.Open(s.store, s.cfg.State, s.log); err != nil {
+		return fmt.Errorf("-state: %w", err)
+	}
 	return nil
 }
 
@@ -102,7 +114,7 @@ func (s *Server) buildAPI() error {
 	}
 	s.http = &http.Server{
 		Handler: api.New(api.Config{
-			Directory: dir, Store: s.store,
+			Directory: dir, Nonces: s.nonces,
 			MaxBody: s.cfg.MaxBody, Timeout: s.cfg.Timeout, Limit: s.cfg.Limit,
 			Log: s.log, Metrics: s.metrics,
 		}),
@@ -111,12 +123,22 @@ func (s *Server) buildAPI() error {
 		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog:       slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		// The handler must see every signature.
+		DisableGeneralOptionsHandler: true,
 	}
-	return nil
+	if s.cfg.TLSCert != "" {
+		s.http.TLSConfig, err = newTLS(s.cfg.TLSCert, s.cfg.TLSKey, s.log)
+	}
+	return err
 }
 
 func (s *Server) bind() (err error) {
-	if s.ops, err = ops.Start(ops.Config{Addr: s.cfg.MetricsAddr, Metrics: s.metrics, Ready: s.store.Ping}); err != nil {
+	s.ops, err = ops.Start(ops.Config{Addr: s.cfg.MetricsAddr, Metrics: s.metrics, Ready: s.store.Ping})
+	if err != nil && !s.cfg.metricsGiven { // it may be another instance's
+		s.log.Warn("serving no metrics: give -metrics-addr", "error", err)
+		s.ops, err = ops.Start(ops.Config{})
+	}
+	if err != nil {
 		return err
 	}
 	s.listener, err = net.Listen("tcp", s.cfg.Addr)
@@ -128,11 +150,12 @@ func (s *Server) Serve(ctx context.Context) error {
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
 	workers.Go(func() { s.sweep(background) })
+	workers.Go(func() { s.nonces.Run(background) })
 	if s.mirror != nil {
 		workers.Go(func() { s.mirror.Run(background, s.cfg.MirrorInterval) })
 	}
 	failed := make(chan error, 1)
-	workers.Go(func() { failed <- s.http.Serve(s.listener) })
+	workers.Go(func() { failed <- s.accept() })
 
 	var err error
 	select {
@@ -149,6 +172,13 @@ func (s *Server) Serve(ctx context.Context) error {
 	workers.Wait()
 	s.flushMirror(context.WithoutCancel(ctx))
 	return errors.Join(err, s.release())
+}
+
+func (s *Server) accept() error {
+	if s.cfg.TLSCert != "" {
+		return s.http.ServeTLS(s.listener, "", "")
+	}
+	return s.http.Serve(s.listener)
 }
 
 func (s *Server) flushMirror(ctx context.Context) {

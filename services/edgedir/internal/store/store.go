@@ -25,10 +25,7 @@ var (
 // Store keeps nonces, transports and uptime. It is safe for concurrent use.
 // Lists hold live transports only, and are sorted by id unless stated otherwise.
 type Store interface {
-	// Nonce returns the nonce that a key must sign next.
-	Nonce(ctx context.Context, key transport.Key) (uint64, error)
-	// Spend checks and uses a request's nonce in one atomic step, or returns ErrNonce.
-	Spend(ctx context.Context, request Request) error
+	Nonces
 
 	// Register writes entries, restarts their lifetime and records heartbeats.
 	// It returns the edges whose list has changed in more than latency.
@@ -52,7 +49,7 @@ type Store interface {
 
 	// Sweep frees what has expired and no read has yet come across.
 	Sweep(ctx context.Context) error
-	// Ping reports whether the store can serve.
+	// Ping reports whether the store can be read and written.
 	Ping(ctx context.Context) error
 }
 
@@ -92,24 +89,3 @@ type Registration struct {
 	Heartbeat
 	Entries []transport.SignedEntry
 }
-
-// MaxSpent is how many signatures are remembered for one nonce. Reaching it advances the nonce.
-const MaxSpent = 1024
-
-// Request is a request whose signature has been verified.
-//
-// The protocol advances a nonce only after status 200 and signs neither method nor path, so any other request could be
-// sent again, even as a deletion. A store therefore remembers the signatures made with the current nonce, and refuses a
-// write that bears one. It then advances the nonce, which lets a client that signs deterministically succeed on its retry.
-type Request struct {
-	Signer    transport.Key
-	Nonce     uint64
-	Signature transport.Signature
-	// Write is whether the request can change anything.
-	Write bool
-	// Advance is whether it will be answered with status 200.
-	Advance bool
-}
-
-// Fingerprint identifies the signature. It is part of R, which only the holder of the key can vary.
-func (r *Request) Fingerprint() [12]byte { return [12]byte(r.Signature[:]) }

@@ -55,9 +55,9 @@ func TestStores(t *testing.T) {
 
 var hub = edgetest.Visor(0).Key()
 
-func request(nonce uint64, signature int, write, advance bool) store.Request {
-	r := store.Request{Signer: hub, Nonce: nonce, Write: write, Advance: advance}
-	binary.BigEndian.PutUint32(r.Signature[:], uint32(signature))
+func request(nonce uint64, signature int, use store.Use) store.Request {
+	r := store.Request{Signer: hub, Nonce: nonce, Use: use}
+	binary.BigEndian.PutUint32(r.Fingerprint[:], uint32(signature))
 	return r
 }
 
@@ -68,22 +68,27 @@ func testNonces(t *testing.T, s store.Store) {
 		want    error
 		next    uint64
 	}{
-		{"too high", request(1, 1, false, true), store.ErrNonce, 0},
-		{"far too high", request(math.MaxUint64, 1, false, true), store.ErrNonce, 0},
-		{"a registration", request(0, 1, true, false), nil, 0},
-		{"another", request(0, 2, true, false), nil, 0},
-		{"a read", request(0, 3, false, true), nil, 1},
-		{"the read again", request(0, 3, false, true), store.ErrNonce, 1},
-		{"a read of nothing", request(1, 4, false, false), nil, 1},
-		{"that read again", request(1, 4, false, false), nil, 1},
-		{"its signature on a deletion", request(1, 4, true, true), store.ErrNonce, 2},
-		{"a registration", request(2, 1, true, false), nil, 2},
-		{"the registration again", request(2, 1, true, false), store.ErrNonce, 3},
+		{"too high", request(3, 9, store.Advance), store.ErrNonce, 0},
+		{"far too high", request(math.MaxUint64, 8, store.Advance), store.ErrNonce, 0},
+		{"a registration", request(0, 1, store.Keep), nil, 0},
+		{"another", request(0, 2, store.Keep), nil, 0},
+		{"a read", request(0, 3, store.Advance), nil, 1},
+		{"the read again", request(0, 3, store.Advance), store.ErrNonce, 1},
+		{"a public read", request(1, 4, store.Witness), nil, 1},
+		{"that read again", request(1, 4, store.Witness), nil, 1},
+		{"its signature on a deletion", request(1, 4, store.Advance), store.ErrNonce, 2},
+		{"a registration", request(2, 5, store.Keep), nil, 2},
+		{"the registration again", request(2, 5, store.Keep), store.ErrNonce, 3},
+		{"the one that was too high", request(3, 9, store.Advance), store.ErrNonce, 4},
+		{"one that the caller has seen", request(4, 6, store.Refuse), store.ErrNonce, 5},
 	} {
 		edgetest.Equal(t, step.name, s.Spend(t.Context(), step.request), step.want)
-		edgetest.Equal(t, "nonce after "+step.name, edgetest.Must(s.Nonce(t.Context(), hub)), step.next)
+		edgetest.Equal(t, "nonce after "+step.name, edgetest.Must(s.Nonce(t.Context(), hub, 0)), step.next)
 	}
-	edgetest.Equal(t, "another key's nonce", edgetest.Must(s.Nonce(t.Context(), edgetest.Visor(1).Key())), 0)
+	edgetest.Equal(t, "another key's nonce", edgetest.Must(s.Nonce(t.Context(), edgetest.Visor(1).Key(), 0)), 0)
+	edgetest.Equal(t, "its first", edgetest.Must(s.Nonce(t.Context(), edgetest.Visor(1).Key(), 70)), 70)
+	edgetest.Equal(t, "another first", edgetest.Must(s.Nonce(t.Context(), edgetest.Visor(1).Key(), 80)), 70)
+	edgetest.Equal(t, "0 when the first is not", s.Spend(t.Context(), store.Request{Signer: edgetest.Visor(2).Key(), First: 90}), store.ErrNonce)
 }
 
 func testConcurrentNonces(t *testing.T, s store.Store) {
@@ -91,9 +96,9 @@ func testConcurrentNonces(t *testing.T, s store.Store) {
 		var accepted atomic.Int32
 		var all sync.WaitGroup
 		for i := range 16 {
-			r := request(nonce, i, false, true)
+			r := request(nonce, i, store.Advance)
 			if nonce%2 == 1 {
-				r = request(nonce, 0, true, false)
+				r = request(nonce, 0, store.Keep)
 			}
 			all.Go(func() {
 				if err := s.Spend(t.Context(), r); err == nil {
@@ -110,9 +115,13 @@ func testConcurrentNonces(t *testing.T, s store.Store) {
 
 func testSpentBound(t *testing.T, s store.Store) {
 	for i := range store.MaxSpent {
-		edgetest.Equal(t, "error", s.Spend(t.Context(), request(0, i, true, false)), nil)
+		edgetest.Equal(t, "error", s.Spend(t.Context(), request(0, i, store.Keep)), nil)
 	}
-	edgetest.Equal(t, "nonce", edgetest.Must(s.Nonce(t.Context(), hub)), 1)
+	edgetest.Equal(t, "nonce", edgetest.Must(s.Nonce(t.Context(), hub, 0)), 1)
+	for i := range store.MaxSpent {
+		edgetest.Equal(t, "error", s.Spend(t.Context(), request(10, i, store.Keep)), store.ErrNonce)
+	}
+	edgetest.Equal(t, "the nonce has leapt", edgetest.Must(s.Nonce(t.Context(), hub, 0)) > 1<<32, true)
 }
 
 // register returns how many edges changed.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -71,6 +72,14 @@ func (t *Timeline) Set(slot int) { t[slot/8] |= 0x80 >> (slot % 8) }
 
 // Has reports whether a slot was seen.
 func (t *Timeline) Has(slot int) bool { return t[slot/8]&(0x80>>(slot%8)) != 0 }
+
+// Seen returns the number of slots that were seen.
+func (t *Timeline) Seen() (n int) {
+	for _, b := range t {
+		n += bits.OnesCount8(b)
+	}
+	return n
+}
 
 // Slot returns the slot of the UTC day that holds t.
 func Slot(t time.Time) int {

@@ -111,6 +111,9 @@ func newSigner(private *secp256k1.PrivateKey) *Signer {
 // Key returns the signer's public key.
 func (s *Signer) Key() Key { return s.public }
 
+// PrivateHex returns the private key as ParseSigner reads it.
+func (s *Signer) PrivateHex() string { return hex.EncodeToString(s.private.Serialize()) }
+
 // Sign signs digest. The same digest always gives the same signature.
 func (s *Signer) Sign(digest Digest) Signature {
 	compact := ecdsa.SignCompact(s.private, digest[:], true)

@@ -27,8 +27,9 @@ type Store struct {
 }
 
 type nonce struct {
-	next  uint64
-	spent [][12]byte
+	next uint64
+	// These were made with next, and with later nonces.
+	spent, early []store.Fingerprint
 }
 
 type latency struct {
@@ -55,9 +56,12 @@ func New(entryTTL time.Duration) *Store {
 }
 
 // Nonce implements store.Store.
-func (s *Store) Nonce(_ context.Context, key transport.Key) (uint64, error) {
+func (s *Store) Nonce(_ context.Context, key transport.Key, first uint64) (uint64, error) {
 	s.nonceMu.Lock()
 	defer s.nonceMu.Unlock()
+	if _, ok := s.nonces[key]; !ok && first != 0 {
+		s.nonces[key] = nonce{next: first}
+	}
 	return s.nonces[key].next, nil
 }
 
@@ -65,23 +69,39 @@ func (s *Store) Nonce(_ context.Context, key transport.Key) (uint64, error) {
 func (s *Store) Spend(_ context.Context, request store.Request) error {
 	s.nonceMu.Lock()
 	defer s.nonceMu.Unlock()
-	n := s.nonces[request.Signer]
-	if n.next != request.Nonce {
-		return store.ErrNonce
+	n, ok := s.nonces[request.Signer]
+	if !ok {
+		n.next = request.First
 	}
-	seen := slices.Contains(n.spent, request.Fingerprint())
-	if seen && request.Write {
-		s.nonces[request.Signer] = nonce{next: n.next + 1}
-		return store.ErrNonce
-	}
-	if !seen && !request.Advance {
-		n.spent = append(n.spent, request.Fingerprint())
-	}
-	if request.Advance || len(n.spent) >= store.MaxSpent {
-		n = nonce{next: n.next + 1}
-	}
+	accepted := n.spend(request)
 	s.nonces[request.Signer] = n
+	if !accepted {
+		return store.ErrNonce
+	}
 	return nil
+}
+
+func (n *nonce) spend(r store.Request) (accepted bool) {
+	if r.Nonce != n.next {
+		if r.Nonce > n.next && remember(&n.early, r.Fingerprint) {
+			*n = nonce{next: n.next + store.Leap()}
+		}
+		return false
+	}
+	seen := r.Use == store.Refuse || slices.Contains(n.spent, r.Fingerprint) || slices.Contains(n.early, r.Fingerprint)
+	replayed := seen && r.Use != store.Witness
+	if replayed || r.Use == store.Advance || remember(&n.spent, r.Fingerprint) {
+		n.next, n.spent = n.next+1, nil
+	}
+	return !replayed
+}
+
+// remember adds a signature to a set, and reports whether that is then full.
+func remember(set *[]store.Fingerprint, fingerprint store.Fingerprint) (full bool) {
+	if !slices.Contains(*set, fingerprint) {
+		*set = append(*set, fingerprint)
+	}
+	return len(*set) >= store.MaxSpent
 }
 
 // Register implements store.Store.

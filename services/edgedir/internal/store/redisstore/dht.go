@@ -31,3 +31,14 @@ func (s *Store) DeleteItem(ctx context.Context, target transport.Digest) (bool, 
 	}
 	return results[0].AsBool()
 }
+
+// ClaimSigner names the key that signs the items, unless one is named already. It returns the name that stands.
+func (s *Store) ClaimSigner(ctx context.Context, name string) (string, error) {
+	return s.claim(ctx, s.signerKey(), name)
+}
+
+// SetSigner names the key that signs the items.
+func (s *Store) SetSigner(ctx context.Context, name string) error {
+	_, err := s.do(ctx, s.client.B().Set().Key(s.signerKey()).Value(name).Build())
+	return err
+}

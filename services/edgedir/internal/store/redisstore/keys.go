@@ -33,6 +33,8 @@ func (s *Store) indexKey() string { return s.prefix + "tp:_index" }
 
 func (s *Store) nonceHoldersKey() string { return s.prefix + "nonces" }
 
+func (s *Store) signerKey() string { return s.prefix + "mirror:key" }
+
 func (s *Store) visorsKey() string { return s.prefix + "bw:visor:all" }
 
 // uptimeLayout holds what differs between the two kinds of uptime.
@@ -52,9 +54,11 @@ func (s *Store) onlineKey(kind store.Kind, date string) string {
 	return s.prefix + uptimeLayout[kind].family + "online:" + date
 }
 
-// The braces put these two in the cluster slot of the key that they go with, so that one script can use both.
+// The braces put these in the cluster slot of the key that they go with, so that one script can use them together.
 
 func (s *Store) spentKey(nonceKey string) string { return s.prefix + "spent:{" + nonceKey + "}" }
+
+func (s *Store) earlyKey(nonceKey string) string { return s.prefix + "early:{" + nonceKey + "}" }
 
 func (s *Store) pruneKey(set string) string { return s.prefix + "prune:{" + set + "}" }
 

@@ -100,6 +100,24 @@ func (s *Store) Close() { s.client.Close() }
 // RoundTrips counts the times the store has waited for Redis. A pipeline sent to several nodes at once counts as one.
 func (s *Store) RoundTrips() uint64 { return s.roundTrips.Load() }
 
+// get reads a string key. A missing one gives "".
+func (s *Store) get(ctx context.Context, key string) (string, error) {
+	results, err := s.do(ctx, s.client.B().Get().Key(key).Build())
+	if err != nil {
+		return "", err
+	}
+	return text(results[0].ToString()), nil
+}
+
+// claim sets a string key unless it exists, and returns what it then holds.
+func (s *Store) claim(ctx context.Context, key, value string) (string, error) {
+	results, err := s.do(ctx, s.client.B().Setnx().Key(key).Value(value).Build(), s.client.B().Get().Key(key).Build())
+	if err != nil {
+		return "", err
+	}
+	return results[1].ToString()
+}
+
 // getAll reads string keys in one round trip. A missing key gives "".
 func (s *Store) getAll(ctx context.Context, keys []string) ([]string, error) {
 	results, err := s.do(ctx, s.getCommands(keys)...)

@@ -36,7 +36,7 @@ func TestKeyLayout(t *testing.T) {
 	redis.Do("PEXPIRE", prefix+"tp:"+id, "300000")
 	redis.Do("PEXPIRE", prefix+"edge:"+pk, "300000")
 	edgetest.Must(s.Register(t.Context(), registration))
-	edgetest.Equal(t, "spending", s.Spend(t.Context(), store.Request{Signer: hub, Advance: true}), nil)
+	edgetest.Equal(t, "spending", s.Spend(t.Context(), store.Request{Signer: hub, Use: store.Advance}), nil)
 
 	const day = 24 * time.Hour
 	layout := []struct {
@@ -187,7 +187,7 @@ func TestNoncesWorkAtOnceAfterAQuietRestart(t *testing.T) {
 	spendMany := func() {
 		var all sync.WaitGroup
 		for visor := range 32 {
-			request := store.Request{Signer: edgetest.Visor(visor).Key(), Advance: true}
+			request := store.Request{Signer: edgetest.Visor(visor).Key(), Use: store.Advance}
 			all.Go(func() { edgetest.Equal(t, "spending", s.Spend(t.Context(), request), nil) })
 		}
 		all.Wait()

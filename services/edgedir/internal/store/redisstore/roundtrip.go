@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/rueidis"
 
@@ -14,9 +16,16 @@ import (
 
 var errHung = fmt.Errorf("%w: Redis has stopped answering", store.ErrUnavailable)
 
-// Ping implements store.Store.
+// keysPerNode is enough keys for some to fall on each node of a cluster.
+const keysPerNode = 16
+
+// Ping implements store.Store. It writes, because a Redis that is full or read-only refuses nothing else.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.do(ctx, s.probe())
+	commands := make(rueidis.Commands, keysPerNode*len(s.client.Nodes()))
+	for i := range commands {
+		commands[i] = s.client.B().Set().Key(s.prefix + "ready:" + strconv.Itoa(i)).Value("").Px(time.Millisecond).Build()
+	}
+	_, err := s.do(ctx, commands...)
 	return err
 }
 
