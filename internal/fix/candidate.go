@@ -1,119 +1,65 @@
 package fix
 
 import (
-	"context"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/hone/hone/internal/diagnose"
+	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/prove"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules"
-	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/source"
-	"github.com/hone/hone/internal/variant"
 )
 
-// A candidate is a hot site, and the entry that the report will have for it.
+// A candidate is a proposal, and the entry that the report will have for it.
 type candidate struct {
-	diagnose.HotSite
+	*propose.Proposal
 	change report.Change
-	key    candidateKey
-	// hotIn are the benchmarks in which the site is hot.
+	// hotIn are the benchmarks in which its cost is high.
 	hotIn []prove.Benchmark
+	// own shows the gain that is this candidate's alone, once that is known.
+	own *prove.Answer
 }
 
-// A candidateKey recognizes a site from one round to the next, wherever it has moved.
-type candidateKey struct {
-	rule, function, edit string
-}
-
-// candidates turns the sites of base into those to try in this round, and those that overlap them.
-func (s *search) candidates(base *variant.Variant, sites []diagnose.HotSite, round int) (now []*candidate, waiting []diagnose.HotSite, err error) {
-	for _, site := range sites {
-		c, err := s.newCandidate(base, site, round)
-		switch {
-		case err != nil:
-			return nil, nil, err
-		case c == nil || s.tried[c.key]:
-		case slices.ContainsFunc(now, func(other *candidate) bool { return other.Overlaps(site.Site) }):
-			waiting = append(waiting, site)
-		default:
-			now = append(now, c)
-		}
-	}
-	return now, waiting, nil
-}
-
-func (s *search) newCandidate(base *variant.Variant, site diagnose.HotSite, round int) (*candidate, error) {
-	files, _, err := rules.Apply(base.ReadFile, []rule.Site{site.Site})
+func (r *round) newCandidate(p *propose.Proposal) (*candidate, error) {
+	c := &candidate{Proposal: p}
+	file, err := filepath.Rel(r.base.Dir(), p.File)
 	if err != nil {
-		// One rule's fault must not cost the user the other rewrites.
-		s.warn(report.Warningf("rule-failed", "%s could not be applied in %s: %v", site.Rule, site.Function, err))
-		return nil, nil
+		file = p.File
 	}
-	patch, err := newPatch(s.root, base, base.With(files))
-	if err != nil || len(patch.Files) == 0 {
-		return nil, err
-	}
-	file, err := filepath.Rel(base.Dir(), site.File)
-	if err != nil {
-		file = site.File
-	}
-	c := &candidate{HotSite: site, key: candidateKey{site.Rule, site.Function, editedLines(patch.Diff())}}
 	c.change = report.Change{
-		Rule: site.Rule, Function: site.Function, Summary: site.Summary, Round: round, Diff: patch.Diff(),
-		File: filepath.ToSlash(file), Line: s.sources.originalLine(base, site.File, site.Line),
+		Rule: p.Rule, Function: p.Function, Summary: p.Summary, Round: r.number,
+		File: filepath.ToSlash(file), Line: r.sources.originalLine(r.base, p.File, p.Line),
 	}
-	for _, w := range site.Workloads {
+	for _, w := range p.Workloads {
 		// A saved benchmark may be gone by now.
-		if w.Origin == record.FromBenchmark && s.repeatable() {
+		if w.Origin == record.FromBenchmark && r.repeatable() {
 			c.hotIn = append(c.hotIn, prove.Benchmark{Package: w.Package, Name: w.Name})
 		}
 	}
-	return c, nil
+	c.change.Diff, err = r.diff(p)
+	return c, err
 }
 
-// editedLines returns what a diff removes, without the positions that other edits shift.
-func editedLines(diff string) string {
-	var removed strings.Builder
-	for line := range strings.Lines(diff) {
-		if strings.HasPrefix(line, "-") {
-			removed.WriteString(line)
-		}
+// diff returns what some proposals change in the code that the round began with.
+func (r *round) diff(proposals ...*propose.Proposal) (string, error) {
+	files, err := r.offer.Edits(proposals)
+	if err != nil {
+		return "", err
 	}
-	return removed.String()
+	patch, err := newPatch(r.root, r.base, r.base.With(files))
+	return patch.Diff(), err
 }
 
-// refind returns the sites that waited, as they are in the current code. A
-// profile from elsewhere cannot be taken again, but what was hot still is.
-func (s *search) refind(ctx context.Context, waiting []diagnose.HotSite) ([]diagnose.HotSite, error) {
-	if len(waiting) == 0 {
-		return nil, nil
-	}
-	var paths []string
-	for _, site := range waiting {
-		paths = append(paths, site.Package)
-	}
-	slices.Sort(paths)
-	pkgs, err := source.Load(ctx, s.current(), slices.Compact(paths)...)
+// pin holds the files that an offer edits to what they were when hone began.
+func (s *search) pin(offer *propose.Offer) error {
+	files, err := offer.Edits(offer.Proposals)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	found, err := rules.Find(pkgs, rules.All)
-	if err != nil {
-		return nil, err
+	fresh, err := s.sources.pin(slices.Sorted(maps.Keys(files)))
+	if len(fresh) > 0 && len(s.steps) > 0 {
+		s.steps[len(s.steps)-1].after = s.current().With(fresh)
 	}
-	var sites []diagnose.HotSite
-	for _, site := range found {
-		i := slices.IndexFunc(waiting, func(w diagnose.HotSite) bool { return w.Rule == site.Rule && w.Function == site.Function })
-		if i >= 0 && site.Blocked == "" {
-			hot := waiting[i]
-			hot.Site = site
-			sites = append(sites, hot)
-		}
-	}
-	return sites, nil
+	return err
 }

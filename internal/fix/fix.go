@@ -1,4 +1,4 @@
-// Package fix is the loop: diagnose, rewrite what is hot, keep what is proved,
+// Package fix is the loop: diagnose, take proposals for what is hot, keep what is proved,
 // and diagnose again, since one cost often hides the next.
 //
 // All of it works on variants. The user's files change only in [Patch.Write].
@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/internal/diagnose"
+	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/prove"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
@@ -22,7 +23,9 @@ type Options struct {
 	Targets  []record.Target
 	Record   record.Options
 	Diagnose diagnose.Options
-	Checks   prove.Checks
+	// Proposers are asked in order: a later one only when those before it have nothing.
+	Proposers []propose.Proposer
+	Checks    prove.Checks
 	// Threshold is the least gain that counts, as a fraction.
 	Threshold float64
 	// Unmeasured lets into the patch the changes that nothing could time.
@@ -44,8 +47,6 @@ type Result struct {
 }
 
 const (
-	// maxRounds guards against rules that would undo each other for ever.
-	maxRounds = 12
 	// reserve is the part of the budget, one in so many, that is kept for measuring the whole patch.
 	reserve = 6
 	// profiling is the part that one profile of packages may take.
@@ -67,8 +68,6 @@ type search struct {
 	steps []*step
 	// whole is the measurement of all the steps against the original.
 	whole *prove.Answer
-	// tried holds what has had its answer, and need not be tried again.
-	tried map[candidateKey]bool
 
 	first  *record.Recording
 	report *report.Report
@@ -81,13 +80,13 @@ func Run(ctx context.Context, tree *variant.Variant, opts Options) (*Result, err
 	opts.Record.Budget = opts.Budget / profiling
 	s := &search{
 		Options: opts, root: variant.Root(ctx, tree.Dir()), deadline: end.Add(-opts.Budget / reserve),
-		sources: newSources(tree), tried: map[candidateKey]bool{},
+		sources: newSources(tree),
 	}
-	sites, err := s.begin(ctx, tree)
+	diagnosis, err := s.begin(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	err = s.loop(ctx, sites)
+	err = s.loop(ctx, diagnosis)
 	if errors.Is(err, errOutOfTime) {
 		s.warn(report.Warningf("budget", "the budget of %v ran out before the search ended: raise -budget, or narrow the work with -bench", opts.Budget))
 		err = nil
@@ -99,7 +98,7 @@ func Run(ctx context.Context, tree *variant.Variant, opts Options) (*Result, err
 }
 
 // begin makes the first diagnosis, which is the one that the report shows.
-func (s *search) begin(ctx context.Context, tree *variant.Variant) (sites []diagnose.HotSite, err error) {
+func (s *search) begin(ctx context.Context, tree *variant.Variant) (_ *diagnose.Result, err error) {
 	if s.first, err = record.Take(ctx, tree, s.Targets, s.Record); err != nil {
 		return nil, err
 	}
@@ -126,7 +125,7 @@ func (s *search) begin(ctx context.Context, tree *variant.Variant) (sites []diag
 		return nil, err
 	}
 	s.prover = prove.New(opts)
-	return diagnosis.Sites, nil
+	return diagnosis, nil
 }
 
 // program returns the main package that was the workload, if one was.
@@ -152,43 +151,44 @@ func (s *search) repeatable() bool {
 	return !given && s.Record.Pyroscope.URL == ""
 }
 
-func (s *search) loop(ctx context.Context, sites []diagnose.HotSite) error {
-	for number := 1; number <= maxRounds; number++ {
-		before := len(s.steps)
-		waiting, err := s.round(ctx, number, sites)
-		if err != nil {
+func (s *search) loop(ctx context.Context, diagnosis *diagnose.Result) error {
+	state := propose.State{Diagnosis: diagnosis, Warn: s.warn}
+	for number, profiled := 1, 0; ; number++ {
+		offer, err := s.nextOffer(ctx, &state, len(s.steps) > profiled)
+		if offer == nil || err != nil {
 			return err
 		}
-		if len(s.steps) == before {
-			// Nothing changed, so what waited behind a rejected change is still valid.
-			if sites = waiting; len(sites) == 0 {
-				return nil
-			}
-			continue
+		profiled = len(s.steps)
+		if err := s.pin(offer); err != nil {
+			return err
 		}
-		if sites, err = s.nextSites(ctx, waiting); err != nil {
+		r := &round{search: s, number: number, offer: offer, base: s.current()}
+		if err := r.run(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-// nextSites finds what is hot in the code as it now is.
-func (s *search) nextSites(ctx context.Context, waiting []diagnose.HotSite) ([]diagnose.HotSite, error) {
+// nextOffer brings the state up to date if the code has changed, and asks the proposers.
+func (s *search) nextOffer(ctx context.Context, state *propose.State, changed bool) (offer *propose.Offer, err error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, s.deadline, errOutOfTime)
 	defer cancel()
-	find := s.reprofile
-	if !s.repeatable() {
-		find = func(ctx context.Context) ([]diagnose.HotSite, error) { return s.refind(ctx, waiting) }
+	state.Code, state.Stale = s.current(), len(s.steps) > 0 && !s.repeatable()
+	if changed && !state.Stale {
+		state.Diagnosis, err = s.rediagnose(ctx)
 	}
-	sites, err := find(ctx)
+	for _, proposer := range s.Proposers {
+		if offer == nil && err == nil {
+			offer, err = proposer.Propose(ctx, *state)
+		}
+	}
 	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return sites, err
+	return offer, err
 }
 
-func (s *search) reprofile(ctx context.Context) ([]diagnose.HotSite, error) {
+func (s *search) rediagnose(ctx context.Context) (*diagnose.Result, error) {
 	take := s.Record
 	take.Like, take.NoTrace = s.first, true
 	recording, err := record.Take(ctx, s.current(), s.Targets, take)
@@ -197,11 +197,7 @@ func (s *search) reprofile(ctx context.Context) ([]diagnose.HotSite, error) {
 	}
 	opts := s.Diagnose
 	opts.SitesOnly = true
-	diagnosis, err := diagnose.Run(ctx, s.current(), recording, opts)
-	if err != nil {
-		return nil, err
-	}
-	return diagnosis.Sites, nil
+	return diagnose.Run(ctx, s.current(), recording, opts)
 }
 
 // current returns the code with all the accepted changes.

@@ -1,19 +1,20 @@
 package fix
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/diagnose"
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/prove"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules"
-	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/variant"
 )
+
+// batchSize is the most changes that are proved as one.
+const batchSize = 8
 
 // A step is a set of changes that was proved together, and accepted.
 type step struct {
@@ -24,51 +25,46 @@ type step struct {
 	first, count int
 }
 
-// A round tries the candidates that one diagnosis gave.
+// A round tries the proposals of one offer.
 type round struct {
 	*search
 	number int
-	// base is the code that the sites were found in, and accepted those that are in the patch.
+	offer  *propose.Offer
+	// base is the code that the offer was made for, and accepted the proposals that are in the patch.
 	base     *variant.Variant
 	accepted []*candidate
 }
 
-func (s *search) round(ctx context.Context, number int, sites []diagnose.HotSite) (waiting []diagnose.HotSite, err error) {
-	var paths []string
-	for _, site := range sites {
-		paths = append(paths, site.File)
-	}
-	fresh, err := s.sources.pin(paths)
-	if err != nil {
-		return nil, err
-	}
-	if len(fresh) > 0 && len(s.steps) > 0 {
-		s.steps[len(s.steps)-1].after = s.current().With(fresh)
-	}
-	r := &round{search: s, number: number, base: s.current()}
-	batch, waiting, err := s.candidates(r.base, sites, number)
-	if err != nil || len(batch) == 0 {
-		return nil, err
-	}
-	s.Progress.Notef("round %d: trying %s", number, report.Count(len(batch), "rewrite"))
-	// A package at a time, so that a budget that runs out still leaves the hottest proved.
-	for _, group := range byPackage(batch) {
-		if err == nil {
-			err = r.try(ctx, group)
-		}
+func (r *round) run(ctx context.Context) (err error) {
+	var all []*candidate
+	for _, p := range r.offer.Proposals {
+		c, err := r.newCandidate(p)
 		if err != nil {
-			left := slices.DeleteFunc(group, func(c *candidate) bool { return c.change.Status != "" })
-			s.settle(left, report.ChangeRejected, "hone stopped before it was proved", nil)
+			return err
+		}
+		all = append(all, c)
+	}
+	r.Progress.Notef("round %d: trying %s", r.number, report.Count(len(all), "rewrite"))
+	// A batch at a time, so that a budget that runs out still leaves the hottest proved.
+	for _, batch := range batches(all) {
+		err = r.try(ctx, batch)
+		if err != nil {
+			break
 		}
 	}
-	return waiting, err
+	for _, c := range all {
+		if c.change.Status == "" {
+			r.settle(c, report.ChangeRejected, cmp.Or(c.change.Reason, "hone stopped before it was proved"), nil)
+		}
+	}
+	return err
 }
 
-// byPackage groups the candidates, in the order of each package's first.
-func byPackage(batch []*candidate) [][]*candidate {
+// batches groups the candidates by package, in the order of each group's first.
+func batches(all []*candidate) [][]*candidate {
 	var groups [][]*candidate
-	for _, c := range batch {
-		i := slices.IndexFunc(groups, func(group []*candidate) bool { return group[0].Package == c.Package })
+	for _, c := range all {
+		i := slices.IndexFunc(groups, func(group []*candidate) bool { return group[0].Package == c.Package && len(group) < batchSize })
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}
@@ -83,9 +79,6 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	if time.Now().After(r.deadline) {
-		return errOutOfTime
-	}
 	next, err := r.apply(batch)
 	if err != nil {
 		return err
@@ -95,27 +88,40 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 			r.prover.Forget(next)
 		}
 	}()
+	q := prove.Question{Old: r.current(), New: next, Reaching: reaching(batch)}
 	// A rewrite is far more often no gain than it is wrong, so speed comes first.
 	st := &step{after: next}
 	if r.Checks.Speed {
-		if st.speed, err = r.ask(ctx, next, prove.Checks{Speed: true}, batch); err != nil {
+		q.Checks, q.Deadline = prove.Checks{Speed: true}, r.share(2)
+		if st.speed, err = r.ask(ctx, q); err != nil {
 			return err
 		}
 		if failed(st.speed) {
-			return r.bisect(ctx, batch, st.speed)
+			return r.halve(ctx, batch, st.speed)
 		}
-		if worthy := r.sift(batch, st.speed); len(worthy) < len(batch) {
-			// What is kept must be what was measured.
-			return r.try(ctx, worthy)
+		worthy := r.sift(batch, st.speed)
+		if len(worthy) == len(batch) {
+			if worthy, err = r.dropRiders(ctx, batch, next, st.speed); err != nil {
+				return err
+			}
+		}
+		if len(worthy) < len(batch) {
+			return r.try(ctx, worthy) // what is kept must be what was measured
 		}
 	}
-	checks := r.Checks
-	checks.Speed = false
-	if st.correctness, err = r.ask(ctx, next, checks, batch); err != nil {
+	q.Checks, q.Deadline = r.Checks, r.deadline
+	q.Checks.Speed = false
+	if st.correctness, err = r.ask(ctx, q); err != nil {
 		return err
 	}
 	if failed(st.correctness) {
-		return r.bisect(ctx, batch, st.correctness)
+		return r.halve(ctx, batch, st.correctness)
+	}
+	if gap := unfinished(st.correctness); gap != "" {
+		for _, c := range batch {
+			c.change.Reason = "it is unproved, as " + gap
+		}
+		return errOutOfTime
 	}
 	return r.accept(batch, st)
 }
@@ -124,44 +130,58 @@ func failed(a *prove.Answer) bool {
 	return a.Proof.Outcome == report.Broken || a.Proof.Outcome == report.Worse || a.Hang() != nil
 }
 
+// unfinished says which check the deadline cut short, if any.
+func unfinished(a *prove.Answer) string {
+	if i := slices.IndexFunc(a.Warnings, func(w report.Warning) bool { return w.Code == "budget" }); i >= 0 {
+		return a.Warnings[i].Message
+	}
+	if a.OutOfTime {
+		return "the time ran out: raise -budget"
+	}
+	return ""
+}
+
 // apply returns the current code with the batch.
 func (r *round) apply(batch []*candidate) (*variant.Variant, error) {
-	var sites []rule.Site
+	var chosen []*propose.Proposal
 	for _, c := range slices.Concat(r.accepted, batch) {
-		sites = append(sites, c.Site)
+		chosen = append(chosen, c.Proposal)
 	}
-	files, _, err := rules.Apply(r.base.ReadFile, sites)
+	files, err := r.offer.Edits(chosen)
 	return r.base.With(files), err
 }
 
-func (r *round) ask(ctx context.Context, next *variant.Variant, checks prove.Checks, batch []*candidate) (*prove.Answer, error) {
-	// Leave time for what must follow.
-	share := time.Until(r.deadline) / 2
-	if !checks.Speed {
-		share += share / 2
-	}
-	q := prove.Question{Old: r.current(), New: next, Checks: checks, Quick: true, Deadline: time.Now().Add(share)}
-	// Each candidate's hottest benchmark comes first, in case there is no time for all.
+// reaching returns the benchmarks in which the batch is hot. Each candidate's hottest comes first, in case there is no time for all.
+func reaching(batch []*candidate) (benchmarks []prove.Benchmark) {
 	for _, c := range batch {
-		q.Reaching = union(q.Reaching, c.hotIn[:min(1, len(c.hotIn))])
+		benchmarks = union(benchmarks, c.hotIn[:min(1, len(c.hotIn))])
 	}
 	for _, c := range batch {
-		q.Reaching = union(q.Reaching, c.hotIn)
+		benchmarks = union(benchmarks, c.hotIn)
 	}
-	answer, err := r.prover.Prove(ctx, q)
-	if err != nil {
-		return nil, err
-	}
-	if answer.OutOfTime && !failed(answer) {
-		return nil, errOutOfTime
-	}
-	return answer, nil
+	return benchmarks
 }
 
-func (r *round) bisect(ctx context.Context, batch []*candidate, failure *prove.Answer) error {
+// ask puts a quick question to the prover.
+func (s *search) ask(ctx context.Context, q prove.Question) (*prove.Answer, error) {
+	if time.Now().After(s.deadline) {
+		return nil, errOutOfTime
+	}
+	q.Quick = true
+	answer, err := s.prover.Prove(ctx, q)
+	if err == nil && q.Checks.Speed && answer.OutOfTime && !failed(answer) {
+		return nil, errOutOfTime
+	}
+	return answer, err
+}
+
+func (r *round) halve(ctx context.Context, batch []*candidate, failure *prove.Answer) error {
 	if len(batch) == 1 {
-		r.settle(batch, report.ChangeRejected, failure.Proof.Summary, failure)
+		r.settle(batch[0], report.ChangeRejected, failure.Proof.Summary, failure)
 		return nil
+	}
+	for _, c := range batch {
+		c.own = nil // it may have owed that gain to the one at fault
 	}
 	half := len(batch) / 2
 	if err := r.try(ctx, batch[:half]); err != nil {
@@ -170,75 +190,49 @@ func (r *round) bisect(ctx context.Context, batch []*candidate, failure *prove.A
 	return r.try(ctx, batch[half:])
 }
 
-// sift settles the candidates that the measurements give no reason to keep, and
-// returns the rest. None is kept on the strength of a benchmark that is not its own.
-func (r *round) sift(batch []*candidate, speed *prove.Answer) (worthy []*candidate) {
-	for _, c := range batch {
-		switch outcome, own := r.effect(c, speed); {
-		case outcome == report.Better, outcome == report.Unmeasured && r.Unmeasured:
-			worthy = append(worthy, c)
-		case outcome == report.Unmeasured && len(c.hotIn) > 0:
-			r.warn(speed.Warnings...)
-			r.settle([]*candidate{c}, report.ChangeUnmeasured, "the benchmarks in which it is hot could not be measured: see the warnings", nil)
-		case outcome == report.Unmeasured:
-			r.warn(speed.Warnings...) // they say why none could be generated
-			r.settle([]*candidate{c}, report.ChangeUnmeasured, "no benchmark reaches it: add one, or take it unmeasured with -unmeasured", nil)
-		default:
-			c.change.Together = len(batch) - 1
-			r.settle([]*candidate{c}, report.ChangeRejected, "no measurable gain: "+measure.Describe(outcome, own, r.Threshold), speed)
-		}
-	}
-	return worthy
-}
-
-// effect returns the measurements of the workloads that speak for a candidate, and their outcome.
-func (s *search) effect(c *candidate, speed *prove.Answer) (report.Outcome, []report.Measurement) {
-	var outcomes []report.Outcome
-	var own []report.Measurement
-	for _, figures := range measure.Group(speed.Measurements) {
-		b := prove.Benchmark{Package: figures[0].Package, Name: figures[0].Name}
-		entered, watched := speed.Entered[b]
-		if slices.Contains(c.hotIn, b) || len(c.hotIn) == 0 && (!watched || entered == nil || slices.Contains(entered, c.Function)) {
-			outcomes, own = append(outcomes, figures.Outcome(s.Threshold)), append(own, figures...)
-		}
-	}
-	return measure.Overall(outcomes), own
-}
-
 func (r *round) accept(batch []*candidate, st *step) error {
 	st.first, st.count = len(r.report.Changes), len(batch)
 	for _, c := range batch {
 		status, reason := report.ChangeUnmeasured, "in the patch unmeasured, as speed is not among the checks"
-		if st.speed != nil {
+		evidence := cmp.Or(c.own, st.speed)
+		if evidence != nil {
 			reason = "in the patch unmeasured, as -unmeasured asks: no benchmark reaches it"
-			if outcome, own := r.effect(c, st.speed); outcome == report.Better {
-				status, reason = report.ChangeKept, measure.Describe(outcome, own, r.Threshold)
-				if c.change.Together = len(batch) - 1; len(batch) > 1 {
-					reason = fmt.Sprintf("with %s, %s", report.Count(len(batch)-1, "other change"), reason)
-				}
+			if outcome, own := r.effect(c, evidence); outcome != report.Unmeasured {
+				status, reason = report.ChangeKept, r.describeGain(outcome, own)
 			}
 		}
-		r.settle([]*candidate{c}, status, reason, st.speed)
+		r.settle(c, status, reason, evidence)
 	}
-	if previous := r.current(); previous != r.sources.original {
-		r.prover.Forget(previous)
-	}
-	r.accepted, r.steps = append(r.accepted, batch...), append(r.steps, st)
-	return r.checkpoint()
+	r.accepted = append(r.accepted, batch...)
+	return r.advance(st)
 }
 
-// settle gives candidates their entries in the report. The evidence may be nil.
-func (s *search) settle(batch []*candidate, status report.ChangeStatus, reason string, evidence *prove.Answer) {
-	for _, c := range batch {
-		c.change.Status, c.change.Reason = status, reason
-		if evidence != nil {
-			if _, c.change.Measurements = s.effect(c, evidence); failed(evidence) {
-				c.change.Measurements = evidence.Measurements
-			}
-		}
-		s.tried[c.key] = true
-		s.report.Changes = append(s.report.Changes, c.change)
+func (s *search) describeGain(outcome report.Outcome, own []report.Measurement) string {
+	i := slices.IndexFunc(own, saves)
+	if outcome == report.Better || i < 0 {
+		return measure.Describe(outcome, own, s.Threshold)
 	}
+	return own[i].Name + " allocates a little less, which adds to the gain of the other changes"
+}
+
+// settle gives a candidate its entry in the report. The evidence may be nil.
+func (s *search) settle(c *candidate, status report.ChangeStatus, reason string, evidence *prove.Answer) {
+	c.change.Status, c.change.Reason = status, reason
+	if evidence != nil {
+		if _, c.change.Measurements = s.effect(c, evidence); failed(evidence) {
+			c.change.Measurements = evidence.Measurements
+		}
+	}
+	s.report.Changes = append(s.report.Changes, c.change)
+}
+
+// advance makes a step's code the current one.
+func (s *search) advance(st *step) error {
+	if previous := s.current(); previous != s.sources.original {
+		s.prover.Forget(previous)
+	}
+	s.steps = append(s.steps, st)
+	return s.checkpoint()
 }
 
 func (s *search) checkpoint() error {

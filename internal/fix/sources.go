@@ -49,7 +49,8 @@ func (s *sources) pin(paths []string) (map[string][]byte, error) {
 
 // originalLine returns the line of the user's file that a line of v's came from.
 func (s *sources) originalLine(v *variant.Variant, path string, line int) int {
-	now, _ := v.ReadFile(path) // a pinned file is always there
-	mapped, _ := variant.FileChange{Old: now, New: s.pinned[path]}.MapLine(line)
+	now, _ := v.ReadFile(path) // a file that cannot be read has no lines to move
+	original, _ := s.original.ReadFile(path)
+	mapped, _ := variant.FileChange{Old: now, New: original}.MapLine(line)
 	return mapped
 }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/hone/hone/internal/diagnose"
 	"github.com/hone/hone/internal/fix"
+	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
 )
 
 var diagnoseCommand = &Command{
@@ -63,9 +65,19 @@ func diagnoseTargets(ctx context.Context, j *Job, targets *targetFlags, options 
 		return nil, err
 	}
 	if j.Diffs {
-		fix.Suggest(ctx, j.tree, result)
+		j.suggestRewrites(ctx, result)
 	}
 	r := result.Report()
 	r.Outputs = outputs
 	return r, nil
+}
+
+// suggestRewrites gives each finding that a rule can rewrite the diff of that rewrite. It proves nothing.
+func (j *Job) suggestRewrites(ctx context.Context, diagnosis *diagnose.Result) {
+	root := variant.Root(ctx, j.Dir)
+	for i, f := range diagnosis.Findings {
+		if patch, err := fix.NewPatch(ctx, j.tree, j.tree.With(propose.Rewrite(j.tree, diagnosis, f))); err == nil && patch.Root == root {
+			diagnosis.Findings[i].Diff = patch.Diff()
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hone/hone/internal/diagnose"
 	"github.com/hone/hone/internal/fix"
 	"github.com/hone/hone/internal/pgo"
+	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules"
 )
@@ -89,7 +90,8 @@ func (f *fixJob) options(j *Job) (opts fix.Options, err error) {
 		return opts, err
 	}
 	opts = fix.Options{
-		Checks: f.proof.checks, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
+		Proposers: []propose.Proposer{new(propose.Rules)},
+		Checks:    f.proof.checks, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
 		Diagnose: diagnose.Options{Page: j.Page, Progress: j.Progress}, Progress: j.Progress,
 		Checkpoint: func(patch fix.Patch) (err error) {
 			if f.patchFile == "" {

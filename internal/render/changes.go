@@ -10,44 +10,21 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-// A batch is the changes that were measured together, and met the same fate.
-type batch []report.Change
-
-// batches returns the changes that have a status, in order.
-func batches(changes []report.Change, status report.ChangeStatus) []batch {
-	var all []batch
-	for _, c := range changes {
-		if c.Status != status {
-			continue
-		}
-		i := slices.IndexFunc(all, func(b batch) bool { return len(b) <= c.Together && b[0].Round == c.Round && b[0].Reason == c.Reason })
-		if i < 0 {
-			i, all = len(all), append(all, nil)
-		}
-		all[i] = append(all[i], c)
-	}
-	return all
-}
-
 var changeMarks = map[report.ChangeStatus]span{
 	report.ChangeKept: checkMark, report.ChangeRejected: crossMark, report.ChangeUnmeasured: queryMark,
 }
 
-func (b batch) list() list {
-	var l list
-	for _, c := range b {
-		l.entries = append(l.entries, entry{
-			marker: changeMarks[c.Status],
-			title:  fields(position(c.File, c.Line), strong.of(c.Rule), function(c.Function)),
-			body:   blocks{say("%s", imperative(c.Summary))},
-		})
+// changeEntry names a change, and says what it does.
+func changeEntry(c report.Change) entry {
+	return entry{
+		marker: changeMarks[c.Status],
+		title:  fields(position(c.File, c.Line), strong.of(c.Rule), function(c.Function)),
+		body:   blocks{say("%s", imperative(c.Summary))},
 	}
-	return l
 }
 
-// fate says what was measured of a batch, or why it was not kept.
-func (b batch) fate() line {
-	c := b[0]
+// fate says what was measured of a change, or why it was not kept.
+func fate(c report.Change) line {
 	label, reason := good.of("Measured:"), shortening(c.Reason, c.Function)
 	switch {
 	case c.Status == report.ChangeRejected:
@@ -56,38 +33,34 @@ func (b batch) fate() line {
 		return line{unsure.of(sentence(reason))}
 	case c.Status == report.ChangeUnmeasured:
 		label = unsure.of("Unmeasured:")
-	case len(b) > 1 && len(b) == c.Together+1:
-		label = good.of("Measured together:")
-		reason = strings.TrimPrefix(reason, fmt.Sprintf("with %s, ", report.Count(c.Together, "other change")))
 	}
 	return line{label, plain.of(" " + stop(reason))}
 }
 
-// withFate lists a batch, and ends with its fate.
-func (b batch) withFate() block {
-	l := b.list()
-	if len(b) > 1 {
-		l.entries = append(l.entries, entry{marker: faint.of("→"), title: b.fate()})
-	} else {
-		l.entries[0].body = append(l.entries[0].body, b.fate())
-	}
-	return l
+func withFate(c report.Change) block {
+	e := changeEntry(c)
+	e.body = append(e.body, fate(c))
+	return list{entries: []entry{e}}
 }
 
-// changes describes every batch: the kept, then the unmeasured, then the rejected.
-func changes(r *report.Report, describe func(batch) block) blocks {
+// changes describes every change: the kept, then the unmeasured, then the rejected.
+func changes(r *report.Report, describe func(report.Change) block) blocks {
 	var all blocks
 	for _, status := range []report.ChangeStatus{report.ChangeKept, report.ChangeUnmeasured, report.ChangeRejected} {
-		for _, b := range batches(r.Changes, status) {
-			all = append(all, describe(b))
+		for _, c := range r.Changes {
+			if c.Status == status {
+				all = append(all, describe(c))
+			}
 		}
 	}
 	return all
 }
 
+func isKept(c report.Change) bool { return c.Status == report.ChangeKept }
+
 // isRewritten reports whether a change that was kept answers a finding.
 func isRewritten(r *report.Report, f report.Finding) bool {
-	return slices.ContainsFunc(r.Changes, func(c report.Change) bool { return c.Status == report.ChangeKept && answers(c, f) })
+	return slices.ContainsFunc(r.Changes, func(c report.Change) bool { return isKept(c) && answers(c, f) })
 }
 
 func answers(c report.Change, f report.Finding) bool {

@@ -16,7 +16,7 @@ func markdownOutline(r *report.Report) blocks {
 		section{"Symptom", blocks{verdict(r.Verdict), breakdown(r.Verdict), totals(r), growthTables(r)}},
 		section{"Diagnosis", blocks{census(r), overview(r.Findings, 0)}},
 		section{"Root cause", blocks{rootCauses(r)}},
-		section{"Fix", blocks{advice(r), changes(r, batch.withFate), patchDiff(r)}},
+		section{"Fix", blocks{advice(r), changes(r, withFate), patchDiff(r)}},
 		section{"Measured effect", blocks{measurements(r.Measurements), unmeasured(r)}},
 		section{"What was checked", blocks{done}},
 		section{"What was not checked", blocks{undone}},

@@ -59,7 +59,7 @@ func pageOutline(r *report.Report) blocks {
 	done, undone := checks(r.Proof)
 	return blocks{
 		figure{summaryFigure(r)},
-		section{"Changes", blocks{changes(r, batchFigure)}},
+		section{"Changes", blocks{changes(r, changeFigure)}},
 		section{"Checks", blocks{list{entries: append(done.entries, undone.entries...)}}},
 		section{"Measurements", blocks{measurements(r.Measurements), figure{samplesFigure(r.Measurements)}}},
 		section{"Growth", growthFigures(r)},
@@ -93,21 +93,12 @@ func summaryFigure(r *report.Report) *html.Node {
 	return summary
 }
 
-// batchFigure sets the diffs of a batch beside its effect.
-func batchFigure(b batch) block {
-	l := b.list()
-	for i, c := range b {
-		l.entries[i].body = append(l.entries[i].body, verbatim{"diff", hunks(c.Diff)})
-	}
-	var measured []report.Measurement
-	for _, c := range b {
-		for _, m := range c.Measurements {
-			if !slices.ContainsFunc(measured, func(n report.Measurement) bool { return n.Package == m.Package && n.Name == m.Name && n.Unit == m.Unit }) {
-				measured = append(measured, m)
-			}
-		}
-	}
-	return figure{el("div.batch", el("div", elements(l)), el("div", elements(b.fate(), measurements(measured)), samplesFigure(measured)))}
+// changeFigure sets the diff of a change beside its effect.
+func changeFigure(c report.Change) block {
+	e := changeEntry(c)
+	e.body = append(e.body, verbatim{"diff", hunks(c.Diff)})
+	effect := el("div", elements(fate(c), measurements(c.Measurements)), samplesFigure(c.Measurements))
+	return figure{el("div.change", el("div", elements(list{entries: []entry{e}})), effect)}
 }
 
 // hunks returns a diff of one file without its header.

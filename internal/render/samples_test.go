@@ -120,18 +120,18 @@ func fixed() *report.Report {
 		measured(report.UnitBytes, 4096, 1024, 0.25, 0.25, report.Better),
 		measured(report.UnitAllocs, 43, 0, 0, 0, report.Better),
 	}
-	const together = "with 1 other change, BenchmarkTotal takes 9.2% of the time"
+	const gain = "BenchmarkTotal takes 9.2% of the time"
 	change := func(rule, function string, line int, status report.ChangeStatus, reason string) report.Change {
 		return report.Change{Rule: rule, Function: function, File: "cart/cart.go", Line: line, Summary: "do it once", Status: status, Reason: reason, Diff: hoistDiff, Round: 1}
 	}
 	r.Changes = []report.Change{
 		change("presize", total, 44, report.ChangeRejected, "it changes the behavior of "+total),
-		change("hoist-regexp", total, 41, report.ChangeKept, together),
-		change("hoist-table", total, 50, report.ChangeKept, together),
+		change("hoist-regexp", total, 41, report.ChangeKept, gain),
+		change("hoist-table", total, 50, report.ChangeKept, gain),
 		change("fold-case", itemName, 70, report.ChangeUnmeasured, "no benchmark reaches it"),
 	}
 	for _, i := range []int{1, 2} {
-		r.Changes[i].Together, r.Changes[i].Measurements = 1, r.Measurements
+		r.Changes[i].Measurements = r.Measurements
 	}
 	r.Patch = &report.Patch{Diff: hoistDiff, Path: "/cache/fix.patch", Root: "/src/my shop"}
 	r.Proof = &report.Proof{

@@ -1,12 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/hone/hone/internal/report"
 )
@@ -55,6 +57,9 @@ func sarif(r *report.Report) object {
 	s := &sarifRun{Report: r, rules: []object{}, results: []object{}, seen: map[string]int{}}
 	offered := slices.DeleteFunc(slices.Clone(r.Changes), func(c report.Change) bool { return c.Status == report.ChangeRejected })
 	for _, f := range r.Findings {
+		if f.File == "" {
+			continue // GitHub refuses the whole file for one result with no place; it is among the notifications
+		}
 		result := s.finding(f)
 		if i := slices.IndexFunc(offered, func(c report.Change) bool { return answers(c, f) }); i >= 0 {
 			s.offer(result, offered[i])
@@ -62,7 +67,7 @@ func sarif(r *report.Report) object {
 		}
 	}
 	for _, c := range offered {
-		text := imperative(c.Summary) + " " + batch{c}.fate().String()
+		text := imperative(c.Summary) + " " + fate(c).String()
 		s.offer(s.result(c.Rule, "The rewrite "+c.Rule+" applies to hot code", text, report.Location{Function: c.Function, File: c.File, Line: c.Line}), c)
 	}
 	run := object{
@@ -84,6 +89,11 @@ func (s *sarifRun) invocation() object {
 	for _, w := range s.Warnings {
 		notes = append(notes, object{"level": "warning", "message": message(w.Message), "descriptor": object{"id": w.Code}})
 	}
+	for _, f := range s.Findings {
+		if f.File == "" {
+			notes = append(notes, object{"level": "note", "message": message(f.Function + ": " + f.Summary), "descriptor": object{"id": f.Cause}})
+		}
+	}
 	if s.Error != nil {
 		notes = append(notes, object{"level": "error", "message": message(s.Error.Message), "descriptor": object{"id": s.Error.Code}})
 	}
@@ -104,6 +114,9 @@ func (s *sarifRun) finding(f report.Finding) object {
 	}
 	var related []object
 	for i, l := range f.Related {
+		if l.File == "" {
+			continue
+		}
 		at := s.location(l)
 		at["id"], at["message"] = i+1, message(located(l).String())
 		related = append(related, at)
@@ -126,7 +139,11 @@ func (s *sarifRun) result(rule, description, text string, at report.Location) ob
 	index := slices.IndexFunc(s.rules, func(r object) bool { return r["id"] == rule })
 	if index < 0 {
 		index = len(s.rules)
-		s.rules = append(s.rules, object{"id": rule, "shortDescription": message(description), "properties": object{"tags": []string{"performance"}}})
+		s.rules = append(s.rules, object{
+			"id": rule, "shortDescription": message(cmp.Or(description, rule)), "properties": object{"tags": []string{"performance"}},
+			"fullDescription": message(stop(cmp.Or(description, rule)) + " Each result gives the evidence at its line."),
+			"help":            message("Follow the advice in the result, or run hone fix. Then hone prove checks that the change is correct and faster."),
+		})
 	}
 	// With no line number in it, the fingerprint follows a finding across edits.
 	print := fmt.Sprintf("%.8x", sha256.Sum256([]byte(rule+"\x00"+at.Function+"\x00"+strings.TrimSpace(at.Source))))
@@ -143,7 +160,7 @@ func (s *sarifRun) result(rule, description, text string, at report.Location) ob
 func (s *sarifRun) offer(result object, c report.Change) {
 	switch {
 	case c.Round <= 1:
-		attachFix(result, imperative(c.Summary)+" "+batch{c}.fate().String(), c.Diff)
+		attachFix(result, imperative(c.Summary)+" "+fate(c).String(), c.Diff)
 	case c.Status == report.ChangeKept && s.Patch != nil:
 		attachFix(result, "Apply the whole patch, on which this change builds. "+outcome(s.Proof).String(), s.Patch.Diff)
 	}
@@ -169,19 +186,16 @@ func attachFix(result object, description, diff string) {
 	}
 }
 
+// location has all four ends of its region, as GitHub requires.
 func (s *sarifRun) location(l report.Location) object {
-	at := object{}
+	line, width := max(l.Line, 1), max(len(utf16.Encode([]rune(l.Source))), 1)
+	at := object{"physicalLocation": object{
+		"artifactLocation": s.artifact(l.File),
+		"region":           object{"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1 + width},
+	}}
 	if l.Function != "" {
 		at["logicalLocations"] = []object{{"fullyQualifiedName": l.Function, "kind": "function"}}
 	}
-	if l.File == "" {
-		return at
-	}
-	physical := object{"artifactLocation": s.artifact(l.File)}
-	if l.Line > 0 {
-		physical["region"] = object{"startLine": l.Line}
-	}
-	at["physicalLocation"] = physical
 	return at
 }
 

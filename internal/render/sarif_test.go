@@ -3,8 +3,6 @@ package render
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +10,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
+
+	"github.com/hone/hone/internal/report"
 )
 
 // needPeer skips a test that lacks something, or fails it where everything must be there.
@@ -24,29 +24,59 @@ func needPeer(t testing.TB, name string, err error) {
 	}
 }
 
-// officialSchema returns the schema of OASIS, from a module that carries it. Nothing of that module is built.
+// officialSchema returns the schema of OASIS, which is not ours to include.
 func officialSchema(t *testing.T) *jsonschema.Schema {
-	download := exec.Command("go", "mod", "download", "-json", "github.com/securego/gosec/v2@v2.29.0")
-	download.Dir, download.Env = t.TempDir(), append(os.Environ(), "GOWORK=off")
-	out, err := download.Output()
-	needPeer(t, "the module with the SARIF schema", err)
-	var module struct{ Dir string }
-	if err := json.Unmarshal(out, &module); err != nil {
-		t.Fatal(err)
-	}
+	path := os.Getenv("HONE_SARIF_SCHEMA")
+	_, err := os.Stat(path)
+	needPeer(t, "the SARIF schema that HONE_SARIF_SCHEMA names", err)
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
-	schema, err := compiler.Compile(filepath.Join(module.Dir, "report", "sarif", "testdata", "sarif-schema-2.1.0.json"))
+	schema, err := compiler.Compile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return schema
 }
 
-func TestSARIFIsValid(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs the go command")
+func TestSARIFHasWhatGitHubRequires(t *testing.T) {
+	type text struct{ Text string }
+	for name, r := range samples() {
+		r.Findings = append(r.Findings, report.Finding{Cause: report.Compute, Function: "memcpy"}, report.Finding{Cause: report.Compute, File: "a.s"})
+		var log struct {
+			Runs []struct {
+				Tool struct {
+					Driver struct {
+						Rules []struct{ ShortDescription, FullDescription, Help text }
+					}
+				}
+				Results []struct {
+					Locations []struct {
+						PhysicalLocation struct {
+							ArtifactLocation struct{ URI string }
+							Region           struct{ StartLine, StartColumn, EndLine, EndColumn int }
+						}
+					}
+				}
+			}
+		}
+		if err := json.Unmarshal([]byte(rendered(t, "sarif", r)), &log); err != nil {
+			t.Fatal(err)
+		}
+		for _, rule := range log.Runs[0].Tool.Driver.Rules {
+			if slices.Contains([]text{rule.ShortDescription, rule.FullDescription, rule.Help}, text{}) {
+				t.Errorf("%s: a rule is %+v", name, rule)
+			}
+		}
+		for _, result := range log.Runs[0].Results {
+			at := result.Locations[0].PhysicalLocation
+			if at.ArtifactLocation.URI == "" || min(at.Region.StartLine, at.Region.StartColumn, at.Region.EndLine, at.Region.EndColumn) < 1 {
+				t.Errorf("%s: a result is at %+v", name, at)
+			}
+		}
 	}
+}
+
+func TestSARIFIsValid(t *testing.T) {
 	schema, awkward := officialSchema(t), awkwardSamples()
 	for name, r := range samples() {
 		r.Root, r.Dir = "/src/my shop", "/src/my shop/sub"

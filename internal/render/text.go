@@ -27,7 +27,7 @@ func textOutline(r *report.Report, screen bool) blocks {
 	}
 	return blocks{
 		section{"What was slow", blocks{verdict(r.Verdict), census(r), textFindings(r, screen || r.Patch != nil, forFix(r))}},
-		section{"Changes", changes(r, batch.withFate)},
+		section{"Changes", changes(r, withFate)},
 		section{"Patch", blocks{patchDiff(r)}},
 		proof, notes, outputs(r), conclusion(r), applying(r),
 	}
@@ -36,7 +36,7 @@ func textOutline(r *report.Report, screen bool) blocks {
 // conclusion sums up fix and its proof in one paragraph.
 func conclusion(r *report.Report) line {
 	l := tally(r)
-	if r.Patch != nil && len(batches(r.Changes, report.ChangeKept)) == 0 {
+	if r.Patch != nil && !slices.ContainsFunc(r.Changes, isKept) {
 		return l // which says that nothing was measured
 	}
 	if len(l) > 0 {

@@ -13,8 +13,8 @@ type Change struct {
 	// Diff is the change alone, against the source as its round found it.
 	Diff  string `json:"diff"`
 	Round int    `json:"round,omitempty"`
-	// Measurements are the effect of the change together with the Together
-	// other changes that were measured with it.
+	// Measurements are the effect of the change. For one of a set that gained nothing,
+	// they are of the set, and Together counts its other changes.
 	Measurements []Measurement `json:"measurements,omitempty"`
 	Together     int           `json:"together,omitempty"`
 }
