@@ -14,14 +14,12 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/variant"
 )
 
 // Options tune [Compare] and [Benchmarks]. The zero value is ready to use.
 type Options struct {
-	// Packages are the patterns to keep to. By default, any package of a main module counts.
-	Packages []string
 	// Functions are the full names of the changed functions that need a benchmark; by default, all.
 	Functions []string
 	// Budget bounds the time taken, but for a build that is under way. A small patch needs far less than [DefaultBudget].
@@ -44,10 +42,10 @@ func (o obstacle) Error() string { return string(o) }
 // Compare calls the functions that differ between two variants, and those that
 // reach them. What cannot be checked is named in the result; an error means
 // that the code does not load, or that ctx ended.
-func Compare(ctx context.Context, before, after *variant.Variant, options Options) (*report.Behavior, error) {
+func Compare(ctx context.Context, set *change.Set, options Options) (*report.Behavior, error) {
 	deadline := time.Now().Add(cmp.Or(options.Budget, DefaultBudget))
 	options.Progress.Step("behavior: reading the change", 0, 0)
-	p, err := readPatch(ctx, before, after, options.Packages)
+	p, err := readPatch(ctx, set)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +80,7 @@ func sumUp(result *report.Behavior, p *patch) {
 		result.Status = report.BehaviorPartial
 	case len(result.Unchecked) > 0:
 		result.Status, result.Reason = report.BehaviorUnchecked, result.Unchecked[0].Reason
-	case len(result.Checked) == 0 && p.editsDependencies:
+	case len(result.Checked) == 0 && p.Global:
 		result.Status, result.Reason = report.BehaviorUnchecked, "only dependencies changed, and their functions are not compared"
 	default:
 		result.Status = report.BehaviorSame

@@ -24,7 +24,7 @@ func (f *fixture) compare(t *testing.T, cases int, status report.BehaviorStatus)
 	t.Helper()
 	options := ample
 	options.Cases = cases
-	result, err := behavior.Compare(t.Context(), f.before, f.after, options)
+	result, err := behavior.Compare(t.Context(), f.change(t, f.after), options)
 	must(t, err)
 	short := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 	got := map[string]string{}
@@ -148,19 +148,19 @@ func TestPatchesWithNothingToCall(t *testing.T) {
 		{edit("start.go", "\n// A comment.\n"), report.BehaviorSame},
 		{edit("vendor/example.com/dep/dep.go", "\nvar X int\n"), report.BehaviorUnchecked},
 	} {
-		result, err := behavior.Compare(t.Context(), f.before, f.before.With(test.files), ample)
+		result, err := behavior.Compare(t.Context(), f.change(t, f.before.With(test.files)), ample)
 		if must(t, err); result.Status != test.want || len(result.Checked) > 0 {
 			t.Errorf("%s: got %+v, want %s", test.files, result, test.want)
 		}
 	}
-	if _, err := behavior.Compare(t.Context(), f.before, f.before.With(edit("start.go", "\nvar x = y\n")), ample); err == nil {
+	if _, err := behavior.Compare(t.Context(), f.change(t, f.before.With(edit("start.go", "\nvar x = y\n"))), ample); err == nil {
 		t.Error("code that does not compile gave no error")
 	}
 }
 
 func TestGeneratedBenchmarks(t *testing.T) {
 	f := load(t, "service")
-	all, err := behavior.Benchmarks(t.Context(), f.before, f.after, ample)
+	all, err := behavior.Benchmarks(t.Context(), f.change(t, f.after), ample)
 	if must(t, err); len(all) != 1 || len(all[0].Benchmarks) != 3 {
 		t.Fatalf("got %+v, want three benchmarks in one package", all)
 	}

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/behavior/change"
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/gocmd"
-	"github.com/hone/hone/internal/variant"
 )
 
 // Generated holds the benchmarks that were made for one package.
@@ -47,9 +46,9 @@ const (
 
 // Benchmarks makes a benchmark for each changed function. Its inputs are fixed,
 // reach the changed lines, and were seen to complete on both sides.
-func Benchmarks(ctx context.Context, before, after *variant.Variant, options Options) ([]Generated, error) {
+func Benchmarks(ctx context.Context, set *change.Set, options Options) ([]Generated, error) {
 	deadline := time.Now().Add(cmp.Or(options.Budget, DefaultBudget))
-	p, err := readPatch(ctx, before, after, options.Packages)
+	p, err := readPatch(ctx, set)
 	if err != nil {
 		return nil, err
 	}
@@ -221,8 +220,10 @@ func (s *session) write(ctx context.Context, g *Generated, workloads []inputs.Wo
 	if err != nil {
 		return err
 	}
-	for _, path := range s.patch.testFiles[g.Package] {
-		overlay[path] = nil
+	for _, path := range slices.Concat(s.patch.Before[g.Package].TestInputs(), s.patch.After[g.Package].TestInputs()) {
+		if change.IsTest(path) {
+			overlay[path] = nil
+		}
 	}
 	overlay[g.Path], overlay[s.freePath("hone_guard")] = g.Source, s.catalog.GuardFile(harnessPath)
 	_, err = both(func(side int) ([]byte, error) {

@@ -10,9 +10,11 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/hone/hone/internal/behavior/change"
 	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/workload"
 )
 
@@ -21,7 +23,7 @@ var harnessSource embed.FS
 
 // Files that are overlaid on the user's module.
 const (
-	harnessDir = change.HarnessName
+	harnessDir = inputs.HarnessName
 	mainDir    = "hone_main"
 	glueFile   = "zzzzzzzz_hone.go" // its init function has to be the package's last
 )
@@ -62,9 +64,9 @@ func (s *session) build(ctx context.Context) error {
 	}
 	var overlays [2]map[string][]byte
 	for side, code := range []*change.Side{s.pkg.Old, s.pkg.New} {
-		s.probes[side] = s.pkg.Probe(code, harnessPath)
+		s.probes[side] = probe.Count(s.pkg, code, inputs.HarnessName, harness.MaxProbes)
 		overlays[side] = maps.Clone(shared)
-		maps.Copy(overlays[side], s.probes[side].Files)
+		maps.Copy(overlays[side], s.probes[side].Files(fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)))
 		overlays[side][filepath.Join(dir, glueFile)] = s.catalog.Glue(harnessPath, s.probes[side])
 	}
 	s.programs, err = both(func(side int) (*program, error) {
@@ -76,7 +78,7 @@ func (s *session) build(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		runDir, err := v.RunDir(ctx, dir)
+		runDir, err := v.RunDir(dir)
 		return &program{path: path, name: path, dir: runDir, env: v.Env(), module: s.pkg.New.Module.Dir}, err
 	})
 	if err != nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/hone/hone/internal/behavior/change"
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/change"
 )
 
 // The strikes after which a function is no longer called: fewer if it has never been of use.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/variant"
 )
@@ -73,6 +74,13 @@ func load(t *testing.T, name string, flags ...string) *fixture {
 	f.before = variant.WorkTree(gocmd.Go{Dir: f.dir, Flags: flags, Env: []string{"GOWORK=", "GOFLAGS="}}, t.TempDir())
 	f.after = f.before.With(patch)
 	return f
+}
+
+func (f *fixture) change(t *testing.T, after *variant.Variant) *change.Set {
+	t.Helper()
+	set, err := change.Read(t.Context(), f.before, after, nil)
+	must(t, err)
+	return set
 }
 
 // checkUntouched fails if anything reached the fixture's directory or listener.

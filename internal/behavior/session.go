@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/behavior/change"
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/change"
+	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -40,7 +41,7 @@ type session struct {
 	catalog        *inputs.Catalog
 	changedTargets int
 	generator      *inputs.Generator
-	probes         [2]*change.Probed
+	probes         [2]*probe.Counters
 	programs       [2]*program
 	processes      [2]*process
 	history        []harness.Case // what the processes have run

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hone/hone/internal/behavior/change"
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -147,7 +147,7 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 	s.reportLines(result)
 }
 
-func (s *session) changedProbes() []change.Probe {
+func (s *session) changedProbes() []change.Site {
 	if s.probes[newSide] == nil {
 		return nil
 	}
@@ -208,7 +208,7 @@ func (s *session) reportLines(result *report.Behavior) {
 			result.ReachedLines += len(probe.Lines)
 			continue
 		}
-		file := probe.File
+		file := probe.File.Path
 		if rel, err := filepath.Rel(s.patch.variants[newSide].Dir(), file); err == nil {
 			file = filepath.ToSlash(rel)
 		}

@@ -22,7 +22,9 @@ type Package struct {
 	ForTest               string // the package whose tests this variant is built for
 
 	GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
-	IgnoredGoFiles, EmbedFiles, EmbedPatterns    []string
+	IgnoredGoFiles, EmbedFiles                   []string
+	CFiles, CXXFiles, HFiles, SFiles, SysoFiles  []string
+	TestEmbedFiles, XTestEmbedFiles              []string
 	Imports, TestImports, XTestImports, Deps     []string
 
 	Error *struct{ Pos, Err string }
@@ -36,6 +38,24 @@ type Module struct {
 
 // HasTests reports whether p has any test file.
 func (p *Package) HasTests() bool { return len(p.TestGoFiles)+len(p.XTestGoFiles) > 0 }
+
+// Inputs returns the paths of the files that p is compiled from, or embeds.
+func (p *Package) Inputs() []string {
+	return p.paths(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)
+}
+
+// TestInputs returns the paths of the files that p's tests add to those.
+func (p *Package) TestInputs() []string {
+	return p.paths(p.TestGoFiles, p.XTestGoFiles, p.TestEmbedFiles, p.XTestEmbedFiles)
+}
+
+func (p *Package) paths(names ...[]string) []string {
+	paths := slices.Concat(names...)
+	for i, name := range paths {
+		paths[i] = Resolve(p.Dir, name)
+	}
+	return paths
+}
 
 // List runs "go list" with the given flags and patterns. A package that cannot
 // be loaded is an error unless the flags include -e.

@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -26,6 +27,11 @@ const (
 	cpuIterations = 20
 	cpuOverhead   = 0.25
 
+	// With stride times the iterations, a loop should take that many times as long.
+	// One whose iterations grow with their number takes about its square.
+	stride                  = 4
+	flatGrowth, steepGrowth = 1.5, 11
+
 	maxIterations = 1e9
 )
 
@@ -33,6 +39,8 @@ const (
 type Benchmark struct {
 	Package, Name string
 	Selection     workload.Selection
+	// UsesLoop says that it is written with b.Loop.
+	UsesLoop bool
 	// Build returns one side's binary in a layout. It is called for both sides at once.
 	Build func(ctx context.Context, side Side, layout int) (*workload.TestBinary, error)
 
@@ -101,6 +109,7 @@ func (b *Benchmark) run(ctx context.Context, side Side, iterations int, warmUp b
 type pace struct {
 	startup time.Duration
 	perOp   float64 // seconds, with any work that the benchmark does while its timer is stopped
+	least   int     // iterations, below which the first ones outweigh the rest
 	untimed bool    // such work is most of it
 }
 
@@ -122,7 +131,8 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 	old, updated := paces[Before], paces[After]
 	if ratio := updated.perOp / old.perOp; ratio < sameWork && ratio > 1.0/sameWork {
 		paces[Before].perOp = math.Sqrt(old.perOp * updated.perOp)
-		paces[After].perOp = paces[Before].perOp
+		paces[Before].least = max(old.least, updated.least)
+		paces[After] = paces[Before]
 	}
 	seconds := max(runTime, max(old.startup, updated.startup).Seconds()/cpuOverhead)
 	stretched := seconds <= longRunTime
@@ -130,7 +140,7 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 		seconds = longRunTime
 	}
 	for side, p := range paces {
-		b.iterations[side] = iterationsFor(seconds, p.perOp)
+		b.iterations[side] = max(p.least, iterationsFor(seconds, p.perOp))
 	}
 	b.startup = min(old.startup, updated.startup)
 	b.timesCPU = stretched && !b.warmUp && min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed
@@ -157,11 +167,12 @@ func (b *Benchmark) startsCold(ctx context.Context, side Side) (bool, error) {
 		first.Values[report.UnitAllocs] > 5*second.Values[report.UnitAllocs]+100, nil
 }
 
-// pace runs one side with more and more iterations, until the loop takes a measurable time.
+// pace runs one side with more and more iterations, until the loop takes a measurable time that grows
+// in step with their number. Where that never happens, the time of an iteration would mean nothing.
 func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 	const maxGrowth = 300
 	p := pace{startup: math.MaxInt64}
-	for n := 1; ; n = max(n+1, min(iterationsFor(runTime, p.perOp), n*maxGrowth)) {
+	for n := 1; ; {
 		result, err := b.run(ctx, side, n, b.warmUp)
 		if err != nil {
 			return p, err
@@ -174,8 +185,47 @@ func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 		spent := min(result.CPU, result.Wall).Seconds() - 3*p.startup.Seconds()
 		total := max(timed, spent)
 		p.perOp, p.untimed = max(total, 1e-9)/float64(n), spent > 2*timed
-		if total >= runTime/2 || n >= maxIterations {
+		if total < runTime/2 && n < maxIterations {
+			n = max(n+1, min(iterationsFor(runTime, p.perOp), n*maxGrowth))
+			continue
+		}
+		// A single iteration has its true time, loop or no loop.
+		if n == 1 && timed > longRunTime {
 			return p, nil
 		}
+		if empty := result.Empty(b.UsesLoop); empty != nil {
+			return p, &Failure{Before, empty}
+		}
+		switch growth, err := b.growth(ctx, side, result); {
+		case err != nil:
+			return p, err
+		case growth > steepGrowth:
+			return p, &Failure{Before, &workload.RunError{Name: b.Name, Reason: fmt.Sprintf(
+				"takes %.0f times as long for %d times the iterations: each must do the same work, so use b.N as no size, and let no state pile up", growth, stride)}}
+		case growth > flatGrowth || n >= maxIterations:
+			return p, nil
+		}
+		// A cache may still be filling.
+		n = min(n*stride*stride, maxIterations)
+		p.least = n
 	}
+}
+
+// growth returns by what factor the loop's time grows with stride times the iterations of a run.
+// Noise only ever adds time, so a steep factor must show each time, and on the process's own clock.
+func (b *Benchmark) growth(ctx context.Context, side Side, short workload.Result) (float64, error) {
+	growth := math.Inf(1)
+	for try := 0; try < 3 && growth > steepGrowth; try++ {
+		long, err := b.run(ctx, side, stride*short.Iterations, b.warmUp)
+		if err != nil {
+			return 0, err
+		}
+		byClock := stride * long.Values[report.UnitTime] / short.Values[report.UnitTime]
+		byCPU := long.CPU.Seconds() / short.CPU.Seconds()
+		if short.Iterations == 1 {
+			byCPU /= 2 // the longer run has a trial run too
+		}
+		growth = min(growth, max(byClock, byCPU), max(stride, 2*byCPU))
+	}
+	return growth, nil
 }

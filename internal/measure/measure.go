@@ -114,7 +114,7 @@ type Result struct {
 	settled bool
 }
 
-// A Failure is a run that failed or hung, on one side.
+// A Failure is a run that failed or hung, on one side. A benchmark that measures nothing is the old side's.
 type Failure struct {
 	Side Side
 	*workload.RunError

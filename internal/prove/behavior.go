@@ -16,26 +16,25 @@ import (
 const maxGenerated = 12
 
 func (t *trial) behaviorOptions(budget time.Duration) behavior.Options {
-	// A changed package counts also if it is only imported by those that were named.
-	patterns := slices.Concat(t.graph.patterns, t.plan.codePackages())
-	return behavior.Options{Packages: patterns, Budget: max(budget, time.Second), Progress: t.opts.Progress}
+	return behavior.Options{Budget: max(budget, time.Second), Progress: t.opts.Progress}
 }
 
 func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 	result := behaviorOf(report.BehaviorUnchecked, "the old code does not compile")
-	if t.plan.oldUnbuildable == "" {
+	if t.oldUnbuildable == "" {
 		late, err := within(ctx, t.Deadline, func(ctx context.Context) (err error) {
-			result, err = behavior.Compare(ctx, t.Old, t.New, t.behaviorOptions(time.Until(deadline)))
+			result, err = behavior.Compare(ctx, t.change, t.behaviorOptions(time.Until(deadline)))
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		if late {
-			result = behaviorOf(report.BehaviorUnchecked, "the time ran out: raise -budget")
+			t.Proof.Behavior.Reason = "the time ran out"
+			t.late("the time ran out before behavior was compared: raise -budget")
+			return nil
 		}
 	}
-	t.noteDependencies(result)
 	t.Proof.Behavior = result
 	for _, u := range result.Unchecked {
 		t.Proof.Gaps = append(t.Proof.Gaps, "the behavior of "+u.Function+" is unchecked: "+u.Reason)
@@ -43,25 +42,10 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 	if result.Status == report.BehaviorUnchecked && len(result.Unchecked) == 0 {
 		t.Proof.Gaps = append(t.Proof.Gaps, "behavior is unchecked: "+result.Reason)
 	}
-	return nil
-}
-
-// noteDependencies keeps a change in a replaced or vendored module, which is not compared, from passing as the same.
-func (t *trial) noteDependencies(result *report.Behavior) {
-	const reason = "it is not in the main module"
-	for _, path := range t.plan.codePackages() {
-		if m := t.graph.byPath[path].Module; m == nil || m.Main {
-			continue
-		}
-		result.Unchecked = append(result.Unchecked, report.Unchecked{Function: path, Reason: reason})
-		switch {
-		case result.Status != report.BehaviorSame:
-		case len(result.Checked) > 0:
-			result.Status = report.BehaviorPartial
-		default:
-			result.Status, result.Reason = report.BehaviorUnchecked, reason
-		}
+	if len(result.Unchecked) > 0 && time.Now().After(deadline) {
+		t.late("the time ran out while behavior was compared: raise -budget")
 	}
+	return nil
 }
 
 // A generatedBenchmark is one that hone wrote.
@@ -69,7 +53,7 @@ type generatedBenchmark struct{ *measure.Benchmark }
 
 // generate makes benchmarks for the changed functions that none of the user's reaches.
 func (t *trial) generate(ctx context.Context, r reach, deadline time.Time) ([]measure.Subject, error) {
-	functions, err := t.unreached(r)
+	functions, err := t.unreached(ctx, r)
 	if err != nil || len(functions) == 0 {
 		return nil, err
 	}
@@ -82,7 +66,7 @@ func (t *trial) generate(ctx context.Context, r reach, deadline time.Time) ([]me
 	late, err := within(ctx, time.Now().Add(half), func(ctx context.Context) (err error) {
 		opts := t.behaviorOptions(half / 2)
 		opts.Functions = functions
-		made, err = behavior.Benchmarks(ctx, t.Old, t.New, opts)
+		made, err = behavior.Benchmarks(ctx, t.change, opts)
 		return err
 	})
 	if late {
@@ -105,13 +89,13 @@ func (t *trial) generatedSubjects(g behavior.Generated) []measure.Subject {
 	var subjects []measure.Subject
 	var measured []string
 	for _, made := range g.Benchmarks {
-		if made.Skeleton != "" || t.graph.byPath[g.Package] == nil {
+		if made.Skeleton != "" {
 			t.gap("no-benchmark", "no benchmark reaches %s, and only a skeleton could be made for it: %s", made.Function, made.Skeleton)
 			continue
 		}
 		b := Benchmark{g.Package, made.Name}
 		subject := t.benchmark(b, sides)
-		subject.Selection.Skip = ""
+		subject.Selection.Skip, subject.UsesLoop = "", true
 		subjects, measured = append(subjects, generatedBenchmark{subject}), append(measured, made.Function)
 		t.Entered[b] = []string{made.Function}
 	}
@@ -122,27 +106,20 @@ func (t *trial) generatedSubjects(g behavior.Generated) []measure.Subject {
 }
 
 // unreached returns the functions that the patch edits and no benchmark was seen to enter.
-func (t *trial) unreached(r reach) ([]string, error) {
+func (t *trial) unreached(ctx context.Context, r reach) ([]string, error) {
 	// With -bench, the user has said what to measure.
 	if len(r.benchmarks) > 0 && (!r.exact || t.opts.Selection.Bench != "") {
 		return nil, nil
 	}
-	existed := map[string]bool{}
-	for _, change := range t.plan.code {
-		for _, fn := range parse(change.Old).funcs() {
-			existed[change.pkg.ImportPath+"."+funcName(fn)] = fn.Recv != nil || fn.Name.Name != "init" && fn.Name.Name != "main"
-		}
-	}
-	p, err := t.withProbes()
-	if err != nil {
-		return nil, err
-	}
+	pkgs, err := t.change.Packages(ctx)
 	entered := slices.Concat(slices.Collect(maps.Values(t.Entered))...)
 	var functions []string
-	for _, pr := range p.probes {
-		if pr.kind == atEntry && existed[pr.function] && !slices.Contains(entered, pr.function) {
-			functions = append(functions, pr.function)
+	for _, pkg := range pkgs {
+		for _, f := range pkg.Funcs {
+			if (pkg.Kept(f.Key) || f.Retyped) && pkg.Edited(f.Key) && f.Key != "main" && !slices.Contains(entered, f.Name) {
+				functions = append(functions, f.Name)
+			}
 		}
 	}
-	return functions, nil
+	return functions, err
 }

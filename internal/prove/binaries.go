@@ -27,6 +27,7 @@ type binaryKey struct {
 type build struct {
 	layout  int // zero is the linker's own order
 	race    bool
+	vet     bool // as go test does, which leaves the binary as it is
 	program bool // the main package itself, not its tests
 }
 
@@ -44,9 +45,8 @@ func (b *binaries) get(ctx context.Context, v *variant.Variant, pkg *gocmd.Packa
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.built == nil {
-		b.built = map[binaryKey]*workload.TestBinary{}
-	}
+	b.built[key] = binary
+	key.how.vet = false
 	b.built[key] = binary
 	return binary, nil
 }
@@ -59,6 +59,9 @@ func (how build) make(ctx context.Context, v *variant.Variant, pkg *gocmd.Packag
 	if how.race {
 		flags = append(flags, "-race")
 	}
+	if how.vet {
+		return workload.BuildVettedTests(ctx, v, pkg, flags...)
+	}
 	if !how.program {
 		return workload.BuildTests(ctx, v, pkg, flags...)
 	}
@@ -70,9 +73,11 @@ func (b *binaries) forget(v *variant.Variant) {
 	b.remove(func(key binaryKey) bool { return key.variant == v })
 }
 
-// discard removes one binary, so that a large tree's do not fill the disk.
-func (b *binaries) discard(pkg *gocmd.Package, how build) {
-	b.remove(func(key binaryKey) bool { return key.pkg == pkg.ImportPath && key.how == how })
+// discard removes the binaries of one run of tests, so that a large tree's do not fill the disk.
+func (b *binaries) discard(pkg *gocmd.Package, race bool) {
+	b.remove(func(key binaryKey) bool {
+		return key.pkg == pkg.ImportPath && key.how.race == race && key.how.layout == 0
+	})
 }
 
 func (b *binaries) remove(match func(binaryKey) bool) {

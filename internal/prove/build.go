@@ -3,12 +3,10 @@ package prove
 import (
 	"context"
 	"maps"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/poolcheck"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
@@ -22,79 +20,55 @@ func (t *trial) checkBuild(ctx context.Context, deadline time.Time) error {
 		return nil
 	}
 	t.opts.Progress.Step("compiling", 0, 0)
-	pkgs := t.plan.affected
+	paths := importPaths(t.change.Affected)
 	if t.Quick {
-		// A rule changes no API, so importers compile as before.
-		pkgs = nil
-		for _, path := range t.plan.codePackages() {
-			pkgs = append(pkgs, t.graph.byPath[path])
-		}
+		paths = t.change.Rebuilt // a rule changes no API, so importers compile as before
 	}
 	var old, updated compiled
 	late, err := within(ctx, deadline, func(ctx context.Context) (err error) {
-		if updated, err = compile(ctx, t.New, pkgs); err != nil {
+		if updated, err = compile(ctx, t.New, paths); err != nil {
 			return err
 		}
-		old, err = compile(ctx, t.Old, pkgs)
+		old, err = compile(ctx, t.Old, paths)
 		return err
 	})
 	if late {
-		t.OutOfTime = true
-		t.gap("budget", "the time ran out while compiling: raise -budget")
+		t.late("the time ran out while compiling: raise -budget")
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	for _, pkg := range pkgs {
-		path := pkg.ImportPath
+	for _, path := range paths {
 		switch before, after := old.errors[path], updated.errors[path]; {
-		case after != "" && (before == "" || t.plan.changed[path]):
-			t.plan.unbuildable = after
+		case after != "" && (before == "" || t.change.Rebuilds(path)):
+			t.unbuildable = after
 			t.Proof.Tests = &report.Check{Status: report.Failed, NewFailures: []string{path}, Output: after}
 			return nil
-		case before != "" && after == "" && t.existedBefore(pkg):
-			t.plan.oldUnbuildable = before
+		case before != "" && after == "" && len(change.Compiled(t.change.Before, path)) > 0:
+			t.oldUnbuildable = before
 		}
 	}
-	if t.Quick && len(t.plan.code) > 0 && maps.Equal(old.ids, updated.ids) {
-		return report.Errorf("overlay", "the go command ignored hone's edits to %s: if GOFLAGS has -cover or -overlay, remove it", t.plan.code[0].Path)
+	if t.Quick && len(paths) > 0 && maps.Equal(old.ids, updated.ids) {
+		return report.Errorf("overlay", "the go command ignored hone's edits to %s: if GOFLAGS has -cover or -overlay, remove it", paths[0])
 	}
-	if t.plan.oldUnbuildable == "" {
+	if t.oldUnbuildable == "" {
 		t.built = [2]*variant.Variant{t.Old, t.New}
 	}
 	return nil
 }
 
-// existedBefore reports whether the old side has code in pkg.
-func (t *trial) existedBefore(pkg *gocmd.Package) bool {
-	// Its files may all have been renamed.
-	had := func(change codeChange) bool { return change.pkg == pkg && change.Old != nil }
-	return slices.ContainsFunc(t.plan.code, had) || t.oldHasAny(pkg, pkg.GoFiles, pkg.CgoFiles)
-}
-
-func (t *trial) oldHasAny(pkg *gocmd.Package, names ...[]string) bool {
-	return slices.ContainsFunc(slices.Concat(names...), func(name string) bool {
-		_, err := t.Old.ReadFile(filepath.Join(pkg.Dir, name))
-		return err == nil
-	})
-}
-
 // compiled holds each package's build id, or why it has none.
 type compiled struct{ ids, errors map[string]string }
 
-func compile(ctx context.Context, v *variant.Variant, pkgs []*gocmd.Package) (compiled, error) {
+func compile(ctx context.Context, v *variant.Variant, paths []string) (compiled, error) {
 	result := compiled{map[string]string{}, map[string]string{}}
 	g, err := v.Go()
-	if err != nil || len(pkgs) == 0 {
+	if err != nil || len(paths) == 0 {
 		return result, err
 	}
 	const format = `-f={{.ImportPath}}{{"\x01"}}{{.BuildID}}{{"\x01"}}{{with .Error}}{{.}}{{else}}{{range .DepsErrors}}{{.}}{{end}}{{end}}{{"\x02"}}`
-	args := []string{"-e", "-export", format}
-	for _, pkg := range pkgs {
-		args = append(args, pkg.ImportPath)
-	}
-	out, err := g.Output(ctx, "list", args...)
+	out, err := g.Output(ctx, "list", append([]string{"-e", "-export", format}, paths...)...)
 	if err != nil {
 		return result, report.Errorf("load", "cannot load the packages:\n%w", err)
 	}
@@ -108,7 +82,7 @@ func compile(ctx context.Context, v *variant.Variant, pkgs []*gocmd.Package) (co
 
 // checkPools looks for misuse of a sync.Pool that the old code did not have.
 func (t *trial) checkPools(ctx context.Context, deadline time.Time) error {
-	paths := t.plan.codePackages()
+	paths := change.Compiled(t.change.After, t.change.Rebuilt...)
 	if len(paths) == 0 {
 		return nil
 	}
@@ -118,7 +92,7 @@ func (t *trial) checkPools(ctx context.Context, deadline time.Time) error {
 			return err
 		}
 		var known []report.Finding
-		if old := t.oldPackages(); len(old) > 0 {
+		if old := change.Compiled(t.change.Before, paths...); len(old) > 0 {
 			known, _ = poolcheck.Check(ctx, t.Old, old...) // old code that does not compile excuses nothing
 		}
 		allowed := map[string]int{}
@@ -134,18 +108,7 @@ func (t *trial) checkPools(ctx context.Context, deadline time.Time) error {
 	})
 	if late {
 		t.Proof.PoolMisuse = nil
-		t.gap("budget", "the time ran out before the use of pools was checked: raise -budget")
+		t.late("the time ran out before the use of pools was checked: raise -budget")
 	}
 	return err
-}
-
-// oldPackages returns the packages with changed code that the old side has too.
-func (t *trial) oldPackages() []string {
-	var paths []string
-	for _, path := range t.plan.codePackages() {
-		if t.existedBefore(t.graph.byPath[path]) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }

@@ -21,7 +21,7 @@ func behaviorOf(status report.BehaviorStatus, reason string) *report.Behavior {
 
 func (t *trial) concludeUnchanged() {
 	reason := "nothing changed"
-	if n := len(t.plan.files); n > 0 {
+	if n := len(t.change.Files); n > 0 {
 		reason = report.Count(n, "file") + " changed, but nothing that these packages build or test on this system"
 	}
 	t.Proof = &report.Proof{
@@ -36,8 +36,8 @@ func (t *trial) broken() bool { return t.fault() != "" }
 // fault names the first thing that the patch breaks.
 func (t *trial) fault() string {
 	switch p := t.Proof; {
-	case t.plan.unbuildable != "":
-		return "it does not compile: " + firstError(t.plan.unbuildable)
+	case t.unbuildable != "":
+		return "it does not compile: " + firstError(t.unbuildable)
 	case p.Tests.Status == report.Failed:
 		return "it fails " + report.Some(p.Tests.NewFailures)
 	case p.Race.Status == report.Failed:
@@ -63,7 +63,7 @@ func (t *trial) conclude() {
 	for _, v := range t.temporary {
 		t.Forget(v)
 	}
-	if t.plan.unbuildable != "" {
+	if t.unbuildable != "" {
 		const reason = "the new code does not compile"
 		t.Proof.Race, t.Proof.Behavior = skipped(reason), behaviorOf(report.BehaviorUnchecked, reason)
 	}

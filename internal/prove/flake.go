@@ -30,12 +30,16 @@ func (s *suite) excuse(ctx context.Context, failed map[string]string) error {
 	}
 	only := rerunList(suspects)
 	// Most failures are plainly old, and one run shows it.
-	if err := s.runOld(ctx, only, suspects, 1, failedBefore); err != nil || len(suspects) == 0 {
+	err := s.runOld(ctx, only, suspects, 1, failedBefore)
+	delete(suspects, notBuilt) // the compiler and vet do not flake
+	delete(suspects, notVetted)
+	if err != nil || len(suspects) == 0 {
 		return err
 	}
 	only = rerunList(suspects)
 	failures, runs, err := s.repeatNew(ctx, only)
-	if err == nil && only != nil && !failsAgain(suspects, failures) {
+	again := slices.ContainsFunc(slices.Collect(maps.Keys(suspects)), func(test string) bool { return failures[test] > 0 })
+	if err == nil && only != nil && !again {
 		// It may fail only after other tests.
 		only = nil
 		failures, runs, err = s.repeatNew(ctx, only)
@@ -57,22 +61,13 @@ func (s *suite) excuse(ctx context.Context, failed map[string]string) error {
 func rerunList(failed map[string]string) []string {
 	var names []string
 	for test := range failed {
-		if test == wholePackage || test == notBuilt || test == notVetted {
+		if isPackage(test) {
 			return nil
 		}
 		names = append(names, workload.TopLevel(test))
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func failsAgain(suspects map[string]string, failures map[string]int) bool {
-	for test := range suspects {
-		if failures[test] > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // repeatNew counts how often each test fails in more runs of the new code.

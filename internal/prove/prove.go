@@ -6,13 +6,16 @@ package prove
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
@@ -68,8 +71,7 @@ type Answer struct {
 	Warnings     []report.Warning
 	// Entered lists, for each benchmark that was watched, the changed functions that it enters.
 	Entered map[Benchmark][]string
-	// OutOfTime reports that the deadline cut short the tests of a changed
-	// package, or came before a failure was explained or anything was measured.
+	// OutOfTime reports that the deadline cut short a check of correctness, or came before anything was measured.
 	OutOfTime bool
 	// Generated holds the benchmarks that hone wrote, by the path that each would have.
 	Generated map[string][]byte
@@ -89,7 +91,8 @@ func (a *Answer) Hang() *report.Unchecked {
 type Prover struct {
 	opts     Options
 	binaries binaries
-	graph    *graph
+	// change is that of the last question, as a search asks several about one pair.
+	change *change.Set
 	// built is the last pair of variants that was seen to compile.
 	built [2]*variant.Variant
 	// excused are the tests that fail or flake on old code, with and without the race detector.
@@ -98,7 +101,7 @@ type Prover struct {
 
 // New returns a prover.
 func New(opts Options) *Prover {
-	return &Prover{opts: opts, excused: map[excuseKey]excuse{}}
+	return &Prover{opts: opts, excused: map[excuseKey]excuse{}, binaries: binaries{built: map[binaryKey]*workload.TestBinary{}}}
 }
 
 // Forget removes the binaries of a variant that will not be asked about again.
@@ -109,10 +112,10 @@ type trial struct {
 	*Prover
 	Question
 	Answer
-	plan  *plan
-	speed report.Outcome
-	// probed is the new variant with probes in its changed code, once it is needed.
-	probed *probed
+	// unbuildable is the compiler's complaint about the new code, and oldUnbuildable about the old.
+	unbuildable, oldUnbuildable string
+	speed                       report.Outcome
+	log                         *probe.Log // made on first use
 	// temporary are the variants that no later question will have.
 	temporary []*variant.Variant
 }
@@ -128,11 +131,13 @@ type step struct {
 func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	t := &trial{Prover: p, Question: q, speed: report.Unmeasured}
 	t.Proof, t.Entered = notChecked(), map[Benchmark][]string{}
-	var err error
-	if t.plan, err = t.makePlan(ctx); err != nil {
-		return nil, err
+	if p.change == nil || p.change.Old != q.Old || p.change.New != q.New {
+		var err error
+		if p.change, err = change.Read(ctx, q.Old, q.New, p.opts.Packages, p.opts.Also...); err != nil {
+			return nil, err
+		}
 	}
-	if len(t.plan.affected) == 0 {
+	if len(t.change.Affected) == 0 {
 		t.concludeUnchanged()
 		return &t.Answer, nil
 	}
@@ -146,8 +151,23 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	return &t.Answer, nil
 }
 
+// announce prints the plan.
+func (t *trial) announce() {
+	c := t.change
+	t.opts.Progress.Notef("plan: %s changed; checks: %s", report.Count(len(c.Files), "file"), &t.Checks)
+	if len(c.Rebuilt) > 0 {
+		t.opts.Progress.Notef("  changed: %s", report.Some(c.Rebuilt))
+	}
+	if others := without(importPaths(c.Affected), c.Rebuilt); len(others) > 0 {
+		t.opts.Progress.Notef("  affected: %s", report.Some(others))
+	}
+	if len(c.Unversioned) > 0 {
+		t.warn("unversioned", "git has no old version of %s, so both sides use what is on disk, and a change in it is not compared", report.Some(c.Unversioned))
+	}
+}
+
 func (t *trial) runSteps(ctx context.Context) error {
-	if err := t.checkBuild(ctx, t.Deadline); err != nil || t.plan.unbuildable != "" || t.Quick && t.OutOfTime {
+	if err := t.checkBuild(ctx, t.Deadline); err != nil || t.unbuildable != "" || t.Quick && t.OutOfTime {
 		return err
 	}
 	// Where nothing is being timed, a search need not wait for one check to start another.
@@ -155,12 +175,13 @@ func (t *trial) runSteps(ctx context.Context) error {
 		return t.runInTurn(ctx, false)
 	}
 	aside := *t
-	aside.Proof = notChecked()
+	aside.Proof, aside.Warnings = notChecked(), nil
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return aside.checkBehavior(groupCtx, time.Now().Add(time.Until(aside.Deadline)/3)) })
+	group.Go(func() error { return aside.checkBehavior(groupCtx, aside.Deadline) })
 	group.Go(func() error { return t.runInTurn(groupCtx, true) })
 	err := group.Wait()
 	t.Proof.Behavior, t.Proof.Gaps = aside.Proof.Behavior, append(t.Proof.Gaps, aside.Proof.Gaps...)
+	t.Warnings, t.OutOfTime = append(t.Warnings, aside.Warnings...), t.OutOfTime || aside.OutOfTime
 	return err
 }
 
@@ -181,7 +202,10 @@ func (t *trial) runInTurn(ctx context.Context, beside bool) error {
 	}
 	for _, s := range steps {
 		deadline := time.Now().Add(time.Until(t.Deadline) / time.Duration(weights) * time.Duration(s.weight))
-		weights -= s.weight
+		// A search keeps nothing that is half checked, so there is no use in saving time for the next check.
+		if weights -= s.weight; t.Quick {
+			deadline = t.Deadline
+		}
 		if err := s.run(ctx, deadline); err != nil {
 			return err
 		}
@@ -199,6 +223,29 @@ func (t *trial) side(side measure.Side) *variant.Variant {
 	return t.New
 }
 
+// tested returns the affected packages that have tests.
+func (t *trial) tested() []*gocmd.Package {
+	return slices.DeleteFunc(slices.Clone(t.change.Affected), func(pkg *gocmd.Package) bool { return !pkg.HasTests() })
+}
+
+// probes returns the new side with marks in its changed code.
+func (t *trial) probes(ctx context.Context) (_ *probe.Log, err error) {
+	if t.log == nil {
+		if t.log, err = probe.NewLog(ctx, t.change); err == nil {
+			t.temporary = append(t.temporary, t.log.Variant)
+		}
+	}
+	return t.log, err
+}
+
+// relative returns path as reports show it.
+func (t *trial) relative(path string) string {
+	if rel, err := filepath.Rel(t.New.Dir(), path); err == nil {
+		return filepath.ToSlash(rel)
+	}
+	return path
+}
+
 func (t *trial) warn(code, format string, args ...any) {
 	t.Warnings = append(t.Warnings, report.Warningf(code, format, args...))
 }
@@ -207,6 +254,12 @@ func (t *trial) warn(code, format string, args ...any) {
 func (t *trial) gap(code, format string, args ...any) {
 	t.warn(code, format, args...)
 	t.Proof.Gaps = append(t.Proof.Gaps, t.Warnings[len(t.Warnings)-1].Message)
+}
+
+// late records that the deadline cut a check short.
+func (t *trial) late(format string, args ...any) {
+	t.OutOfTime = true
+	t.gap("budget", format, args...)
 }
 
 // within runs work under a deadline, and reports whether that cut it short.

@@ -3,7 +3,6 @@ package prove
 import (
 	"context"
 	"errors"
-	"go/ast"
 	"os/exec"
 	"slices"
 	"strings"
@@ -90,35 +89,6 @@ func (s *suite) raceBenchmarks(ctx context.Context, binary *workload.TestBinary,
 		}
 	}
 	return nil
-}
-
-// parallelBenchmarks returns the benchmarks that start goroutines, themselves or through a helper.
-func parallelBenchmarks(v *variant.Variant, pkg *gocmd.Package) []string {
-	funcs := testFuncs(v, pkg)
-	parallel := map[string]bool{"RunParallel": true, "Go": true}
-	for grew := true; grew; {
-		grew = false
-		for _, fn := range funcs {
-			if !parallel[fn.Name.Name] && startsGoroutines(fn, parallel) {
-				parallel[fn.Name.Name], grew = true, true
-			}
-		}
-	}
-	return slices.DeleteFunc(benchmarkNames(funcs), func(name string) bool { return !parallel[name] })
-}
-
-func startsGoroutines(fn *ast.FuncDecl, parallel map[string]bool) bool {
-	for node := range ast.Preorder(fn) {
-		switch node := node.(type) {
-		case *ast.GoStmt:
-			return true
-		case *ast.Ident:
-			if parallel[node.Name] {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func skipped(reason string) *report.Check {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/workload"
 )
 
@@ -25,11 +27,11 @@ func (t *trial) findReach(ctx context.Context, r *reach) error {
 	if t.OnlyReaching {
 		return nil
 	}
-	pkgs := t.plan.tested()
+	pkgs := t.tested()
 	for i, pkg := range pkgs {
 		t.opts.Progress.Step("finding the benchmarks that reach the change", i, len(pkgs))
 		unknown := func(name string) bool { return !slices.Contains(t.Reaching, Benchmark{pkg.ImportPath, name}) }
-		if !slices.ContainsFunc(benchmarkNames(testFuncs(t.New, pkg)), unknown) {
+		if !slices.ContainsFunc(t.testFuncs(measure.After, pkg.ImportPath).benchmarks(), unknown) {
 			continue
 		}
 		if err := t.reachIn(ctx, pkg, r); err != nil {
@@ -40,12 +42,12 @@ func (t *trial) findReach(ctx context.Context, r *reach) error {
 }
 
 func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, r *reach) error {
-	p, err := t.withProbes()
+	p, err := t.probes(ctx)
 	if err != nil {
 		return err
 	}
 	var binary *workload.TestBinary
-	blind := p.blind
+	blind := p.Blind
 	if !blind {
 		binary, err = t.binaries.get(ctx, p.Variant, pkg, build{})
 		blind = workload.IsBuildFailure(err)
@@ -91,7 +93,7 @@ func (t *trial) tolerate(err error) error {
 // A watch looks at the benchmarks of one binary.
 type watch struct {
 	*trial
-	probes *probed
+	log    *probe.Log
 	binary *workload.TestBinary
 	blind  bool // take every benchmark to reach the change
 	reach  *reach
@@ -102,7 +104,7 @@ func (w watch) benchmark(ctx context.Context, name string) error {
 	if slices.Contains(w.reach.benchmarks, Benchmark{pkg, name}) {
 		return nil
 	}
-	if _, err := w.probes.take(); err != nil {
+	if _, err := w.log.Take(); err != nil {
 		return err
 	}
 	subs, err := w.binary.SubBenchmarks(ctx, w.opts.Selection, name)
@@ -148,11 +150,11 @@ func (w watch) enteredBy(ctx context.Context, name string) ([]string, error) {
 
 // entered returns the changed functions that the last run entered.
 func (w watch) entered() ([]string, error) {
-	probes, err := w.probes.take()
+	probes, err := w.log.Take()
 	var functions []string
 	for _, pr := range probes {
-		if pr.kind == atEntry {
-			functions = append(functions, pr.function)
+		if pr.Kind == probe.Entry {
+			functions = append(functions, pr.Function)
 		}
 	}
 	return functions, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
@@ -12,11 +13,11 @@ import (
 )
 
 func (t *trial) checkSpeed(ctx context.Context, deadline time.Time) error {
-	if t.plan.oldUnbuildable != "" {
-		t.gap("old-build", "nothing was measured, because the old code does not compile:\n%s", t.plan.oldUnbuildable)
+	if t.oldUnbuildable != "" {
+		t.gap("old-build", "nothing was measured, because the old code does not compile:\n%s", t.oldUnbuildable)
 		return nil
 	}
-	if len(t.plan.changed) == 0 && !t.plan.opaque {
+	if len(t.change.Rebuilt) == 0 && !t.change.Global {
 		return nil // only tests changed
 	}
 	subjects, err := t.subjects(ctx, deadline)
@@ -76,8 +77,9 @@ func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Sub
 func (t *trial) benchmark(b Benchmark, sides [2]*variant.Variant) *measure.Benchmark {
 	return &measure.Benchmark{
 		Package: b.Package, Name: b.Name, Selection: t.opts.Selection,
+		UsesLoop: slices.Contains(t.testFuncs(measure.After, b.Package).benchmarksUsing("Loop"), workload.TopLevel(b.Name)),
 		Build: func(ctx context.Context, side measure.Side, layout int) (*workload.TestBinary, error) {
-			return t.binaries.get(ctx, sides[side], t.graph.byPath[b.Package], build{layout: layout})
+			return t.binaries.get(ctx, sides[side], t.change.After[b.Package], build{layout: layout})
 		},
 	}
 }
@@ -106,22 +108,23 @@ func (t *trial) program() *measure.Process {
 // old side as it is, and drops from r the benchmarks that it lacks.
 func (t *trial) oldWithNewBenchmarks(ctx context.Context, r *reach) (*variant.Variant, error) {
 	oldCode := map[string][]byte{}
-	var before, after []string
-	for _, file := range t.plan.files {
-		if !isTest(file.Path) {
+	for _, file := range t.change.Files {
+		if !change.IsTest(file.Path) {
 			oldCode[file.Path] = file.Old
-		} else if pkg := t.graph.owner(file.Path); pkg != nil {
-			for _, name := range benchmarkNames(parse(file.Old).funcs()) {
-				before = append(before, pkg.ImportPath+"."+name)
-			}
-			for _, name := range benchmarkNames(parse(file.New).funcs()) {
-				after = append(after, pkg.ImportPath+"."+name)
+		}
+	}
+	if len(oldCode) == len(t.change.Files) {
+		return t.Old, nil
+	}
+	var names [2][]string
+	for side := range names {
+		for _, path := range importPaths(t.change.Affected) {
+			for _, name := range t.testFuncs(measure.Side(side), path).benchmarks() {
+				names[side] = append(names[side], path+"."+name)
 			}
 		}
 	}
-	if len(oldCode) == len(t.plan.files) {
-		return t.Old, nil
-	}
+	before, after := names[measure.Before], names[measure.After]
 	if removed := without(before, after); len(removed) > 0 {
 		t.warn("one-sided-benchmark", "not measured, because it exists only in the old code: %s", report.Some(removed))
 	}
@@ -148,7 +151,7 @@ func (t *trial) oldWithNewBenchmarks(ctx context.Context, r *reach) (*variant.Va
 
 func (t *trial) buildBenchmarks(ctx context.Context, v *variant.Variant, benchmarks []Benchmark) error {
 	for _, b := range benchmarks {
-		if _, err := t.binaries.get(ctx, v, t.graph.byPath[b.Package], build{}); err != nil {
+		if _, err := t.binaries.get(ctx, v, t.change.After[b.Package], build{}); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,11 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*
 		what = "the race detector"
 	}
 	var unexplained []string
-	pkgs := t.plan.tested()
+	pkgs := t.tested()
 	for i, pkg := range pkgs {
 		t.opts.Progress.Step("running "+what, i, len(pkgs))
 		// A changed package's own tests are worth more than any later step.
-		own, limit := t.plan.changed[pkg.ImportPath], deadline
+		own, limit := t.change.Rebuilds(pkg.ImportPath), deadline
 		if own && !race {
 			limit = t.Deadline
 		}
@@ -42,17 +43,15 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*
 			return nil, err
 		}
 		if late {
-			t.OutOfTime = t.OutOfTime || own && !race
 			check.Reason = fmt.Sprintf("the time ran out after %d of %s", i, report.Count(len(pkgs), "package"))
-			t.gap("budget", "%s did not get through %s: raise -budget, or use -short or -run", what, report.Some(importPaths(pkgs[i:])))
+			t.late("%s did not get through %s: raise -budget, or use -short or -run", what, report.Some(importPaths(pkgs[i:])))
 			if unexplained = s.unexplained; len(unexplained) > 0 {
-				t.OutOfTime = true
-				t.gap("budget", "%s failed on the new code, and the time ran out before the old code was tried: raise -budget", report.Some(unexplained))
+				t.late("%s failed on the new code, and the time ran out before the old code was tried: raise -budget", report.Some(unexplained))
 			}
 			break
 		}
 		if race || !own {
-			t.binaries.discard(pkg, build{race: race})
+			t.binaries.discard(pkg, race)
 		}
 		if t.Quick && len(check.NewFailures) > 0 {
 			break
@@ -113,10 +112,14 @@ const (
 	notVetted    = " (vet)"
 )
 
+func isPackage(test string) bool {
+	return test == wholePackage || test == notBuilt || test == notVetted
+}
+
 func (s *suite) key(test string) excuseKey { return excuseKey{s.pkg.ImportPath, test, s.race} }
 
 func (s *suite) fullName(test string) string {
-	if test == wholePackage || test == notBuilt || test == notVetted {
+	if isPackage(test) {
 		return s.pkg.ImportPath + test
 	}
 	return s.pkg.ImportPath + "." + test
@@ -150,6 +153,9 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 			check.Flaky = append(check.Flaky, name)
 		case failedBefore, hungBefore:
 			check.OldFailures = append(check.OldFailures, name)
+			if s.change.Unsure[s.pkg.ImportPath] && !s.race {
+				s.gap("unversioned", "%s fails on both sides, perhaps from a change in %s, of which git has no old version", name, report.Some(s.change.Unversioned))
+			}
 		}
 	}
 	return err
@@ -157,10 +163,16 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 
 // run runs the named top-level tests on one side, or else all of them.
 func (s *suite) run(ctx context.Context, side measure.Side, only []string) (workload.TestResult, error) {
-	if side == measure.Before && !s.existedBefore(s.pkg) && !s.oldHasAny(s.pkg, s.pkg.TestGoFiles, s.pkg.XTestGoFiles) {
-		return workload.TestResult{}, nil // a new package has no old failures
+	if side == measure.Before && !cmp.Or(s.change.Before[s.pkg.ImportPath], &gocmd.Package{}).HasTests() {
+		return workload.TestResult{}, nil // new tests have no old failures
 	}
-	binary, err := s.binaries.get(ctx, s.side(side), s.pkg, build{race: s.race})
+	// Only go test knows which of vet's checks it runs. The tests run all the same, in case the old code fails vet too.
+	binary, err := s.binaries.get(ctx, s.side(side), s.pkg, build{race: s.race, vet: !s.race})
+	failed := map[string]string{}
+	if workload.IsBuildFailure(err) && !s.race {
+		failed[notVetted] = strings.SplitAfterN(err.Error(), "\n", 2)[1]
+		binary, err = s.binaries.get(ctx, s.side(side), s.pkg, build{})
+	}
 	if workload.IsBuildFailure(err) {
 		return workload.TestResult{Failed: map[string]string{notBuilt: err.Error()}}, nil
 	}
@@ -184,12 +196,11 @@ func (s *suite) run(ctx context.Context, side measure.Side, only []string) (work
 	}
 	switch {
 	case s.race && only == nil:
-		err = s.raceBenchmarks(ctx, binary, parallelBenchmarks(s.side(side), s.pkg), &result)
+		err = s.raceBenchmarks(ctx, binary, s.parallelBenchmarks(side, s.pkg), &result)
 	case s.race:
 		err = s.raceBenchmarks(ctx, binary, benchmarks, &result)
-	case only == nil:
-		err = s.vet(ctx, side, &result)
 	}
+	maps.Copy(result.Failed, failed)
 	return result, err
 }
 
@@ -202,23 +213,4 @@ func (s *suite) selection() workload.Selection {
 		}
 	}
 	return sel
-}
-
-// vetChecks are those that fail a "go test".
-var vetChecks = []string{"-atomic", "-bools", "-buildtag", "-directive", "-errorsas", "-ifaceassert", "-nilfunc", "-printf", "-stringintconv"}
-
-func (s *suite) vet(ctx context.Context, side measure.Side, result *workload.TestResult) error {
-	if !s.plan.changed[s.pkg.ImportPath] {
-		return nil
-	}
-	g, err := s.side(side).Go()
-	if err != nil {
-		return err
-	}
-	_, err = g.Output(ctx, "vet", append(slices.Clone(vetChecks), s.pkg.ImportPath)...)
-	if failure, ok := errors.AsType[*gocmd.Failure](err); ok {
-		result.Failed[notVetted] = failure.Stderr
-		return nil
-	}
-	return err
 }

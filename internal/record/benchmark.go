@@ -65,6 +65,10 @@ func (s *session) benchmark(ctx context.Context, b benchmark, duration time.Dura
 	if err != nil {
 		return nil, err
 	}
+	// A short loop still has a profile worth reading.
+	if empty := result.Empty(true); empty != nil {
+		return nil, empty
+	}
 	w := &Workload{
 		Origin: FromBenchmark, Name: b.name, Package: b.binary.Package.ImportPath,
 		Wall: result.Wall, CPU: result.CPU, Iterations: result.Iterations, PerOp: result.Values,

@@ -9,11 +9,12 @@ import (
 
 // A File is a source file, parsed but not type-checked.
 type File struct {
-	Path   string
-	Syntax *ast.File // nil if the file is not Go
-	fset   *token.FileSet
-	lines  []string
-	decls  map[string]*ast.FuncDecl
+	Path    string
+	Content []byte
+	Syntax  *ast.File // nil if the file is not Go
+	fset    *token.FileSet
+	lines   []string
+	decls   map[string]*ast.FuncDecl
 }
 
 // File returns one of t's files, or nil if it cannot be read.
@@ -31,15 +32,16 @@ func (t *Tree) File(path string) *File {
 // ParseFile reads as much of a file as is well formed.
 func ParseFile(path string, content []byte) *File {
 	f := &File{
-		Path:  path,
-		fset:  token.NewFileSet(),
-		lines: strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n"),
-		decls: map[string]*ast.FuncDecl{},
+		Path:    path,
+		Content: content,
+		fset:    token.NewFileSet(),
+		lines:   strings.Split(strings.TrimPrefix(string(content), "\ufeff"), "\n"),
+		decls:   map[string]*ast.FuncDecl{},
 	}
 	if !strings.HasSuffix(path, ".go") {
 		return f
 	}
-	f.Syntax, _ = parser.ParseFile(f.fset, path, content, parser.SkipObjectResolution)
+	f.Syntax, _ = parser.ParseFile(f.fset, path, content, parser.ParseComments|parser.SkipObjectResolution)
 	for _, decl := range f.Syntax.Decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok {
 			f.decls[DeclaredName(fn)] = fn
@@ -58,6 +60,15 @@ func (f *File) Text(line int) string {
 
 // Line returns the line of a position in f.
 func (f *File) Line(pos token.Pos) int { return f.fset.Position(pos).Line }
+
+// TrueLine is [File.Line] without regard to //line directives.
+func (f *File) TrueLine(pos token.Pos) int { return f.fset.PositionFor(pos, false).Line }
+
+// Offset returns the index in f's content of a position.
+func (f *File) Offset(pos token.Pos) int { return f.fset.PositionFor(pos, false).Offset }
+
+// Source returns the text of a node of f.
+func (f *File) Source(n ast.Node) []byte { return f.Content[f.Offset(n.Pos()):f.Offset(n.End())] }
 
 // Covers reports whether a node of f has a part on the line.
 func (f *File) Covers(n ast.Node, line int) bool {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,55 +20,58 @@ import (
 type revision struct {
 	repo   repository
 	commit string
-
-	mu       sync.Mutex
-	checkout string // made on first use
+	// files is the overlay that turns the work tree into the commit.
+	files map[string][]byte
+	// tracked holds the commit's regular files, with their permissions.
+	tracked map[string]fs.FileMode
+	// checkout makes a copy of the commit on first use.
+	checkout func() (string, error)
 }
 
-// AtRevision returns the code as it was at a git revision, with v's flags and
-// environment. Files that git ignores, and submodules, stay as they are on disk.
+// AtRevision returns the code as it was at a git revision, submodules included,
+// with v's flags and environment. Files that git ignores stay as they are on disk.
 func (v *Variant) AtRevision(ctx context.Context, rev string) (*Variant, error) {
-	repo, err := openRepository(ctx, v.Dir())
+	repo, err := openRepository(ctx, v.Dir(), v.Env())
 	if err != nil {
 		return nil, err
 	}
-	commit, err := repo.resolveBase(ctx, rev)
-	if err != nil {
+	r := &revision{repo: repo, files: map[string][]byte{}, tracked: map[string]fs.FileMode{}}
+	if r.commit, err = repo.resolveBase(ctx, rev); err != nil {
 		return nil, err
 	}
-	files, err := repo.filesAt(ctx, commit)
-	if err != nil {
+	old := WorkTree(v.base, v.scratch)
+	if err := r.read(ctx, old, repo, r.commit); err != nil {
 		return nil, err
 	}
-	old := WorkTree(v.base, v.scratch).With(files)
-	old.revision = &revision{repo: repo, commit: commit}
+	old = old.With(r.files)
+	old.revision, r.checkout = r, sync.OnceValues(old.export)
 	return old, nil
+}
+
+// Versions reports whether v knows its own content of a file. A revision does
+// not for one that git ignores, a symbolic link, or one outside the repository.
+func (v *Variant) Versions(path string) bool {
+	_, replaced := v.files[path]
+	return v.revision == nil || replaced || v.revision.tracked[path] != 0
 }
 
 // RunDir returns the directory in which to run the tests of the package in dir.
 // An overlay does not reach the files that a test opens, so a revision whose
 // data files differ from the disk's runs in a copy of its own.
-func (v *Variant) RunDir(ctx context.Context, dir string) (string, error) {
-	r := v.revision
-	if r == nil {
+func (v *Variant) RunDir(dir string) (string, error) {
+	if v.revision == nil {
 		return dir, nil
 	}
-	rel, err := filepath.Rel(r.repo.root, dir)
+	rel, err := filepath.Rel(v.revision.repo.root, dir)
 	if _, statErr := os.Stat(dir); err != nil || !filepath.IsLocal(rel) || statErr == nil && !v.changesDataUnder(dir) {
 		return dir, nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.checkout == "" {
-		scratch, err := v.TempDir("revision")
-		if err != nil {
-			return "", err
-		}
-		if r.checkout, err = r.repo.export(ctx, r.commit, scratch); err != nil {
-			return "", err
-		}
+	checkout, err := v.revision.checkout()
+	if err != nil {
+		return "", err
 	}
-	return filepath.Join(r.checkout, rel), nil
+	dir = filepath.Join(checkout, rel)
+	return dir, os.MkdirAll(dir, 0o700) // the package may be newer than the revision
 }
 
 func (v *Variant) changesDataUnder(dir string) bool {
@@ -83,21 +88,28 @@ func (v *Variant) changesDataUnder(dir string) bool {
 // Root returns the top of the git repository that holds dir, or else dir. It is
 // the directory that the paths in a patch must start from.
 func Root(ctx context.Context, dir string) string {
-	if repo, err := openRepository(ctx, dir); err == nil {
+	if repo, err := openRepository(ctx, dir, nil); err == nil {
 		return repo.root
 	}
 	return dir
 }
 
-type repository struct{ root string }
+type repository struct {
+	root string
+	env  []string
+}
 
-func openRepository(ctx context.Context, dir string) (repository, error) {
+func openRepository(ctx context.Context, dir string, env []string) (repository, error) {
 	// The way up keeps dir's spelling, where --show-toplevel would resolve its symbolic links.
-	out, err := repository{dir}.git(ctx, "rev-parse", "--show-toplevel", "--show-cdup")
+	out, err := repository{dir, env}.git(ctx, "rev-parse", "--show-toplevel", "--show-cdup")
 	if errors.Is(err, exec.ErrNotFound) {
 		return repository{}, report.Errorf("no-git", "git is not on PATH, and hone needs it to read a revision: install git")
 	}
-	if _, ok := errors.AsType[*gocmd.Failure](err); ok {
+	// Git names the setting in every language.
+	if failure, ok := errors.AsType[*gocmd.Failure](err); ok && strings.Contains(failure.Stderr, "safe.directory") {
+		return repository{}, report.Errorf("dubious-ownership",
+			"git refuses the repository at %s because another user owns it, as often in a container; if you trust it, do as git says:\n%w", dir, err)
+	} else if ok {
 		return repository{}, report.Errorf("no-repository",
 			"%s is not in a git repository, so it has no revision to compare with: commit the old code first (git says: %w)", dir, err)
 	}
@@ -106,7 +118,7 @@ func openRepository(ctx context.Context, dir string) (repository, error) {
 	}
 	top, up, _ := strings.Cut(strings.TrimRight(string(out), "\n"), "\n")
 	if root := filepath.Join(dir, up); sameFile(root, top) {
-		return repository{root}, nil
+		return repository{root, env}, nil
 	}
 	return repository{}, report.Errorf("symlink", "%s is a link into the repository %s: run hone from the real folder", dir, top)
 }
@@ -117,15 +129,11 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
+func (r repository) git(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := gocmd.Command(ctx, "git", args...)
 	cmd.Dir = r.root
-	cmd.Env = append(cmd.Environ(), "GIT_OPTIONAL_LOCKS=0")
-	return cmd
-}
-
-func (r repository) git(ctx context.Context, args ...string) ([]byte, error) {
-	return gocmd.Output(ctx, r.command(ctx, args...))
+	cmd.Env = append(append(cmd.Environ(), r.env...), "GIT_OPTIONAL_LOCKS=0")
+	return gocmd.Output(ctx, cmd)
 }
 
 func (r repository) resolve(ctx context.Context, rev string) (string, error) {
@@ -148,115 +156,103 @@ func (r repository) shallow(ctx context.Context) bool {
 	return bytes.HasPrefix(out, []byte("true"))
 }
 
-// filesAt returns the overlay that turns the work tree into commit.
-func (r repository) filesAt(ctx context.Context, commit string) (map[string][]byte, error) {
-	untracked, err := r.git(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
+// read adds a commit of repo, which may be a submodule. It compares the files on disk with an index
+// of its own, since the user's may say that a file is unchanged when it is not (assume-unchanged).
+func (r *revision) read(ctx context.Context, v *Variant, repo repository, commit string) (err error) {
+	scratch, err := v.TempDir("index")
+	fresh := repository{repo.root, append(v.Env(), "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))}
+	list := func(repo repository, args ...string) []string {
+		var out []byte
+		if err == nil {
+			out, err = repo.git(ctx, append([]string{"-c", "core.ignoreStat=false", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"}, args...)...)
+		}
+		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 	}
-	changed, err := r.git(ctx, "diff-index", "-z", "--no-renames", "--ignore-submodules", commit, "--")
-	if err != nil {
-		return nil, err
+	present := list(repo, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+	list(fresh, "read-tree", commit)
+	modified := map[string]bool{}
+	for _, name := range list(fresh, "ls-files", "-z", "--modified") {
+		modified[name] = true
 	}
-	edited, err := r.edited(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	files := map[string][]byte{}
-	set := func(name string, content []byte) {
-		path := filepath.Join(r.root, name)
-		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-			files[path] = content
+	// Each entry is a letter, a space and the name. Until the commit is seen to have a file, it is new.
+	for _, entry := range present {
+		path := filepath.Join(repo.root, entry[2:])
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			r.files[path] = nil
+		} else if entry[0] == 'S' {
+			delete(modified, entry[2:]) // a sparse checkout left it out
 		}
 	}
-	for _, name := range splitNUL(untracked) {
-		set(name, nil)
-	}
-	// Each entry is ":OLDMODE NEWMODE OLDHASH NEWHASH STATUS", then the name.
-	for entries := splitNUL(changed); len(entries) >= 2; entries = entries[2:] {
-		switch entry, name := entries[0], entries[1]; {
-		case strings.HasPrefix(entry, ":000000"):
-			set(name, nil)
-		case strings.HasPrefix(entry, ":100") && edited[name]:
+	for _, entry := range list(fresh, "ls-files", "-z", "--stage") {
+		var mode fs.FileMode
+		var object string
+		head, name, _ := strings.Cut(entry, "\t")
+		path := filepath.Join(repo.root, name)
+		delete(r.files, path)
+		if _, err = fmt.Sscanf(head, "%o %s", &mode, &object); mode == submoduleMode {
+			err = r.readSubmodule(ctx, v, repository{path, repo.env}, object)
+		} else if mode != symlinkMode {
+			r.tracked[path] = mode.Perm()
+		}
+		if r.tracked[path] != 0 && modified[name] {
 			// The filters give the file the line ends that a checkout would.
-			content, err := r.git(ctx, "cat-file", "--filters", commit+":"+name)
-			if err != nil {
-				return nil, err
-			}
-			set(name, append([]byte{}, content...))
+			var content []byte
+			content, err = repo.git(ctx, "cat-file", "--filters", commit+":"+name)
+			r.files[path] = append([]byte{}, content...)
 		}
-	}
-	return files, nil
-}
-
-// edited returns the tracked files whose content may differ from commit's. Alone,
-// diff-index goes by times, and so names every file of a tree that was copied.
-func (r repository) edited(ctx context.Context, commit string) (map[string]bool, error) {
-	names := map[string]bool{}
-	for _, args := range [][]string{
-		{"ls-files", "-z", "--modified"},
-		{"diff-index", "-z", "--no-renames", "--cached", "--name-only", commit, "--"},
-	} {
-		out, err := r.git(ctx, args...)
 		if err != nil {
-			return nil, err
-		}
-		for _, name := range splitNUL(out) {
-			names[name] = true
+			break
 		}
 	}
-	return names, nil
+	return err
 }
 
-func splitNUL(out []byte) []string {
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+// The modes that git gives to what is not a regular file.
+const (
+	symlinkMode   = 0o120000
+	submoduleMode = 0o160000
+)
+
+func (r *revision) readSubmodule(ctx context.Context, v *Variant, repo repository, commit string) error {
+	if _, err := os.Stat(filepath.Join(repo.root, ".git")); err != nil {
+		return nil // it is not checked out, so neither side has it
+	}
+	if _, err := repo.resolve(ctx, commit); err != nil {
+		return fmt.Errorf("in the submodule %s: %w", repo.root, err)
+	}
+	return r.read(ctx, v, repo, commit)
 }
 
-// export writes commit's files under scratch, through an index of its own.
-func (r repository) export(ctx context.Context, commit, scratch string) (string, error) {
-	tree := filepath.Join(scratch, "tree")
-	if err := os.Mkdir(tree, 0o700); err != nil {
+// export copies the revision's files, and links to those that git ignores. A test
+// that failed there for want of them would excuse its failure on the new code.
+func (v *Variant) export() (string, error) {
+	r := v.revision
+	tree, err := v.TempDir("revision")
+	if err != nil {
 		return "", err
 	}
-	for _, args := range [][]string{
-		{"read-tree", commit},
-		{"checkout-index", "--all", "--prefix=" + filepath.ToSlash(tree) + "/"},
-	} {
-		cmd := r.command(ctx, args...)
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
-		if _, err := gocmd.Output(ctx, cmd); err != nil {
+	copyOf := func(path string) string { return filepath.Join(tree, strings.TrimPrefix(path, r.repo.root)) }
+	for path, mode := range r.tracked {
+		content, err := v.ReadFile(path)
+		if err != nil {
+			continue // a sparse checkout left it out
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(copyOf(path)), 0o700), os.WriteFile(copyOf(path), content, mode)); err != nil {
 			return "", err
 		}
 	}
-	return tree, r.linkShared(ctx, tree)
-}
-
-// linkShared gives an exported tree the ignored files and the submodules. A test
-// that failed there for want of them would excuse its failure on the new code.
-func (r repository) linkShared(ctx context.Context, tree string) error {
-	ignored, err := r.git(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err != nil {
-		return err
-	}
-	tracked, err := r.git(ctx, "ls-files", "-z", "--stage")
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(tree)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var names []string
-	for _, entry := range splitNUL(tracked) {
-		if mode, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(mode, "160000") {
-			_ = root.Remove(name) // the empty folder that stands for it
-			names = append(names, name)
+	// A link to a folder would bring along the files that are new in it.
+	own := map[string]bool{}
+	for path := range r.files {
+		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+			own[path] = true
 		}
 	}
-	for _, name := range append(names, splitNUL(ignored)...) {
-		// This fails where the revision has a file of that name or lacks the folder, and then no link is wanted.
-		_ = root.Symlink(filepath.Join(r.root, name), filepath.Clean(name))
-	}
-	return nil
+	return tree, filepath.WalkDir(r.repo.root, func(path string, entry fs.DirEntry, err error) error {
+		// The link fails where there is a copy, and a folder with a copy may hold more to link.
+		if err == nil && !own[path] && (entry.Name() == ".git" || os.Symlink(path, copyOf(path)) == nil) && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
 }

@@ -76,7 +76,7 @@ func TestAtRevision(t *testing.T) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 
-	runDir, err := old.RunDir(t.Context(), tree.Dir())
+	runDir, err := old.RunDir(tree.Dir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,6 +90,49 @@ func TestAtRevision(t *testing.T) {
 	_, err = tree.AtRevision(t.Context(), "--output=x")
 	if e, ok := errors.AsType[*report.Error](err); !ok || e.Code != "unknown-revision" {
 		t.Errorf("a revision that looks like a flag gave %v", err)
+	}
+}
+
+func TestRevisionGoesByTheFilesOnDisk(t *testing.T) {
+	dir := t.TempDir()
+	commit := func(dir string) {
+		git(t, dir, "init", "-q")
+		git(t, dir, "add", "-A")
+		git(t, dir, "commit", "-qm", "a commit")
+	}
+	write(t, dir, map[string]string{".gitignore": "*.gen.go\n", "assumed.go": "old", "skipped.go": "old", "sparse.go": "old", "sub/s.go": "old"})
+	commit(filepath.Join(dir, "sub"))
+	commit(dir)
+	git(t, dir, "update-index", "--assume-unchanged", "assumed.go")
+	git(t, dir, "update-index", "--skip-worktree", "skipped.go", "sparse.go")
+	write(t, dir, map[string]string{"assumed.go": "new", "skipped.go": "new", "sub/s.go": "new", "forced.gen.go": "new", "ignored.gen.go": "new"})
+	git(t, dir, "add", "-f", "forced.gen.go")
+	commit(filepath.Join(dir, "sub"))
+	if err := os.Remove(filepath.Join(dir, "sparse.go")); err != nil {
+		t.Fatal(err)
+	}
+
+	tree := WorkTree(gocmd.Go{Dir: dir}, t.TempDir())
+	old, err := tree.AtRevision(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	changes, err := Diff(old, tree)
+	var got []string
+	for _, c := range changes {
+		got = append(got, filepath.Base(c.Path)+":"+string(c.Old))
+	}
+	if want := []string{"assumed.go:old", "forced.gen.go:", "skipped.go:old", "s.go:old"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	if old.Versions(filepath.Join(dir, "ignored.gen.go")) || !old.Versions(filepath.Join(dir, ".gitignore")) {
+		t.Error("only the ignored file has no version")
+	}
+
+	// Git's own switch for testing stands in for another user.
+	_, err = tree.WithEnv("GIT_TEST_ASSUME_DIFFERENT_OWNER=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1").AtRevision(t.Context(), "HEAD")
+	if e, ok := errors.AsType[*report.Error](err); !ok || e.Code != "dubious-ownership" {
+		t.Errorf("another user's repository gave %v", err)
 	}
 }
 

@@ -70,6 +70,27 @@ type Result struct {
 	Wall, CPU time.Duration
 }
 
+// The times of an iteration, in seconds, below which there is no loop, and no work in it.
+const (
+	leastLoop = 0.05e-9
+	leastWork = 1e-9
+)
+
+// Empty returns an error if the result is too quick to have measured anything. Only
+// with b.Loop, which keeps its body from the optimizer, can real work take under a nanosecond.
+func (r Result) Empty(usesLoop bool) *RunError {
+	// On a busy machine the clock would make an empty loop look like work.
+	switch perOp := min(r.Values[report.UnitTime], r.CPU.Seconds()/float64(r.Iterations)); {
+	case r.Values[report.UnitTime] == 0:
+		return &RunError{Name: r.Name, Reason: "takes no time: it has no loop over b.N or b.Loop, or its timer is stopped"}
+	case perOp < leastLoop:
+		return &RunError{Name: r.Name, Reason: "takes the same time whatever its iteration count: put its work in a loop, `for b.Loop()`"}
+	case perOp < leastWork && !usesLoop:
+		return &RunError{Name: r.Name, Reason: "takes under 1 ns, so the compiler may have removed its work: write its loop as `for b.Loop()`"}
+	}
+	return nil
+}
+
 // A RunError says that the user's benchmark or program failed or hung.
 type RunError struct {
 	Name   string
@@ -164,29 +185,21 @@ func parseResult(line, name string) (Result, bool) {
 
 // BenchmarkFuncs returns the top-level benchmarks that sel selects, without running them.
 func (b *TestBinary) BenchmarkFuncs(ctx context.Context, sel Selection) ([]string, error) {
-	first, _ := splitPattern(sel.Bench)
-	names, end, err := b.list(ctx, cmp.Or(first, "."), sel.timeout())
+	names, end, err := b.list(ctx, sel.Bench, sel.timeout())
 	if err != nil {
 		return nil, err
 	}
 	if end.failed {
 		return nil, end.failure("the test binary of "+b.Package.ImportPath, sel.timeout())
 	}
-	var funcs []string
-	for _, name := range names {
-		if strings.HasPrefix(name, "Benchmark") {
-			funcs = append(funcs, name)
-		}
-	}
-	return funcs, nil
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }), nil
 }
 
 // SubBenchmarks runs a top-level benchmark for one iteration, which is the only
 // way to learn the names of its sub-benchmarks. One that has none is its own.
 // With a [*RunError] it still returns those that worked.
 func (b *TestBinary) SubBenchmarks(ctx context.Context, sel Selection, name string, env ...string) ([]Result, error) {
-	_, rest := splitPattern(sel.Bench)
-	return b.bench(ctx, Exactly(name)+rest, BenchRun{Selection: sel, Name: name, Iterations: 1, Env: env})
+	return b.bench(ctx, narrow(sel.Bench, name), BenchRun{Selection: sel, Name: name, Iterations: 1, Env: env})
 }
 
 // Benchmarks returns the result of one iteration of each benchmark and
@@ -218,9 +231,8 @@ func (b *TestBinary) Benchmarks(ctx context.Context, sel Selection) ([]Result, [
 // Races runs a top-level benchmark, with its sub-benchmarks, in a binary built
 // with -race. It returns the first report of a race, if there is one.
 func (b *TestBinary) Races(ctx context.Context, run BenchRun) (string, error) {
-	_, rest := splitPattern(run.Bench)
 	var lines []string
-	_, err := b.run(ctx, run.timeout(), run.Env, run.benchArgs(Exactly(run.Name)+rest), func(line string) {
+	_, err := b.run(ctx, run.timeout(), run.Env, run.benchArgs(narrow(run.Bench, run.Name)), func(line string) {
 		if (len(lines) > 0 || strings.Contains(line, "WARNING: DATA RACE")) && len(lines) < tailLines {
 			lines = append(lines, controls.Replace(line))
 		}

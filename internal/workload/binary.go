@@ -36,7 +36,7 @@ func BuildVettedTests(ctx context.Context, v *variant.Variant, pkg *gocmd.Packag
 	if err != nil {
 		return nil, err
 	}
-	dir, err := v.RunDir(ctx, pkg.Dir)
+	dir, err := v.RunDir(pkg.Dir)
 	return &TestBinary{Package: pkg, Path: path, Dir: dir, Env: v.Env()}, err
 }
 
@@ -133,10 +133,13 @@ func (b *TestBinary) run(ctx context.Context, limit time.Duration, env, args []s
 	}, nil
 }
 
-// list returns the top-level tests, benchmarks, fuzz targets and examples that match pattern.
+// list returns the top-level tests, benchmarks, fuzz targets and examples that a -run or -bench pattern selects.
 func (b *TestBinary) list(ctx context.Context, pattern string, limit time.Duration) ([]string, exit, error) {
-	var names []string
-	end, err := b.run(ctx, limit, nil, []string{"-test.list=" + pattern}, func(line string) {
+	var firsts, names []string
+	for _, alternative := range splitPattern(pattern, '|') {
+		firsts = append(firsts, splitPattern(alternative, '/')[0])
+	}
+	end, err := b.run(ctx, limit, nil, []string{"-test.list=(" + strings.Join(firsts, "|") + ")"}, func(line string) {
 		if topLevelName.MatchString(line) {
 			names = append(names, line)
 		}

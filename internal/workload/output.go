@@ -2,6 +2,7 @@ package workload
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -87,23 +88,41 @@ func Exactly(name string) string {
 	return strings.Join(levels, "/")
 }
 
-// splitPattern separates the first level of a -bench or -run pattern from the
-// rest, which keeps its slash. A slash in brackets does not separate.
-func splitPattern(pattern string) (first, rest string) {
-	depth := 0
-	for i := 0; i < len(pattern); i++ {
-		switch pattern[i] {
-		case '\\':
-			i++
-		case '[', '(':
-			depth++
-		case ']', ')':
-			depth--
-		case '/':
-			if depth == 0 {
-				return pattern[:i], pattern[i:]
+// narrow returns a -bench or -run pattern that selects what pattern does, within some top-level functions only.
+func narrow(pattern string, names ...string) string {
+	var narrowed []string
+	for _, alternative := range splitPattern(pattern, '|') {
+		first := splitPattern(alternative, '/')[0]
+		for _, name := range names {
+			if matched, _ := regexp.MatchString(first, name); matched {
+				narrowed = append(narrowed, Exactly(name)+alternative[len(first):])
 			}
 		}
 	}
-	return pattern, ""
+	return cmp.Or(strings.Join(narrowed, "|"), "^$")
+}
+
+// splitPattern cuts a pattern at each separator that is outside brackets.
+// The testing package cuts at | first, and then each part at /.
+func splitPattern(pattern string, separator byte) []string {
+	var parts []string
+	start, classes, groups := 0, 0, 0
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '[':
+			classes++
+		case c == ']':
+			classes = max(0, classes-1)
+		case classes > 0:
+		case c == '(':
+			groups++
+		case c == ')':
+			groups--
+		case c == separator && groups == 0:
+			parts, start = append(parts, pattern[start:i]), i+1
+		}
+	}
+	return append(parts, pattern[start:])
 }

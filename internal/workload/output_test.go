@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestParseResult(t *testing.T) {
@@ -28,9 +29,28 @@ func TestPatterns(t *testing.T) {
 	if got := Exactly("BenchmarkX/n=1+(2)"); got != `^BenchmarkX$/^n=1\+\(2\)$` {
 		t.Errorf("got %s", got)
 	}
-	for pattern, want := range map[string][2]string{"A/b/c": {"A", "/b/c"}, "[/]x/y": {"[/]x", "/y"}, `a\/b`: {`a\/b`, ""}} {
-		if first, rest := splitPattern(pattern); [2]string{first, rest} != want {
-			t.Errorf("%s splits into %q and %q", pattern, first, rest)
+	for pattern, want := range map[string]string{
+		"": "^One$", "One/b/c": "^One$/b/c", "[/|O]ne/y": "^One$/y", `One\/b`: "^$", "(Two|One)/x": "^One$/x",
+		"One|Two/x": "^One$", "Two/y|One/x": "^One$/x", "One/x|ne/y": "^One$/x|^One$/y", "[(]|One": "^One$",
+	} {
+		if got := narrow(pattern, "One"); got != want {
+			t.Errorf("within One, %s is %s; want %s", pattern, got, want)
+		}
+	}
+}
+
+func TestEmptyResults(t *testing.T) {
+	for _, test := range []struct {
+		nanoseconds, cpu float64 // of an iteration
+		usesLoop         bool
+		want             string
+	}{
+		{0, 1, true, "takes no time"}, {0.002, 0.002, false, "whatever its iteration count"},
+		{0.3, 0.3, false, "under 1 ns"}, {3, 0.3, false, "under 1 ns"}, {0.3, 0.3, true, ""}, {2, 2, false, ""},
+	} {
+		r := Result{Iterations: 1e9, CPU: time.Duration(test.cpu * 1e9), Values: map[string]float64{"sec/op": test.nanoseconds / 1e9}}
+		if got := r.Empty(test.usesLoop); (got == nil) != (test.want == "") || got != nil && !strings.Contains(got.Reason, test.want) {
+			t.Errorf("%+v: got %v", test, got)
 		}
 	}
 }

@@ -1,10 +1,8 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +11,7 @@ import (
 // A TestRun says how to run a package's tests.
 type TestRun struct {
 	Selection
-	// Only names the top-level tests to run, in place of the first level of Selection.Run.
+	// Only names the top-level tests to run, of those that Selection.Run selects.
 	Only []string
 	// Args are more flags for the binary, such as -test.cpuprofile=FILE.
 	Args, Env []string
@@ -41,15 +39,13 @@ const (
 // it again for those that were left.
 func (b *TestBinary) Test(ctx context.Context, run TestRun) (TestResult, error) {
 	result := TestResult{Failed: map[string]string{}}
-	first, rest := splitPattern(run.Run)
-	first = cmp.Or(first, ".")
-	pending := run.Only
+	pattern, pending := run.Run, run.Only
 	for range maxCrashes {
 		if pending != nil {
-			first = anyOf(pending)
+			pattern = narrow(run.Run, pending...)
 		}
 		log := newTestLog()
-		args := slices.Concat(run.args(), []string{"-test.run=" + first + rest, "-test.paniconexit0", "-test.timeout=" + run.timeout().String()}, run.Args)
+		args := slices.Concat(run.args(), []string{"-test.run=" + pattern, "-test.paniconexit0", "-test.timeout=" + run.timeout().String()}, run.Args)
 		end, err := b.run(ctx, run.timeout()+timeoutGrace, run.Env, args, log.add)
 		if err != nil {
 			return result, err
@@ -63,7 +59,7 @@ func (b *TestBinary) Test(ctx context.Context, run TestRun) (TestResult, error) 
 			break
 		}
 		if pending == nil {
-			if pending, _, err = b.list(ctx, first, run.timeout()); err != nil {
+			if pending, _, err = b.list(ctx, run.Run, run.timeout()); err != nil {
 				return result, err
 			}
 		}
@@ -75,14 +71,6 @@ func (b *TestBinary) Test(ctx context.Context, run TestRun) (TestResult, error) 
 		}
 	}
 	return result, nil
-}
-
-func anyOf(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = regexp.QuoteMeta(name)
-	}
-	return "^(" + strings.Join(quoted, "|") + ")$"
 }
 
 // A testLog follows the output of one process.

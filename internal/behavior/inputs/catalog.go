@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/change"
 )
 
 // Limits that keep a change to a much-used function from calling the whole package.

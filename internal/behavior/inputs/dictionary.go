@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/change"
 )
 
 // A dictionary holds the literals that bear on one function.

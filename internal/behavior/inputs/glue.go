@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/probe"
 )
+
+// HarnessName is what the probed files call the harness.
+const HarnessName = "hone_harness"
 
 // reflectPath returns a package's path as reflection reports it.
 func reflectPath(pkg *types.Package) string {
@@ -99,7 +102,7 @@ func isCapacity(method *types.Func) bool {
 }
 
 // Glue returns the file that hands the package to the harness.
-func (c *Catalog) Glue(harnessPath string, probed *change.Probed) []byte {
+func (c *Catalog) Glue(harnessPath string, probed *probe.Counters) []byte {
 	f := c.newFile()
 	f.language = "go1.21"
 	var b strings.Builder

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/change"
 )
 
 var constructorName = regexp.MustCompile(`^(?i:new|make|must|parse|from|open|create|default|compile|with)`)

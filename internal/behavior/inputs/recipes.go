@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/hone/hone/internal/behavior/change"
+	"github.com/hone/hone/internal/change"
 )
 
 // A recipe makes a value of the standard library's from basic ones. Its source

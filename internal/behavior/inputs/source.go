@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/hone/hone/internal/behavior/change"
 )
 
 // A goFile is Go source for the package under test. Until it is finished,
@@ -152,7 +150,7 @@ func (f *goFile) finish(body string) []byte {
 				name += "pkg"
 			}
 			names[marked], taken[name] = name, true
-			if name == path.Base(p) && name != change.HarnessName {
+			if name == path.Base(p) && name != HarnessName {
 				name = ""
 			}
 			imports = append(imports, fmt.Sprintf("%s %q\n", name, p))

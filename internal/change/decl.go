@@ -1,9 +1,9 @@
 package change
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
-	"go/parser"
 	"go/scanner"
 	"go/token"
 	"go/types"
@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -39,24 +40,14 @@ type decl struct {
 	literals []constant.Value
 	nilTests map[int]bool // the parameters, from the receiver on, that it compares with nil
 	getter   bool         // it only returns an expression with no calls
+	shares   bool         // it synchronizes, or may write a package-level variable
 	bodies   []body
 }
 
 // A body is a function as the user wrote it, which with cgo is not what was type-checked.
 type body struct {
-	file *file
+	file *source.File
 	fn   *ast.FuncDecl
-}
-
-type file struct {
-	path   string
-	text   []byte
-	syntax *ast.File
-	lines  *token.File
-}
-
-func (f *file) source(n ast.Node) []byte {
-	return f.text[f.lines.Offset(n.Pos()):f.lines.Offset(n.End())]
 }
 
 // A Side is one version of a package.
@@ -137,7 +128,7 @@ func (s *Side) declareObjects() {
 
 func (s *Side) declareMembers(d *decl, t *types.Named) {
 	for method := range t.Methods() {
-		key := t.Obj().Name() + "." + method.Name()
+		key := source.FuncIDOf(method).Selector()
 		s.declare(key, method)
 		s.methods[method.Name()] = append(s.methods[method.Name()], key)
 		if slices.Contains(implicit, method.Name()) {
@@ -213,7 +204,7 @@ func (s *Side) note(d *decl, n ast.Node) {
 			}
 		}
 	case *ast.UnaryExpr:
-		if _, ok := n.X.(*ast.SelectorExpr); ok && n.Op == token.AND {
+		if _, indexed := n.X.(*ast.IndexExpr); !indexed && n.Op == token.AND {
 			s.noteWrite(d, n.X)
 		}
 	case *ast.SelectorExpr:
@@ -254,6 +245,7 @@ func (s *Side) noteUse(d *decl, object types.Object) {
 		d.uses["."+fn.Name()] = true
 		return
 	}
+	d.shares = d.shares || object.Pkg().Path() == "sync" || object.Pkg().Path() == "sync/atomic"
 	if object.Pkg() == s.Types || object.Parent() != object.Pkg().Scope() {
 		return
 	}
@@ -267,6 +259,8 @@ func (s *Side) noteUse(d *decl, object types.Object) {
 
 func (s *Side) noteWrite(d *decl, target ast.Expr) {
 	switch target := ast.Unparen(target).(type) {
+	case *ast.Ident:
+		d.shares = d.shares || isVariable(s.Object(s.key(s.TypesInfo.Uses[target])))
 	case *ast.SelectorExpr:
 		if key := s.key(s.TypesInfo.Uses[target.Sel]); key != "" {
 			d.writes[key], d.sets[key] = true, true
@@ -312,29 +306,17 @@ func Parameters(sig *types.Signature) []*types.Var {
 	return params
 }
 
-func parse(v *variant.Variant, path string) (*file, error) {
-	text, err := v.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	fset := token.NewFileSet()
-	syntax, err := parser.ParseFile(fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
-	if err != nil {
-		return nil, err
-	}
-	return &file{path, text, syntax, fset.File(syntax.Pos())}, nil
-}
-
 func (s *Side) readText(v *variant.Variant, path string) error {
-	f, err := parse(v, path)
+	content, err := v.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	for _, node := range f.syntax.Decls {
+	f := source.ParseFile(path, content)
+	for _, node := range f.Syntax.Decls {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
-			if d := s.decls[funcKey(node)]; d != nil {
-				d.text += tokens(f.source(node))
+			if d := s.decls[source.FuncIDOfDecl(s.PkgPath, node).Selector()]; d != nil {
+				d.text += directives(node.Doc) + tokens(f.Source(node))
 				d.bodies = append(d.bodies, body{f, node})
 			}
 		case *ast.GenDecl:
@@ -346,7 +328,7 @@ func (s *Side) readText(v *variant.Variant, path string) error {
 	return nil
 }
 
-func (s *Side) readSpecs(v *variant.Variant, f *file, node *ast.GenDecl) error {
+func (s *Side) readSpecs(v *variant.Variant, f *source.File, node *ast.GenDecl) error {
 	for _, spec := range node.Specs {
 		if spec, ok := spec.(*ast.ImportSpec); ok && spec.Path.Value == `"C"` {
 			s.decl(foreignKey).text += node.Doc.Text() + spec.Doc.Text()
@@ -355,8 +337,8 @@ func (s *Side) readSpecs(v *variant.Variant, f *file, node *ast.GenDecl) error {
 		if !ok || node.Tok != token.VAR {
 			continue
 		}
-		text := tokens(f.source(spec))
-		if embeds(node.Doc) || embeds(spec.Doc) {
+		text := directives(node.Doc) + directives(spec.Doc) + tokens(f.Source(spec))
+		if strings.HasPrefix(text, "//go:embed") {
 			for _, path := range s.EmbedFiles {
 				content, err := v.ReadFile(path)
 				if err != nil {
@@ -374,25 +356,20 @@ func (s *Side) readSpecs(v *variant.Variant, f *file, node *ast.GenDecl) error {
 	return nil
 }
 
-func embeds(doc *ast.CommentGroup) bool {
-	return doc != nil && slices.ContainsFunc(doc.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//go:embed") })
-}
-
-func funcKey(fn *ast.FuncDecl) string {
-	if fn.Recv != nil {
-		for n := range ast.Preorder(fn.Recv.List[0].Type) {
-			if name, ok := n.(*ast.Ident); ok {
-				return name.Name + "." + fn.Name.Name
-			}
+// directives returns the comments that the compiler heeds, such as //go:noinline.
+func directives(doc *ast.CommentGroup) (text string) {
+	for _, comment := range cmp.Or(doc, &ast.CommentGroup{}).List {
+		if strings.HasPrefix(comment.Text, "//go:") {
+			text += comment.Text
 		}
 	}
-	return fn.Name.Name
+	return text
 }
 
 // tokens returns source text without its comments and layout.
-func tokens(source []byte) string {
+func tokens(text []byte) string {
 	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, 0)
+	s.Init(token.NewFileSet().AddFile("", -1, len(text)), text, nil, 0)
 	var out strings.Builder
 	var pending token.Token // a separator, which means nothing before a closing bracket
 	for {

@@ -1,14 +1,14 @@
 package change
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -19,25 +19,18 @@ type testDecl struct {
 	literals []constant.Value
 }
 
-// readTests passes over what it cannot read: tests are only a source of ideas.
-func readTests(v *variant.Variant, dir string) []testDecl {
-	var paths []string
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		paths = append(paths, filepath.Join(dir, entry.Name()))
-	}
-	var decls []testDecl
-	for _, path := range union(paths, slices.Collect(maps.Keys(v.Files()))) {
-		if filepath.Dir(path) != dir || !strings.HasSuffix(path, "_test.go") {
-			continue
-		}
-		if f, err := parse(v, path); err == nil {
-			for _, node := range f.syntax.Decls {
-				decls = append(decls, readTest(node))
-			}
+// IsTest reports whether a path names a Go test file.
+func IsTest(path string) bool { return strings.HasSuffix(path, "_test.go") }
+
+// TestFiles returns what can be read of the tests that v has in pkg, which may be nil.
+func TestFiles(v *variant.Variant, pkg *gocmd.Package) []*source.File {
+	var files []*source.File
+	for _, path := range cmp.Or(pkg, &gocmd.Package{}).TestInputs() {
+		if content, err := v.ReadFile(path); err == nil && IsTest(path) {
+			files = append(files, source.ParseFile(path, content))
 		}
 	}
-	return decls
+	return files
 }
 
 func readTest(node ast.Decl) testDecl {

@@ -1,8 +1,3 @@
-// Package change works out what a patch did to a package: which functions it
-// changed, which others reach them, and which facts hold on both sides.
-//
-// A function has changed when its text has, or a constant, variable or type
-// that it uses. Comments, layout and moves between files are no change.
 package change
 
 import (
@@ -16,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -36,21 +32,20 @@ type Package struct {
 
 // A Func is a function or method that the patch changed.
 type Func struct {
-	Key  string
-	Name string // as profiles spell it, with the package's import path
+	Key  string // see [source.FuncID.Selector]
+	Name string // see [source.FuncID.String]
 
 	Added, Removed bool
 	Retyped        bool // its signature changed
 }
 
-// Analyze compares the versions of a package that two variants hold.
-func Analyze(before, after *variant.Variant, oldPkg, newPkg *packages.Package) (*Package, error) {
+func (s *Set) compare(oldPkg, newPkg *packages.Package) (*Package, error) {
 	p := &Package{edited: map[string]bool{}, uses: map[string][]string{}, users: map[string][]string{}, below: map[string]map[string]int{}}
 	var err error
-	if p.Old, err = newSide(before, oldPkg); err != nil {
+	if p.Old, err = newSide(s.Old, oldPkg); err != nil {
 		return nil, err
 	}
-	if p.New, err = newSide(after, newPkg); err != nil {
+	if p.New, err = newSide(s.New, newPkg); err != nil {
 		return nil, err
 	}
 	keys := union(slices.Collect(maps.Keys(p.Old.decls)), slices.Collect(maps.Keys(p.New.decls)))
@@ -75,13 +70,17 @@ func Analyze(before, after *variant.Variant, oldPkg, newPkg *packages.Package) (
 			p.Funcs = append(p.Funcs, p.newFunc(key))
 		}
 	}
-	p.tests = readTests(after, newPkg.Dir)
+	for _, file := range TestFiles(s.New, s.After[newPkg.PkgPath]) {
+		for _, node := range file.Syntax.Decls {
+			p.tests = append(p.tests, readTest(node))
+		}
+	}
 	return p, nil
 }
 
-// Substantial reports whether a Go file that is on both sides changed in more than its comments and layout.
+// Substantial reports whether a Go file that is on both sides, and no test, changed in more than its comments and layout.
 func Substantial(c variant.FileChange) bool {
-	return c.Old != nil && c.New != nil && tokens(c.Old) != tokens(c.New)
+	return c.Old != nil && c.New != nil && !IsTest(c.Path) && tokens(c.Old) != tokens(c.New)
 }
 
 func union(a, b []string) []string {
@@ -188,10 +187,8 @@ func (p *Package) newFunc(key string) *Func {
 
 // Name returns the full name of a declaration, such as example.com/shop.(*Cart).Total.
 func (p *Package) Name(key string) string {
-	if fn, ok := p.object(key).(*types.Func); ok && fn.Signature().Recv() != nil {
-		if _, pointer := fn.Signature().Recv().Type().(*types.Pointer); pointer {
-			key = "(*" + strings.Replace(key, ".", ").", 1)
-		}
+	if fn, ok := p.object(key).(*types.Func); ok {
+		return source.FuncIDOf(fn).String()
 	}
 	return p.New.PkgPath + "." + key
 }
@@ -311,14 +308,31 @@ func (p *Package) Public(key string) bool {
 	return ok
 }
 
-// EditsConstants reports whether a constant that other packages can use has another value.
-func (p *Package) EditsConstants() bool {
+// editsConstants reports whether a constant that other packages can use has another value.
+func (p *Package) editsConstants() bool {
 	for key := range p.edited {
 		if _, ok := p.object(key).(*types.Const); ok && p.Exported(key) && p.Kept(key) {
 			return true
 		}
 	}
 	return false
+}
+
+// EditsData reports whether a constant, variable, type or foreign function has a new meaning. No statement stands for those.
+func (p *Package) EditsData() bool {
+	for key := range p.edited {
+		if existed := p.Old.decls[key] != nil && p.New.decls[key] != nil; existed && len(p.New.bodies(key)) == 0 || key == foreignKey {
+			return true
+		}
+	}
+	return false
+}
+
+// Shares reports whether a function shares state with its other callers: on
+// either side it synchronizes, or may write a package-level variable.
+func (p *Package) Shares(key string) bool {
+	shares := func(d *decl) bool { return d != nil && d.shares }
+	return key != initKey && key != "main" && (shares(p.Old.decls[key]) || shares(p.New.decls[key]))
 }
 
 // Renegotiated reports whether an unexported function may have changed by

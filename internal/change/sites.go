@@ -2,78 +2,56 @@ package change
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"go/ast"
 	"go/token"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/source"
 )
 
-// A Probe stands before a changed statement or, where a function only lost
-// statements, at its start.
-type Probe struct {
+// A Site is a place in a function where a statement can be added.
+type Site struct {
 	Func  string // its key
-	File  string
-	Lines []int
+	File  *source.File
+	Decl  *ast.FuncDecl
+	Pos   token.Pos
+	Lines []int // those that it stands for
 }
 
-// Probed is one side's source with probes in it. No line moves.
-type Probed struct {
-	Files   map[string][]byte
-	Changed []Probe // by number
-	Count   int     // those, and the ones that only steer the search
-}
-
-// HarnessName is what the probed files call the harness.
-const HarnessName = "hone_harness"
-
-type insertion struct {
-	file   *file
-	at     token.Pos
-	number int
-}
-
-// Probe inserts probes in all that the changed functions call or are called by.
-// Go's own coverage cannot serve, as it ignores overlays.
-func (p *Package) Probe(side *Side, harnessPath string) *Probed {
-	probed := &Probed{Files: map[string][]byte{}}
-	var insertions []insertion
-	add := func(f *file, at token.Pos) bool {
-		if len(insertions) == harness.MaxProbes {
-			return false
-		}
-		insertions = append(insertions, insertion{f, at, len(insertions)})
-		return true
+// Entries returns the start of a function's body. Only init has several.
+func (s *Side) Entries(key string) []Site {
+	var sites []Site
+	for _, b := range s.bodies(key) {
+		sites = append(sites, Site{key, b.file, b.fn, b.fn.Body.Lbrace + 1, []int{b.file.TrueLine(b.fn.Pos())}})
 	}
+	return sites
+}
+
+// Statements returns a site before each changed statement of one side or, where a function only lost statements, at its start.
+func (p *Package) Statements(side *Side) []Site {
+	var sites []Site
 	for _, f := range p.Funcs {
 		for _, b := range side.bodies(f.Key) {
 			lines := p.changedStatements(side, f.Key, b)
 			for _, at := range slices.Sorted(maps.Keys(lines)) {
-				if add(b.file, at) {
-					probed.Changed = append(probed.Changed, Probe{f.Key, b.file.path, lines[at]})
-				}
+				sites = append(sites, Site{f.Key, b.file, b.fn, at, lines[at]})
 			}
 		}
 	}
+	return sites
+}
+
+// Blocks returns the start of each block in all that the changed functions call or are called by, nearest first.
+func (p *Package) Blocks(side *Side) []Site {
+	var sites []Site
 	for _, key := range nearestFirst(reach(p.uses, slices.Collect(maps.Keys(p.distance))...)) {
 		for _, b := range side.bodies(key) {
-			blocks(b.fn.Body, func(start token.Pos, _ []ast.Stmt) { add(b.file, start) })
+			blocks(b.fn.Body, func(start token.Pos, _ []ast.Stmt) { sites = append(sites, Site{key, b.file, b.fn, start, nil}) })
 		}
 	}
-	probed.Count = len(insertions)
-
-	byFile := map[*file][]insertion{}
-	for _, in := range insertions {
-		byFile[in.file] = append(byFile[in.file], in)
-	}
-	for f, list := range byFile {
-		probed.Files[f.path] = f.insert(list, harnessPath)
-	}
-	return probed
+	return sites
 }
 
 func (s *Side) bodies(key string) []body {
@@ -113,7 +91,7 @@ func (p *Package) changedStatements(side *Side, key string, b body) map[token.Po
 	}
 	known := map[string]bool{}
 	for _, b := range other.bodies(key) {
-		for line := range bytes.Lines(b.file.source(b.fn)) {
+		for line := range bytes.Lines(b.file.Source(b.fn)) {
 			known[tokens(line)] = true
 		}
 	}
@@ -123,7 +101,7 @@ func (p *Package) changedStatements(side *Side, key string, b body) map[token.Po
 			data[used[strings.Index(used, ".")+1:]] = true
 		}
 	}
-	lineOf := func(pos token.Pos) int { return b.file.lines.PositionFor(pos, false).Line }
+	lineOf := b.file.TrueLine
 	owner := map[int]token.Pos{}
 	blocks(b.fn.Body, func(start token.Pos, list []ast.Stmt) {
 		for _, stmt := range list {
@@ -136,7 +114,7 @@ func (p *Package) changedStatements(side *Side, key string, b body) map[token.Po
 	})
 	changed := map[token.Pos][]int{}
 	number := lineOf(b.fn.Pos())
-	for line := range bytes.Lines(b.file.source(b.fn)) {
+	for line := range bytes.Lines(b.file.Source(b.fn)) {
 		text := tokens(line)
 		words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,;", r) })
 		isNew := !known[text] && strings.Trim(text, "}) ") != ""
@@ -149,16 +127,4 @@ func (p *Package) changedStatements(side *Side, key string, b body) map[token.Po
 		changed[b.fn.Body.Lbrace+1] = []int{lineOf(b.fn.Pos())}
 	}
 	return changed
-}
-
-func (f *file) insert(insertions []insertion, harnessPath string) []byte {
-	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
-	done := f.lines.Offset(f.syntax.Name.End())
-	out := fmt.Appendf(nil, "%s; import %s %q", f.text[:done], HarnessName, harnessPath)
-	for _, in := range insertions {
-		at := f.lines.Offset(in.at)
-		out = fmt.Appendf(out, "%s%s.Hit(%d);", f.text[done:at], HarnessName, in.number)
-		done = at
-	}
-	return append(out, f.text[done:]...)
 }
