@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hone/hone/internal/diagnose/cause"
+	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
@@ -41,31 +43,31 @@ type LineCost struct {
 // Attribute charges a recording to lines and causes. It reads causes from the stacks alone, so it
 // type-checks nothing, and two recordings are attributed alike whichever of them the source matches.
 func Attribute(ctx context.Context, v *variant.Variant, recording *record.Recording) ([]Account, error) {
-	d, err := begin(ctx, v, recording, Options{})
+	d, err := cause.NewFinder(ctx, v, recording, "")
 	if err != nil {
 		return nil, err
 	}
 	var accounts []Account
-	for _, g := range d.gauges() {
+	for _, b := range d.Breakdowns() {
 		accounts = append(accounts, Account{
-			Workload: g.run.Workload, Metric: g.metric, Unit: unitOf(g.metric),
-			Total: g.total.value, Samples: g.total.events, Seconds: g.Duration.Seconds(), Lines: d.lineCosts(g), Tree: g.tree,
+			Workload: b.Workload.Workload, Metric: b.Metric, Unit: cost.UnitOf(b.Metric),
+			Total: b.Total.Value, Samples: b.Total.Events, Seconds: b.Duration.Seconds(), Lines: lineCosts(d, b), Tree: b.Tree,
 		})
 	}
 	return accounts, nil
 }
 
-func (d *diagnosis) lineCosts(g *gauge) []LineCost {
+func lineCosts(d *cause.Finder, b *cost.Breakdown) []LineCost {
 	var costs []LineCost
 	var largest []float64
-	index, leaking := map[LineCost]int{}, d.leakingLines(g)
-	for id, c := range g.charges {
-		a := g.amounts[id]
-		if c.standing > testCode || a.value <= 0 || g.isIdle(c) {
+	index, leaking := map[LineCost]int{}, d.LeakingLines(b)
+	for id, c := range b.Charges {
+		a := b.Amounts[id]
+		if c.Standing > cost.TestCode || a.Value <= 0 || isIdle(b, c) {
 			continue
 		}
-		key := d.lineCostOf(c)
-		if c.use == useReceive && g.metric != report.CPU && g.Kind != profile.Heap {
+		key := lineCostOf(d, c)
+		if c.Wait == cost.ForValue && b.Metric != report.CPU && b.Kind != profile.Heap {
 			key.Cause = report.Compute // waiting for a value is no sign of contention
 		}
 		i, ok := index[key]
@@ -73,10 +75,10 @@ func (d *diagnosis) lineCosts(g *gauge) []LineCost {
 			i, index[key] = len(costs), len(costs)
 			costs, largest = append(costs, key), append(largest, 0)
 		}
-		costs[i].Value, costs[i].Samples = costs[i].Value+a.value, costs[i].Samples+a.events
-		costs[i].Leaks = costs[i].Leaks || leaking[c.line]
-		if a.value > largest[i] && c.line != nil && c.callee != nil {
-			largest[i], costs[i].Callee = a.value, c.callee.name
+		costs[i].Value, costs[i].Samples = costs[i].Value+a.Value, costs[i].Samples+a.Events
+		costs[i].Leaks = costs[i].Leaks || leaking[c.Line]
+		if a.Value > largest[i] && c.Line != nil && c.Callee != nil {
+			largest[i], costs[i].Callee = a.Value, c.Callee.FullName
 		}
 	}
 	slices.SortStableFunc(costs, func(a, b LineCost) int { return cmp.Compare(b.Value, a.Value) })
@@ -84,18 +86,17 @@ func (d *diagnosis) lineCosts(g *gauge) []LineCost {
 }
 
 // isIdle reports whether a charge is the waiting of a goroutine that has nothing to do. A wall-clock profile is taken to show that too.
-func (g *gauge) isIdle(c charge) bool {
-	return g.isWait() && g.Kind != profile.Wall && c.line != nil && !g.isActive(c) && !c.use.isIO()
+func isIdle(b *cost.Breakdown, c cost.Charge) bool {
+	return b.IsWait() && b.Kind != profile.Wall && c.Line != nil && !b.IsActive(c) && !c.Wait.IsIO()
 }
 
-func (d *diagnosis) lineCostOf(c charge) LineCost {
-	if c.line != nil {
-		at := d.location(c.line, 0, "", 0)
-		return LineCost{Function: at.Function, File: at.File, Line: at.Line, Source: at.Source, Cause: c.use.cause}
+func lineCostOf(d *cause.Finder, c cost.Charge) LineCost {
+	if c.Line != nil {
+		at := d.Location(c.Line, 0)
+		return LineCost{Function: at.Function, File: at.File, Line: at.Line, Source: at.Source, Cause: c.Cause}
 	}
-	cost := LineCost{Function: "(no stack)", Cause: c.use.cause}
-	if c.callee != nil {
-		cost.Function = c.callee.name
+	if c.Callee != nil {
+		return LineCost{Function: c.Callee.FullName, Cause: c.Cause}
 	}
-	return cost
+	return LineCost{Function: "(no stack)", Cause: c.Cause}
 }

@@ -1,21 +1,19 @@
 // Package diagnose turns a recording and the user's source into a verdict and ranked findings.
 //
-// Each sample is charged to the innermost of the user's lines on its stack, with
-// a cause read from what that line calls. That needs no source. Where there is
-// source, package evidence may claim a sample for a deeper cause further out, and
-// the syntax and the compiler refine the rest. Charges that one fix would mend are
-// grouped, and groups are ranked by the part of the workload's time that they stand for.
+// Package cost charges each sample to one of the user's lines, package cause says why
+// those are costly, and package verdict what limits the whole. This package reads
+// the source that they need, ranks the causes, and finds the hot sites of the rules.
 package diagnose
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
-	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/diagnose/cause"
+	"github.com/hone/hone/internal/diagnose/verdict"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -61,90 +59,37 @@ func (r *Result) Report() *report.Report {
 
 // A diagnosis is the state of one call of [Run].
 type diagnosis struct {
-	*atlas
+	*cause.Finder
 	Options
-	runs       []*run
-	code       *source.Code // empty without source
-	sites      []*site
-	escapes    map[fileLine][]escape
-	workTree   *workTree // nil unless the source was read at a revision
-	justBuilt  bool      // the profiles are of the very source at hand
-	warnings   []report.Warning
-	unreadable error
+	sites []*site
 }
 
 // Run diagnoses a recording. The variant is where to look for the user's source; it may be nil.
 func Run(ctx context.Context, v *variant.Variant, recording *record.Recording, options Options) (*Result, error) {
-	d, err := begin(ctx, v, recording, options)
+	finder, err := cause.NewFinder(ctx, v, recording, options.Rev)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.loadSource(ctx); err != nil {
+	d, result := &diagnosis{Finder: finder, Options: options}, &Result{}
+	d.SiteFor, d.Top = d.siteFor, cmp.Or(d.Top, DefaultTop)
+	if err := d.loadSource(ctx, result); err != nil {
 		return nil, err
 	}
-	result := &Result{Unreadable: d.unreadable}
 	if result.Sites, err = d.hotSites(ctx); err != nil {
 		return nil, err
 	}
-	if !options.SitesOnly {
+	if !d.SitesOnly {
 		d.Progress.Step("looking for causes", 0, 0)
-		d.stakeClaims()
-		d.readEscapes(ctx)
-		result.Verdict = d.verdict()
-		groups := d.groups()
+		d.Claim()
+		d.AskCompiler(ctx, d.Progress)
+		result.Verdict = verdict.Of(d.Program)
+		groups := rank(joinAcrossFunctions(rank(d.Groups())))
 		result.Findings, result.Setup = d.findings(groups, result.Verdict.Bound), d.setupFindings()
 		d.checkRecording(result)
-		if options.Page {
+		if d.Page {
 			result.Flames, result.Listings = d.flames(), d.listings(groups)
 		}
 	}
-	result.Warnings = d.warnings
+	result.Warnings = d.Warnings
 	return result, ctx.Err()
-}
-
-// begin finds the user's source and attributes every sample.
-func begin(ctx context.Context, v *variant.Variant, recording *record.Recording, options Options) (*diagnosis, error) {
-	d := &diagnosis{Options: options, code: source.NewCode(nil), warnings: slices.Clone(recording.Warnings)}
-	d.justBuilt = recording.JustBuilt && options.Rev == ""
-	if options.Rev != "" {
-		old, err := v.AtRevision(ctx, options.Rev)
-		if err != nil {
-			return nil, err
-		}
-		if d.workTree, err = newWorkTree(old, v); err != nil {
-			return nil, err
-		}
-		v = old
-	}
-	tree, err := source.OpenTree(ctx, v, recording.Packages...)
-	if err != nil {
-		return nil, err
-	}
-	var profiles []*profile.Profile
-	for _, w := range recording.Workloads {
-		profiles = slices.Concat(profiles, w.Profiles, w.Snapshots)
-		if w.Package != "" {
-			tree.Include(ctx, w.Package)
-		}
-	}
-	d.atlas = newAtlas(tree, profiles)
-	for _, w := range recording.Workloads {
-		d.runs = append(d.runs, d.newRun(w))
-	}
-	return d, nil
-}
-
-func (d *diagnosis) warnf(code, format string, args ...any) {
-	if !slices.ContainsFunc(d.warnings, func(w report.Warning) bool { return w.Code == code }) {
-		d.warnings = append(d.warnings, report.Warningf(code, format, args...))
-	}
-}
-
-// gauges returns the gauges of every run.
-func (d *diagnosis) gauges() []*gauge {
-	var all []*gauge
-	for _, r := range d.runs {
-		all = append(all, r.gauges...)
-	}
-	return all
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hone/hone/internal/diagnose/cause"
+	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
@@ -11,12 +13,12 @@ import (
 	"github.com/hone/hone/internal/variant"
 )
 
-// A Path is the user's part of a stack, with its cost in one iteration of a benchmark.
+// A Path is the user's part of a stack, with its cost.
 type Path struct {
 	Steps  []Step         // innermost first, without test files
 	Callee profile.Symbol // the library or runtime function that the first step calls, if any
 	// Share is of the metric's total. Samples is zero where every event was counted.
-	Share, PerOp, Samples float64
+	Share, Samples float64
 }
 
 // A Step is one of the user's lines on a [Path].
@@ -28,52 +30,49 @@ type Step struct {
 
 // Paths returns the timed stacks of each of a recording's workloads, by metric.
 func Paths(ctx context.Context, v *variant.Variant, recording *record.Recording) (map[*record.Workload]map[report.Metric][]Path, error) {
-	d, err := begin(ctx, v, recording, Options{})
+	d, err := cause.NewFinder(ctx, v, recording, "")
 	if err != nil {
 		return nil, err
 	}
 	all := map[*record.Workload]map[report.Metric][]Path{}
-	for _, r := range d.runs {
-		all[r.Workload] = map[report.Metric][]Path{}
-		for _, g := range r.gauges {
-			all[r.Workload][g.metric] = d.paths(g)
+	for _, w := range d.Workloads {
+		all[w.Workload] = map[report.Metric][]Path{}
+		for _, b := range w.Breakdowns {
+			all[w.Workload][b.Metric] = pathsOf(d.Program, b)
 		}
 	}
 	return all, nil
 }
 
-func (d *diagnosis) paths(g *gauge) []Path {
+func pathsOf(d *cost.Program, b *cost.Breakdown) []Path {
 	var paths []Path
 	index := map[string]int{}
-	events := g.eventCounter()
-	for sample := range g.Len() {
-		value := g.value(sample)
-		if value <= 0 || !g.counts(sample) {
+	for sample, amount := range b.Samples() {
+		if !b.ChargeOf(sample).Counts() {
 			continue
 		}
-		hops := g.hops(sample, nil)
+		hops := b.Hops(sample, nil)
 		key := fmt.Sprint(hops)
 		i, ok := index[key]
 		if !ok {
-			i, index[key], paths = len(paths), len(paths), append(paths, d.pathOf(hops))
+			i, index[key], paths = len(paths), len(paths), append(paths, pathOf(d, hops))
 		}
-		paths[i].Share += g.share(value)
-		paths[i].PerOp += g.perOp(value)
-		paths[i].Samples += events(sample, value)
+		paths[i].Share += b.Share(amount.Value)
+		paths[i].Samples += amount.Events
 	}
 	return paths
 }
 
-func (d *diagnosis) pathOf(hops []hop) Path {
+func pathOf(d *cost.Program, hops []cost.Hop) Path {
 	var p Path
-	if callee := hops[0].callee; callee != nil {
-		p.Callee = callee.symbol
+	if callee := hops[0].Callee; callee != nil {
+		p.Callee = callee.Symbol
 	}
 	for _, h := range hops {
-		if h.line.fn.test {
+		if h.Line.Func.Test {
 			break
 		}
-		p.Steps = append(p.Steps, Step{d.location(h.line, 0, "", 0), d.resolver.Package(h.line.fn.recorded), d.locate(h.line).File})
+		p.Steps = append(p.Steps, Step{d.Location(h.Line, 0), d.Resolver.Package(h.Line.Func.Recorded), d.Locate(h.Line).File})
 	}
 	return p
 }

@@ -5,34 +5,35 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/report"
 )
 
 // An aside is a line whose cost is shown apart from the findings.
 type aside struct {
-	line     *line
-	standing standing
+	line     *cost.Line
+	standing cost.Standing
 }
 
 // setupFindings returns the largest costs of test files and of benchmarks' set-up. Their shares are of all that was recorded.
 func (d *diagnosis) setupFindings() []report.Finding {
 	const most, least = 3, 0.1
 	best := map[aside]report.Finding{}
-	for _, g := range d.gauges() {
-		if g.weight == 0 || g.metric != report.CPU && g.metric != report.AllocObjects {
+	for _, b := range d.Breakdowns() {
+		if b.Weight == 0 || b.Metric != report.CPU && b.Metric != report.AllocObjects {
 			continue
 		}
 		values, causes, whole := map[aside]float64{}, map[aside]report.Cause{}, 0.0
-		for id, c := range g.charges {
-			whole += g.amounts[id].value
-			if at := (aside{c.line, c.standing}); c.line != nil && (c.standing == setup || c.standing == testCode) {
-				values[at], causes[at] = values[at]+g.amounts[id].value, c.use.cause
+		for id, c := range b.Charges {
+			whole += b.Amounts[id].Value
+			if at := (aside{c.Line, c.Standing}); c.Line != nil && (c.Standing == cost.Setup || c.Standing == cost.TestCode) {
+				values[at], causes[at] = values[at]+b.Amounts[id].Value, c.Cause
 			}
 		}
 		for at, value := range values {
 			if share := value / whole; share >= least && share > best[at].Share {
-				f := report.Finding{Cause: causes[at], Metric: g.metric, Share: share, Workload: g.run.label(), Summary: at.describe()}
-				d.place(&f, at.line, 0)
+				f := report.Finding{Cause: causes[at], Metric: b.Metric, Share: share, Workload: b.Workload.Label(), Summary: at.describe()}
+				f.Place(d.Location(at.line, 0))
 				best[at] = f
 			}
 		}
@@ -44,7 +45,7 @@ func (d *diagnosis) setupFindings() []report.Finding {
 }
 
 func (a aside) describe() string {
-	if a.standing == setup {
+	if a.standing == cost.Setup {
 		return "set-up, outside the timed loop: the findings' shares leave it out"
 	}
 	return "code in a test file, which the timings include"

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
@@ -27,7 +28,7 @@ var (
 // readShapes returns a workload for each marked stack, and the causes wanted by file and line.
 func readShapes(t *testing.T) (*record.Recording, map[string]report.Cause) {
 	paths, _ := filepath.Glob("testdata/shapes/*.go")
-	stacks, want := map[string]*[chainLength]string{}, map[string]report.Cause{}
+	stacks, want := map[string]*[cost.ChainLength]string{}, map[string]report.Cause{}
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		if err != nil {
@@ -41,7 +42,7 @@ func readShapes(t *testing.T) (*record.Recording, map[string]report.Cause) {
 			}
 			for _, m := range stackMark.FindAllStringSubmatch(text, -1) {
 				if stacks[m[1]] == nil {
-					stacks[m[1]] = new([chainLength]string)
+					stacks[m[1]] = new([cost.ChainLength]string)
 				}
 				frames := strings.Fields(m[3])
 				slices.Reverse(frames)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules"
@@ -28,18 +29,18 @@ type HotSite struct {
 // A site is a rule's site, blocked or not, with the recorded lines whose cost it has.
 type site struct {
 	rule.Site
-	lines []*line
+	lines []*cost.Line
 }
 
 // findSites returns the sites that have any cost.
-func (d *diagnosis) findSites(pkgs []*packages.Package, locate func(*line) source.Position) ([]*site, error) {
+func (d *diagnosis) findSites(pkgs []*packages.Package, locate func(*cost.Line) source.Position) ([]*site, error) {
 	selected := d.Rules
 	if selected == nil {
 		selected = rules.All
 	}
-	byFile := map[string][]*line{}
-	for _, l := range d.lines {
-		file := d.resolver.Path(l.fn.recorded)
+	byFile := map[string][]*cost.Line{}
+	for _, l := range d.Lines {
+		file := d.Resolver.Path(l.Func.Recorded)
 		byFile[file] = append(byFile[file], l)
 	}
 	found, err := rules.Find(slices.DeleteFunc(slices.Clone(pkgs), d.isHugeAndLean), selected)
@@ -70,10 +71,10 @@ func (d *diagnosis) isHugeAndLean(pkg *packages.Package) bool {
 	if size < hugeBytes {
 		return false
 	}
-	for _, g := range d.gauges() {
-		for id, c := range g.charges {
-			hot := c.line != nil && c.standing == counted && c.use.cause != report.Compute && g.share(g.amounts[id].value) >= hotShare
-			if hot && filepath.Dir(d.resolver.Path(c.line.fn.recorded)) == pkg.Dir {
+	for _, b := range d.Breakdowns() {
+		for id, c := range b.Charges {
+			hot := c.Counts() && c.Cause != report.Compute && b.Share(b.Amounts[id].Value) >= cost.HotShare
+			if hot && filepath.Dir(d.Resolver.Path(c.Line.Func.Recorded)) == pkg.Dir {
 				return false
 			}
 		}
@@ -83,11 +84,11 @@ func (d *diagnosis) isHugeAndLean(pkg *packages.Package) bool {
 
 func (d *diagnosis) hotSites(ctx context.Context) ([]HotSite, error) {
 	sites := d.sites
-	if d.workTree != nil && len(d.workTree.changes) > 0 && len(sites) > 0 {
+	if d.Revision != nil && len(d.Revision.Changes) > 0 && len(sites) > 0 {
 		// Edits are made to the work tree, so its own sites are the ones to offer.
-		pkgs, _ := source.Load(ctx, d.workTree.variant, d.hotPackages()...)
+		pkgs, _ := source.Load(ctx, d.Revision.WorkTree, d.hotPackages()...)
 		var err error
-		if sites, err = d.findSites(pkgs, func(l *line) source.Position { return d.workTree.unchanged(d.locate(l)) }); err != nil {
+		if sites, err = d.findSites(pkgs, d.locateNow); err != nil {
 			return nil, err
 		}
 	}
@@ -96,15 +97,15 @@ func (d *diagnosis) hotSites(ctx context.Context) ([]HotSite, error) {
 		return nil, nil
 	}
 	shares := map[*record.Workload][]float64{}
-	for _, r := range d.runs {
-		shares[r.Workload] = r.siteShares(sites, len(d.lines))
+	for _, w := range d.Workloads {
+		shares[w.Workload] = siteShares(w, sites, len(d.Lines))
 	}
 	var hot []HotSite
 	for i, s := range sites {
 		h := HotSite{Site: s.Site}
-		for _, r := range d.runs {
-			if share := shares[r.Workload][i]; share >= hotShare {
-				h.Share, h.Workloads = max(h.Share, share), append(h.Workloads, r.Workload)
+		for _, w := range d.Workloads {
+			if share := shares[w.Workload][i]; share >= cost.HotShare {
+				h.Share, h.Workloads = max(h.Share, share), append(h.Workloads, w.Workload)
 			}
 		}
 		slices.SortStableFunc(h.Workloads, func(a, b *record.Workload) int { return cmp.Compare(shares[b][i], shares[a][i]) })
@@ -116,26 +117,38 @@ func (d *diagnosis) hotSites(ctx context.Context) ([]HotSite, error) {
 	return hot, nil
 }
 
-// siteShares returns each site's largest share of any of the run's metrics.
-func (r *run) siteShares(sites []*site, lines int) []float64 {
+// locateNow finds a line in the work tree. It is stale if it was edited since the revision.
+func (d *diagnosis) locateNow(l *cost.Line) source.Position {
+	pos, exact := d.Locate(l), true
+	if pos.Usable() {
+		pos.Line, exact = d.Revision.Follow(pos.File.Path, pos.Line)
+	}
+	if !exact {
+		pos.Fit = source.Stale
+	}
+	return pos
+}
+
+// siteShares returns each site's largest share of any of a workload's metrics.
+func siteShares(w *cost.Workload, sites []*site, lines int) []float64 {
 	sitesAt := make([][]int, lines)
 	for i, s := range sites {
 		for _, l := range s.lines {
-			sitesAt[l.id] = append(sitesAt[l.id], i)
+			sitesAt[l.ID] = append(sitesAt[l.ID], i)
 		}
 	}
 	largest, allocated := make([]float64, len(sites)), []float64(nil)
-	for _, g := range r.gauges {
-		if !g.isTelling() || g.metric == report.InuseSpace || g.metric == report.Goroutines {
+	for _, b := range w.Breakdowns {
+		if !b.IsTelling() || b.IsLevel() {
 			continue
 		}
-		values := g.cumulative(len(sites), func(l *line) []int { return sitesAt[l.id] })
-		if g.metric == report.AllocSpace {
+		values := b.Cumulative(len(sites), func(l *cost.Line) []int { return sitesAt[l.ID] })
+		if b.Metric == report.AllocSpace {
 			allocated = values
 		}
 		for i, value := range values {
-			if !g.isWait() || sites[i].Cause == report.Contention {
-				largest[i] = max(largest[i], g.share(value))
+			if !b.IsWait() || sites[i].Cause == report.Contention {
+				largest[i] = max(largest[i], b.Share(value))
 			}
 		}
 	}
@@ -148,41 +161,17 @@ func (r *run) siteShares(sites []*site, lines int) []float64 {
 	return largest
 }
 
-// cumulative sums the samples that count into n buckets. A sample goes, once, into each bucket of each of the user's lines on its stack.
-func (g *gauge) cumulative(n int, bucketsOf func(*line) []int) []float64 {
-	sums, last := make([]float64, n), make([]int, n)
-	for sample := range g.Len() {
-		value := g.value(sample)
-		if value <= 0 || !g.counts(sample) {
-			continue
-		}
-		for _, location := range g.Stack(sample) {
-			for _, f := range g.frames[location] {
-				if f.line == nil {
-					continue
-				}
-				for _, bucket := range bucketsOf(f.line) {
-					if last[bucket] != sample+1 {
-						sums[bucket], last[bucket] = sums[bucket]+value, sample+1
-					}
-				}
-			}
-		}
-	}
-	return sums
-}
-
 // siteFor returns the site that would remove a line's cost for the given cause, or nil.
 // A rule knows better than the stack does where the cause is a vague one.
-func (d *diagnosis) siteFor(l *line, cause report.Cause) *site {
+func (d *diagnosis) siteFor(l *cost.Line, cause report.Cause) *rule.Site {
 	vague := cause == report.Compute || cause == report.Allocation || cause == report.Escape || cause == report.Copying
-	var best *site
-	rank := func(s *site) int {
+	var best *rule.Site
+	rank := func(s *rule.Site) int {
 		return slices.Index([]bool{s.Cause == cause && s.Blocked == "", s.Cause == cause, s.Blocked == "", true}, true)
 	}
 	for _, s := range d.sites {
-		if (s.Cause == cause || vague && s.Blocked == "") && slices.Contains(s.lines, l) && (best == nil || rank(s) < rank(best)) {
-			best = s
+		if (s.Cause == cause || vague && s.Blocked == "") && slices.Contains(s.lines, l) && (best == nil || rank(&s.Site) < rank(best)) {
+			best = &s.Site
 		}
 	}
 	return best

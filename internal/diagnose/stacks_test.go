@@ -267,3 +267,34 @@ func TestRealProfiles(t *testing.T) {
 		}
 	}
 }
+
+func TestStacksThatWereCut(t *testing.T) {
+	const render, audit = " encoding/json.Marshal app.render@/src/app/app.go:30", " encoding/json.Marshal app.audit@/src/app/app.go:40"
+	cut := "900" + strings.Repeat(" encoding/json.arrayEncoder.encode", 64)
+	for name, test := range map[string]struct {
+		heap    []string
+		first   string
+		warning string
+	}{
+		"one line calls the library": {[]string{"10" + render + serve}, "reflection app.render", "charged to the only line"},
+		"two do":                     {[]string{"10" + render, "10" + audit}, "compute app.work", "in no finding"},
+		"none is seen to":            {nil, "compute app.work", "in no finding"},
+	} {
+		recording := recordingOf(record.FromFiles, build(profile.CPU, cut, "100"+work), build(profile.Heap, test.heap...))
+		result := diagnoseOrFail(t, nil, recording, Options{})
+		if got := outline(result.Findings)[0]; got != test.first {
+			t.Errorf("%s: got %s, want %s", name, got, test.first)
+		}
+		wantText(t, result.Warnings[0].Message, "90%", test.warning)
+	}
+}
+
+func TestALeakRanksByItsSize(t *testing.T) {
+	for counts, first := range map[string]string{"6000 8000 11000": "compute app.serve", "6000 60000 120000": "leak app.work"} {
+		recording := recordingOf(record.FromLive, build(profile.CPU, "900"+serve))
+		recording.Workloads[0].Snapshots = snapshots(profile.Heap, work, strings.Fields(counts)...)
+		if got := outline(diagnoseOrFail(t, nil, recording, Options{}).Findings); len(got) != 2 || got[0] != first {
+			t.Errorf("with %s KiB: got %q, want %s first", counts, got, first)
+		}
+	}
+}

@@ -89,18 +89,7 @@ func imperative(phrase string) string {
 	return stop(string(unicode.ToUpper(first)) + phrase[size:])
 }
 
-// percent spells a share. Only all and nothing are 100% and 0%.
-func percent(share float64) string {
-	switch {
-	case share > 0 && share < 0.001:
-		return "<0.1%"
-	case share > 0 && share < 0.0095:
-		return fmt.Sprintf("%.1f%%", 100*share)
-	case share >= 0.995 && share < 1-1e-9:
-		return ">99%"
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
+func percent(share float64) string { return report.Percent(share) }
 
 // change spells a ratio of after over before. Only a cost that is gone is -100%.
 func change(ratio float64) string {

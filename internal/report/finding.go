@@ -72,6 +72,11 @@ type Finding struct {
 	Related []Location `json:"related,omitempty"`
 }
 
+// Place puts the finding at a location.
+func (f *Finding) Place(at Location) {
+	f.Function, f.File, f.Line, f.Source = at.Function, at.File, at.Line, at.Source
+}
+
 // A Cost is a finding's part of one metric.
 type Cost struct {
 	Metric Metric  `json:"metric"`

@@ -54,3 +54,16 @@ func Digits(value float64) string {
 	}
 	return text
 }
+
+// Percent spells a share. Only all and nothing are 100% and 0%.
+func Percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share > 0 && share < 0.0095:
+		return fmt.Sprintf("%.1f%%", 100*share)
+	case share >= 0.995 && share < 1-1e-9:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}

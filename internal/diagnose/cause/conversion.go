@@ -1,0 +1,55 @@
+package cause
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/source"
+)
+
+var conversion = &Cause{Name: report.Conversion, Explain: explainConversion, Patterns: []*cost.Pattern{
+	{Names: "runtime.slicebytetostring runtime.stringtoslice* runtime.slicerunetostring runtime.intstring",
+		Summary: "converting between string and slice copies the text", Advice: "Keep the text in one form: package bytes mirrors package strings, and m[string(b)] or string(b) == s makes no copy."},
+	{Names: "strings.ToLower strings.ToUpper bytes.ToLower bytes.ToUpper",
+		Summary: "%s makes a copy in another case each time", Advice: "Change the case once, where the text comes in, or compare with strings.EqualFold, which differs for a few letters outside ASCII."},
+	{Names: "encoding/hex.DecodeString encoding/base64.(*Encoding).DecodeString",
+		Summary: "%s decodes into a new slice each time", Advice: "Decode into an array or a reused buffer, with Decode or AppendDecode."},
+}}
+
+func explainConversion(l Line) (Explanation, bool) {
+	for c, call := range syntax.On[*ast.CallExpr](l.Frame) {
+		if !l.mayBe(report.Conversion) || !convertsText(l.Func, call) {
+			continue
+		}
+		e := Explanation{Summary: syntax.Text(call) + " copies its operand each time"}
+		outer, _ := c.Parent().Node().(*ast.CallExpr)
+		switch {
+		case !syntax.IsText(l.TypeOf(call)):
+			e.Advice = "Range over the string, or decode it with unicode/utf8, rather than make a slice of its runes."
+		case l.IsConstant(call.Args[0]):
+			e.Advice = "The text is constant: convert it once, in a package-level variable, if nothing changes the result."
+		case outer != nil && source.CalledName(outer) == "Write":
+			e.Advice = "Use io.WriteString, which needs no copy when the writer has a WriteString method."
+		case outer != nil && l.PackageOf(outer) == "strings":
+			e.Advice = fmt.Sprintf("Call bytes.%s on %s itself.", source.CalledName(outer), syntax.Text(call.Args[0]))
+		}
+		return e, true
+	}
+	return Explanation{}, false
+}
+
+// convertsText reports whether a call converts a string to a slice, or a slice to a string.
+func convertsText(fn *syntax.Func, call *ast.CallExpr) bool {
+	if !fn.Info.Types[call.Fun].IsType() {
+		return false
+	}
+	from, to := fn.TypeOf(call.Args[0]), fn.TypeOf(call)
+	if syntax.Is[*types.Slice](from) {
+		from, to = to, from
+	}
+	return syntax.Is[*types.Basic](from) && syntax.IsText(from) && syntax.Is[*types.Slice](to)
+}

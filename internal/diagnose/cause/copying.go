@@ -1,0 +1,57 @@
+package cause
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/report"
+)
+
+var copying = &Cause{Name: report.Copying, Explain: explainCopy, Patterns: []*cost.Pattern{
+	{Names: "runtime.memmove runtime.duffcopy runtime.typedmemmove runtime.typedslicecopy runtime.wbMove",
+		Summary: "copies a large value or many bytes", Advice: "Pass a pointer, range by index, or keep a slice of the original rather than a copy."},
+	{Names: "maps.Clone maps.Copy",
+		Summary: "%s copies a whole map each time", Advice: "Share the map: keep only the entries that differ in a small map of their own, and look there first."},
+	{Names: "slices.Clone bytes.Clone strings.Clone slices.Concat slices.Insert slices.Delete",
+		Summary: "%s copies its items each time", Advice: "Share the original if nothing changes it, or copy into a buffer that is reused."},
+}}
+
+func explainCopy(l Line) (Explanation, bool) {
+	if original := copiedMap(l.Frame); original != nil {
+		return Explanation{
+			Subject: "map copy", Summary: fmt.Sprintf("copies the whole map %s each time", syntax.Text(original)),
+			Advice: fmt.Sprintf("Share %s instead: keep only the entries that differ in a small map of their own, and look there first. If a copy is needed, maps.Clone makes it several times faster.", syntax.Text(original)),
+		}, true
+	}
+	if _, target := grownAt(l); target != nil && !l.PathOf(target).Valid() {
+		return Explanation{Summary: "append makes a new slice and copies into it", Advice: "Append to a buffer that is kept between calls, or share the original if nothing changes it."}, true
+	}
+	return Explanation{}, false
+}
+
+// copiedMap recognizes a loop that copies one map's entries into another, and the make before it.
+func copiedMap(f syntax.Frame) ast.Expr {
+	for _, loop := range syntax.Within[*ast.RangeStmt](f.Cursor) {
+		if len(loop.Body.List) != 1 || loop.Value == nil || !syntax.Is[*types.Map](f.TypeOf(loop.X)) {
+			continue
+		}
+		assign, ok := loop.Body.List[0].(*ast.AssignStmt)
+		if !ok || assign.Tok != token.ASSIGN || f.VarOf(assign.Rhs[0]) != f.VarOf(loop.Value) {
+			continue
+		}
+		entry, ok := assign.Lhs[0].(*ast.IndexExpr)
+		if !ok || f.VarOf(entry.Index) != f.VarOf(loop.Key) {
+			continue
+		}
+		made := f.VarOf(entry.X)
+		madeHere := made != nil && !syntax.IsParam(made) && f.Line(made.Pos()) == f.At
+		if madeHere || f.Line(loop.Pos()) <= f.At && f.At <= f.Line(loop.End()) {
+			return loop.X
+		}
+	}
+	return nil
+}

@@ -1,0 +1,234 @@
+package cause
+
+import (
+	"context"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/source"
+	"github.com/hone/hone/internal/variant"
+)
+
+var escape = &Cause{Name: report.Escape, Explain: explainEscape, Patterns: []*cost.Pattern{boxes}}
+
+var boxes = &cost.Pattern{Names: "runtime.convT*",
+	Summary: "a value is copied to the heap to be held in an interface", Advice: "Use a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."}
+
+// closure is the subject of an explanation about a closure or a variable that it captures.
+const closure = "closure"
+
+// AskCompiler reads the compiler's reasons for the hot allocations. Without them those are explained from the syntax alone.
+func (d *Finder) AskCompiler(ctx context.Context, progress report.Progress) {
+	paths := map[string]bool{}
+	for _, b := range d.Breakdowns() {
+		for id, c := range b.Charges {
+			hot := c.Counts() && c.Claim == nil && b.Share(b.Amounts[id].Value) >= cost.HotShare
+			if !hot || c.Pattern != allocates && c.Pattern != boxes {
+				continue
+			}
+			if r, l := d.explain(c.Hop, c.Pattern); l.Func != nil && (r.Cause == report.Allocation || r.Cause == report.Escape) {
+				paths[l.Pkg.PkgPath] = true
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return
+	}
+	progress.Step("asking the compiler what escapes", 0, 0)
+	escapes, err := compilerEscapes(ctx, d.Tree.Variant(), slices.Sorted(maps.Keys(paths)))
+	if err != nil && ctx.Err() == nil {
+		d.Warnf("no-escapes", "the compiler gave no reasons for what escapes: %v", err)
+	}
+	d.escapes = map[token.Position][]gocmd.Escape{}
+	for _, e := range escapes {
+		at := token.Position{Filename: e.File, Line: e.Line}
+		d.escapes[at] = append(d.escapes[at], e)
+	}
+}
+
+func compilerEscapes(ctx context.Context, v *variant.Variant, paths []string) ([]gocmd.Escape, error) {
+	g, err := v.Go()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := v.TempDir("escapes")
+	if err != nil {
+		return nil, err
+	}
+	return g.Escapes(ctx, dir, paths...)
+}
+
+// boxedFor returns the function, such as Sprintf, for whose operands a line allocates: that is part of what the call costs.
+func (d *Finder) boxedFor(at *cost.Line, l Line, r *reading) *cost.Func {
+	boxed := r.Cause == report.Escape && r.Subject != closure || r.Cause == report.Allocation && r.Explanation.Summary == ""
+	if !boxed || l.Pattern != allocates && l.Pattern != boxes {
+		return nil
+	}
+	if at.BoxesFor != nil || l.Func == nil {
+		return at.BoxesFor
+	}
+	for _, call := range syntax.On[*ast.CallExpr](l.Frame) {
+		if l.PackageOf(call) == "fmt" {
+			return d.Func(profile.Function{Name: "fmt." + source.CalledName(call)})
+		}
+	}
+	return nil
+}
+
+func explainEscape(l Line) (Explanation, bool) {
+	if l.Pattern != allocates && l.Pattern != boxes {
+		return Explanation{}, false
+	}
+	for _, escape := range l.Escapes {
+		if len(escape.Flow) == 0 || isAskedFor(l.Frame, escape) {
+			continue
+		}
+		return reasonFor(l.Frame, escape), true
+	}
+	if len(l.Escapes) > 0 {
+		return Explanation{}, false
+	}
+	return addressTaken(l.Frame)
+}
+
+func isObject(escape gocmd.Escape) bool {
+	return syntax.HasAnyPrefix(escape.What, "&", "new(", "make(", "map[", "[]")
+}
+
+func flowHas(escape gocmd.Escape, how string) bool {
+	return slices.ContainsFunc(escape.Flow, func(step gocmd.EscapeStep) bool { return strings.Contains(step.How, how) })
+}
+
+// isPassed reports whether a value escapes as the argument of a call.
+func isPassed(escape gocmd.Escape) bool {
+	last := escape.Flow[len(escape.Flow)-1]
+	return last.How == "call parameter" && !strings.HasPrefix(last.Expr, "append(")
+}
+
+// isAskedFor reports whether an allocation is what the source plainly asks for, rather than what the compiler could not avoid.
+func isAskedFor(f syntax.Frame, escape gocmd.Escape) bool {
+	if strings.HasPrefix(escape.What, "make(") && !makesConstant(f) {
+		return true
+	}
+	if escape.What == "append" || syntax.HasAnyPrefix(escape.What, "append(", "... argument") {
+		return true
+	}
+	return isObject(escape) && !isPassed(escape) && !flowHas(escape, "too large") && !flowHas(escape, "captured by a closure")
+}
+
+func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
+	what, last := escape.What, escape.Flow[len(escape.Flow)-1]
+	switch {
+	case flowHas(escape, "too large"):
+		return Explanation{Summary: what + " is too large for the stack", Advice: "Keep one between calls, in the receiver or a sync.Pool, or make it smaller."}
+	case what == "func literal":
+		e.Subject, e.Summary = closure, "a closure is allocated each time, with the variables that it captures"
+		e.Advice = "Make the closure once and pass it what varies, or use a method on a value that already exists."
+	case bindsMethod(f, what):
+		e.Subject, e.Summary = closure, fmt.Sprintf("the method value %s allocates a closure each time, to hold its receiver", what)
+		e.Advice = "Bind it once and keep it in a field, or use a method expression and pass the receiver."
+	case flowHas(escape, "captured by a closure"):
+		e.Subject, e.Summary = closure, what+" moves to the heap because a closure that escapes captures it"
+		e.Advice = fmt.Sprintf("Pass %s to the closure as an argument, or give the closure a copy that is never assigned again.", what)
+	case !isObject(escape) && !flowHas(escape, "address-of") && flowHas(escape, "spill"):
+		e.Subject, e.Summary = "boxing", what+" is copied to the heap to be held in an interface"
+		e.Advice = "Give the parameter or field a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."
+	case isPassed(escape):
+		for _, step := range slices.Backward(escape.Flow) {
+			if name, _, ok := strings.Cut(step.Expr, " := "); ok && isObject(escape) {
+				what = name
+			}
+		}
+		e.Summary = fmt.Sprintf("%s moves to the heap on every call, because %s may keep it for all that the compiler can tell", what, calledIn(last.Expr))
+		e.Advice = fmt.Sprintf("Pass a copy by value, or keep %s in the receiver and reuse it. If the call is on a rare branch, make the copy that escapes inside that branch: the allocation happens where the variable is declared.", strings.TrimPrefix(what, "&"))
+	default:
+		e.Summary = what + " moves to the heap because its address outlives the call"
+		e.Advice = fmt.Sprintf("Return or store %s by value, or let the caller supply the memory.", what)
+	}
+	e.Notes = []syntax.Note{{
+		Function: f.ID().String(), Position: token.Position{Filename: last.File, Line: last.Line},
+		Text: fmt.Sprintf("the compiler: %s escapes to heap: %s", escape.What, describeFlow(escape.Flow)),
+	}}
+	return e
+}
+
+// bindsMethod reports whether the line has a method value with the given text.
+func bindsMethod(f syntax.Frame, what string) bool {
+	return slices.ContainsFunc(f.On(f.At), func(c syntax.Cursor) bool {
+		selector, ok := c.Node().(*ast.SelectorExpr)
+		return ok && f.IsMethod(selector) && syntax.Text(selector) == what
+	})
+}
+
+// makesConstant reports whether the line makes a slice of a constant size, which could have been on the stack.
+func makesConstant(f syntax.Frame) bool {
+	return slices.ContainsFunc(f.On(f.At), func(c syntax.Cursor) bool {
+		call := f.Builtin(c.Node(), "make")
+		return call != nil && len(call.Args) > 1 && f.IsConstant(call.Args[len(call.Args)-1])
+	})
+}
+
+func calledIn(call string) string {
+	depth := 0
+	for i := len(call) - 1; i > 0; i-- {
+		switch call[i] {
+		case ')':
+			depth++
+		case '(':
+			if depth--; depth == 0 {
+				return call[:i]
+			}
+		}
+	}
+	return call
+}
+
+// describeFlow keeps the ends of a long way to the heap.
+func describeFlow(flow []gocmd.EscapeStep) string {
+	const longest = 70
+	var steps []string
+	for _, step := range flow {
+		if expr := []rune(step.Expr); step.How != "spill" {
+			steps = append(steps, fmt.Sprintf("%s (%s)", string(expr[:min(len(expr), longest)]), step.How))
+		}
+	}
+	if len(steps) > 3 {
+		steps = []string{steps[0], "…", steps[len(steps)-1]}
+	}
+	return strings.Join(steps, " → ")
+}
+
+// addressTaken guesses at an escape where the compiler gave no log, as for generic code.
+func addressTaken(f syntax.Frame) (Explanation, bool) {
+	for c := range f.Cursor.Preorder((*ast.UnaryExpr)(nil), (*ast.SliceExpr)(nil)) {
+		var v *types.Var
+		switch n := c.Node().(type) {
+		case *ast.UnaryExpr:
+			if n.Op == token.AND {
+				v = f.VarOf(n.X)
+			}
+		case *ast.SliceExpr:
+			if syntax.Is[*types.Array](f.TypeOf(n.X)) {
+				v = f.VarOf(n.X)
+			}
+		}
+		if v != nil && !syntax.IsGlobal(v) && f.Line(v.Pos()) == f.At {
+			return Explanation{
+				Summary: fmt.Sprintf("%s moves to the heap because its address is taken", v.Name()),
+				Advice:  fmt.Sprintf("Pass %s by value, or keep it in the receiver and reuse it.", v.Name()),
+				Notes:   []syntax.Note{f.Notef(c.Node(), "takes the address of %s", v.Name())},
+			}, true
+		}
+	}
+	return Explanation{}, false
+}

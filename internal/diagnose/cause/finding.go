@@ -1,0 +1,135 @@
+package cause
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+)
+
+const (
+	maxRelated = 8
+	// MinShare is the least share that makes a finding, once there are a few.
+	MinShare = 0.01
+)
+
+// A Finding is one that is being worded.
+type Finding struct {
+	report.Finding
+	finder *Finder
+	group  *Group
+	main   cost.Selection // the group in the metric by which it is reported
+	parts  []part         // its lines in that metric, the one to show first
+	at     *cost.Line
+}
+
+// Finding words a group, by its cost in one breakdown.
+func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
+	f := &Finding{finder: d, group: g, main: g.In(main), parts: g.partsIn(main)}
+	f.Finding = report.Finding{
+		Cause: g.Cause, Metric: main.Metric, Share: f.main.Part(), ShareError: main.ShareError(f.main.Amount()), Workload: main.Workload.Label(),
+	}
+	f.addCost(f.main)
+	for _, b := range main.Workload.Breakdowns {
+		if s := g.In(b); b != main && s.Part() >= MinShare/2 {
+			f.addCost(s)
+		}
+	}
+	if g.Claim != nil {
+		f.place(g.Claim.at, g.Claim.Line)
+		f.Summary, f.Advice, f.Related = g.Claim.Summary, g.Claim.Advice, f.locations(g.Claim.Notes)
+	} else {
+		f.describeLines()
+	}
+	f.Callers = d.Callers(f.main.CallersOf(f.at.Func))
+	if describe := d.cause(g.Cause).Describe; main.IsLevel() && g.Claim == nil {
+		describeHeld(f)
+	} else if describe != nil {
+		describe(f)
+	}
+	if collector := g.CollectorShare(main.Workload); collector >= 0.02 || collector > f.Share {
+		f.Summary += fmt.Sprintf("; collecting that garbage takes about %s of the CPU", report.Percent(collector))
+	}
+	return f.Finding
+}
+
+func (f *Finding) addCost(s cost.Selection) {
+	value := s.Amount().Value
+	f.Costs = append(f.Costs, report.Cost{Metric: s.Metric, Share: s.Share(value), Value: value, PerOp: s.PerOp(value), Unit: cost.UnitOf(s.Metric)})
+}
+
+// describeLines words a finding whose cause is at the lines that are charged.
+func (f *Finding) describeLines() {
+	if i := slices.IndexFunc(f.parts, func(p part) bool { return p.line.Func == f.group.Func }); i > 0 {
+		f.parts = slices.Concat(f.parts[i:i+1], f.parts[:i], f.parts[i+1:])
+	}
+	lead := f.parts[0]
+	f.place(lead.line, lead.Line)
+	f.Summary, f.Advice = lead.words()
+	f.Related = f.locations(lead.Notes)
+	f.addRule()
+	functions, note := map[*cost.Func]bool{lead.line.Func: true}, "the same cause"
+	if f.Cause == report.Compute && f.main.Kind != profile.Heap {
+		note = "also hot"
+	}
+	for _, p := range f.parts[1:] {
+		functions[p.line.Func] = true
+		if len(f.Related) < maxRelated && (p.share >= MinShare/2 || p.line.Func != lead.line.Func) {
+			f.relate(p, note)
+		}
+	}
+	if len(functions) > 1 {
+		f.Summary += ", here and in " + report.Count(len(functions)-1, "other function")
+	}
+}
+
+// words returns the summary and advice for an entry: the source's, or else its pattern's.
+func (e entry) words() (summary, advice string) {
+	subject := "this line"
+	if callee := cmp.Or(e.callee, e.charge().Callee); callee != nil {
+		subject = callee.Short()
+	}
+	return cmp.Or(e.Explanation.Summary, strings.Replace(e.Pattern.Summary, "%s", subject, 1)), cmp.Or(e.Explanation.Advice, e.Pattern.Advice)
+}
+
+// addRule names the rule that would rewrite the group's heaviest site, or says what stops it.
+func (f *Finding) addRule() {
+	ruled := slices.DeleteFunc(slices.Clone(f.group.entries), func(e entry) bool { return e.site == nil })
+	if len(ruled) == 0 {
+		return
+	}
+	if site := slices.MaxFunc(ruled, byShare).site; site.Blocked != "" {
+		f.Blocked = site.Rule + ": " + site.Blocked
+	} else {
+		f.Rule = site.Rule
+	}
+}
+
+// place puts the finding at a line, or at another line of the same function's source.
+func (f *Finding) place(l *cost.Line, sourceLine int) {
+	f.at = l
+	f.Place(f.finder.Location(l, sourceLine))
+}
+
+func (f *Finding) relate(p part, note string) {
+	at := f.finder.Location(p.line, p.Line)
+	at.Note, at.Share = note, p.share
+	f.Related = append(f.Related, at)
+}
+
+func (f *Finding) locations(notes []syntax.Note) (locations []report.Location) {
+	for _, note := range notes[:min(len(notes), maxRelated)] {
+		if note.Position.Line > 0 {
+			at := f.finder.LocationIn(note.Function, filepath.Clean(note.Position.Filename), note.Position.Line)
+			at.Note = note.Text
+			locations = append(locations, at)
+		}
+	}
+	return locations
+}

@@ -1,0 +1,60 @@
+package cause
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/report"
+)
+
+var formatting = &Cause{Name: report.Formatting, Explain: explainFormat, Patterns: []*cost.Pattern{
+	logging,
+	{Names: "fmt.Errorf", Boxes: true,
+		Summary: "%s formats a message for every error", Advice: "If callers only test the error, return one that is declared once, or a type that formats itself in its Error method."},
+	{Names: "fmt.Sscan* fmt.Fscan*", Boxes: true,
+		Summary: "%s parses a format and its input by reflection", Advice: "Cut the text with strings.Cut, and parse the parts with strconv."},
+	{Names: "fmt.*", Boxes: true,
+		Summary: "%s boxes its operands and formats them by their dynamic type", Advice: "Append the parts to one buffer with strconv's Append functions, or join strings with +."},
+	{Names: "encoding/hex.EncodeToString encoding/hex.Encode encoding/base64.(*Encoding).EncodeToString",
+		Summary: "%s encodes into a new string each time", Advice: "Append with AppendEncode into the buffer that needs the text, or encode each value once and keep the string. As a map key, the raw bytes will do."},
+	{Names: "strconv.Itoa strconv.Format* strconv.Quote* time.Time.Format time.Time.String net.IP.String net/netip.Addr.String net/netip.AddrPort.String",
+		Summary: "%s makes a new string each time", Advice: "Use its Append form, such as strconv.AppendInt or AppendFormat, on the buffer that needs the text."},
+}}
+
+var logging = &cost.Pattern{Names: "log.* log/slog.* go.uber.org/zap.* github.com/sirupsen/logrus.*", Boxes: true,
+	Summary: "%s formats a log line each time", Advice: "Log less on this path: check the level before building the arguments, or sample."}
+
+var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
+
+// appenders holds the function that appends what a verb formats.
+var appenders = map[byte]string{'d': "strconv.AppendInt", 'f': "strconv.AppendFloat", 'g': "strconv.AppendFloat", 'x': "hex.AppendEncode", 'q': "strconv.AppendQuote"}
+
+func explainFormat(l Line) (Explanation, bool) {
+	if !l.calls(report.Formatting) || l.Callee.Package != "fmt" || !strings.HasSuffix(l.Callee.Name, "printf") {
+		return Explanation{}, false
+	}
+	at := slices.IndexFunc(l.Call.Args, func(arg ast.Expr) bool { return l.IsConstant(arg) && syntax.IsText(l.TypeOf(arg)) })
+	if at < 0 {
+		return Explanation{}, false
+	}
+	var needs []string
+	for _, verb := range formatVerb.FindAllString(constant.StringVal(l.Info.Types[l.Call.Args[at]].Value), -1) {
+		if need := appenders[verb[len(verb)-1]]; need != "" && !slices.Contains(needs, need) {
+			needs = append(needs, need)
+		}
+	}
+	e := Explanation{Summary: fmt.Sprintf("fmt.%s parses %s and boxes its operands on every call", l.Callee.Name, syntax.Text(l.Call.Args[at]))}
+	switch {
+	case len(needs) > 0:
+		e.Advice = fmt.Sprintf("Append the parts to one []byte, with %s, and convert or write it once.", strings.Join(needs, " and "))
+	case l.Callee.Name == "Sprintf":
+		e.Advice = "Join the parts with +, which allocates once and boxes nothing."
+	}
+	return e, true
+}

@@ -1,0 +1,28 @@
+package cause
+
+import (
+	"fmt"
+	"go/ast"
+	"strings"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/report"
+)
+
+var splitting = &Cause{Name: report.Splitting, Explain: explainSplit, Patterns: []*cost.Pattern{
+	{Names: "strings.Split strings.SplitN strings.SplitAfter strings.SplitAfterN strings.Fields strings.FieldsFunc bytes.Split bytes.SplitN bytes.SplitAfter bytes.Fields bytes.FieldsFunc regexp.(*Regexp).Split",
+		Summary: "%s scans all of its input and allocates a slice of the parts", Advice: "Take the parts one at a time with Cut, SplitSeq or FieldsSeq, which allocate nothing."},
+}}
+
+func explainSplit(l Line) (Explanation, bool) {
+	if !l.calls(report.Splitting) || l.Callee.Package == "regexp" {
+		return Explanation{}, false
+	}
+	switch l.callAt.Parent().Node().(type) {
+	case *ast.RangeStmt:
+		return Explanation{Advice: fmt.Sprintf("The parts are only ranged over: %sSeq yields them with no slice.", l.Callee)}, !strings.HasSuffix(l.Callee.Name, "N")
+	case *ast.IndexExpr:
+		return Explanation{Advice: fmt.Sprintf("Only one part is used: %s.Cut finds it with no slice.", l.Callee.Package)}, true
+	}
+	return Explanation{}, false
+}

@@ -1,0 +1,119 @@
+package cost
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+)
+
+// A Selection is some of the charges of one breakdown.
+type Selection struct {
+	*Breakdown
+	IDs []int
+}
+
+// Amount returns the cost of the selection.
+func (s Selection) Amount() (sum Amount) {
+	for _, id := range s.IDs {
+		sum.Add(s.Amounts[id])
+	}
+	return sum
+}
+
+// Part returns the selection's share of the metric.
+func (s Selection) Part() float64 { return s.Share(s.Amount().Value) }
+
+// Selected yields the selection's samples, with their values.
+func (s Selection) Selected() iter.Seq2[int, float64] {
+	selected := make([]bool, len(s.Charges))
+	for _, id := range s.IDs {
+		selected[id] = true
+	}
+	return func(yield func(int, float64) bool) {
+		for sample, id := range s.chargeOf {
+			if selected[id] && s.value(sample) > 0 && !yield(sample, s.value(sample)) {
+				return
+			}
+		}
+	}
+}
+
+// Leaves divides the selection by the innermost function of each sample.
+func (s Selection) Leaves() Shares {
+	shares := Shares{}
+	for sample, value := range s.Selected() {
+		for f := range s.Frames(sample) {
+			shares[f.Func] += value
+			break
+		}
+	}
+	return shares
+}
+
+// CallersOf divides the selection's cost under fn by the next of the user's functions, or else by fn's direct caller.
+func (s Selection) CallersOf(fn *Func) Shares {
+	shares := Shares{}
+	var hops []Hop
+	for sample, value := range s.Selected() {
+		hops = s.Hops(sample, hops[:0])
+		at := slices.IndexFunc(hops, func(h Hop) bool { return h.Line.Func == fn })
+		if at < 0 {
+			continue
+		}
+		if next := slices.IndexFunc(hops[at:], func(h Hop) bool { return h.Line.Func != fn }); next >= 0 {
+			shares[hops[at+next].Line.Func] += value
+		} else {
+			shares[s.directCaller(sample, fn)] += value
+		}
+	}
+	return shares
+}
+
+// directCaller returns the function just outside fn on a sample's stack, or nil if there is none.
+func (s *Stacks) directCaller(sample int, fn *Func) *Func {
+	found := false
+	for f := range s.Frames(sample) {
+		if found && f.Func != fn {
+			return f.Func
+		}
+		found = f.Func == fn
+	}
+	return nil
+}
+
+// Callers names the few functions that have most of a cost.
+func (p *Program) Callers(shares Shares) (callers []report.Caller) {
+	const most, least = 3, 0.05
+	for i, fn := range shares.Heaviest() {
+		if i == most || i > 0 && shares.Of(fn) < least {
+			break
+		}
+		callers = append(callers, report.Caller{Function: p.NameOf(fn), Share: shares.Of(fn)})
+	}
+	return callers
+}
+
+// ShowsContention reports whether a selection of CPU time, for locks and channels, is more than what one goroutine would pay alone.
+func (s Selection) ShowsContention() bool {
+	const slowPathShare = 0.03
+	var all, contended, reading float64
+	for _, id := range s.IDs {
+		c, value := s.Charges[id], s.Amounts[id].Value
+		if all += value; c.Marks.Has(Contended) {
+			contended += value
+		} else if c.Callee != nil && (c.Callee.Name == "RLock" || c.Callee.Name == "RUnlock") {
+			reading += value
+		}
+	}
+	// Readers have no slow path to show: on several cores they fight over the cache line that counts them.
+	return contended > slowPathShare*all || reading > all/2 && s.isParallel()
+}
+
+// isParallel reports whether the CPU time is known to be spent on several cores at once.
+func (b *Breakdown) isParallel() bool {
+	const severalCores = 1.2
+	cores, _ := b.Rate(b.Sum(func(c Charge) bool { return c.Line != nil }))
+	return cores >= severalCores || slices.ContainsFunc(b.Functions, func(fn profile.Function) bool { return b.program.Func(fn).Marks.Has(Parallel) })
+}
