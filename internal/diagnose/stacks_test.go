@@ -257,7 +257,7 @@ func TestRealProfiles(t *testing.T) {
 		"redwood-2023.pgo":        {report.BoundCPU, "compute main.imitateCertificate", 0.26},
 		"parca-alloc-delta.pb.gz": {report.BoundUnknown, "allocation arcticdb.(*TableBlock).splitRowsByGranule.func1", 0.55},
 	} {
-		p, err := record.ReadFile(filepath.Join(shared, "profiles", name), nil, profile.Decode)
+		p, err := record.ReadFile(filepath.Join(shared, "profiles"), name, nil, profile.Decode)
 		if err != nil {
 			t.Fatal(err)
 		}
