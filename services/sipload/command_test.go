@@ -57,7 +57,11 @@ func TestExitCodes(t *testing.T) {
 		{[]any{"-sd", "uas"}, 99, `<recv request="INVITE"/>`},
 		{[]any{"-m", 0}, 0, ""},
 		{[]any{"-sn", "nope"}, 1, `no built-in scenario is called "nope"`},
-		{[]any{"-oocsf", "x"}, 1, "-oocsf is not supported"},
+		{[]any{"-v"}, 99, "\nSIPp v3.7-TLS-PCAP"},
+		{[]any{"-plugin", "x"}, 1, "-plugin is not supported"},
+		{[]any{"127.0.0.1:1", "127.0.0.1:2", "-t", "l1", "-tls_version", 1.2, "-oocsn", "ooc_default", "-m", 0}, 0, `"127.0.0.1:2" replaces`},
+		{[]any{"-sn", "uas", "-rxsn", "uas"}, 1, "begins by sending"},
+		{[]any{"-rxsn", "uac"}, 1, "must begin with <recv>"},
 		{[]any{"-set", "x", "1"}, 1, `no <Global variables="x"/>`},
 		{scenario("\n<blink/>"), 1, "s.xml:27: unknown element <blink>"},
 		{scenario("<recvCmd/>"), 1, "add -3pcc"},
@@ -147,7 +151,7 @@ func TestControlPortAndMetrics(t *testing.T) {
 	t.Parallel()
 	_, addr := sipload(t).serve(t, "u1", "-sn", "uas")
 	metrics, control := fmt.Sprint(loopback, ":", freePort(t)), freePort(t)
-	client := sipload(t).start(t, addr, "-r", 0, "-m", 7, "-d", "10m", "-l", 7, "-pprof", metrics, "-cp", control, "-trace_screen")
+	client := sipload(t).start(t, addr, "-r", 0, "-m", 7, "-d", "10m", "-l", 7, "-metrics-addr", metrics, "-cp", control, "-trace_screen")
 	shows := func(line string) {
 		client.eventually("show "+line, func() bool { return strings.Contains(get(metrics, "/metrics"), line+"\n") })
 	}

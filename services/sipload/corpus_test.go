@@ -150,7 +150,7 @@ func exchange(t *testing.T, tl tool, scenarios [2]realScenario, ports [4]int) (s
 func TestRealPairsSendWhatSIPpSends(t *testing.T) {
 	t.Parallel()
 	files, theirs := corpus(t), sipp(t)
-	for _, pair := range readTSV(t, testdata(t, "pairs.tsv")) {
+	for _, pair := range readTSV(t, testdata("pairs.tsv")) {
 		t.Run(filepath.Base(pair[0])+"+"+filepath.Base(pair[1]), func(t *testing.T) {
 			t.Parallel()
 			scenarios, ports := [2]realScenario{files[pair[0]], files[pair[1]]}, [4]int{freePort(t), freePort(t), freePort(t), freePort(t)}

@@ -88,9 +88,15 @@ func (b *lockedBuffer) String() string {
 // and a []any stands for its elements.
 func (tl tool) start(t testing.TB, args ...any) *process {
 	t.Helper()
+	return launch(t, tl.path, os.Kill, tl.args, "-p", freePort(t), "-mp", freePort(t), args) // of two values, both tools take the later
+}
+
+// launch runs a program, which gets the signal when the test ends.
+func launch(t testing.TB, path string, stop os.Signal, args ...any) *process {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	args = []any{tl.args, "-p", freePort(t), "-mp", freePort(t), args} // of two values, both tools take the later
-	p := &process{t: t, cmd: exec.CommandContext(ctx, tl.path, words(args)...), exited: make(chan struct{})}
+	p := &process{t: t, cmd: exec.CommandContext(ctx, path, words(args)...), exited: make(chan struct{})}
+	p.cmd.Cancel, p.cmd.WaitDelay = func() error { return p.cmd.Process.Signal(stop) }, 10*time.Second
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = t.TempDir(), &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), beSipload+"=1", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	forking.Lock()
@@ -295,10 +301,6 @@ func briskServer(t testing.TB) string {
 // SIPp's server fails a call whose INVITE comes twice.
 var patient = []any{"-nr"}
 
-func testdata(t testing.TB, name string) string {
-	path, err := filepath.Abs(filepath.Join("testdata", name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
+func testdata(name string) string { return must(filepath.Abs(filepath.Join("testdata", name))) }
+
+func example(name string) string { return must(filepath.Abs(filepath.Join("examples", name))) }

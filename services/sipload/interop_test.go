@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"net"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -44,7 +46,7 @@ func TestBuiltinsWithSIPp(t *testing.T) {
 func TestAgainstItself(t *testing.T) {
 	t.Parallel()
 	for _, ip := range []string{loopback, "::1"} {
-		for _, mode := range []string{"u1", "un", "t1", "tn", "l1", "ln"} {
+		for _, mode := range []string{"u1", "un", "t1", "tn", "l1", "ln", "ws1", "wssn"} {
 			t.Run(ip+"/"+mode, func(t *testing.T) {
 				t.Parallel()
 				if conn, err := net.ListenPacket("udp", net.JoinHostPort(ip, "0")); err != nil {
@@ -52,7 +54,7 @@ func TestAgainstItself(t *testing.T) {
 				} else {
 					conn.Close()
 				}
-				calls := map[byte]int{'1': 300, 'n': 30}[mode[1]]
+				calls := map[byte]int{'1': 300, 'n': 30}[mode[len(mode)-1]]
 				flags := []any{"-i", ip, "-m", calls, "-loops", 3, "-trace_stat"}
 				server, addr := sipload(t).serve(t, mode, "-sf", briskServer(t), flags, "-trace_msg")
 				sipload(t).start(t, addr, "-t", mode, "-r", 3000, "-l", 40, flags).wantCalls(calls)
@@ -81,8 +83,8 @@ func TestDigestAuthentication(t *testing.T) {
 					users = writeFile(t, "users.csv", "SEQUENTIAL\nann;[authentication username=ann password=secret]\n")
 				}
 				flags := []any{"-m", 2, "-trace_stat", patient}
-				server, addr := p.server(t).serve(t, "u1", "-sf", testdata(t, "registrar.xml"), "-key", "challenge", challenge, flags)
-				client.start(t, "-sf", testdata(t, "register.xml"), addr, "-inf", users, "-r", 100, flags).wantCalls(2)
+				server, addr := p.server(t).serve(t, "u1", "-sf", testdata("registrar.xml"), "-key", "challenge", challenge, flags)
+				client.start(t, "-sf", testdata("register.xml"), addr, "-inf", users, "-r", 100, flags).wantCalls(2)
 				server.wantCalls(2)
 			})
 		}
@@ -101,14 +103,51 @@ func TestThirdPartyCallControl(t *testing.T) {
 			twin := []any{"-3pcc", fmt.Sprint(loopback, ":", twinPort)}
 			a, addrA := sipload(t).serve(t, "u1", "-sf", briskServer(t), flags, "-mp", 41414)
 			b, addrB := sipload(t).serve(t, "u1", "-sf", briskServer(t), flags, "-trace_msg")
-			second := secondTool.start(t, "-sf", testdata(t, "controller-b.xml"), addrB, twin, flags)
+			second := secondTool.start(t, "-sf", testdata("controller-b.xml"), addrB, twin, flags)
 			second.eventually("listen for its twin", func() bool { return isBound(twinPort, true) })
-			firstTool.start(t, "-sf", testdata(t, "controller-a.xml"), addrA, twin, "-r", 100, flags).wait()
+			firstTool.start(t, "-sf", testdata("controller-a.xml"), addrA, twin, "-r", 100, flags).wait()
 			a.wantCalls(calls)
 			b.wantCalls(calls)
 			if n := strings.Count(b.file("*messages.log"), "m=audio 41414 "); n != calls {
 				t.Errorf("the second party saw the first one's offer %d times, want %d", n, calls)
 			}
 		})
+	}
+}
+
+func TestSetDestinationReachesAnotherServer(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"u1", "t1", "ln"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			_, first := sipload(t).serve(t, mode, "-sn", "uas")
+			second, addr := sipload(t).serve(t, mode, "-sf", briskServer(t), "-m", 3, "-trace_stat")
+			_, port, _ := net.SplitHostPort(addr)
+			move := `<nop><action><setdest host="localhost" port="` + port + `" protocol="[transport]"/></action></nop><send`
+			moving := writeFile(t, "moving.xml", strings.Replace(builtin(t, "uac"), "<send", move, 1))
+			sipload(t).start(t, "-sf", moving, first, "-t", mode, "-m", 3, "-r", 1000, "-trace_stat").wantCalls(3)
+			second.wantCalls(3)
+		})
+	}
+}
+
+// The challenge is test set 1 of 3GPP TS 35.208. Its K holds a byte that is a bracket,
+// which SIPp takes only as an escape.
+func TestAKAAnswersAsSIPp(t *testing.T) {
+	t.Parallel()
+	registrar := strings.Replace(string(must(os.ReadFile(testdata("registrar.xml")))), "n[call_number]", "I1U8vpY3qJ0hiuZNrke/NVXzKLQ1d7m5Sp/6w1Tfr7M=", 1)
+	const keyword = "[authentication username=ann aka_K=%s aka_OP=0xCDC202D5123E20F62B6D676AC72CB318 aka_AMF=0xB9B9]"
+	text := string(must(os.ReadFile(testdata("register.xml"))))
+	var answers []string
+	for i, tl := range []tool{sipp(t), sipload(t)} {
+		k := []string{`F\x5B\x5C\xE8\xB1\x99\xB4\x9F\xAA\x5F\x0A\x2E\xE2\x38\xA6\xBC`, "0x465B5CE8B199B49FAA5F0A2EE238A6BC"}[i]
+		_, addr := sipload(t).serve(t, "u1", "-sf", writeFile(t, "registrar.xml", registrar), "-key", "challenge", "algorithm=AKAv1-MD5")
+		p := tl.start(t, "-sf", writeFile(t, "aka.xml", strings.Replace(text, "[field1]", fmt.Sprintf(keyword, k), 1)), addr, "-auth_uri", "ims", "-m", 1, "-r", 1000, "-recv_timeout", 5000, "-trace_msg")
+		p.wait()
+		t.Log(p.stderr.String())
+		answers = append(answers, regexp.MustCompile(`Authorization: .*`).FindString(p.file("*messages.log")))
+	}
+	if answers[0] == "" || answers[1] != answers[0] {
+		t.Errorf("sent %s\nSIPp sent %s", answers[1], answers[0])
 	}
 }

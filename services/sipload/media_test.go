@@ -52,7 +52,7 @@ func TestMediaIsPlayedAndEchoed(t *testing.T) {
 			text = strings.ReplaceAll(text, "[media_port]", "[auto_media_port]")
 			_, addr := sipload(t).serve(t, "u1", "-sn", "uas", "-rtp_echo")
 			metrics, control := fmt.Sprint(loopback, ":", freePort(t)), freePort(t)
-			client := sipload(t).start(t, "-sf", writeFile(t, "media.xml", text), addr, "-m", 1, "-d", "10m", "-metrics", metrics, "-cp", control, "-summary_json", "-")
+			client := sipload(t).start(t, "-sf", writeFile(t, "media.xml", text), addr, "-m", 1, "-d", "10m", "-metrics-addr", metrics, "-cp", control, "-summary_json", "-")
 			want := fmt.Sprintf("sipload_rtp_packets_total{direction=\"received\"} %d\n", tt.packets)
 			client.eventually("hear its echo", func() bool { return strings.Contains(get(metrics, "/metrics"), want) })
 			command(t, control, "Q")
@@ -60,5 +60,14 @@ func TestMediaIsPlayedAndEchoed(t *testing.T) {
 				t.Errorf("got %+v, want %d packets each way", got, tt.packets)
 			}
 		})
+	}
+}
+
+func TestBuiltinWithMediaNeedsNoFiles(t *testing.T) {
+	t.Parallel()
+	_, addr := sipload(t).serve(t, "u1", "-sn", "uas", "-rtp_echo")
+	s := sipload(t).start(t, "-sn", "uac_pcap", addr, "-m", 1, "-r", 1000, "-summary_json", "-").wantExit(0).summary()
+	if s.Media.Sent < 100 || s.Media.Sent > 350+9 || s.Media.Received == 0 { // a slow machine plays less before the call ends
+		t.Errorf("got %+v, want 7 seconds of audio and a key", s.Media)
 	}
 }

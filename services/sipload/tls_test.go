@@ -120,3 +120,16 @@ func TestCalledBySipgoOverTLS(t *testing.T) {
 	}
 	server.wantCalls(calls)
 }
+
+func TestTLSVersion(t *testing.T) {
+	t.Parallel()
+	_, addr := sipload(t).serve(t, "l1", "-sn", "uas", "-tls_version", 1.2)
+	conn := must(tls.Dial("tcp", addr, &tls.Config{InsecureSkipVerify: true}))
+	defer conn.Close()
+	if got := conn.ConnectionState().Version; got != tls.VersionTLS12 {
+		t.Errorf("spoke %s", tls.VersionName(got))
+	}
+	if p := sipload(t).start(t, addr, "-t", "l1", "-m", 1, "-tls_version", 1.3).wantExit(255); !strings.Contains(p.stderr.String(), "protocol version") {
+		t.Errorf("the error does not name the version\n%s", p)
+	}
+}

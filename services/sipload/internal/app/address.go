@@ -2,14 +2,14 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hone/hone/services/sipload/internal/transport"
 )
 
 // addresses are the command line's hosts, resolved.
@@ -24,7 +24,7 @@ type addresses struct {
 
 func (r *run) resolve() (err error) {
 	o, a := r.options, &r.addresses
-	if a.bind, err = resolveIP(o.LocalIP, netip.Addr{}); err != nil {
+	if a.bind, err = transport.Resolve(o.LocalIP, netip.Addr{}); err != nil {
 		return fmt.Errorf("-i: %w", err)
 	}
 	if a.destinationHost, a.destination, err = resolveHost(cmp.Or(o.SendTo, o.Remote), a.bind); err != nil {
@@ -43,7 +43,7 @@ func (r *run) resolve() (err error) {
 	if err := a.chooseLocal(r.scenario.IsClient()); err != nil {
 		return err
 	}
-	if a.media, err = resolveIP(o.MediaIP, a.local); err != nil {
+	if a.media, err = transport.Resolve(o.MediaIP, a.local); err != nil {
 		return fmt.Errorf("-mi: %w", err)
 	}
 	a.media = cmp.Or(a.media, a.local)
@@ -110,21 +110,8 @@ func resolveHost(text string, like netip.Addr) (host string, addr netip.AddrPort
 	if err != nil || port == 0 || host == "" {
 		return "", addr, fmt.Errorf("%q: want host or host:port, with a port from 1 to 65535", text)
 	}
-	ip, err := resolveIP(host, like)
+	ip, err := transport.Resolve(host, like)
 	return host, netip.AddrPortFrom(ip, uint16(port)), err
-}
-
-// resolveIP prefers an address of the same version as like, or else IPv4.
-func resolveIP(host string, like netip.Addr) (netip.Addr, error) {
-	if ip, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil || host == "" {
-		return ip.Unmap(), nil
-	}
-	ips, err := net.DefaultResolver.LookupNetIP(context.Background(), "ip", host)
-	if err != nil {
-		return netip.Addr{}, err
-	}
-	i := slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is6() == like.Is6() })
-	return ips[max(i, 0)].Unmap(), nil
 }
 
 // inURI formats an address as it stands in a SIP URI.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/hone/hone/services/internal/buildinfo"
 	"github.com/hone/hone/services/sipload/internal/engine"
-	"github.com/hone/hone/services/sipload/internal/inject"
 	"github.com/hone/hone/services/sipload/internal/options"
 	"github.com/hone/hone/services/sipload/internal/report"
 	"github.com/hone/hone/services/sipload/internal/scenario"
@@ -31,6 +30,9 @@ const (
 	exitBind      = 254
 	exitFatal     = 255
 )
+
+// sippVersion is the line from which test suites learn what SIPp can do. It lists only what sipload can.
+const sippVersion = "SIPp v3.7-TLS-PCAP-RTPSTREAM-SHA256."
 
 func say(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "sipload:", report.Printable(fmt.Sprintf(format, args...)))
@@ -55,6 +57,7 @@ func Main(args []string) int {
 		return exitNoCalls
 	case o.Version:
 		fmt.Println(buildinfo.Line("sipload"))
+		fmt.Println(sippVersion)
 		return exitNoCalls
 	case o.Dump != "":
 		text, err := scenario.Builtin(o.Dump)
@@ -64,17 +67,13 @@ func Main(args []string) int {
 		fmt.Print(text)
 		return exitNoCalls
 	}
-	sc, err := loadScenario(o)
-	if err == nil {
-		err = checkFit(o, sc)
-	}
-	switch {
+	r := &run{options: o}
+	switch err := r.load(); {
 	case err != nil:
 		return fail(exitFailure, err)
 	case o.Engine.Calls == 0:
 		return exitSuccess
 	}
-	r := &run{options: o, scenario: sc}
 	if o.Background != nil {
 		if err := r.resolve(); err != nil { // while there is still a terminal to say it on
 			return fail(exitFatal, err)
@@ -87,65 +86,6 @@ func Main(args []string) int {
 		return fail(exitFatal, err)
 	}
 	return code
-}
-
-func loadScenario(o *options.Options) (*scenario.Scenario, error) {
-	for _, path := range o.InjectionFiles {
-		f, err := inject.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		o.Scenario.Files = append(o.Scenario.Files, f)
-	}
-	for name, field := range o.Indexes {
-		f, err := o.Scenario.Files.Find(name)
-		if err != nil {
-			return nil, fmt.Errorf("-infindex: %w", err)
-		}
-		f.BuildIndex(field)
-	}
-	if o.ScenarioFile != "" {
-		return scenario.Load(o.ScenarioFile, o.Scenario)
-	}
-	text, err := scenario.Builtin(o.Builtin)
-	if err != nil {
-		return nil, err
-	}
-	return scenario.Parse(o.Builtin, text, o.Scenario)
-}
-
-// checkFit refuses flags that the scenario could not honor, and reports what it will pass over.
-func checkFit(o *options.Options, sc *scenario.Scenario) error {
-	warnings := sc.Warnings
-	for _, f := range o.Scenario.Files {
-		warnings = append(warnings, f.Warnings()...)
-	}
-	for _, warning := range warnings {
-		say("%s", warning)
-	}
-	switch {
-	case sc.UsesTwin() && o.Twin == "":
-		return errors.New("the scenario has <sendCmd> or <recvCmd>: add -3pcc HOST:PORT")
-	case o.Engine.Users > 0 && !sc.PlacesCalls():
-		return errors.New("-users needs a scenario that places calls")
-	case len(sc.Timers) == 0 && (o.Thresholds.MaxP95 != nil || o.Thresholds.MaxP99 != nil):
-		return errors.New("-health_max_p95 and -health_max_p99 need a step with rtd in the scenario")
-	}
-	for _, f := range o.Scenario.Files {
-		switch {
-		case f.Order != inject.ByUser || o.Engine.Calls == 0:
-		case o.Engine.Users == 0:
-			return fmt.Errorf("%s:1: a USER file needs -users", f.Path)
-		case f.Len() < o.Engine.Users:
-			return fmt.Errorf("%s has %d rows, too few for %d users", f.Path, f.Len(), o.Engine.Users)
-		}
-	}
-	for name := range o.Engine.Globals {
-		if sc.Global(name) == scenario.None {
-			return fmt.Errorf(`-set %s: the scenario has no <Global variables="%[1]s"/>`, name)
-		}
-	}
-	return nil
 }
 
 func background(args []string) int {
@@ -188,6 +128,10 @@ func (r *run) execute() int {
 	}
 	summary := report.Summarize(r.scenario, last, r.options.Thresholds)
 	summary.ToolVersion, summary.Media = buildinfo.Read().Version, r.media.Counts()
+	if r.second != nil {
+		incoming := report.Summarize(r.second, *last.Second, report.Thresholds{})
+		incoming.ToolVersion, summary.Incoming = summary.ToolVersion, &incoming
+	}
 	if result != nil {
 		summary.Error = result.Error()
 	}
@@ -216,6 +160,8 @@ func (r *run) exitCode(result error, s report.Summary) int {
 	case !s.Health.Passed:
 		return exitThreshold
 	case s.FailedCalls > 0 && !r.options.Thresholds.JudgeFailures():
+		return exitFailure
+	case r.options.Receive != options.Source{} && s.Incoming.FailedCalls > 0:
 		return exitFailure
 	case r.timedOut && s.SuccessCalls+s.FailedCalls == 0:
 		return fail(exitInternal, errors.New("-timeout passed with no call ended"))

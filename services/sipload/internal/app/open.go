@@ -37,6 +37,7 @@ const (
 type run struct {
 	options  *options.Options
 	scenario *scenario.Scenario
+	second   *scenario.Scenario // takes the calls that come to a client; may be nil
 
 	addresses   addresses
 	network     *transport.Network
@@ -89,13 +90,13 @@ func (r *run) close() error {
 func (r *run) openNetwork() (err error) {
 	o, a := r.options, &r.addresses
 	cfg := o.Transport
-	cfg.Remote, cfg.Client = a.destination, r.scenario.IsClient()
+	cfg.Remote, cfg.RemoteHost, cfg.Client = a.destination, a.destinationHost, r.scenario.IsClient()
 	cfg.Twin, cfg.AwaitTwin = a.twin, r.scenario.AwaitsTwin()
 	if o.PerCall {
 		cfg.PerCall = r.socketLimit()
 	}
-	if cfg.Protocol == transport.TLS {
-		if cfg.ClientTLS, cfg.ServerTLS, err = o.TLS.Configs(a.destinationHost); err != nil {
+	if cfg.Protocol.IsSecure() {
+		if cfg.ClientTLS, cfg.ServerTLS, err = o.TLS.Configs(); err != nil {
 			return err
 		}
 	}
@@ -137,7 +138,7 @@ func (r *run) localPorts() []int {
 }
 
 func (r *run) openMedia() (err error) {
-	if !r.scenario.UsesMedia && !r.options.Echo {
+	if plays := r.scenario.UsesMedia || r.second != nil && r.second.UsesMedia; !plays && !r.options.Echo {
 		return nil
 	}
 	first, last := mediaPort, mediaPort+searchedPorts
@@ -155,7 +156,7 @@ func (r *run) openMedia() (err error) {
 
 func (r *run) openTraces() (err error) {
 	o := r.options
-	name := strings.TrimSuffix(filepath.Base(cmp.Or(o.ScenarioFile, o.Builtin)), ".xml")
+	name := strings.TrimSuffix(filepath.Base(cmp.Or(o.Main.File, o.Main.Builtin)), ".xml")
 	o.Trace.Prefix = fmt.Sprintf("%s_%d_", name, os.Getpid())
 	if r.traces, err = trace.Open(o.Trace, r.scenario); err != nil {
 		return err
@@ -205,14 +206,14 @@ func (r *run) newEngine() error {
 	o := r.options
 	o.Engine.Redirect = o.SendTo != "" && !r.scenario.IsClient()
 	r.engine = engine.New(engine.Config{
-		Settings: o.Engine, Scenario: r.scenario, Keywords: r.keywords(), Hooks: r.hooks(),
+		Settings: o.Engine, Scenario: r.scenario, Second: r.second, Keywords: r.keywords(), Hooks: r.hooks(),
 		Network: r.network, LocalPort: int(r.network.LocalAddr().Port()), Reliable: o.Transport.Protocol != transport.UDP, Media: r.media,
 	})
 	if r.engine.Loops() < o.Engine.Loops {
-		say("the scenario shares variables between calls, so it runs on one loop")
+		say("calls that share variables, or that can be called back, run on one loop")
 	}
 	// Spare threads only spin, looking for work, each time that a loop wakes.
-	if os.Getenv("GOMAXPROCS") == "" && r.media == nil && o.Transport.Protocol != transport.TLS && !o.PerCall {
+	if os.Getenv("GOMAXPROCS") == "" && r.media == nil && !o.Transport.Protocol.IsSecure() && !o.PerCall {
 		runtime.GOMAXPROCS(min(r.engine.Loops(), runtime.GOMAXPROCS(0)))
 	}
 	return nil
@@ -270,7 +271,7 @@ func (r *run) openOps() error {
 	registry.MustRegister(report.Metrics(r.scenario, r.engine.Snapshot, r.media.Counts))
 	server, err := ops.Start(ops.Config{Addr: r.options.OpsAddr, Metrics: registry})
 	if err != nil {
-		return fmt.Errorf("%w for -metrics: %w", transport.ErrBind, err)
+		return fmt.Errorf("%w for -%s: %w", transport.ErrBind, ops.Flag, err)
 	}
 	r.closers = append(r.closers, server.Close)
 	say("metrics and profiles at http://%s/", server.Addr())

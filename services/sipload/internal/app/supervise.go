@@ -180,7 +180,7 @@ func (r *run) view(now engine.Snapshot) report.View {
 		route += " to " + r.addresses.destination.String()
 	}
 	return report.View{
-		Scenario: r.scenario, Route: route, Users: r.options.Engine.Users, Media: r.media.Counts(),
+		Scenario: r.scenario, Second: r.second, Route: route, Users: r.options.Engine.Users, Media: r.media.Counts(),
 		Now: now, Period: report.PeriodOf(now, r.previous), LastWarning: r.warnings.latest(),
 	}
 }

@@ -1,4 +1,4 @@
-// Package auth answers and checks SIP digest challenges (RFC 3261 and RFC 8760).
+// Package auth answers and checks SIP digest challenges (RFC 3261 and RFC 8760), and answers AKA (RFC 3310).
 package auth
 
 import (
@@ -24,18 +24,20 @@ var (
 
 // Challenge is what a 401 or 407 response asked for.
 type Challenge struct {
-	digest *digest.Challenge
-	answer string // the name of the header that answers it
-	uses   int
+	// plain and aka are the first challenge of each kind. One of them may be nil.
+	plain, aka *digest.Challenge
+	answer     string // the name of the header that answers it
+	uses       int
 }
 
-// ParseChallenge returns the first challenge in a response that can be answered.
+// ParseChallenge returns the challenges in a response that can be answered.
 func ParseChallenge(response *sip.Message) (*Challenge, error) {
 	name, answer := wwwAuthenticate, "Authorization"
 	if response.Code() == 407 || response.Header(name) == nil {
 		name, answer = proxyAuthenticate, "Proxy-Authorization"
 	}
 	err := errors.New("the response holds no challenge")
+	found := &Challenge{answer: answer}
 	for value := range response.Headers(name) {
 		params, parseErr := parseDigest(value)
 		if parseErr != nil {
@@ -46,6 +48,10 @@ func ParseChallenge(response *sip.Message) (*Challenge, error) {
 			Realm: params["realm"], Nonce: params["nonce"], Opaque: params["opaque"], Algorithm: cmp.Or(params["algorithm"], "MD5"),
 			QOP: strings.FieldsFunc(strings.ToLower(params["qop"]), isSeparator),
 		}
+		kind := &found.plain
+		if strings.EqualFold(c.Algorithm, akaAlgorithm) {
+			kind, c.Algorithm = &found.aka, "MD5"
+		}
 		if !digest.CanDigest(c) {
 			err = fmt.Errorf("challenge %q: unsupported algorithm or qop", value)
 			continue
@@ -53,9 +59,12 @@ func ParseChallenge(response *sip.Message) (*Challenge, error) {
 		if c.SupportsQOP("auth-int") { // SIPp's choice
 			c.QOP = []string{"auth-int"}
 		}
-		return &Challenge{digest: c, answer: answer}, nil
+		*kind = cmp.Or(*kind, c)
 	}
-	return nil, err
+	if found.plain == nil && found.aka == nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // Request is what a digest covers.
@@ -63,6 +72,8 @@ type Request struct {
 	Username, Password string
 	Method, URI        string
 	Body               []byte
+	// SIM replaces the password in AKA. Without a K, the password is the K.
+	SIM SIM
 }
 
 func (r Request) options() digest.Options {
@@ -78,7 +89,17 @@ func (c *Challenge) Answer(r Request) ([]byte, error) {
 	c.uses++
 	options := r.options()
 	options.Count = c.uses
-	cred, err := digest.Digest(c.digest, options)
+	challenge := cmp.Or(c.plain, c.aka)
+	algorithm := challenge.Algorithm
+	if c.aka != nil && (c.plain == nil || r.SIM != SIM{}) {
+		r.SIM.K = cmp.Or(r.SIM.K, r.Password)
+		password, err := r.SIM.password(c.aka.Nonce)
+		if err != nil {
+			return nil, err
+		}
+		challenge, options.Password, algorithm = c.aka, password, akaAlgorithm
+	}
+	cred, err := digest.Digest(challenge, options)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +107,7 @@ func (c *Challenge) Answer(r Request) ([]byte, error) {
 	if cred.QOP != "" {
 		h = fmt.Appendf(h, `cnonce="%s",nc=%08x,qop=%s,`, cred.Cnonce, cred.Nc, cred.QOP)
 	}
-	h = fmt.Appendf(h, `uri=%s,nonce=%s,response="%s",algorithm=%s`, quote(cred.URI), quote(cred.Nonce), cred.Response, cred.Algorithm)
+	h = fmt.Appendf(h, `uri=%s,nonce=%s,response="%s",algorithm=%s`, quote(cred.URI), quote(cred.Nonce), cred.Response, algorithm)
 	if cred.Opaque != "" {
 		h = fmt.Appendf(h, `,opaque=%s`, quote(cred.Opaque))
 	}

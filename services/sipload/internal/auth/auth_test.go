@@ -38,7 +38,7 @@ func TestAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, count := range []string{"1", "2"} {
-		header, err := c.Answer(Request{"u", "p", "INVITE", "sip:h", []byte("body")})
+		header, err := c.Answer(Request{Username: "u", Password: "p", Method: "INVITE", URI: "sip:h", Body: []byte("body")})
 		want := `^Proxy-Authorization: Digest username="u",realm="r",cnonce="\w+",nc=0000000` + count +
 			`,qop=auth-int,uri="sip:h",nonce="n",response="\w{64}",algorithm=SHA-256,opaque="o"$`
 		if err != nil || !regexp.MustCompile(want).Match(header) {
@@ -66,7 +66,7 @@ func TestChallengesAsServersSpellThem(t *testing.T) {
 			t.Errorf("%s: %v", challenge, err)
 			continue
 		}
-		header, err := c.Answer(Request{"u", "p", "INVITE", "sip:h", nil})
+		header, err := c.Answer(Request{Username: "u", Password: "p", Method: "INVITE", URI: "sip:h"})
 		if err != nil || !regexp.MustCompile(`realm="r.example",.*qop=auth,.*nonce="n\\"",`).Match(header) {
 			t.Errorf("%s was answered with %s: %v", challenge, header, err)
 		}

@@ -28,6 +28,9 @@ func (c *call) act(s *scenario.Step, at time.Duration, text []byte) (moved bool)
 			continue
 		}
 		failure, why := c.run(action, text)
+		if c.ended {
+			break
+		}
 		if failure == 0 {
 			continue
 		}
@@ -78,7 +81,7 @@ func (c *call) run(action scenario.Action, text []byte) (failure stats.Counter, 
 		case scenario.StopCall:
 			return stats.CallRejected, "the scenario ran stop_call"
 		case scenario.StopGracefully:
-			l.Drain()
+			l.main.Drain()
 		case scenario.StopNow:
 			l.halt(ErrStopNow)
 		}
@@ -91,6 +94,14 @@ func (c *call) run(action scenario.Action, text []byte) (failure stats.Counter, 
 			l.fatal(errors.New(c.expand(a.Message)))
 		} else {
 			l.warn(nil, "%s", c.expand(a.Message))
+		}
+	case scenario.Advisory:
+		if failure, why := c.run(a.Action, text); failure != 0 {
+			c.warn(c.last, "%s; this does not fail the call, as it is outside <action>", why)
+		}
+	case scenario.SetDestination:
+		if err := c.setDestination(a); err != nil {
+			c.fail(stats.CannotSend, nil, "<setdest>: %v", err)
 		}
 	case scenario.RestorePause:
 		c.needRare().restoredPause = scenario.Milliseconds(c.operand(a.Until))
@@ -131,7 +142,11 @@ func (c *call) assign(action scenario.Action) {
 		c.set(a.Seconds, numberValue(float64(now.Unix())))
 		c.set(a.Microseconds, numberValue(float64(now.Nanosecond()/1000)))
 	case scenario.Lookup:
-		c.set(a.Target, numberValue(float64(a.File.Lookup(c.expand(a.Key)))))
+		if file, err := a.Files.FindIndexed(c.expand(a.File)); err != nil {
+			c.fail(stats.CallRejected, nil, "<lookup>: %v", err)
+		} else {
+			c.set(a.Target, numberValue(float64(file.Lookup(c.expand(a.Key)))))
+		}
 	case scenario.VerifyAuth:
 		c.set(a.Target, booleanValue(c.last != nil && auth.Verify(c.last, c.expand(a.Username), c.expand(a.Password))))
 	default:

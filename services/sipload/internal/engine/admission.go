@@ -177,6 +177,8 @@ func newCallIDPattern(pattern string, run *template.Run) callIDPattern {
 	return strings.Split(strings.NewReplacer("%%", "%", "%u", number, "%p", strconv.Itoa(run.PID), "%s", ip).Replace(pattern), number)
 }
 
+func (p callIDPattern) isConstant() bool { return len(p) == 1 }
+
 func (p callIDPattern) append(dst []byte, number int) []byte {
 	dst = append(dst, p[0]...)
 	for _, text := range p[1:] {

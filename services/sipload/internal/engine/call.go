@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -26,6 +25,7 @@ type call struct {
 	// id is the Call-ID, and key the part of it by which the call is found.
 	id, key string
 	ticket
+	dialog  dialog
 	started time.Duration
 
 	// The call stands on step. If entered, the step has begun, and waits until deadline (0 is for ever).
@@ -43,10 +43,11 @@ type call struct {
 	last    *sip.Message // the latest that matched a step
 	pending []arrival    // those that came before the call could look at them
 
-	peer      transport.Peer
-	private   bool  // peer.Conn is the call's to close
-	connIndex int32 // in loop.byConn
-	train     int   // the number of the latest that took one of its messages
+	peer       transport.Peer
+	private    bool  // peer.Conn is the call's to close
+	redirected bool  // by <setdest>
+	connIndex  int32 // in loop.byConn
+	train      int   // the number of the latest that took one of its messages
 
 	cseq           int
 	peerTag        []byte
@@ -67,6 +68,8 @@ type rareState struct {
 	branches        map[int]string // by transaction
 	media           *media.Session
 	restoredPause   time.Duration
+	registration    *registration
+	dismissed       []string // the tags of forks that were hung up on
 }
 
 func (c *call) needRare() *rareState {
@@ -97,11 +100,13 @@ func (l *loop) newCall(id []byte, t ticket, now time.Duration) *call {
 	*c = call{
 		loop: l, id: string(id), ticket: t, started: now, cseq: l.cfg.BaseCSeq - 1,
 		variables: c.variables, timerStarts: c.timerStarts, pending: c.pending[:0], peerTag: c.peerTag[:0],
-		invite: invite{uri: c.invite.uri[:0]},
+		invite: invite{uri: c.invite.uri[:0], acceptedBy: c.invite.acceptedBy[:0]},
 	}
 	c.timer.Owner = c
 	c.key = c.id[len(id)-len(l.key(id)):]
-	l.calls[c.key] = c
+	if l.calls[c.key] == nil {
+		l.calls[c.key] = c
+	}
 	return c
 }
 
@@ -119,7 +124,7 @@ func (c *call) advance() {
 	c.yielded = false
 	for n := 0; !c.ended && !l.halted; n++ {
 		if c.step >= len(l.steps) {
-			c.end(c.verdict)
+			c.finish()
 			return
 		}
 		if n == maxStepsAtOnce {
@@ -134,6 +139,15 @@ func (c *call) advance() {
 			return
 		}
 	}
+}
+
+// finish ends a call that has passed its last step.
+func (c *call) finish() {
+	if m := c.neverTaken(); m != nil {
+		c.fail(stats.UnexpectedMessage, m, "unexpected %q, whose step the call never came to", m.StartLine())
+		return
+	}
+	c.end(c.verdict)
 }
 
 func (c *call) setTimer() {
@@ -202,8 +216,7 @@ func (c *call) timeOut(step int, cause stats.Counter) {
 		return
 	}
 	c.hangUp(nil)
-	c.step = step
-	c.fail(cause, nil, "timed out")
+	c.failWhileWaiting(cause, nil, "timed out")
 }
 
 func (c *call) pause(s *scenario.Step) bool {
@@ -284,7 +297,11 @@ func (c *call) measure(s *scenario.Step, at time.Duration) {
 }
 
 func (c *call) warn(m *sip.Message, format string, args ...any) {
-	c.loop.warn(m, "Call-ID %q, step %d (line %d): %s", c.id, c.step, c.standing().Line, fmt.Sprintf(format, args...))
+	c.warnAt(min(c.step, len(c.loop.steps)-1), m, fmt.Sprintf(format, args...))
+}
+
+func (c *call) warnAt(step int, m *sip.Message, text string) {
+	c.loop.warn(m, "Call-ID %q, step %d (line %d): %s", c.id, step, c.loop.steps[step].Line, text)
 }
 
 // fail ends the call at once. m is the message at fault, or nil.
@@ -324,10 +341,7 @@ func (c *call) end(cause stats.Counter) {
 	}
 	c.setPeer(transport.Peer{})
 
-	if l.calls[c.key] == c { // a -cid_str without %u gives every call the same key
-		delete(l.calls, c.key)
-	}
-	l.dead.add(maphash.String(l.seed, c.key), l.now)
+	c.unfile()
 	l.spare = append(l.spare, c)
 	if l.admission.release(c.ticket) {
 		l.Stop(nil)

@@ -20,7 +20,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"net/netip"
-	"slices"
 	"sync"
 	"time"
 
@@ -41,6 +40,7 @@ var errFinished = errors.New("all calls have ended")
 type Network interface {
 	Start(transport.Handler) error
 	Dial() (peer transport.Peer, private bool, err error)
+	Connect(host string, to netip.AddrPort) transport.Conn
 	Twin() transport.Conn
 	Poll(receive func(transport.Packet)) (read, dropped int)
 	Notify()
@@ -56,7 +56,7 @@ type Settings struct {
 	// Users, if not 0, is the number of calls to keep open, whatever the rate.
 	Users int
 
-	// Loops is the number of event loops. A scenario with shared variables gets one.
+	// Loops is the number of event loops. Calls that must find each other get one.
 	Loops int
 	// Batch is how long a busy loop sleeps to let work gather. 0 never sleeps.
 	Batch time.Duration
@@ -115,6 +115,8 @@ type Hooks struct {
 type Config struct {
 	Settings
 	Scenario *scenario.Scenario
+	// Second, if not nil, takes the calls that come to a client.
+	Second   *scenario.Scenario
 	Keywords template.Run
 	Network  Network
 	// LocalPort is the port of the shared socket.
@@ -137,6 +139,12 @@ type Engine struct {
 	client    bool
 	// retransmits is whether messages are repeated, and repeats recognized.
 	retransmits bool
+	// needsOwnTags is whether a call that is placed may meet another of its Call-ID.
+	needsOwnTags bool
+	// registers is whether a REGISTER makes a call ready to be called.
+	registers bool
+	// main is the engine that runs this one, or else itself.
+	main *Engine
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -145,24 +153,32 @@ type Engine struct {
 // New prepares a run, whose clock starts now.
 func New(cfg Config) *Engine {
 	cfg.Keywords.Start = time.Now()
-	sc := cfg.Scenario
-	e := &Engine{
-		cfg: cfg, seed: maphash.MakeSeed(), callID: newCallIDPattern(cfg.CallID, &cfg.Keywords),
-		trigger: sc.Trigger(), client: sc.IsClient(), retransmits: !cfg.Reliable && !cfg.NoRetransmission,
-	}
+	e := newEngineOf(cfg)
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
-	e.admission.init(cfg.Settings, sc)
-	if slices.ContainsFunc(sc.Variables, func(v scenario.Variable) bool { return v.Scope != scenario.PerCall }) {
+	if cfg.Scenario.SharesVariables() || e.registers || cfg.Second != nil {
 		cfg.Loops = 1
 	}
 	for range max(1, cfg.Loops) {
 		e.loops = append(e.loops, newLoop(e))
 	}
-	for name, text := range cfg.Globals {
-		if id := sc.Global(name); id != scenario.None {
-			e.loops[0].globals[id] = textValue(text)
-		}
+	first := e.loops[0]
+	first.setGlobals()
+	if cfg.Second != nil {
+		first.attachSecond()
+		first.second.setGlobals()
 	}
+	return e
+}
+
+func newEngineOf(cfg Config) *Engine {
+	sc := cfg.Scenario
+	e := &Engine{
+		cfg: cfg, seed: maphash.MakeSeed(), callID: newCallIDPattern(cfg.CallID, &cfg.Keywords),
+		trigger: sc.Trigger(), client: sc.IsClient(), retransmits: !cfg.Reliable && !cfg.NoRetransmission,
+		registers: sc.Registers() && cfg.Second == nil,
+	}
+	e.main, e.needsOwnTags = e, e.callID.isConstant() || cfg.Second != nil
+	e.admission.init(cfg.Settings, sc)
 	return e
 }
 
@@ -223,6 +239,8 @@ type Snapshot struct {
 	Start, At time.Time
 	// Peak is the most calls that were open at once.
 	Peak int
+	// Second is the state of the second scenario, if there is one.
+	Second *Snapshot
 }
 
 // Elapsed returns the age of the run.
@@ -238,6 +256,10 @@ func (e *Engine) Snapshot() Snapshot {
 	}
 	s.Pace, s.Peak = e.admission.state()
 	s.At = time.Now()
+	if e.cfg.Second != nil {
+		s.Second = e.loops[0].secondSnapshot()
+		s.Second.At = s.At
+	}
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,6 +25,7 @@ type wire struct {
 	carry   func(data []byte)
 	handler transport.Handler
 	started chan struct{}
+	lastTo  atomic.Pointer[netip.AddrPort]
 }
 
 func (w *wire) Start(h transport.Handler) error {
@@ -32,7 +34,10 @@ func (w *wire) Start(h transport.Handler) error {
 	return nil
 }
 
-func (w *wire) Send(data []byte, _ netip.AddrPort) error {
+func (w *wire) Send(data []byte, to netip.AddrPort) error {
+	if last := w.lastTo.Load(); last == nil || *last != to {
+		w.lastTo.Store(new(to))
+	}
 	w.carry(data)
 	return nil
 }
@@ -44,14 +49,15 @@ func (w *wire) SendTrain(data []byte, size int, _ netip.AddrPort) (int, error) {
 	return len(data) / size, nil
 }
 
-func (w *wire) Dial() (transport.Peer, bool, error)    { return transport.Peer{Conn: w}, false, nil }
-func (w *wire) Twin() transport.Conn                   { return w }
-func (w *wire) Poll(func(transport.Packet)) (_, _ int) { return 0, 0 }
-func (w *wire) Notify()                                {}
-func (w *wire) Flush()                                 {}
-func (w *wire) Ready() bool                            { return true }
-func (w *wire) LocalAddr() netip.AddrPort              { return netip.AddrPort{} }
-func (w *wire) Close()                                 {}
+func (w *wire) Dial() (transport.Peer, bool, error)           { return transport.Peer{Conn: w}, false, nil }
+func (w *wire) Connect(string, netip.AddrPort) transport.Conn { return w }
+func (w *wire) Twin() transport.Conn                          { return w }
+func (w *wire) Poll(func(transport.Packet)) (_, _ int)        { return 0, 0 }
+func (w *wire) Notify()                                       {}
+func (w *wire) Flush()                                        {}
+func (w *wire) Ready() bool                                   { return true }
+func (w *wire) LocalAddr() netip.AddrPort                     { return netip.AddrPort{} }
+func (w *wire) Close()                                        {}
 
 func (w *wire) packet(data []byte) transport.Packet {
 	return transport.Packet{Data: data, From: transport.Peer{Conn: w}, At: time.Now()}
@@ -87,12 +93,12 @@ type peer struct {
 	engine *Engine
 	wire   *wire
 
-	mu     sync.Mutex
-	unread []string
-	times  []time.Duration // of everything sent
-	logs   []string
-	last   string // the message that expect last returned
-	result chan error
+	mu             sync.Mutex
+	unread         []string
+	times          []time.Duration // of everything sent
+	logs, warnings []string
+	last           string // the message that expect last returned
+	result         chan error
 }
 
 // script runs an engine and plays its peer, from the moment that the first call is due.
@@ -101,7 +107,10 @@ func script(t *testing.T, steps string, play func(*peer), configure ...func(*Con
 	synctest.Test(t, func(t *testing.T) {
 		p := &peer{T: t, result: make(chan error, 1)}
 		p.engine, p.wire = newEngine(t, steps, append(configure, func(c *Config) {
-			c.Hooks.Warning = func(text string, _ []byte) { t.Log(text) }
+			c.Hooks.Warning = func(text string, _ []byte) {
+				t.Log(text)
+				p.locked(func() { p.warnings = append(p.warnings, text) })
+			}
 			c.Hooks.Log = func(text string) { p.locked(func() { p.logs = append(p.logs, text) }) }
 		})...)
 		p.wire.carry = func(data []byte) {
@@ -177,6 +186,14 @@ func (p *peer) logged(want string) {
 	var got string
 	if p.locked(func() { got = strings.Join(p.logs, "|") }); got != want {
 		p.Fatalf("logged %q, want %q", got, want)
+	}
+}
+
+func (p *peer) warned(want string) {
+	p.Helper()
+	var got string
+	if p.locked(func() { got = strings.Join(p.warnings, "\n") }); !strings.Contains(got, want) {
+		p.Fatalf("warned %q, want %q", got, want)
 	}
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"os"
 	"runtime"
 	"slices"
@@ -63,6 +62,8 @@ type arrival struct {
 	command bool
 	// diverted marks a message that has already sent its call to _unexp.main.
 	diverted bool
+	// ahead marks a message that is held for a step with any_order.
+	ahead bool
 }
 
 // loop runs its share of the calls on one goroutine.
@@ -79,16 +80,24 @@ type loop struct {
 	now       time.Duration
 	nextStart time.Duration
 	calls     map[string]*call
-	dead      deadCalls
-	spare     []*call
-	timers    wheel.Wheel[*call]
+	namesakes map[string]namesakes
+	// registered lists calls by the user of their Contact, and taken by the Call-IDs that they took over.
+	registered map[string][]*call
+	taken      map[string]*call
+	dead       deadCalls
+	spare      []*call
+	timers     wheel.Wheel[*call]
 	// byConn lists the calls on each connection of a stream transport.
 	byConn                   map[transport.Conn]*[]*call
 	unflushed                []transport.Conn
 	outbox                   outbox
 	busy, twinClosed, halted bool
 
-	globals []value
+	// second runs the second scenario, if there is one.
+	second *loop
+	hosts  map[string]resolved
+
+	globals []*value
 	byUser  map[int][]value
 
 	// These save an allocation for each use.
@@ -103,13 +112,17 @@ func newLoop(e *Engine) *loop {
 		Engine: e, steps: sc.Steps, stats: stats.NewSet(sc.Shape()),
 		inbox: make(chan event, inboxSize), wake: make(chan struct{}, 1), nextStart: never,
 		calls: make(map[string]*call), dead: deadCalls{wait: e.cfg.DeadCallWait}, byConn: make(map[transport.Conn]*[]*call),
-		globals: make([]value, len(sc.Variables)), byUser: make(map[int][]value),
+		namesakes: make(map[string]namesakes), registered: make(map[string][]*call), taken: make(map[string]*call),
+		hosts: make(map[string]resolved), byUser: make(map[int][]value),
+	}
+	for range sc.Variables {
+		l.globals = append(l.globals, new(value))
 	}
 	l.onPacket = func(p transport.Packet) { l.send(e.route(p)) }
 	return l
 }
 
-func (l *loop) isFirst() bool { return l == l.loops[0] }
+func (l *loop) isFirst() bool { return l == l.main.loops[0] }
 
 func (l *loop) wakeUp() {
 	select {
@@ -166,7 +179,11 @@ func (l *loop) idle(timer *time.Timer) {
 	if l.isFirst() {
 		l.cfg.Network.Notify()
 	}
-	timer.Reset(min(l.timers.Next(), l.nextStart) - l.clock())
+	due := min(l.timers.Next(), l.nextStart)
+	if l.second != nil {
+		due = min(due, l.second.timers.Next())
+	}
+	timer.Reset(due - l.clock())
 	select {
 	case <-timer.C:
 	case <-l.wake:
@@ -192,6 +209,11 @@ func (l *loop) turn() (work int, more bool) {
 		starts = l.startCalls()
 	}
 	l.flush()
+	if l.second != nil {
+		l.second.now = l.now
+		timers += l.second.fireTimers()
+		l.second.flush()
+	}
 	return events + datagrams + starts, max(events, datagrams, timers) >= maxPerTurn || starts == maxStartsPerTurn
 }
 
@@ -290,66 +312,9 @@ func (l *loop) handle(ev event) {
 	case closed:
 		l.onClosed(ev.from.Conn, ev.err)
 	}
-}
-
-// dispatch gives a message to its call, which it may have to begin.
-func (l *loop) dispatch(in arrival) {
-	if !in.command {
-		l.stats.Counters[stats.MessagesReceived]++
+	if l.second != nil && (ev.kind == connected || ev.kind == closed) {
+		l.second.handle(ev)
 	}
-	key := l.key(in.message.CallID())
-	if c := l.calls[string(key)]; c != nil {
-		c.receive(in)
-		c.advance()
-		return
-	}
-	t, ok := l.admitCaller(in.message, in.from, in.command)
-	if !ok {
-		in.message.Release()
-		return
-	}
-	l.stats.Counters[stats.Incoming]++
-	c := l.newCall(key, t, in.at)
-	if c.match(in.message, in.command) == scenario.None {
-		c.hold(in) // steps may come before the first <recv>
-	} else {
-		c.receive(in)
-	}
-	c.advance()
-}
-
-// admitCaller decides whether a message that belongs to no open call begins one.
-func (l *loop) admitCaller(m *sip.Message, from transport.Peer, command bool) (ticket, bool) {
-	begins := l.trigger == scenario.Recv && !command || l.trigger == scenario.RecvCommand && command
-	switch {
-	case l.answersUnasked(m) && (!begins || !l.awaitsAtFirst(m)):
-		l.stats.Counters[stats.AutoAnswered]++
-		if err := l.transmit(from, l.renderOK(m, l.cfg.LocalPort)); err != nil {
-			l.warn(m, "cannot answer %v: %v", from.Addr, err)
-		}
-		return ticket{}, false
-	case l.dead.has(maphash.Bytes(l.seed, l.key(m.CallID())), l.now):
-		l.stats.Counters[stats.DeadCall]++
-		l.warn(m, "Call-ID %q: dropped %q, as the call has ended", m.CallID(), m.StartLine())
-		return ticket{}, false
-	case begins:
-		if t, ok := l.admission.admit(); ok {
-			return t, true
-		}
-	}
-	l.stats.Counters[stats.OutOfCall]++
-	l.warn(m, "Call-ID %q: dropped %q, as it belongs to no call", m.CallID(), m.StartLine())
-	return ticket{}, false
-}
-
-// awaitsAtFirst reports whether a request matches one of the steps that can begin a call.
-func (l *loop) awaitsAtFirst(request *sip.Message) bool {
-	for i := range l.steps {
-		if s := &l.steps[i]; s.Kind == scenario.Recv && (matchesRequest(s, request) || !s.Optional) {
-			return matchesRequest(s, request)
-		}
-	}
-	return false
 }
 
 // callsOn returns a copy, because calls leave the list as they end.
@@ -363,7 +328,7 @@ func (l *loop) callsOn(conn transport.Conn) []*call {
 func (l *loop) onClosed(conn transport.Conn, err error) {
 	if conn == l.cfg.Network.Twin() {
 		l.twinClosed = true
-		l.Drain()
+		l.main.Drain()
 		for _, c := range l.calls {
 			c.advance()
 		}
@@ -376,7 +341,7 @@ func (l *loop) onClosed(conn transport.Conn, err error) {
 		cause = stats.TimeoutOnSend
 	}
 	calls := l.callsOn(conn)
-	if len(calls) == 0 && l == l.loops[0] && transport.IsFault(err) {
+	if len(calls) == 0 && l.isFirst() && transport.IsFault(err) {
 		l.warn(nil, "a connection ended: %v", err)
 	}
 	for _, c := range calls {

@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"strconv"
 
@@ -29,6 +28,10 @@ func (c *call) receive(in arrival) {
 		return
 	}
 	switch step := c.match(m, in.command); {
+	case !in.command && c.dismissFork(m, step):
+		m.Release()
+	case step == scenario.None && !in.command && c.comesLater(m):
+		c.holdAhead(in)
 	case step == scenario.None && c.isEarly(m, in.command):
 		c.hold(in)
 	case step == scenario.None:
@@ -45,7 +48,7 @@ func (c *call) receive(in arrival) {
 // follow makes a server answer where a request came from. On a stream, clients do so too.
 func (c *call) follow(m *sip.Message, from transport.Peer) {
 	l := c.loop
-	if l.cfg.Redirect || c.private || l.client && !l.cfg.Reliable {
+	if l.cfg.Redirect || c.private || c.redirected || l.client && !l.cfg.Reliable {
 		return
 	}
 	if m.Code() == 0 || c.peer.Conn == nil {
@@ -82,7 +85,7 @@ func (c *call) hold(in arrival) {
 func (c *call) await(s *scenario.Step) bool {
 	wantsCommand := s.Kind == scenario.RecvCommand
 	for i, in := range c.pending {
-		if in.command == wantsCommand || c.match(in.message, in.command) != scenario.None {
+		if in.command == wantsCommand && !in.ahead || c.match(in.message, in.command) != scenario.None {
 			c.pending = slices.Delete(c.pending, i, i+1) // the list gives the message up before anyone takes it
 			c.receive(in)
 			return true
@@ -152,7 +155,7 @@ func (c *call) belongsTo(transaction int, response *sip.Message) bool {
 		return false
 	}
 	branch, started := c.rare.branches[transaction]
-	return started && branch == string(sip.Param(response.Header(sip.Via), "branch"))
+	return started && branch == string(response.Branch())
 }
 
 func (c *call) acceptCommand(step int, in arrival) {
@@ -174,10 +177,13 @@ func (c *call) accept(step int, in arrival, hash uint64) {
 		number, _ := m.CSeq()
 		c.cseq = max(c.cseq, number)
 	} else {
-		if tag := sip.Param(m.Header(sip.To), "tag"); len(tag) > 0 {
+		if tag := m.Tag(sip.To); len(tag) > 0 {
 			c.peerTag = append(c.peerTag[:0], tag...)
 		}
-		c.invite.noteResponse(m, in.at, &l.stats.Invite)
+		c.invite.noteResponse(m, c.peerTag, in.at, &l.stats.Invite)
+	}
+	if r := c.registration(); r != nil {
+		r.noteAccepted(m)
 	}
 	s := c.standing()
 	if s.KeepsRoutes {
@@ -242,7 +248,7 @@ func (l *loop) fingerprint(m *sip.Message) uint64 {
 	if !l.retransmits {
 		return 0
 	}
-	return maphash.Bytes(l.seed, m.Bytes()) | 1
+	return l.hash(m.Bytes())
 }
 
 func (r *repeats) noteReceived(hash uint64, step int, isACK bool) {

@@ -80,12 +80,18 @@ func (c *call) send(s *scenario.Step) bool {
 		c.cseq++
 	}
 	l := c.loop
-	data, ok := c.render(s.Message, c.values())
+	v := c.values()
+	v.CallID = c.callID(s)
+	data, ok := c.render(s.Message, v)
 	if !ok || !c.transmit(c.step, data) {
 		return true
 	}
 	c.counts().Done++
 	c.invite.noteSent(s.Method, data, l.now)
+	c.learnTags(s, data)
+	if l.registers && s.Method == "REGISTER" {
+		c.noteRegister(data)
+	}
 	if l.retransmits {
 		c.repeats.noteSent(s, data, c.step)
 		c.startRetransmission(s, data)
@@ -148,7 +154,7 @@ func (l *loop) loses(step int) bool {
 
 func (c *call) startTransaction(transaction int, data []byte) {
 	if m, err := sip.Parse(data); err == nil {
-		c.needRare().branches[transaction] = string(sip.Param(m.Header(sip.Via), "branch"))
+		c.needRare().branches[transaction] = string(m.Branch())
 		m.Release()
 	}
 }

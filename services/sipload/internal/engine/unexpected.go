@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/services/sipload/internal/scenario"
 	"github.com/hone/hone/services/sipload/internal/sip"
 	"github.com/hone/hone/services/sipload/internal/stats"
+	"github.com/hone/hone/services/sipload/internal/template"
 )
 
 // invite follows the call's latest INVITE, so that a failed call can be ended properly.
@@ -16,6 +17,9 @@ type invite struct {
 	sentAt time.Duration // of the first
 	state  inviteState
 	timed  bool
+	// settled means that a 2xx has matched, with the tag acceptedBy.
+	settled    bool
+	acceptedBy []byte
 }
 
 type inviteState uint8
@@ -36,17 +40,18 @@ func (i *invite) noteSent(method string, data []byte, now time.Duration) {
 			i.sentAt = now
 		}
 		uri, _, _ := bytes.Cut(data[len(method)+1:], []byte(" "))
-		i.uri, i.state = append(i.uri[:0], uri...), calling
+		i.uri, i.state, i.settled = append(i.uri[:0], uri...), calling, false
 	}
 }
 
-func (i *invite) noteResponse(m *sip.Message, at time.Duration, times *stats.Histogram) {
+func (i *invite) noteResponse(m *sip.Message, tag []byte, at time.Duration, times *stats.Histogram) {
 	if i.state == noInvite || i.state == accepted || !answersInvite(m) {
 		return
 	}
 	if i.state = proceeding; m.Code()/100 != 2 {
 		return
 	}
+	i.settled, i.acceptedBy = true, append(i.acceptedBy[:0], tag...)
 	if i.state = accepted; !i.timed {
 		i.timed = true
 		times.Observe(at - i.sentAt)
@@ -65,8 +70,8 @@ func (c *call) unexpected(in arrival, hash uint64) {
 	case in.command:
 		c.counts().Unexpected++
 		c.hangUp(nil)
-		c.fail(stats.UnexpectedMessage, m, "unexpected 3PCC command")
-	case c.acknowledgeAgain(m), c.countRepeat(hash), c.isLateProvisional(m):
+		c.failWhileWaiting(stats.UnexpectedMessage, m, "unexpected 3PCC command")
+	case c.acknowledgeAgain(m), c.countRepeat(hash), c.isLateProvisional(m), c.countOvertaken(m):
 	case l.cfg.IgnoreInPause && c.standing().Kind == scenario.Pause:
 	case l.cfg.Scenario.OnUnexpected != scenario.None && !in.diverted:
 		c.divert()
@@ -89,11 +94,11 @@ func (c *call) reject(m *sip.Message) {
 		hook(m.Code())
 	}
 	if !l.cfg.AbortOnUnexpected {
-		c.warn(m, "ignored unexpected %q", m.StartLine())
+		c.warnWhileWaiting(m, fmt.Sprintf("ignored unexpected %q", m.StartLine()))
 		return
 	}
 	c.hangUp(m)
-	c.fail(stats.UnexpectedMessage, m, "unexpected %q", m.StartLine())
+	c.failWhileWaiting(stats.UnexpectedMessage, m, fmt.Sprintf("unexpected %q", m.StartLine()))
 }
 
 // divert sends the call to _unexp.main, noting how it can come back.
@@ -135,7 +140,7 @@ func (c *call) acknowledgeAgain(m *sip.Message) bool {
 		}
 		if s.AckTransaction != scenario.None && c.belongsTo(s.AckTransaction, m) || c.matches(i-1, m, false) {
 			v := c.values()
-			v.Step, v.Last, v.PeerTag = i, m, sip.Param(m.Header(sip.To), "tag")
+			v.Step, v.Last, v.PeerTag = i, m, m.Tag(sip.To)
 			v.CSeq, _ = m.CSeq()
 			if data, ok := c.render(s.Message, v); ok {
 				c.resend(i, data)
@@ -183,7 +188,7 @@ func (l *loop) renderOK(request *sip.Message, localPort int) []byte {
 
 func (l *loop) endHeaders(head []byte, localPort int) []byte {
 	run := &l.cfg.Keywords
-	l.scratch = fmt.Appendf(head, "Contact: <sip:%s:%d;transport=%s>\r\nContent-Length: 0\r\n\r\n", run.LocalIP, localPort, run.Transport)
+	l.scratch = fmt.Appendf(head, "Contact: <sip:%s:%d;transport=%s>\r\nContent-Length: 0\r\n\r\n", run.LocalIP, localPort, run.URITransport())
 	return l.scratch
 }
 
@@ -222,7 +227,11 @@ func (c *call) hangUp(cause *sip.Message) {
 
 // request sends a request in the dialog of seen, and perhaps in its transaction too.
 func (c *call) request(method string, seen *sip.Message, sameTransaction bool) {
-	l, v := c.loop, c.values()
+	c.requestWith(c.values(), method, seen, sameTransaction)
+}
+
+func (c *call) requestWith(v *template.Values, method string, seen *sip.Message, sameTransaction bool) {
+	l := c.loop
 	local, remote := seen.Header(sip.From), seen.Header(sip.To)
 	if seen.Code() == 0 {
 		local, remote = remote, local
@@ -236,7 +245,7 @@ func (c *call) request(method string, seen *sip.Message, sameTransaction bool) {
 		if uri = v.NextURL; len(uri) == 0 {
 			uri = sip.URI(remote)
 		}
-		via = fmt.Appendf(nil, "SIP/2.0/%s %s:%d;branch=z9hG4bK-%d-%d-%s", v.Transport, v.LocalIP, v.LocalPort, v.PID, c.number, method)
+		via = fmt.Appendf(nil, "SIP/2.0/%s %s:%d;branch=z9hG4bK-%d-%d-%s-%x", v.Transport, v.LocalIP, v.LocalPort, v.PID, c.number, method, uint32(l.hash(remote)))
 	}
 	data := fmt.Appendf(l.scratch[:0], "%s %s SIP/2.0\r\nVia: %s\r\n", method, uri, via)
 	if !sameTransaction && len(v.Routes) > 0 {

@@ -39,7 +39,7 @@ func (c *call) variable(id int) *value {
 	l := c.loop
 	switch scope := l.cfg.Scenario.Variables[id].Scope; {
 	case scope == scenario.Global:
-		return &l.globals[id]
+		return l.globals[id]
 	case scope == scenario.PerUser && c.user > 0:
 		if l.byUser[c.user] == nil {
 			l.byUser[c.user] = make([]value, len(c.variables))
@@ -47,6 +47,15 @@ func (c *call) variable(id int) *value {
 		return &l.byUser[c.user][id]
 	}
 	return &c.variables[id]
+}
+
+// setGlobals gives global variables the values from the command line.
+func (l *loop) setGlobals() {
+	for name, text := range l.cfg.Globals {
+		if id := l.cfg.Scenario.Global(name); id != scenario.None {
+			*l.globals[id] = textValue(text)
+		}
+	}
 }
 
 // set assigns to a variable, unless id is None.

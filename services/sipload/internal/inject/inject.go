@@ -30,8 +30,6 @@ type File struct {
 	Path  string
 	Order Order
 
-	// ignored counts the rows after the first empty line, which ends the file.
-	ignored int
 	// width is the most fields in a row, and needed the most that the scenario reads.
 	width, needed int
 
@@ -60,25 +58,13 @@ func Parse(path, text string) (*File, error) {
 	if err := f.parseHeading(first); err != nil {
 		return nil, fmt.Errorf("%s:1: %w", path, err)
 	}
-	ended := false
-	for line := range strings.SplitSeq(rest, "\n") {
-		switch {
-		case strings.TrimSpace(line) == "":
-			ended = true
-		case line[0] == '#':
-		case ended:
-			f.ignored++
-		default:
-			f.rows, f.width = append(f.rows, line), max(f.width, 1+strings.Count(line, ";"))
-		}
-	}
-	if len(f.rows) == 0 {
-		return nil, fmt.Errorf("%s:2: no rows before the first empty line or the end of the file", path)
+	if err := f.readRows(dialectOf(first, rest), rest); err != nil {
+		return nil, fmt.Errorf("%s:%w", path, err)
 	}
 	return f, nil
 }
 
-var printfSetting = regexp.MustCompile(`(PRINTF[A-Z]*)(?:=([^,;\s]*))?`)
+var printfSetting = regexp.MustCompile(`(PRINTF[A-Z]*)(?:=([^,;|"\s]*))?`)
 
 func (f *File) parseHeading(line string) error {
 	switch line = strings.ToUpper(line); {
@@ -107,11 +93,8 @@ func (f *File) Need(field int) { f.needed = max(f.needed, field+1) }
 
 // Warnings says how the file is probably not what its author meant.
 func (f *File) Warnings() (warnings []string) {
-	if f.ignored > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: an empty line ends the file, so the %d rows after it are not used", f.Path, f.ignored))
-	}
 	if f.needed > f.width {
-		warnings = append(warnings, fmt.Sprintf("%s: [field%d] is always empty, as no row has so many fields; only ; separates them", f.Path, f.needed-1))
+		warnings = append(warnings, fmt.Sprintf("%s: [field%d] is always empty, as no row has so many fields", f.Path, f.needed-1))
 	}
 	return warnings
 }
@@ -170,9 +153,9 @@ func (f *File) AppendField(dst []byte, row, field int) []byte {
 	}
 	text := f.rows[row%len(f.rows)]
 	for ; field > 0 && text != ""; field-- {
-		_, text, _ = strings.Cut(text, ";")
+		_, text, _ = strings.Cut(text, fieldEnd)
 	}
-	text, _, _ = strings.Cut(text, ";")
+	text, _, _ = strings.Cut(text, fieldEnd)
 	if f.printf.rows == 0 {
 		return append(dst, text...)
 	}
@@ -206,8 +189,14 @@ func (f *File) BuildIndex(field int) {
 	}
 }
 
-// Indexed reports whether BuildIndex was called.
-func (f *File) Indexed() bool { return f.index != nil }
+// FindIndexed is like Find, for a file on which BuildIndex must have been called.
+func (files Files) FindIndexed(name string) (*File, error) {
+	f, err := files.Find(name)
+	if err == nil && f.index == nil {
+		return nil, fmt.Errorf("%s has no index: add -infindex FILE FIELD", f.Path)
+	}
+	return f, err
+}
 
 // Lookup returns the row whose indexed field is key, or -1.
 func (f *File) Lookup(key string) int {

@@ -27,7 +27,11 @@ func TestFields(t *testing.T) {
 	}{
 		{"SEQUENTIAL\na;1\n# note\nb; 2\nc\n", 0, 1, "1| 2||1"},
 		{"\uFEFFSEQUENTIAL;;\r\na;1\r\nb;2\r\n", 0, 1, "1|2|1|2"},
-		{"SEQUENTIAL\na\n\nb\n", 0, 0, "a|a|a|a"},
+		{"SEQUENTIAL\n;\na;\n\n# end\n", 0, 0, "|a||a"},
+		{"SEQUENTIAL,\n\"Ann\";1\n\"Bob, Jr\" <sip:b>;2\n", 0, 0, `"Ann"|"Bob, Jr" <sip:b>|"Ann"|"Bob, Jr" <sip:b>`},
+		{"SEQUENTIAL\nPCMU,PCMA;\n", 0, 0, "PCMU,PCMA|PCMU,PCMA|PCMU,PCMA|PCMU,PCMA"},
+		{"SEQUENTIAL;\n\"a;b\";1\n\"\"\"c\"\"\";2\n", 0, 0, `a;b|"c"|a;b|"c"`},
+		{"\"SEQUENTIAL,PRINTF=2\",\nx,u%d\n", 0, 1, "u0|u1|u0|u1"},
 		{"USER\na\nb", 2, 0, "b|b|b|b"},
 		{"SEQUENTIAL,PRINTF=3,PRINTFOFFSET=100,PRINTFMULTIPLE=2\nu%04d%%%s", 0, 0, "u0100%%s|u0102%%s|u0104%%s|u0100%%s"},
 	} {
@@ -40,6 +44,36 @@ func TestFields(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", tt.text, got, tt.want)
 		}
 	}
+}
+
+func TestSpreadsheetsReadLikeACleanFile(t *testing.T) {
+	for how, text := range map[string]string{
+		"padded":       "SEQUENTIAL;\nann;1\nbob;2\n",
+		"quoted":       "\"SEQUENTIAL\"\n\"# who\"\n\"ann\";\"1\"\n\"bob\";2\n",
+		"commas":       "SEQUENTIAL,\nann,1\nbob,2\n",
+		"tabs":         "SEQUENTIAL\t\r\nann\t1\r\n\t\r\nbob\t2\r\n",
+		"empty row":    "SEQUENTIAL\nann;1\n;\nbob;2\n;\n",
+		"empty column": "\"SEQUENTIAL\",\"\",\"\"\n\"ann\",\"1\",\"\"\n\"\",\"\",\"\"\n\"bob\",\"2\",\"\"\n",
+	} {
+		f := load(t, text)
+		var got []byte
+		for row := range f.Len() {
+			got = append(f.AppendField(append(f.AppendField(got, row, 0), '='), row, 1), ' ')
+		}
+		if string(got) != "ann=1 bob=2 " {
+			t.Errorf("%s: got %q", how, got)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("\"SEQUENTIAL,PRINTF=2\",\n\"a;%d\",1\n,\n")
+	f.Add("RANDOM\n\"a\"\"\";b\n\n#\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if file, err := Parse("f.csv", text); err == nil && strings.Contains(string(file.AppendField(nil, file.Row(1, 1), 1)), "\n") {
+			t.Error("a field holds a line end")
+		}
+	})
 }
 
 func TestRandomRowsAreSteadyAndSpread(t *testing.T) {
@@ -56,18 +90,23 @@ func TestRandomRowsAreSteadyAndSpread(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	f := load(t, "SEQUENTIAL\na,b\n \nc\n")
+	f := load(t, "SEQUENTIAL\na,b\nc\n")
 	f.Need(1)
-	if w := f.Warnings(); len(w) != 2 || !strings.Contains(w[0], "the 1 rows after it") || !strings.Contains(w[1], "[field1] is always empty") {
+	if w := f.Warnings(); len(w) != 1 || !strings.Contains(w[0], "[field1] is always empty") {
 		t.Errorf("%q", w)
 	}
 }
 
 func TestErrorsGiveTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"a;b\n":                    "f.csv:1: the first line must say",
-		"SEQUENTIAL\n\na\n":        "f.csv:2: no rows",
-		"SEQUENTIAL,PRINTF=x\na\n": "f.csv:1: PRINTF=X",
+		"a;b\n":                       "f.csv:1: the first line must say",
+		"SEQUENTIAL\n\na\n":           "f.csv:2: this line is empty",
+		"SEQUENTIAL;\n;\n":            "f.csv:2: the file has no rows",
+		"SEQUENTIAL\n# c\na,1\nb,2\n": `f.csv:3: every row has ","`,
+		"SEQUENTIAL\na\t1\n":          `f.csv:2: every row has "\t"`,
+		"SEQUENTIAL\n\"a\";\"1\"\n":   "f.csv:2: every field is in quotes",
+		"SEQUENTIAL,\n1,\"a\nb\",2\n": "f.csv:2: the quotes",
+		"SEQUENTIAL,PRINTF=x\na\n":    "f.csv:1: PRINTF=X",
 	} {
 		if _, err := Parse("f.csv", text); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

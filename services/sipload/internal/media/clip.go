@@ -107,6 +107,18 @@ func (s *stream) packets() iter.Seq[packet] {
 	}
 }
 
+// Tone returns a 1 kHz tone in A-law.
+func Tone(length time.Duration) Clip {
+	period := []byte{0x34, 0x21, 0x21, 0x34, 0xB4, 0xA1, 0xA1, 0xB4} // the digital milliwatt of G.711
+	pcma := codecs[slices.IndexFunc(codecs, func(c codec) bool { return c.name == "PCMA" })]
+	return &stream{pcma, period, int(length/tick) / len(period)}
+}
+
+// Digits returns DTMF with the given payload type.
+func Digits(keys string, length time.Duration, payload int) Clip {
+	return digits{keys, length, payload}
+}
+
 // digits is DTMF as telephone events (RFC 4733).
 type digits struct {
 	keys    string

@@ -1,12 +1,15 @@
 package options
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"strconv"
 	"strings"
 
+	"github.com/hone/hone/services/internal/ops"
 	"github.com/hone/hone/services/sipload/internal/trace"
 	"github.com/hone/hone/services/sipload/internal/transport"
 )
@@ -24,8 +27,8 @@ type group struct {
 }
 
 // unsupported are flags of SIPp and Gossipper that are refused by name.
-var unsupported = strings.Fields(`oocsf oocsn plugin tdmmap dynamicStart dynamicMax dynamicStep ip_field
-	master slave slave_cfg multihome heartbeat assocmaxret pathmaxret pmtu gracefulclose tls_crl tls_version
+var unsupported = strings.Fields(`plugin tdmmap dynamicStart dynamicMax dynamicStep ip_field
+	master slave slave_cfg multihome heartbeat assocmaxret pathmaxret pmtu gracefulclose tls_crl
 	trace_calldebug calldebug_file calldebug_overwrite ringbuffer_files ringbuffer_size max_log_size
 	send_media_report rtp_send rtp_addr rtp_codec rtp_pt rtp_freq rtp_dur`)
 
@@ -51,14 +54,18 @@ func (o *Options) groups() []group {
 
 func (o *Options) scenarioFlags() []flag {
 	return []flag{
-		{"sn", "NAME", text(&o.Builtin), "run a built-in scenario: uac (the default) or uas"},
-		{"sf", "FILE", text(&o.ScenarioFile), "run a scenario file"},
+		{"sn", "NAME", text(&o.Main.Builtin), "run a built-in scenario: uac (the default), uas or uac_pcap"},
+		{"sf", "FILE", text(&o.Main.File), "run a scenario file"},
+		{"rxsf", "FILE", text(&o.Receive.File), "also take calls, with this scenario, for as long as the first one runs"},
+		{"rxsn", "NAME", text(&o.Receive.Builtin), "or with a built-in one"},
+		{"oocsf", "FILE", text(&o.OutOfCall.File), "like -rxsf, but these calls do not count in the exit code"},
+		{"oocsn", "NAME", text(&o.OutOfCall.Builtin), "or with a built-in one, such as ooc_default"},
 		{"sd", "NAME", text(&o.Dump), "print a built-in scenario"},
 		{"s", "NAME", text(&o.Service), "the value of [service] (service)"},
 		{"d", "MS", value(&o.Scenario.Pause, milliseconds), "the length of a <pause/> that gives none (0)"},
 		{"key", "NAME VALUE", pair(&o.Scenario.Keys), "define the keyword [NAME]"},
 		{"set", "NAME VALUE", pair(&o.Engine.Globals), "give a global variable its first value"},
-		{"inf", "FILE", list(&o.InjectionFiles), "an injection file for [fieldN]; may be repeated"},
+		{"inf rxinf", "FILE", list(&o.InjectionFiles), "an injection file for [fieldN]; may be repeated"},
 		{"infindex", "FILE FIELD", o.setIndex, "index an injection file for <lookup>"},
 		{"au", "NAME", text(&o.AuthUser), "the user name of [authentication] (that of -s)"},
 		{"ap", "PASSWORD", text(&o.AuthPassword), "its password (password)"},
@@ -70,10 +77,11 @@ func (o *Options) scenarioFlags() []flag {
 func (o *Options) networkFlags() []flag {
 	t := &o.Transport
 	return []flag{
-		{"t", "MODE", o.setTransport, "u1 (the default), t1 or l1: UDP, TCP or TLS; un, tn or ln: a socket per call"},
+		{"t", "MODE", o.setTransport, "u1 (the default), t1, l1, ws1 or wss1: UDP, TCP, TLS or WebSocket; n for 1: a socket per call"},
+		{"ws_path", "PATH", value(&t.Path, urlPath), "the path that a WebSocket client asks for (/)"},
 		{"i", "IP", text(&o.LocalIP), "the local address (a client's route to its peer; all of a server's)"},
 		{"bind_local", "", ignored, "implied by -i"},
-		{"p", "PORT", optional(&o.LocalPort, port), "the local port (the first free from 5060; any for a TCP or TLS client)"},
+		{"p", "PORT", optional(&o.LocalPort, port), "the local port (the first free from 5060; any for a client not on UDP)"},
 		{"rsa", "HOST:PORT", text(&o.SendTo), "send here; also the remote host if none is given"},
 		{"max_socket", "N", value(&o.MaxSockets, count), "calls beyond so many sockets share one (50000)"},
 		{"buff_size", "BYTES", value(&t.BufferSize, between(0, math.MaxInt32)), "the shared UDP socket's buffers (4194304)"},
@@ -84,6 +92,7 @@ func (o *Options) networkFlags() []flag {
 		{"tls_cert", "FILE", text(&o.TLS.Cert), "our certificate (a server makes one up)"},
 		{"tls_key", "FILE", text(&o.TLS.Key), "its key (in the same file)"},
 		{"tls_ca", "FILE", text(&o.TLS.CA), "verify the peer against these certificates (it is not verified)"},
+		{"tls_version", "N", value(&o.TLS.Version, tlsVersion), "speak only TLS 1.0, 1.1, 1.2 or 1.3 (1.2 or 1.3)"},
 	}
 }
 
@@ -123,6 +132,7 @@ func (o *Options) callFlags() []flag {
 		{"aa", "", on(&e.AutoAnswer), "answer unexpected INFO, NOTIFY, OPTIONS and UPDATE with 200"},
 		{"default_behaviors", "LIST", o.setBehaviors, "all, none, bye, abortunexp or pingreply, each perhaps after -"},
 		{"nd", "", func([]string) error { return o.setBehaviors([]string{"none"}) }, "the same as -default_behaviors none"},
+		{"any_order", "", on(&o.Scenario.AnyOrder), "hold a message that comes before its <recv> is due"},
 		{"pause_msg_ign", "", on(&e.IgnoreInPause), "ignore messages during a pause"},
 	}
 }
@@ -182,7 +192,7 @@ func (o *Options) resultFlags() []flag {
 		{"hep_addr", "HOST:PORT", text(&o.HEP.Addr), "mirror every message to a HEP v3 collector, over UDP"},
 		{"hep_capture_id", "N", value(&o.HEP.CaptureID, captureID), "its capture id"},
 		{"hep_password", "TEXT", text(&o.HEP.Password), "its password"},
-		{"metrics pprof", "HOST:PORT", text(&o.OpsAddr), "serve /metrics, /healthz, /readyz and /debug/pprof/"},
+		{ops.Flag, "HOST:PORT", text(&o.OpsAddr), "serve /metrics, /healthz, /readyz and /debug/pprof/; :PORT is on loopback"},
 		{"cpuprofile", "FILE", text(&o.CPUProfile), "write a CPU profile of the run"},
 		{"memprofile", "FILE", text(&o.MemProfile), "write a heap profile at the end"},
 	}
@@ -211,6 +221,22 @@ func captureID(s string) (uint32, error) {
 	return uint32(n), nil
 }
 
+func tlsVersion(s string) (uint16, error) {
+	versions := map[float64]uint16{0: 0, 1.0: tls.VersionTLS10, 1.1: tls.VersionTLS11, 1.2: tls.VersionTLS12, 1.3: tls.VersionTLS13}
+	n, err := strconv.ParseFloat(s, 64)
+	if version, ok := versions[n]; ok && err == nil {
+		return version, nil
+	}
+	return 0, errors.New("want 1.0, 1.1, 1.2 or 1.3")
+}
+
+func urlPath(s string) (string, error) {
+	if _, err := url.ParseRequestURI(s); err != nil || s[0] != '/' {
+		return "", errors.New("want a path, such as /ws")
+	}
+	return s, nil
+}
+
 func (o *Options) setIndex(v []string) (err error) {
 	o.Indexes[v[0]], err = count(v[1])
 	return err
@@ -223,15 +249,15 @@ func (o *Options) setRetries(v []string) error {
 }
 
 func (o *Options) setTransport(v []string) error {
-	protocols := map[string]transport.Protocol{"u": transport.UDP, "t": transport.TCP, "l": transport.TLS}
+	protocols := map[string]transport.Protocol{"u": transport.UDP, "t": transport.TCP, "l": transport.TLS, "ws": transport.WS, "wss": transport.WSS}
 	mode := v[0]
-	for letter, protocol := range protocols {
-		if mode == letter+"1" || mode == letter+"n" {
-			o.Transport.Protocol, o.PerCall = protocol, mode == letter+"n"
+	for prefix, protocol := range protocols {
+		if mode == prefix+"1" || mode == prefix+"n" {
+			o.Transport.Protocol, o.PerCall = protocol, mode == prefix+"n"
 			return nil
 		}
 	}
-	return errors.New("this transport is not supported; use u1, un, t1, tn, l1 or ln")
+	return errors.New("this transport is not supported; use u1, un, t1, tn, l1, ln, ws1, wsn, wss1 or wssn")
 }
 
 func (o *Options) setBehaviors(v []string) error {

@@ -25,9 +25,10 @@ type Options struct {
 	// Dump names a built-in scenario to print.
 	Dump string
 
-	Builtin, ScenarioFile string
-	Scenario              scenario.Options
-	InjectionFiles        []string
+	// Receive or OutOfCall takes the calls that come to a client.
+	Main, Receive, OutOfCall Source
+	Scenario                 scenario.Options
+	InjectionFiles           []string
 	// Indexes gives the field by which an injection file is indexed.
 	Indexes map[string]int
 
@@ -37,7 +38,7 @@ type Options struct {
 	PerCall              bool
 	MaxSockets           int
 	Transport            transport.Config
-	TLS                  transport.TLSFiles
+	TLS                  transport.TLSOptions
 	MediaIP              string
 	Echo                 bool
 
@@ -63,13 +64,21 @@ type Options struct {
 	Thresholds                  report.Thresholds
 	OpsAddr                     string
 	CPUProfile, MemProfile      string
+
+	// Warnings are about arguments that have no effect.
+	Warnings []string
 }
+
+// Source names a built-in scenario or a file. The zero Source names none.
+type Source struct{ Builtin, File string }
+
+func (s Source) isBoth() bool { return s.Builtin != "" && s.File != "" }
 
 func defaults() *Options {
 	return &Options{
 		Scenario:   scenario.Options{Keys: map[string]string{}, Payload: 8},
 		Indexes:    map[string]int{},
-		Transport:  transport.Config{BufferSize: 4 << 20, ReconnectDelay: time.Second},
+		Transport:  transport.Config{BufferSize: 4 << 20, ReconnectDelay: time.Second, Path: "/"},
 		MaxSockets: 50000, Service: "service", AuthPassword: "password", ControlIP: "127.0.0.1",
 		Engine: engine.DefaultSettings(), RatePeriod: time.Second, RateScale: 1,
 		ScreenInterval: time.Second, RowInterval: time.Minute, Trace: trace.Config{Delimiter: ";"},
@@ -111,8 +120,8 @@ func Parse(args []string) (*Options, error) {
 func (o *Options) parseOne(args []string, flags map[string]flag) (int, error) {
 	arg := args[0]
 	if !strings.HasPrefix(arg, "-") {
-		if o.Remote != "" {
-			return 0, fmt.Errorf("two remote hosts were given: %q and %q", o.Remote, arg)
+		if o.Remote != "" && o.Remote != arg { // test suites add a host of their own to a default one
+			o.Warnings = append(o.Warnings, fmt.Sprintf("the remote host %q replaces %q", arg, o.Remote))
 		}
 		o.Remote = arg
 		return 1, nil
@@ -144,8 +153,10 @@ func (o *Options) parseOne(args []string, flags map[string]flag) (int, error) {
 // finish settles what depends on several flags.
 func (o *Options) finish() error {
 	switch {
-	case o.Builtin != "" && o.ScenarioFile != "":
+	case o.Main.isBoth():
 		return errors.New("-sn and -sf cannot both be given")
+	case o.Receive.isBoth() || o.OutOfCall.isBoth():
+		return errors.New("a built-in scenario and a file cannot both take the calls that come in")
 	case o.TimeoutIsError && o.Timeout == 0:
 		return errors.New("-timeout_error needs -timeout")
 	case o.RatePeriod == 0:
@@ -158,8 +169,9 @@ func (o *Options) finish() error {
 	fallBack(&o.TLS.Key, o.TLS.Cert)
 	fallBack(&o.AuthUser, o.Service)
 	fallBack(&o.RateInterval, o.RowInterval)
-	if o.ScenarioFile == "" {
-		fallBack(&o.Builtin, "uac")
+	fallBack(&o.Main, Source{Builtin: "uac"})
+	if o.Receive != (Source{}) && o.OutOfCall != (Source{}) {
+		o.Warnings = append(o.Warnings, "the scenario of -rxsf takes every call that comes in, so that of -oocsf gets none")
 	}
 	o.Engine.Rate = o.PerSecond(o.Engine.Rate)
 	o.Trace.RatePeriod, o.Trace.Transport = o.RatePeriod, o.Transport.Protocol.String()

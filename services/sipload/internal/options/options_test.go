@@ -10,7 +10,7 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	o, err := Parse(strings.Fields("-key a -bg --m 5 host:5070 -r=7 -rp 2s -d 250 -timeout 1.5 -t tn -bg -default_behaviors all,-bye -max_retrans 7 -s bob"))
+	o, err := Parse(strings.Fields("-key a -bg --m 5 first host:5070 -r=7 -rp 2s -d 250 -timeout 1.5 -t tn -bg -default_behaviors all,-bye -max_retrans 7 -s bob"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func TestParse(t *testing.T) {
 		"transport":  o.Transport.Protocol == transport.TCP && o.PerCall,
 		"behaviors":  !e.HangUp && e.AbortOnUnexpected,
 		"retries":    e.InviteRetries == 5 && e.OtherRetries == 7,
-		"defaults":   o.Builtin == "uac" && o.AuthUser == "bob",
+		"defaults":   o.Main.Builtin == "uac" && o.AuthUser == "bob",
 		"background": slices.Index(o.Background, "-bg") == 2 && !slices.Contains(o.Background[3:], "-bg"),
 	} {
 		if !ok {
@@ -43,7 +43,8 @@ func TestRefusals(t *testing.T) {
 		"-p 70000":          "from 0 to 65535",
 		"-d -1":             "want a time",
 		"-nr=1":             "takes no value",
-		"a b":               "two remote hosts",
+		"-tls_version 1.4":  "want 1.0",
+		"-ws_path ws":       "want a path",
 		"-sn uac -sf f.xml": "cannot both",
 		"-rp 0":             "longer than 0",
 		"-timeout_error":    "needs -timeout",

@@ -23,6 +23,7 @@ func Metrics(sc *scenario.Scenario, snapshot func() engine.Snapshot, rtp func() 
 		open     = describe("open_calls", "Calls in progress.")
 		rate     = describe("target_calls_per_second", "The rate asked for.")
 		response = describe("response_seconds", "The scenario's response times, since the start.", "timer")
+		incoming = describe("incoming_calls_total", "Calls of the second scenario that have ended.", "result")
 		packets  = describe("rtp_packets_total", "RTP packets played, heard and echoed.", "direction")
 		length   = describe("call_seconds", "The length of calls, since the start.")
 	)
@@ -33,6 +34,11 @@ func Metrics(sc *scenario.Scenario, snapshot func() engine.Snapshot, rtp func() 
 		}
 		counter(calls, stats.Successful, "successful")
 		counter(calls, stats.Failed, "failed")
+		if s.Second != nil {
+			for result, c := range map[string]stats.Counter{"successful": stats.Successful, "failed": stats.Failed} {
+				out <- prometheus.MustNewConstMetric(incoming, prometheus.CounterValue, float64(s.Second.Counters[c]), result)
+			}
+		}
 		for c := stats.FirstFailure; c <= stats.LastFailure; c++ {
 			counter(failures, c, c.String())
 		}

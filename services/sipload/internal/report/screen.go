@@ -27,7 +27,8 @@ const screenWidth = 79
 
 // View is what the screens show. Their tables are laid out as SIPp's, for scripts that read them.
 type View struct {
-	Scenario *scenario.Scenario
+	// Second may be nil.
+	Scenario, Second *scenario.Scenario
 	// Route says who talks to whom.
 	Route       string
 	Users       int
@@ -67,6 +68,9 @@ func (v View) Render(screens ...Screen) string {
 		switch screen {
 		case ScenarioScreen:
 			v.scenario(&p)
+			if v.Second != nil {
+				View{Scenario: v.Second, Route: "incoming calls", Now: *v.Now.Second, Period: *v.Now.Second}.scenario(&p)
+			}
 		case StatisticsScreen:
 			v.statistics(&p)
 		case RepartitionScreen:

@@ -43,6 +43,8 @@ type Summary struct {
 
 	Shortfalls []string `json:"shortfalls"`
 	Health     Health   `json:"health"`
+	// Incoming describes the calls of the second scenario, if there is one.
+	Incoming *Summary `json:"incoming,omitempty"`
 	// Error says why the run was cut short, if it was.
 	Error string `json:"error,omitempty"`
 }
@@ -78,7 +80,7 @@ type Thresholds struct {
 // JudgeFailures reports whether the thresholds say how many calls may fail.
 func (t Thresholds) JudgeFailures() bool { return t.MinSuccessRatio != nil || t.MaxFailedCalls != nil }
 
-// Summarize describes a run and judges it. The caller adds ToolVersion, Media and Error.
+// Summarize describes a run and judges it. The caller adds ToolVersion, Media, Incoming and Error.
 func Summarize(sc *scenario.Scenario, s engine.Snapshot, t Thresholds) Summary {
 	sum := Summary{
 		SchemaVersion: 1, StartedAt: s.Start, FinishedAt: s.At, Duration: s.Elapsed().Seconds(),

@@ -2,12 +2,8 @@ package scenario
 
 import (
 	"regexp"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/hone/hone/services/sipload/internal/inject"
-	"github.com/hone/hone/services/sipload/internal/media"
 	"github.com/hone/hone/services/sipload/internal/template"
 )
 
@@ -100,9 +96,17 @@ type TimeOfDay struct{ Seconds, Microseconds int }
 // Lookup is <lookup>: it stores the row of an indexed injection file.
 type Lookup struct {
 	Target int
-	File   *inject.File
-	Key    *template.Template
+	// File names one of Files.
+	File, Key *template.Template
+	Files     inject.Files
 }
+
+// SetDestination is <setdest>.
+type SetDestination struct{ Host, Port, Protocol *template.Template }
+
+// Advisory is an action that stands outside <action>. SIPp passes over those, and suites
+// pass with checks there that do not hold, so a failed one is only a warning.
+type Advisory struct{ Action Action }
 
 // VerifyAuth is <verifyauth>.
 type VerifyAuth struct {
@@ -124,31 +128,6 @@ type Jump struct{ To Operand }
 
 // RestorePause is <pauserestore>: the next pause ends when the interrupted one would have.
 type RestorePause struct{ Until Operand }
-
-// Stop is <exec int_cmd>.
-type Stop uint8
-
-// The internal commands.
-const (
-	StopCall Stop = iota
-	StopGracefully
-	StopNow
-)
-
-// Play is <exec> with play_pcap_audio, play_pcap_video, play_pcap_image or rtp_stream.
-type Play struct {
-	Medium media.Medium
-	Clip   media.Clip
-}
-
-// PauseStream is <exec rtp_stream="pause">, or "resume" if false.
-type PauseStream bool
-
-// PlayDigits is <exec play_dtmf>.
-type PlayDigits struct {
-	Digits *template.Template
-	Length time.Duration
-}
 
 var (
 	arithmetic = map[string]func(a, b float64) float64{
@@ -203,7 +182,9 @@ func (l *loader) action(e *element) Action {
 		}
 		l.failAttr(e, "assign_to", "want two variables, for the seconds and the microseconds")
 	case "lookup":
-		return Lookup{target(), l.indexedFile(e), l.text(e, "key")}
+		return l.lookup(e)
+	case "setdest":
+		return SetDestination{l.text(e, "host"), l.text(e, "port"), l.text(e, "protocol")}
 	case "verifyauth":
 		return VerifyAuth{target(), l.text(e, "username"), l.text(e, "password")}
 	case "log":
@@ -216,7 +197,7 @@ func (l *loader) action(e *element) Action {
 		return RestorePause{l.operand(e, "variable")}
 	case "exec":
 		return l.exec(e)
-	case "setdest", "closecon", "insert", "replace", "urlencode", "urldecode", "rtp_echo":
+	case "closecon", "insert", "replace", "urlencode", "urldecode", "rtp_echo":
 		l.fail(e.line, "the action <%s> is not supported", e.name)
 	default:
 		l.fail(e.line, "unknown action <%s>", e.name)
@@ -280,14 +261,13 @@ func (l *loader) compare(e *element) Compare {
 	return a
 }
 
-func (l *loader) indexedFile(e *element) *inject.File {
-	f, err := l.Files.Find(l.constant(e, "file"))
-	if err != nil {
-		l.failAttr(e, "file", err)
-	} else if !f.Indexed() {
-		l.failAttr(e, "file", "this file has no index: add -infindex FILE FIELD")
+func (l *loader) lookup(e *element) Lookup {
+	if name, err := template.Constant(e.get("file"), l.scope); err == nil { // otherwise each call finds its own
+		if _, err := l.Files.FindIndexed(name); err != nil {
+			l.failAttr(e, "file", err)
+		}
 	}
-	return f
+	return Lookup{l.requiredVariable(e, "assign_to"), l.text(e, "file"), l.text(e, "key"), l.Files}
 }
 
 // constant reads an attribute that may use -key names.
@@ -297,74 +277,4 @@ func (l *loader) constant(e *element, name string) string {
 		l.failAttr(e, name, err)
 	}
 	return text
-}
-
-func (l *loader) exec(e *element) Action {
-	l.refuse(e, "command", "verify", "rtp_echo")
-	if name, ok := e.attr("int_cmd"); ok {
-		if _, ok := stops[name]; !ok {
-			l.failAttr(e, "int_cmd", "want stop_call, stop_gracefully or stop_now")
-		}
-		return stops[name]
-	}
-	l.UsesMedia = true
-	switch {
-	case e.has("rtp_stream"):
-		return l.stream(e)
-	case e.has("play_dtmf"):
-		return l.digits(e)
-	}
-	for medium := range media.NumMedia {
-		if name := "play_pcap_" + medium.String(); e.has(name) {
-			clip, err := media.LoadCapture(l.locate(l.constant(e, name)))
-			if err != nil {
-				l.failAttr(e, name, err)
-			}
-			return Play{medium, clip}
-		}
-	}
-	l.fail(e.line, "<exec> needs int_cmd, rtp_stream, play_dtmf, play_pcap_audio, play_pcap_video or play_pcap_image")
-	return nil
-}
-
-// stream reads rtp_stream="file,loops,payload,codec", of which only the file is required.
-func (l *loader) stream(e *element) Action {
-	args := append(strings.Split(l.constant(e, "rtp_stream"), ","), "", "", "")
-	switch args[0] {
-	case "pause", "resume":
-		return PauseStream(args[0] == "pause")
-	case "apattern", "vpattern", "pauseapattern", "pausevpattern", "resumeapattern", "resumevpattern":
-		l.failAttr(e, "rtp_stream", args[0]+" is not supported")
-	}
-	loops, payload := l.argument(e, "rtp_stream", args[1], 1), l.argument(e, "rtp_stream", args[2], l.Payload)
-	clip, err := media.LoadStream(l.locate(args[0]), loops, payload, args[3])
-	if err != nil {
-		l.failAttr(e, "rtp_stream", err)
-	}
-	return Play{media.Audio, clip}
-}
-
-// digits reads play_dtmf="digits,milliseconds".
-func (l *loader) digits(e *element) Action {
-	text, length, _ := strings.Cut(e.get("play_dtmf"), ",")
-	digits, err := template.Text(text, l.scope)
-	if err != nil {
-		l.failAttr(e, "play_dtmf", err)
-	}
-	ms := l.argument(e, "play_dtmf", length, 200)
-	if ms < 50 || ms > 2000 {
-		l.failAttr(e, "play_dtmf", "a tone lasts from 50 to 2000 milliseconds")
-	}
-	return PlayDigits{digits, time.Duration(ms) * time.Millisecond}
-}
-
-func (l *loader) argument(e *element, attr, text string, otherwise int) int {
-	if text = strings.TrimSpace(text); text == "" {
-		return otherwise
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil {
-		l.failAttr(e, attr, strconv.Quote(text)+" is not a whole number")
-	}
-	return n
 }

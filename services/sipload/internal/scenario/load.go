@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hone/hone/services/sipload/internal/inject"
+	"github.com/hone/hone/services/sipload/internal/media"
 	"github.com/hone/hone/services/sipload/internal/template"
 	"github.com/hone/hone/services/sipload/internal/textfile"
 )
@@ -30,6 +30,11 @@ type Options struct {
 	Loss float64
 	// Payload is the RTP payload type of an rtp_stream that gives none.
 	Payload int
+	// AnyOrder is the any_order of a <recv> that gives none.
+	AnyOrder bool
+
+	// standIns are played in place of captures that are missing.
+	standIns map[string]media.Clip
 }
 
 // Load reads the scenario at path.
@@ -39,18 +44,6 @@ func Load(path string, options Options) (*Scenario, error) {
 		return nil, err
 	}
 	return Parse(path, text, options)
-}
-
-//go:embed builtin/*.xml
-var builtins embed.FS
-
-// Builtin returns the text of a built-in scenario.
-func Builtin(name string) (string, error) {
-	text, err := builtins.ReadFile("builtin/" + name + ".xml")
-	if err != nil {
-		return "", fmt.Errorf("no built-in scenario is called %q: use uac or uas, or -sf FILE", name)
-	}
-	return string(text), nil
 }
 
 // Parse loads a scenario from its text, whose lines end in LF. The path appears in
@@ -88,6 +81,10 @@ func (l *loader) fail(line int, format string, args ...any) {
 	if l.err == nil {
 		l.err = errorAt(line, format, args...)
 	}
+}
+
+func (l *loader) warn(line int, format string, args ...any) {
+	l.Warnings = append(l.Warnings, fmt.Sprintf("%s:%v", l.path, errorAt(line, format, args...)))
 }
 
 // failAttr reports a fault in an attribute's value.
@@ -185,7 +182,7 @@ func (l *loader) ranges(e *element) []int {
 func (l *loader) warnUnread(e *element) {
 	for _, a := range e.attrs {
 		if !a.read {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("%s:%d: <%s> has no use for the attribute %s", l.path, a.line, e.name, a.name))
+			l.warn(a.line, "<%s> has no use for the attribute %s", e.name, a.name)
 		}
 	}
 	for _, child := range e.children {

@@ -82,7 +82,9 @@ type Step struct {
 	// Answers lists the methods whose responses a Recv accepts: those sent earlier in the file.
 	Answers []string
 	// Optional steps may be passed over. Global ones also match after the call has moved on.
-	Optional, Global            bool
+	Optional, Global bool
+	// AnyOrder lets the message of a Recv overtake those of earlier steps.
+	AnyOrder                    bool
 	KeepsRoutes, KeepsChallenge bool
 	IgnoresSDP                  bool
 	Timeout                     time.Duration
@@ -152,6 +154,17 @@ func (s *Scenario) Trigger() Kind {
 
 // PlacesCalls reports whether calls begin at a rate, and not when something arrives.
 func (s *Scenario) PlacesCalls() bool { return s.Trigger() == Send || s.Trigger() == SendCommand }
+
+// Registers reports whether the scenario sends a REGISTER and awaits a request, so that it can be called.
+func (s *Scenario) Registers() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind == Send && step.Method == "REGISTER" }) &&
+		slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind == Recv && step.Method != "" })
+}
+
+// SharesVariables reports whether any variable is Global or User.
+func (s *Scenario) SharesVariables() bool {
+	return slices.ContainsFunc(s.Variables, func(v Variable) bool { return v.Scope != PerCall })
+}
 
 // PauseTotal returns the sum of the pauses, taking a long sample of those that vary.
 func (s *Scenario) PauseTotal() time.Duration {

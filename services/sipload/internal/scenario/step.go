@@ -49,16 +49,30 @@ func (l *loader) step(e *element) Step {
 		l.refuse(e, "src")
 		l.await(e, &s)
 	}
-	for _, child := range e.children {
-		if child.name != "action" {
-			l.fail(child.line, "<%s> cannot stand inside <%s> of line %d; only <action> can", child.name, e.name, e.line)
-		}
-		for _, action := range child.children {
-			s.Actions = append(s.Actions, l.action(action))
-			l.childless(action)
+	s.Actions = l.actions(e)
+	return s
+}
+
+func (l *loader) actions(step *element) (actions []Action) {
+	var strays []*element
+	for _, child := range step.children {
+		switch child.name {
+		case "action":
+			for _, action := range child.children {
+				actions = append(actions, l.action(action))
+				l.childless(action)
+			}
+		case "ereg", "strcmp", "test", "log":
+			actions, strays = append(actions, Advisory{l.action(child)}), append(strays, child)
+			l.childless(child)
+		default:
+			l.fail(child.line, "<%s> cannot stand inside <%s> of line %d; only <action> can", child.name, step.name, step.line)
 		}
 	}
-	return s
+	if len(strays) > 0 {
+		l.warn(strays[0].line, "<%s> is outside <action>, so as in SIPp it cannot fail the call", strays[0].name)
+	}
+	return actions
 }
 
 func (l *loader) timer(e *element, attr string) int {
@@ -115,6 +129,7 @@ func (l *loader) recv(e *element, s *Step) {
 	s.KeepsRoutes, s.KeepsChallenge, s.IgnoresSDP = l.flag(e, "rrs"), l.flag(e, "auth"), l.flag(e, "ignoresdp")
 	s.Loss = l.bounded(e, "lost", l.Loss, 100) / 100
 	s.Transaction = intern(&l.Transactions, e.get("response_txn"))
+	s.AnyOrder = l.flag(e, "any_order") || l.AnyOrder && !e.has("any_order")
 	s.Answers = slices.Clip(l.methods)
 	isPattern := l.flag(e, "regexp_match")
 	switch {

@@ -168,3 +168,24 @@ func Param(value []byte, name string) []byte {
 		}
 	}
 }
+
+// Tag returns the tag of the From or the To header, or nil.
+func (m *Message) Tag(name HeaderName) []byte { return Param(m.Header(name), "tag") }
+
+// Branch returns the branch of the topmost Via, or nil.
+func (m *Message) Branch() []byte { return Param(m.Header(Via), "branch") }
+
+// RequestURI returns the address in a request's first line.
+func (m *Message) RequestURI() []byte {
+	uri, _, _ := bytes.Cut(bytes.TrimSpace(m.StartLine()[len(m.Method()):]), []byte(" "))
+	return uri
+}
+
+// User returns the part of a SIP URI between the scheme and the @, or nil.
+func User(uri []byte) []byte {
+	_, rest, _ := bytes.Cut(uri, []byte(":"))
+	if user, _, ok := bytes.Cut(rest, []byte("@")); ok {
+		return user
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ const (
 	callID
 	service
 	transport
+	uriTransport
 	remoteHost
 	remoteIP
 	localIP
@@ -134,10 +136,10 @@ func compileField(number, text string, scope Scope) (part, error) {
 	return p, nil
 }
 
-// compileAuthentication makes a part whose arguments are the user name and the password,
+// compileAuthentication makes a part whose arguments are those of authorize,
 // each nil if it was left out.
 func compileAuthentication(text string, scope Scope) (part, error) {
-	names := []string{"username", "password"}
+	names := []string{"username", "password", "aka_K", "aka_OP", "aka_AMF"}
 	params, err := parseParams(text, names...)
 	if err != nil {
 		return part{}, err
@@ -161,10 +163,11 @@ func compileFill(text string, scope Scope) (part, error) {
 	if params["variable"] == "" || scope.Variable == nil {
 		return part{}, errors.New("needs variable=NAME")
 	}
-	filler := params["text"]
-	if filler == "" {
-		filler = "X"
+	filler, err := Constant(params["text"], scope)
+	if err != nil {
+		return part{}, err
 	}
+	filler = cmp.Or(filler, "X")
 	return part{keyword: fill, index: scope.Variable(params["variable"]), args: []*Template{{parts: []part{{text: filler}}}}}, nil
 }
 
@@ -209,6 +212,9 @@ func parseParams(text string, known ...string) (map[string]string, error) {
 	return params, nil
 }
 
+// bracketEscaper keeps bytes from being read as keywords or escapes.
+var bracketEscaper = strings.NewReplacer(`[`, `\x5B`, `\`, `\x5C`)
+
 func cutValue(text string) (value, rest string) {
 	if quoted, ok := strings.CutPrefix(text, `"`); ok {
 		value, rest, _ = strings.Cut(quoted, `"`)
@@ -222,7 +228,7 @@ func cutValue(text string) (value, rest string) {
 	}
 	if digits, ok := strings.CutPrefix(text[:end], "0x"); ok && digits != "" {
 		if decoded, err := hex.DecodeString(digits); err == nil {
-			return string(decoded), text[end:]
+			return bracketEscaper.Replace(string(decoded)), text[end:]
 		}
 	}
 	return text[:end], text[end:]

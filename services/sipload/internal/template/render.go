@@ -25,6 +25,14 @@ type Run struct {
 	AuthUser, AuthPassword, AuthURI string
 }
 
+// URITransport returns the transport's name in a URI, where secure WebSocket has none of its own (RFC 7118).
+func (r *Run) URITransport() string {
+	if r.Transport == "WSS" {
+		return "WS"
+	}
+	return r.Transport
+}
+
 // Variables gives a template the variables of a call.
 type Variables interface {
 	AppendVariable(dst []byte, id int) []byte
@@ -138,11 +146,10 @@ func (p *part) authorize(method string, body []byte, v *Values) ([]byte, error) 
 		return nil, errors.New(`[authentication] has no challenge to answer: it needs a 401 or 407 matched by <recv auth="true">`)
 	}
 	r := auth.Request{Username: v.AuthUser, Password: v.AuthPassword, Method: method, URI: v.AuthURI, Body: body}
-	if p.args[0] != nil {
-		r.Username = p.args[0].Expand(v)
-	}
-	if p.args[1] != nil {
-		r.Password = p.args[1].Expand(v)
+	for i, setting := range []*string{&r.Username, &r.Password, &r.SIM.K, &r.SIM.OP, &r.SIM.AMF} {
+		if p.args[i] != nil {
+			*setting = p.args[i].Expand(v)
+		}
 	}
 	return v.Challenge.Answer(r)
 }
@@ -169,6 +176,8 @@ func (p *part) appendValue(dst []byte, v *Values) []byte {
 		return append(dst, v.Service...)
 	case transport:
 		return append(dst, v.Transport...)
+	case uriTransport:
+		return append(dst, v.URITransport()...)
 	case version:
 		return append(dst, v.Version...)
 	case remoteHost:

@@ -3,6 +3,7 @@
 package template
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -119,6 +120,9 @@ func compile(text string, scope Scope, line int) (*Template, error) {
 		p, err := compileKeyword(text[1:end], scope)
 		if err != nil {
 			return nil, &Error{line, fmt.Errorf("%s: %w", text[:end+1], err)}
+		}
+		if p.keyword == transport && bytes.HasSuffix(literal, []byte("transport=")) {
+			p.keyword = uriTransport
 		}
 		literal, text = append(literal, p.text...), text[end+1:]
 		if p.keyword != none {

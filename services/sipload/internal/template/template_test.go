@@ -88,7 +88,7 @@ func TestAuthenticationSignsTheBody(t *testing.T) {
 }
 
 func TestAWrongInjectedAuthenticationIsNotSent(t *testing.T) {
-	for row, want := range map[string]string{"[authentication password=secret aka_K=1]": `"aka_K"`, "[authentication password=secret": "does not end"} {
+	for row, want := range map[string]string{"[authentication password=secret realm=1]": `"realm"`, "[authentication password=secret": "does not end"} {
 		scope, v := fixture(t)
 		file, _ := inject.Parse("a.csv", "SEQUENTIAL\n"+row+"\n")
 		scope.Files = inject.Files{file}

@@ -9,16 +9,27 @@ import (
 	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Read returns a file's text, cleaned by [Decode]. It refuses a file of more than limit bytes.
+// Read returns a file's text, with every line ended by LF. It refuses a file of more than limit bytes.
+// Only a byte order mark makes it decode: other bytes go on the wire as they were saved.
 func Read(path string, limit int64) (string, error) {
 	data, err := ReadBytes(path, limit)
 	if err != nil {
 		return "", err
 	}
-	return Decode(data), nil
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return "", fmt.Errorf("%s is not plain text, as it holds NUL bytes: save it as UTF-8", path)
+	}
+	return lineEnd.ReplaceAllLiteralString(string(data), "\n"), nil
 }
+
+// lineEnd allows for files that were converted twice, which hold CR CR LF.
+var lineEnd = regexp.MustCompile("\r+\n|\r")
 
 // ReadBytes is [os.ReadFile] for a file of at most limit bytes.
 func ReadBytes(path string, limit int64) ([]byte, error) {
@@ -35,34 +46,4 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
 	}
 	return data, nil
-}
-
-// Decode drops a byte order mark, turns UTF-16 into UTF-8, and ends every line with LF.
-// Other bytes are never transcoded: they go on the wire as they were saved.
-func Decode(data []byte) string {
-	if order, ok := utf16Order(data); ok {
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
-	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if bytes.IndexByte(data, '\n') < 0 {
-		return string(bytes.ReplaceAll(data, []byte("\r"), []byte("\n")))
-	}
-	return lineEnd.ReplaceAllLiteralString(string(data), "\n")
-}
-
-// lineEnd allows for files that were converted twice, which hold CR CR LF.
-var lineEnd = regexp.MustCompile("\r+\n")
-
-func utf16Order(data []byte) (order unicode.Endianness, ok bool) {
-	switch {
-	case len(data) < 2:
-		return order, false
-	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return order, false
 }

@@ -6,17 +6,19 @@ import (
 	"testing"
 )
 
-func TestDecode(t *testing.T) {
-	for _, saved := range []string{
-		"a\nb\n", "\uFEFFa\r\nb\r\n", "a\rb\r", "a\r\r\nb\n",
-		"\xff\xfea\x00\r\x00\n\x00b\x00\n\x00", "\xfe\xff\x00a\x00\n\x00b\x00\n", "a\x00\n\x00b\x00\n\x00",
+func TestRead(t *testing.T) {
+	for saved, want := range map[string]string{
+		"a\nb\n": "a\nb\n", "\uFEFFa\r\nb\r\n": "a\nb\n", "a\rb\r": "a\nb\n", "a\r\r\nb\n": "a\nb\n", "caf\xe9\r\n": "caf\xe9\n",
+		"\xff\xfea\x00\r\x00\n\x00": "a\n", "\xfe\xff\x00a\x00\n": "a\n",
+		"a\x00\n\x00": "", // UTF-16 without its mark is refused
 	} {
-		if got := Decode([]byte(saved)); got != "a\nb\n" {
-			t.Errorf("%q became %q", saved, got)
+		path := filepath.Join(t.TempDir(), "f")
+		if err := os.WriteFile(path, []byte(saved), 0o666); err != nil {
+			t.Fatal(err)
 		}
-	}
-	if got := Decode([]byte("caf\xe9\r\n")); got != "caf\xe9\n" {
-		t.Errorf("Latin-1 became %q", got)
+		if got, err := Read(path, 100); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q became %q, %v", saved, got, err)
+		}
 	}
 }
 

@@ -48,7 +48,7 @@ type Config struct {
 	// Prefix begins the name of a file that has no Path.
 	Prefix    string
 	Delimiter string
-	// Transport is "UDP", "TCP" or "TLS".
+	// Transport is the name in a Via header.
 	Transport string
 	// RatePeriod is the time to which the TargetRate column refers.
 	RatePeriod time.Duration

@@ -15,7 +15,7 @@ type HEPConfig struct {
 	Addr      string
 	CaptureID uint32
 	Password  string
-	// Stream says that the messages travel over TCP or TLS.
+	// Stream says that the messages travel over TCP.
 	Stream bool
 	// LocalIP stands in for a socket's wildcard address.
 	LocalIP netip.Addr

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -115,37 +116,53 @@ func (n *Network) Start(h Handler) error {
 // and Contact, so it must come from there; but no port can connect while it listens.
 func (n *Network) connectFromLocalPort() error {
 	n.listener.Close()
-	conn, err := n.connect(n.local)
+	conn, err := n.connect(n.local, n.cfg.RemoteHost, n.cfg.Remote)
 	if err != nil {
 		return err
 	}
-	n.shared, n.dials = n.adopt(conn, false), 1
+	n.shared, n.dials = n.newStream(dialed).adopt(conn), 1
 	n.listener, _ = listenTCP(n.local) // where the system forbids it, peers must reuse the connection
 	return nil
 }
 
 const connectTimeout = 10 * time.Second
 
-func (n *Network) connect(from netip.AddrPort) (net.Conn, error) {
+func (n *Network) connect(from netip.AddrPort, host string, to netip.AddrPort) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(n.ctx, connectTimeout)
 	defer cancel()
 	dialer := net.Dialer{LocalAddr: net.TCPAddrFromAddrPort(from)}
 	if from.Port() != 0 {
 		dialer.Control = reuseAddress
 	}
-	conn, err := dialer.DialContext(ctx, "tcp", n.cfg.Remote.String())
+	tcp, err := dialer.DialContext(ctx, "tcp", to.String())
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrConnect, err)
 	}
-	if conn = quiet(conn); n.cfg.Protocol != TLS {
-		return conn, nil
+	defer context.AfterFunc(ctx, func() { _ = tcp.SetDeadline(time.Now()) })() // which ends a handshake
+	conn, err := n.shakeHands(quiet(tcp), host, to)
+	if err != nil {
+		tcp.Close()
+		return nil, fmt.Errorf("%w: %w", ErrConnect, err)
 	}
-	secure := tls.Client(conn, n.cfg.ClientTLS)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("%w: TLS handshake with %v: %w", ErrConnect, n.cfg.Remote, err)
+	return conn, nil
+}
+
+func (n *Network) shakeHands(conn net.Conn, host string, to netip.AddrPort) (_ net.Conn, err error) {
+	if n.cfg.Protocol.IsSecure() {
+		config := n.cfg.ClientTLS.Clone()
+		config.ServerName = host
+		secure := tls.Client(conn, config)
+		if err := secure.Handshake(); err != nil {
+			return nil, fmt.Errorf("TLS handshake with %v: %w", to, err)
+		}
+		conn = secure
 	}
-	return secure, nil
+	if n.cfg.Protocol.isWebSocket() {
+		if conn, err = upgradeAsClient(conn, net.JoinHostPort(host, strconv.Itoa(int(to.Port()))), n.cfg.Path); err != nil {
+			return nil, fmt.Errorf("WebSocket handshake with %v for the path %s: %w", to, n.cfg.Path, err)
+		}
+	}
+	return conn, nil
 }
 
 func (n *Network) accept() {
@@ -158,10 +175,10 @@ func (n *Network) accept() {
 			n.sleep(10 * time.Millisecond)
 			continue
 		}
-		if conn = quiet(conn); n.cfg.Protocol == TLS {
+		if conn = quiet(conn); n.cfg.Protocol.IsSecure() {
 			conn = tls.Server(conn, n.cfg.ServerTLS)
 		}
-		n.adopt(conn, false)
+		n.newStream(accepted).adopt(conn)
 	}
 }
 
@@ -175,14 +192,14 @@ func (n *Network) sleep(d time.Duration) {
 func (n *Network) startTwin() error {
 	switch {
 	case n.cfg.AwaitTwin:
-		n.twin = n.newStream(true)
+		n.twin = n.newStream(twin)
 		n.running.Go(func() { n.twin.open(n.twinListener.Accept) })
 	case n.cfg.Twin.IsValid():
 		conn, err := net.DialTimeout("tcp", n.cfg.Twin.String(), connectTimeout)
 		if err != nil {
 			return fmt.Errorf("%w to the 3PCC twin, which must be started first: %w", ErrConnect, err)
 		}
-		n.twin = n.adopt(conn, true)
+		n.twin = n.newStream(twin).adopt(conn)
 	}
 	return nil
 }
@@ -214,27 +231,33 @@ func (n *Network) Dial() (peer Peer, private bool, err error) {
 func (n *Network) anyPort() netip.AddrPort { return netip.AddrPortFrom(n.local.Addr(), 0) }
 
 func (n *Network) dialPrivate() (Conn, error) {
-	var conn Conn
-	var serve func()
-	if n.udp != nil {
-		socket, err := listenUDP(n.anyPort())
-		if err != nil {
-			return nil, err
-		}
-		conn, serve = socket, func() {
-			defer context.AfterFunc(n.ctx, socket.Close)()
-			socket.serve(n.handler)
-		}
-	} else {
-		s := n.newStream(false)
-		conn, serve = s, func() { s.open(func() (net.Conn, error) { return n.connect(n.anyPort()) }) }
+	if n.udp == nil {
+		return n.Connect(n.cfg.RemoteHost, n.cfg.Remote), nil
 	}
+	socket, err := listenUDP(n.anyPort())
+	if err != nil {
+		return nil, err
+	}
+	n.servePrivate(func() {
+		defer context.AfterFunc(n.ctx, socket.Close)()
+		socket.serve(n.handler)
+	})
+	return socket, nil
+}
+
+// Connect opens a connection for one call, which must close it. It does not block.
+func (n *Network) Connect(host string, to netip.AddrPort) Conn {
+	s := n.newStream(dialed)
+	n.servePrivate(func() { s.open(func() (net.Conn, error) { return n.connect(n.anyPort(), host, to) }) })
+	return s
+}
+
+func (n *Network) servePrivate(serve func()) {
 	n.private.Add(1)
 	n.running.Go(func() {
 		defer n.private.Add(-1)
 		serve()
 	})
-	return conn, nil
 }
 
 func (n *Network) sharedStream() (Conn, error) {
@@ -246,14 +269,14 @@ func (n *Network) sharedStream() (Conn, error) {
 	if n.cfg.Reconnects >= 0 && n.dials > n.cfg.Reconnects {
 		return nil, fmt.Errorf("%w (%v)", ErrLost, context.Cause(n.shared.ctx)) //nolint:errorlint // the cause is only to be read
 	}
-	s, again := n.newStream(false), n.dials > 0
+	s, again := n.newStream(dialed), n.dials > 0
 	n.shared = s
 	n.dials++
 	n.running.Go(func() {
 		if again {
 			n.sleep(n.cfg.ReconnectDelay)
 		}
-		s.open(func() (net.Conn, error) { return n.connect(n.anyPort()) })
+		s.open(func() (net.Conn, error) { return n.connect(n.anyPort(), n.cfg.RemoteHost, n.cfg.Remote) })
 	})
 	return s, nil
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gobwas/ws"
+
 	"github.com/hone/hone/services/sipload/internal/sip"
 )
 
@@ -20,6 +22,8 @@ const (
 	maxQueue = 16 << 20
 	// lingerTime is how long queued data may delay a close.
 	lingerTime = 2 * time.Second
+	// firstBuffer is small, as each call may have a connection.
+	firstBuffer = 2048
 )
 
 // IsFault reports whether a stream ended for what was sent on it, such as a refused certificate, and not by being closed.
@@ -31,31 +35,44 @@ func IsFault(err error) bool {
 		func(ordinary error) bool { return errors.Is(err, ordinary) })
 }
 
-// stream is a TCP or TLS connection. One goroutine reads it, and another writes what
+// stream is a TCP, TLS or WebSocket connection. One goroutine reads it, and another writes what
 // Send has queued, so that a turn of the event loop costs one write.
 type stream struct {
 	network  *Network
 	commands bool
-	flush    chan struct{}
-	ctx      context.Context // done once the stream is closing
-	cancel   context.CancelCauseFunc
+	// side is 0 unless the stream is a WebSocket.
+	side   ws.State
+	flush  chan struct{}
+	ctx    context.Context // done once the stream is closing
+	cancel context.CancelCauseFunc
 
 	mu    sync.Mutex
 	queue []byte
 	local netip.AddrPort
 }
 
-func (n *Network) newStream(commands bool) *stream {
-	s := &stream{network: n, commands: commands, flush: make(chan struct{}, 1)}
+// origin says how a stream came to be.
+type origin int
+
+const (
+	dialed origin = iota
+	accepted
+	twin
+)
+
+func (n *Network) newStream(o origin) *stream {
+	s := &stream{network: n, commands: o == twin, flush: make(chan struct{}, 1)}
+	if n.cfg.Protocol.isWebSocket() {
+		s.side = [...]ws.State{dialed: ws.StateClientSide, accepted: ws.StateServerSide, twin: 0}[o]
+	}
 	s.ctx, s.cancel = context.WithCancelCause(n.ctx)
 	return s
 }
 
 // adopt serves a connection that is already open.
-func (n *Network) adopt(conn net.Conn, commands bool) *stream {
-	s := n.newStream(commands)
+func (s *stream) adopt(conn net.Conn) *stream {
 	s.local = addrOf(conn.LocalAddr())
-	n.running.Go(func() { s.serve(conn) })
+	s.network.running.Go(func() { s.serve(conn) })
 	return s
 }
 
@@ -76,26 +93,36 @@ func (s *stream) open(connect func() (net.Conn, error)) {
 
 // serve returns when the connection is closed. The Handler hears of that after the last message.
 func (s *stream) serve(conn net.Conn) {
+	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(lingerTime, func() { conn.Close() }) })()
+	if s.side.ServerSide() {
+		if err := upgradeAsServer(conn); err != nil {
+			s.cancel(err)
+			conn.Close()
+			s.network.handler.Closed(s, err)
+			return
+		}
+	}
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		s.cancel(s.write(conn))
 		conn.Close()
 	})
-	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(lingerTime, func() { conn.Close() }) })()
 	s.cancel(s.read(conn))
 	s.network.handler.Closed(s, context.Cause(s.ctx))
 	writer.Wait()
 }
 
 func (s *stream) read(conn net.Conn) error {
-	clocked := &clockedReader{Reader: conn}
+	clocked, from := &clockedReader{Reader: conn}, Peer{s, addrOf(conn.RemoteAddr())}
+	if s.side != 0 {
+		return s.readFrames(clocked, from)
+	}
 	scanner := bufio.NewScanner(clocked)
-	scanner.Buffer(make([]byte, 2048), 2*sip.MaxSize)
+	scanner.Buffer(make([]byte, firstBuffer), 2*sip.MaxSize)
 	scanner.Split(sip.SplitMessages)
 	if s.commands {
 		scanner.Split(sip.SplitCommands)
 	}
-	from := Peer{s, addrOf(conn.RemoteAddr())}
 	for scanner.Scan() {
 		s.network.handler.Receive(Packet{scanner.Bytes(), from, clocked.at, s.commands})
 	}
@@ -128,6 +155,9 @@ func (s *stream) write(conn net.Conn) error {
 		s.mu.Lock()
 		data, s.queue = s.queue, data[:0]
 		s.mu.Unlock()
+		if closing && s.side != 0 {
+			data = appendCloseFrame(data, s.side)
+		}
 		if len(data) == 0 {
 			continue
 		}
@@ -152,7 +182,11 @@ func (s *stream) Send(data []byte, _ netip.AddrPort) error {
 	if len(s.queue) > maxQueue {
 		return ErrCongested
 	}
-	s.queue = append(s.queue, data...)
+	if s.side != 0 {
+		s.queue = appendFrame(s.queue, s.side, opCodeFor(data), data)
+	} else {
+		s.queue = append(s.queue, data...)
+	}
 	return nil
 }
 

@@ -16,16 +16,22 @@ import (
 
 const maxPEM = 16 << 20
 
-// TLSFiles names PEM files. Any may be empty.
-type TLSFiles struct{ Cert, Key, CA string }
+// TLSOptions are the settings of TLS. Any may be left out.
+type TLSOptions struct {
+	// Cert, Key and CA name PEM files.
+	Cert, Key, CA string
+	// Version is the only one to speak.
+	Version uint16
+}
 
 // Configs returns the settings for both ends of a connection.
 //
 // As in SIPp, the peer is verified only if there is a CA: then a server must hold a
-// certificate for serverName, and a client must present one. Without a certificate of
+// certificate for its name, and a client must present one. Without a certificate of
 // its own, the server end makes one up.
-func (f TLSFiles) Configs(serverName string) (client, server *tls.Config, err error) {
-	client, server = &tls.Config{ServerName: serverName, InsecureSkipVerify: f.CA == ""}, new(tls.Config)
+func (f TLSOptions) Configs() (client, server *tls.Config, err error) {
+	client, server = &tls.Config{MinVersion: f.Version, MaxVersion: f.Version}, &tls.Config{MinVersion: f.Version, MaxVersion: f.Version}
+	client.InsecureSkipVerify = f.CA == ""
 	var cert tls.Certificate
 	if f.Cert == "" {
 		cert, err = selfSigned()
@@ -52,7 +58,7 @@ func (f TLSFiles) Configs(serverName string) (client, server *tls.Config, err er
 	return client, server, nil
 }
 
-func (f TLSFiles) keyPair() (tls.Certificate, error) {
+func (f TLSOptions) keyPair() (tls.Certificate, error) {
 	cert, certErr := textfile.Read(f.Cert, maxPEM)
 	key, keyErr := textfile.Read(f.Key, maxPEM)
 	if err := cmp.Or(certErr, keyErr); err != nil {

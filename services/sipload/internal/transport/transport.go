@@ -1,4 +1,4 @@
-// Package transport carries SIP over UDP, TCP and TLS, and 3PCC commands over TCP.
+// Package transport carries SIP over UDP, TCP, TLS and WebSocket, and 3PCC commands over TCP.
 //
 // Sending never blocks. Most sockets are read by goroutines, which hand what they
 // read to a [Handler]. On Linux the shared UDP socket is instead read in batches by
@@ -7,9 +7,13 @@
 package transport
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/netip"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,10 +28,17 @@ const (
 	UDP Protocol = iota
 	TCP
 	TLS
+	WS
+	WSS
 )
 
 // String returns the protocol's name in a Via header.
-func (p Protocol) String() string { return [...]string{"UDP", "TCP", "TLS"}[p] }
+func (p Protocol) String() string { return [...]string{"UDP", "TCP", "TLS", "WS", "WSS"}[p] }
+
+// IsSecure reports whether the protocol runs over TLS.
+func (p Protocol) IsSecure() bool { return p == TLS || p == WSS }
+
+func (p Protocol) isWebSocket() bool { return p == WS || p == WSS }
 
 // Errors that callers tell apart.
 var (
@@ -93,8 +104,11 @@ type Config struct {
 	Protocol Protocol
 	// Local is the address to bind. Port 0 lets the system choose.
 	Local netip.AddrPort
-	// Remote is where Dial leads.
-	Remote netip.AddrPort
+	// Remote is where Dial leads, and RemoteHost its name for TLS and WebSocket.
+	Remote     netip.AddrPort
+	RemoteHost string
+	// Path is what a WebSocket client asks for.
+	Path string
 	// Client makes Start open the shared connection, from the local port.
 	Client bool
 	// PerCall is the number of calls that may have a socket of their own.
@@ -107,7 +121,7 @@ type Config struct {
 	// after ReconnectDelay. Negative means without limit.
 	Reconnects     int
 	ReconnectDelay time.Duration
-	// ClientTLS and ServerTLS are needed for TLS.
+	// ClientTLS and ServerTLS are needed for TLS and WSS.
 	ClientTLS, ServerTLS *tls.Config
 	// Twin is the address for 3PCC, if any: to listen on if AwaitTwin, or else to connect to.
 	Twin      netip.AddrPort
@@ -124,4 +138,17 @@ func network(protocol string, addr netip.AddrPort) string {
 		return protocol + "4"
 	}
 	return protocol + "6"
+}
+
+// Resolve returns the address of a host, if one is given. It prefers an address of the same version as like, or else IPv4.
+func Resolve(host string, like netip.Addr) (netip.Addr, error) {
+	if ip, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil || host == "" {
+		return ip.Unmap(), nil
+	}
+	ips, err := net.DefaultResolver.LookupNetIP(context.Background(), "ip", host)
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	i := slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is6() == like.Is6() })
+	return ips[max(i, 0)].Unmap(), nil
 }

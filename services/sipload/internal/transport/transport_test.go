@@ -40,10 +40,10 @@ func (e echo) Readable()          { signal(e.readable) }
 func start(t *testing.T, cfg Config, h Handler) *Network {
 	t.Helper()
 	var err error
-	if cfg.ClientTLS, cfg.ServerTLS, err = (TLSFiles{}).Configs(""); err != nil {
+	if cfg.ClientTLS, cfg.ServerTLS, err = (TLSOptions{}).Configs(); err != nil {
 		t.Fatal(err)
 	}
-	cfg.Local = anyLoopback
+	cfg.Local, cfg.Path = anyLoopback, "/"
 	n, err := Open(cfg)
 	if err != nil {
 		t.Fatal(err)
@@ -58,7 +58,7 @@ func start(t *testing.T, cfg Config, h Handler) *Network {
 // A Close that cleared the fields which background loops read would be a data race.
 // This test gives the race detector every chance to see one.
 func TestCloseDuringTraffic(t *testing.T) {
-	for _, protocol := range []Protocol{UDP, TCP, TLS} {
+	for _, protocol := range []Protocol{UDP, TCP, TLS, WS, WSS} {
 		for _, perCall := range []int{0, 1} {
 			t.Run(fmt.Sprint(protocol, perCall), func(t *testing.T) {
 				serverEcho, clientEcho := newEcho(), newEcho()
