@@ -40,7 +40,7 @@ func (d *diagnosis) loadSource(ctx context.Context, result *Result) error {
 		more, _ := source.Load(ctx, d.Tree.Variant(), importPath) // without it, causes assume the worst
 		return more
 	}
-	d.sites, err = d.findSites(pkgs, d.Locate)
+	d.sites, err = d.findSites(ctx, d.Tree.Variant(), pkgs, d.Locate)
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/rules"
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/source"
+	"github.com/hone/hone/internal/variant"
 )
 
 // A HotSite is a place that a rule can rewrite, with about 1% or more of some
@@ -33,7 +34,7 @@ type site struct {
 }
 
 // findSites returns the sites that have any cost.
-func (d *diagnosis) findSites(pkgs []*packages.Package, locate func(*cost.Line) source.Position) ([]*site, error) {
+func (d *diagnosis) findSites(ctx context.Context, v *variant.Variant, pkgs []*packages.Package, locate func(*cost.Line) source.Position) ([]*site, error) {
 	selected := d.Rules
 	if selected == nil {
 		selected = rules.All
@@ -43,7 +44,7 @@ func (d *diagnosis) findSites(pkgs []*packages.Package, locate func(*cost.Line) 
 		file := d.Resolver.Path(l.Func.Recorded)
 		byFile[file] = append(byFile[file], l)
 	}
-	found, err := rules.Find(slices.DeleteFunc(slices.Clone(pkgs), d.isHugeAndLean), selected)
+	found, err := rules.Find(ctx, v, slices.DeleteFunc(slices.Clone(pkgs), d.isHugeAndLean), selected)
 	var sites []*site
 	for _, s := range found {
 		costly := &site{Site: s}
@@ -88,7 +89,7 @@ func (d *diagnosis) hotSites(ctx context.Context) ([]HotSite, error) {
 		// Edits are made to the work tree, so its own sites are the ones to offer.
 		pkgs, _ := source.Load(ctx, d.Revision.WorkTree, d.hotPackages()...)
 		var err error
-		if sites, err = d.findSites(pkgs, d.locateNow); err != nil {
+		if sites, err = d.findSites(ctx, d.Revision.WorkTree, pkgs, d.locateNow); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // call applies a call to s, and returns a state for each way that it can end.
@@ -137,7 +139,7 @@ func (w *walk) conclude(s *state, instr ssa.CallInstruction, e effect, o outcome
 		s.cells[placeOf(inputs[kept.Input]).then(kept.Path)] = reference{held(r), instr, kept.How, kept.Collection}
 	}
 	for i, res := range o.Results {
-		if v := resultOf(instr, i); v != nil {
+		if v := effects.Result(instr, i); v != nil {
 			s.set(v, through(r, res.Ref))
 			s.learn(place{base: v}, v.Type(), res.Truth)
 		}
@@ -151,23 +153,6 @@ func through(arg, result ref) ref {
 		return ref{}
 	}
 	return ref{min(arg.Relation, result.Relation), cmp.Or(arg.Field, result.Field)}
-}
-
-// resultOf returns the value that receives a call's i'th result, or nil.
-func resultOf(instr ssa.CallInstruction, i int) ssa.Value {
-	call := instr.Value()
-	if call == nil {
-		return nil
-	}
-	if call.Call.Signature().Results().Len() == 1 {
-		return call
-	}
-	for _, user := range *call.Referrers() {
-		if extract, ok := user.(*ssa.Extract); ok && extract.Index == i {
-			return extract
-		}
-	}
-	return nil
 }
 
 func (w *walk) builtin(s *state, instr ssa.CallInstruction, name string) {
@@ -184,7 +169,7 @@ func (w *walk) builtin(s *state, instr ssa.CallInstruction, name string) {
 	switch {
 	case name == "delete" || name == "clear":
 		s.overwrite(placeOf(args[0]))
-		s.overwrite(placeOf(cmp.Or(loaded(args[0]), args[0])))
+		s.overwrite(placeOf(cmp.Or(effects.Loaded(args[0]), args[0])))
 	case call == nil:
 	case name == "append":
 		r := s.refOf(args[0])

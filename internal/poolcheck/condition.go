@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A condition is x == y or x < y, or without an operator, that x is true or not
@@ -75,7 +77,7 @@ func operand(v ssa.Value) place {
 	if c, ok := v.(*ssa.Const); ok {
 		return place{path: c.String()}
 	}
-	if args := builtinCall(v, "len"); args != nil && !placeOf(args[0]).isElement() {
+	if args := effects.Builtin(v, "len"); args != nil && !placeOf(args[0]).isElement() {
 		return placeOf(args[0]).then("/#")
 	}
 	if p := placeOf(v); !p.isElement() {
@@ -101,7 +103,7 @@ func (s *state) truth(v ssa.Value) truth {
 			return yes
 		}
 	}
-	if _, sentinel := loaded(v).(*ssa.Global); sentinel && isError(v.Type()) {
+	if _, sentinel := effects.Loaded(v).(*ssa.Global); sentinel && isError(v.Type()) {
 		return yes
 	}
 	c, sense := conditionOf(v)

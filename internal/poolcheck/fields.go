@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // recycled marks a field whose storage serves one user of the struct after
@@ -32,8 +34,8 @@ func (c *checker) recycledFields() map[*types.Var]bool {
 	made, replaced := map[*types.Var]bool{}, map[*types.Var]bool{}
 	for _, fn := range c.functions {
 		for instr := range instructions(fn) {
-			if addr, ok := loaded(emptied(instr)).(*ssa.FieldAddr); ok {
-				c.fields[fieldOf(addr)] = true
+			if addr, ok := effects.Loaded(emptied(instr)).(*ssa.FieldAddr); ok {
+				c.fields[effects.Field(addr)] = true
 			}
 			if store, ok := instr.(*ssa.Store); ok {
 				noteStore(store, made, replaced)
@@ -60,11 +62,11 @@ func noteStore(store *ssa.Store, made, replaced map[*types.Var]bool) {
 	switch placeOf(store.Val).base.(type) {
 	case *ssa.MakeSlice, *ssa.Alloc:
 		if literal && placeOf(store.Val).path == "" {
-			made[fieldOf(addr)] = true
+			made[effects.Field(addr)] = true
 			return
 		}
 	}
-	replaced[fieldOf(addr)] = true
+	replaced[effects.Field(addr)] = true
 }
 
 // emptied returns x if instr is x[:0], clear(x) or a bytes.Buffer's x.Reset().
@@ -75,7 +77,7 @@ func emptied(instr ssa.Instruction) ssa.Value {
 			return instr.X
 		}
 	case *ssa.Call:
-		if args := builtinCall(instr, "clear"); args != nil {
+		if args := effects.Builtin(instr, "clear"); args != nil {
 			return args[0]
 		}
 		if calleeName(&instr.Call) == "(*bytes.Buffer).Reset" {
@@ -101,7 +103,7 @@ func changeBy(store *ssa.Store) change {
 	}
 	v, result := store.Val, grows
 	for {
-		if args := builtinCall(v, "append"); args != nil {
+		if args := effects.Builtin(v, "append"); args != nil {
 			v = args[0]
 		} else if slice, ok := v.(*ssa.Slice); ok {
 			v, result = slice.X, shrinks

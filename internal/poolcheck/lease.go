@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A lease is a pooled object that a function returns together with a func() that puts it back. The zero value is none.
@@ -34,7 +36,7 @@ func (c *checker) leaseOf(fn *ssa.Function) lease {
 // onlyReleases reports whether v is a func() that puts the object back each time that it is called.
 func (c *checker) onlyReleases(v, object ssa.Value) bool {
 	closure, ok := v.(*ssa.MakeClosure)
-	if !ok || loaded(object) == nil {
+	if !ok || effects.Loaded(object) == nil {
 		return false
 	}
 	fn := closure.Fn.(*ssa.Function)
@@ -42,7 +44,7 @@ func (c *checker) onlyReleases(v, object ssa.Value) bool {
 		return false
 	}
 	return slices.ContainsFunc(c.summarize(fn).Effects, func(e effect) bool {
-		return e.Indirect && e.Path == "" && closure.Bindings[e.Input] == loaded(object) &&
+		return e.Indirect && e.Path == "" && closure.Bindings[e.Input] == effects.Loaded(object) &&
 			!slices.ContainsFunc(e.Outcomes, func(o outcome) bool { return !o.Released || o.Cleared })
 	})
 }
@@ -55,7 +57,7 @@ func (c *checker) leased(call *ssa.CallCommon) ssa.Value {
 	}
 	if from, ok := release.Tuple.(*ssa.Call); ok {
 		if l := c.summaryOf(&from.Call).Lease; l != (lease{}) && l.Release == release.Index {
-			return resultOf(from, l.Object)
+			return effects.Result(from, l.Object)
 		}
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"go/types"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/source"
 )
 
 // A kind is a way to misuse a pooled object.
@@ -78,22 +80,11 @@ func (m misuse) function() string {
 	for fn.Parent() != nil {
 		fn = fn.Parent()
 	}
-	prefix := fn.Pkg.Pkg.Path() + "."
-	if fn.Pkg.Pkg.Name() == "main" {
-		prefix = "main."
+	id := source.FuncID{Package: fn.Pkg.Pkg.Path(), Name: "init"}
+	if obj, ok := fn.Object().(*types.Func); ok {
+		id = source.FuncIDOf(obj)
 	}
-	obj, ok := fn.Object().(*types.Func)
-	if !ok {
-		return prefix + "init"
-	}
-	recv := obj.Signature().Recv()
-	if recv == nil {
-		return prefix + obj.Name()
-	}
-	if ptr, ok := types.Unalias(recv.Type()).(*types.Pointer); ok {
-		return prefix + "(*" + typeName(ptr.Elem()) + ")." + obj.Name()
-	}
-	return prefix + typeName(recv.Type()) + "." + obj.Name()
+	return id.InProgram(fn.Pkg.Pkg.Name()).String()
 }
 
 func typeName(t types.Type) string {

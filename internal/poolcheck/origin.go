@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // An origin is where a walk first meets its object.
@@ -65,7 +67,7 @@ func (t *tracer) traceValue(v ssa.Value) {
 		t.origins = append(t.origins, origin{value: v})
 	case ssa.Instruction:
 		start := origin{at: v, value: v.(ssa.Value)}
-		if addr := loaded(start.value); addr != nil && !placeOf(addr).isElement() {
+		if addr := effects.Loaded(start.value); addr != nil && !placeOf(addr).isElement() {
 			start.cell = placeOf(addr)
 			t.traceCell(start.cell)
 		}
@@ -82,7 +84,7 @@ func (t *tracer) traceCell(cell place) {
 				t.traceValue(instr.Val)
 			}
 		case *ssa.UnOp:
-			if addr := loaded(instr); addr != nil && placeOf(addr) == cell {
+			if addr := effects.Loaded(instr); addr != nil && placeOf(addr) == cell {
 				t.traceValue(instr)
 			}
 		}
@@ -102,7 +104,7 @@ func (t *tracer) sourcesOf(v ssa.Value) []ssa.Value {
 			return []ssa.Value{v.X}
 		}
 	case *ssa.Call:
-		if args := builtinCall(v, "append"); args != nil {
+		if args := effects.Builtin(v, "append"); args != nil {
 			if _, isNil := args[0].(*ssa.Const); !isNil {
 				return args[:1]
 			}

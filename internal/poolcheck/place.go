@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A place names a value by how it is reached, so that two loads of s.buf,
@@ -24,7 +26,7 @@ const (
 func placeOf(v ssa.Value) place {
 	switch v := v.(type) {
 	case *ssa.FieldAddr:
-		return placeOf(v.X).then("/" + fieldOf(v).Name())
+		return placeOf(v.X).then("/" + effects.Field(v).Name())
 	case *ssa.IndexAddr:
 		return placeOf(v.X).then(elementStep)
 	case *ssa.Lookup:
@@ -112,17 +114,6 @@ func (p place) String() string {
 	return p.base.Name() + p.path
 }
 
-var unknownField = types.NewField(token.NoPos, nil, "_", types.Typ[types.Invalid], false)
-
-func fieldOf(addr *ssa.FieldAddr) *types.Var {
-	if ptr, ok := addr.X.Type().Underlying().(*types.Pointer); ok {
-		if s, ok := ptr.Elem().Underlying().(*types.Struct); ok {
-			return s.Field(addr.Field).Origin()
-		}
-	}
-	return unknownField
-}
-
 // isReference reports whether a value of type t can stand for a pooled object.
 func isReference(t types.Type) bool {
 	switch t.Underlying().(type) {
@@ -156,24 +147,6 @@ func isBasic(t types.Type, info types.BasicInfo) bool {
 }
 
 func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
-
-// loaded returns the address that v was loaded from, or nil.
-func loaded(v ssa.Value) ssa.Value {
-	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
-		return load.X
-	}
-	return nil
-}
-
-// builtinCall returns the arguments of v if it is a call of the named built-in.
-func builtinCall(v ssa.Value, name string) []ssa.Value {
-	if call, ok := v.(*ssa.Call); ok {
-		if b, ok := call.Call.Value.(*ssa.Builtin); ok && b.Name() == name {
-			return call.Call.Args
-		}
-	}
-	return nil
-}
 
 // instructions yields every instruction of fn.
 func instructions(fn *ssa.Function) func(yield func(ssa.Instruction) bool) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // standardEffect returns the summary of a call into the standard library, whose
@@ -18,52 +20,35 @@ func standardEffect(call *ssa.CallCommon) *summary {
 	if name == "(*sync.Pool).Put" && len(call.Args) == 2 || isPoolInterfacePut(call) {
 		return only(1, outcome{Released: true})
 	}
-	if input, ok := keepers[name]; ok && input < len(call.Args) {
-		return only(input, outcome{Kept: keeping{How: "stored by " + methodName(call), Path: elementStep, Collection: true}})
-	}
-	if input, ok := wrappers[name]; ok && input < len(call.Args) {
-		return &summary{Effects: []effect{{Input: input, Outcomes: wrapping(call.Signature().Results().Len() > 1)}}}
-	}
 	if methodName(call) == "Wait" {
 		return &summary{Waits: true}
 	}
-	if isView(name) && len(call.Args) > 0 {
-		var o outcome
-		for v := range call.Signature().Results().Variables() {
-			r := ref{part, wholeObject}
-			if !isReference(v.Type()) || isError(v.Type()) {
-				r = ref{}
-			} else if types.Identical(v.Type(), call.Args[0].Type()) && strings.Contains(name, "Append") {
-				r = ref{Relation: same}
-			}
-			o.Results = append(o.Results, result{Ref: r})
+	known := effects.Standard(name)
+	for input := 0; known != nil && input < len(call.Args) && !call.IsInvoke(); input++ {
+		switch use := known.Input(input); {
+		case use&effects.Stores != 0:
+			return only(input, outcome{Kept: keeping{How: "stored by " + methodName(call), Path: elementStep, Collection: true}})
+		case use&effects.Wraps != 0:
+			return &summary{Effects: []effect{{Input: input, Outcomes: wrapping(call.Signature().Results().Len() > 1)}}}
+		case use&(effects.Shares|effects.Splits) != 0 && use&effects.Streams == 0: // a stream can be reset
+			return only(input, viewing(call, call.Args[input], use))
 		}
-		return only(0, o)
 	}
 	return nil
 }
 
-// keepers are the containers' methods that keep an argument, with its index.
-var keepers = map[string]int{
-	"(*container/list.List).PushBack":  1,
-	"(*container/list.List).PushFront": 1,
-	"(*sync.Map).Store":                2,
-	"(*sync/atomic.Value).Store":       1,
-	"(*sync/atomic.Pointer[T]).Store":  1,
-	"container/heap.Push":              1,
-}
-
-// wrappers are the functions whose first result keeps an argument, with its index. None can be reset to let go of it.
-var wrappers = map[string]int{
-	"context.WithValue":              2,
-	"net/http.NewRequest":            2,
-	"net/http.NewRequestWithContext": 3,
-	"encoding/json.NewEncoder":       0,
-	"encoding/json.NewDecoder":       0,
-	"encoding/xml.NewEncoder":        0,
-	"encoding/xml.NewDecoder":        0,
-	"encoding/gob.NewEncoder":        0,
-	"encoding/gob.NewDecoder":        0,
+// viewing is the outcome of a call whose results share the memory of an input.
+func viewing(call *ssa.CallCommon, input ssa.Value, use effects.Use) (o outcome) {
+	for v := range call.Signature().Results().Variables() {
+		r := ref{part, wholeObject}
+		if !isReference(v.Type()) || isError(v.Type()) {
+			r = ref{}
+		} else if use&effects.Extends != 0 && types.Identical(v.Type(), input.Type()) {
+			r = ref{Relation: same}
+		}
+		o.Results = append(o.Results, result{Ref: r})
+	}
+	return o
 }
 
 func wrapping(canFail bool) []outcome {
@@ -81,8 +66,8 @@ func usesWrapped(call *ssa.CallCommon) bool {
 
 // isDeadline reports whether a channel only says that time is up: a timer's, or that of the context that the function was given.
 func isDeadline(channel ssa.Value) bool {
-	if field, ok := loaded(channel).(*ssa.FieldAddr); ok {
-		return fieldOf(field).Pkg() != nil && fieldOf(field).Pkg().Path() == "time"
+	if field, ok := effects.Loaded(channel).(*ssa.FieldAddr); ok {
+		return effects.Field(field).Pkg() != nil && effects.Field(field).Pkg().Path() == "time"
 	}
 	call, ok := channel.(*ssa.Call)
 	if !ok {
@@ -94,18 +79,6 @@ func isDeadline(channel ssa.Value) bool {
 		return given && context.path == "" // one that it made itself, a goroutine may cancel when it ends
 	}
 	return calleeName(&call.Call) == "time.After"
-}
-
-// views are the prefixes of the functions whose results share the memory of their first argument.
-var views = []string{
-	"(*bytes.Buffer).Bytes", "(*bytes.Buffer).Next", "(*bytes.Buffer).Peek", "(*bytes.Buffer).AvailableBuffer",
-	"bytes.Trim", "bytes.Cut", "bytes.Split", "bytes.Fields", "bytes.NewReader", "bytes.NewBuffer",
-	"strconv.Append", "fmt.Append", "unicode/utf8.Append", "encoding/hex.Append", "encoding/binary.Append",
-	"slices.Clip", "slices.Compact", "slices.Delete", "io.NopCloser",
-}
-
-func isView(name string) bool {
-	return slices.ContainsFunc(views, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // isPoolInterfacePut recognizes the Put of an interface such as httputil.BufferPool.

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // The ways in which a reference gets beyond a function's reach.
@@ -113,8 +115,8 @@ func (w *walk) load(s *state, load *ssa.UnOp) ref {
 // which is within the object, points to. It returns "" for any other variable.
 func (w *walk) storageAt(addr ssa.Value, r ref) string {
 	if field, ok := addr.(*ssa.FieldAddr); ok && r.Relation == part {
-		if w.isRecycled(fieldOf(field)) {
-			return fieldOf(field).Name()
+		if w.isRecycled(effects.Field(field)) {
+			return effects.Field(field).Name()
 		}
 		return ""
 	}

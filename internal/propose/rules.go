@@ -98,7 +98,7 @@ func (r *Rules) findWaiting(ctx context.Context, code *variant.Variant) ([]diagn
 	if err != nil {
 		return nil, err
 	}
-	found, err := rules.Find(pkgs, rules.All)
+	found, err := rules.Find(ctx, code, pkgs, rules.All)
 	var sites []diagnose.HotSite
 	for _, site := range found {
 		i := slices.IndexFunc(r.waiting, func(w diagnose.HotSite) bool { return w.Rule == site.Rule && w.Function == site.Function })

@@ -6,15 +6,16 @@ package rules
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
+	"github.com/hone/hone/internal/variant"
 )
 
 // Select returns the rules that a comma-separated list names. A name after "-" is left out, from
@@ -48,25 +49,21 @@ func Lookup(name string) *rule.Rule {
 }
 
 // Find returns the sites of the selected rules, blocked ones too, in source order. The packages
-// need syntax, types and their module; those with errors have no sites.
-func Find(pkgs []*packages.Package, selected []*rule.Rule) ([]rule.Site, error) {
-	pkgs = slices.DeleteFunc(slices.Clone(pkgs), func(p *packages.Package) bool { return p.IllTyped || len(p.Syntax) == 0 })
-	var analyzers []*analysis.Analyzer
-	for _, r := range selected {
-		analyzers = append(analyzers, r.Analyzer)
-	}
-	graph, err := checker.Analyze(analyzers, pkgs, nil)
-	if err != nil {
-		return nil, err
-	}
+// come from v, with syntax, types and their module; those with errors have no sites.
+func Find(ctx context.Context, v *variant.Variant, pkgs []*packages.Package, selected []*rule.Rule) ([]rule.Site, error) {
+	prog := effects.New(ctx, v, pkgs)
 	var sites []rule.Site
 	owner := map[string]*packages.Package{} // a package and its test variant share files
-	for _, action := range graph.Roots {
-		if action.Err != nil {
-			return nil, action.Err
+	for _, pkg := range pkgs {
+		if pkg.IllTyped || len(pkg.Syntax) == 0 {
+			continue
 		}
-		for _, s := range action.Result.([]rule.Site) {
-			if owner[s.File] = cmp.Or(owner[s.File], action.Package); owner[s.File] == action.Package {
+		found, err := rule.Run(prog.Package(pkg), selected)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		for _, s := range found {
+			if owner[s.File] = cmp.Or(owner[s.File], pkg); owner[s.File] == pkg {
 				sites = append(sites, s)
 			}
 		}

@@ -29,7 +29,7 @@ func rewrite(ctx context.Context, v *variant.Variant, selected []*rule.Rule, pat
 		if err != nil {
 			return r, fmt.Errorf("after %d rounds: %w", round, err)
 		}
-		sites, err := rules.Find(pkgs, selected)
+		sites, err := rules.Find(ctx, r.variant, pkgs, selected)
 		if err != nil {
 			return r, err
 		}

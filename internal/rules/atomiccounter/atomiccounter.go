@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -67,7 +67,7 @@ func run(p *rule.Pass) {
 	locks := map[*types.Var][]rule.Cursor{}
 	var mutexes []*types.Var
 	for at := range p.Calls("(*sync.Mutex).Lock", "(*sync.RWMutex).Lock", "(*sync.RWMutex).RLock") {
-		if mutex, _ := mutexOf(p, at.Node().(*ast.CallExpr)); mutex != nil && mutex.Pkg() == p.Pkg {
+		if mutex, _ := mutexOf(p, at.Node().(*ast.CallExpr)); mutex != nil && mutex.Pkg() == p.Types {
 			if locks[mutex] == nil {
 				mutexes = append(mutexes, mutex)
 			}
@@ -97,7 +97,7 @@ func mutexOf(p *rule.Pass, call *ast.CallExpr) (mutex *types.Var, owner ast.Expr
 	case 2:
 		mutex, owner = structOf(p.TypesInfo.TypeOf(method.X)).Field(path[0]), method.X
 	}
-	if mutex == nil || !mutex.IsField() && mutex.Kind() != types.PackageVar || !rule.IsNamed(mutex.Type(), "sync.Mutex") && !rule.IsNamed(mutex.Type(), "sync.RWMutex") {
+	if mutex == nil || !mutex.IsField() && mutex.Kind() != types.PackageVar || !effects.IsNamed(mutex.Type(), "sync.Mutex") && !effects.IsNamed(mutex.Type(), "sync.RWMutex") {
 		return nil, nil
 	}
 	return mutex.Origin(), owner
@@ -115,7 +115,7 @@ func (c *counter) findSections(locks []rule.Cursor) bool {
 	for _, lock := range locks {
 		s := section{lock: lock.Parent()}
 		_, s.owner = mutexOf(c.Pass, lock.Node().(*ast.CallExpr))
-		if lock.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(s.lock) || s.owner != nil && !flow.Same(c.Pass, s.owner, s.owner) {
+		if lock.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(s.lock) || s.owner != nil && !c.Same(s.owner, s.owner) {
 			return false
 		}
 		deferred := false
@@ -141,7 +141,7 @@ func (c *counter) unlocks(x ast.Expr, s section) bool {
 		return false
 	}
 	mutex, owner := mutexOf(c.Pass, ast.Unparen(x).(*ast.CallExpr))
-	return mutex == c.mutex && (owner == nil || flow.Same(c.Pass, owner, s.owner))
+	return mutex == c.mutex && (owner == nil || c.Same(owner, s.owner))
 }
 
 // findInteger looks for the integer that a section changes, beside the mutex.
@@ -187,11 +187,11 @@ func target(stmt ast.Stmt) ast.Expr {
 func (c *counter) besideMutex(x ast.Node, s section) *types.Var {
 	switch x := x.(type) {
 	case *ast.Ident:
-		if v := c.Var(x); v != nil && s.owner == nil && v.Kind() == types.PackageVar && v.Pkg() == c.Pkg {
+		if v := c.Var(x); v != nil && s.owner == nil && v.Kind() == types.PackageVar && v.Pkg() == c.Types {
 			return v
 		}
 	case *ast.SelectorExpr:
-		if v := c.Var(x.Sel); v != nil && s.owner != nil && flow.Same(c.Pass, x.X, s.owner) && c.declaration(v).Parent() == c.declaration(c.mutex).Parent() {
+		if v := c.Var(x.Sel); v != nil && s.owner != nil && c.Same(x.X, s.owner) && c.declaration(v).Parent() == c.declaration(c.mutex).Parent() {
 			return v.Origin()
 		}
 	}
@@ -288,7 +288,7 @@ func (c *counter) staysPrivate(at rule.Cursor) bool {
 	switch parent := at.Parent().Node().(type) {
 	case *ast.SelectorExpr:
 		s := c.TypesInfo.Selections[parent]
-		return at.ParentEdgeKind() == edge.SelectorExpr_Sel || s != nil && s.Obj().Pkg() == c.Pkg
+		return at.ParentEdgeKind() == edge.SelectorExpr_Sel || s != nil && s.Obj().Pkg() == c.Types
 	case *ast.Field:
 		return len(parent.Names) > 0 && !parent.Names[0].IsExported() && at.Parent().Parent().ParentEdgeKind() != edge.FuncType_Results
 	case *ast.ValueSpec:
@@ -309,7 +309,7 @@ func (c *counter) checkLiterals() {
 	for at := range c.Root().Preorder((*ast.CompositeLit)(nil), (*ast.StructType)(nil)) {
 		t := c.TypesInfo.TypeOf(at.Node().(ast.Expr))
 		if literal, ok := at.Node().(*ast.CompositeLit); ok {
-			if len(literal.Elts) > 0 && c.isHolder(t) && !flow.Has[*ast.KeyValueExpr](literal.Elts[0]) {
+			if len(literal.Elts) > 0 && c.isHolder(t) && !rule.Has[*ast.KeyValueExpr](literal.Elts[0]) {
 				c.e.Block("the struct is made without field names")
 			}
 		} else if _, named := at.Parent().Node().(*ast.TypeSpec); !named && t != nil && !c.isHolder(t) && types.Identical(t, c.holder()) {

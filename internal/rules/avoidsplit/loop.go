@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -87,7 +88,7 @@ func (s *split) iterates(loop rule.Cursor) bool {
 	if s.function == "FieldsFunc" && !s.isPlainPredicate(s.call.Args[1]) {
 		return false
 	}
-	return s.GoAtLeast(loop, "go1.24") && (s.pkg == "strings" || s.KeepsBytes(body) && !s.seesLastCapacity(loop))
+	return s.GoAtLeast(loop, "go1.24") && (s.pkg == "strings" || s.KeepsBytes(s.call, body) && !s.seesLastCapacity(loop))
 }
 
 // seesLastCapacity reports whether code might notice that bytes.SplitSeq clips the last part, as Split does not.
@@ -96,40 +97,21 @@ func (s *split) seesLastCapacity(loop rule.Cursor) bool {
 	if isUnused(part) || !strings.HasPrefix(s.function, "Split") {
 		return false
 	}
-	fate := flow.OfVar(s.Pass, s.Var(part), flow.Query{Scope: loop})
+	fate := s.FateOfVar(s.Var(part), effects.Query{Scope: loop.Node()})
 	return fate.Kept != "" || fate.Measured != "" || fate.Appended
 }
 
-// isPlainPredicate reports whether f depends on nothing but its argument, and cannot panic.
+// isPlainPredicate reports whether f depends on nothing but its argument, and cannot panic. An
+// iterator calls it between the passes of the loop, and not before them.
 func (s *split) isPlainPredicate(f ast.Expr) bool {
-	inUnicode := func(x ast.Expr) bool {
-		sel, ok := x.(*ast.SelectorExpr)
-		return ok && s.TypesInfo.Selections[sel] == nil && s.TypesInfo.Uses[sel.Sel].Pkg().Path() == "unicode"
+	switch f := f.(type) {
+	case *ast.FuncLit:
+		return s.Movable(f) && s.Of(f.Body).Total()
+	case *ast.SelectorExpr:
+		fn, ok := s.TypesInfo.Uses[f.Sel].(*types.Func)
+		return ok && fn.Pkg().Path() == "unicode"
 	}
-	literal, ok := f.(*ast.FuncLit)
-	if !ok {
-		return inUnicode(f)
-	}
-	for n := range ast.Preorder(literal.Body) {
-		switch n := n.(type) {
-		case *ast.BlockStmt, *ast.ReturnStmt, *ast.BasicLit, *ast.ParenExpr, *ast.SelectorExpr, *ast.UnaryExpr:
-		case *ast.BinaryExpr:
-			if n.Op.Precedence() > token.EQL.Precedence() {
-				return false
-			}
-		case *ast.CallExpr:
-			if !inUnicode(n.Fun) {
-				return false
-			}
-		case *ast.Ident:
-			if v := s.Var(n); v != nil && (v.Pos() < literal.Pos() || v.Pos() > literal.End()) {
-				return false
-			}
-		default:
-			return false
-		}
-	}
-	return true
+	return false
 }
 
 // isCounter reports whether the key of the loop can be counted up by the loop itself.

@@ -1,14 +1,12 @@
 package avoidsplit
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
-	"slices"
 
-	"golang.org/x/tools/go/ast/edge"
-
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -19,9 +17,16 @@ const (
 
 // onStack gives the result a backing array that does not escape.
 func (s *split) onStack() string {
-	seen := map[*types.Var]bool{s.v: true}
-	if slices.ContainsFunc(s.others, func(use rule.Cursor) bool { return !s.stays(use, seen) }) {
+	scope := cmp.Or(rule.Function(s.at), s.at)
+	if loops := rule.Loops(s.at); len(loops) > 0 {
+		scope = loops[0] // what outlives its pass goes to the heap
+	}
+	switch fate := s.FateOfExpr(s.call, effects.Query{Scope: scope.Node()}); {
+	case fate.Kept != "" || fate.Escapes:
 		s.e.Block("the slice of parts is kept or passed on")
+	case s.function != "Split" && (fate.Measured != "" || fate.Appended):
+		// SplitN, and Fields beyond ASCII, may leave spare capacity, as the helpers do not.
+		s.e.Block("the capacity of the slice of parts matters")
 	}
 	// Only the head of the call changes, so that its arguments can be rewritten in the same round.
 	var helper, element string
@@ -51,51 +56,6 @@ func (s *split) onStack() string {
 		s.e.ReplaceRange(end, end, fmt.Sprint(", ", room))
 	}
 	return "keep the slice of parts on the stack"
-}
-
-// stays reports whether this use of the slice keeps no reference to it and never sees its capacity.
-func (s *split) stays(use rule.Cursor, seen map[*types.Var]bool) bool {
-	use = use.UnparenEnclosing()
-	follow := func(v *types.Var) bool {
-		if v == nil || v.Kind() != types.LocalVar && v.Kind() != types.ParamVar {
-			return false
-		}
-		if seen[v] {
-			return true
-		}
-		seen[v] = true
-		return !slices.ContainsFunc(s.Uses(v), func(use rule.Cursor) bool { return !s.stays(use, seen) })
-	}
-	switch parent := use.Parent().Node().(type) {
-	case *ast.RangeStmt:
-		return true
-	case *ast.IndexExpr:
-		return s.Access(use.Parent()) != rule.Addressed
-	case *ast.SliceExpr:
-		// SplitN, and Fields beyond ASCII, may leave spare capacity to slice into.
-		return (s.function == "Split" || parent.High == nil || s.withinLength(parent)) && s.stays(use.Parent(), seen)
-	case *ast.AssignStmt:
-		return use.ParentEdgeKind() == edge.AssignStmt_Lhs || len(parent.Lhs) == len(parent.Rhs) && follow(s.Var(parent.Lhs[use.ParentEdgeIndex()]))
-	case *ast.CallExpr:
-		switch s.Callee(parent) {
-		case "len", "copy", "strings.Join", "bytes.Join", "slices.Contains", "slices.Index", "slices.Equal", "slices.Reverse", "slices.Sort":
-			return true
-		case "append":
-			return parent.Ellipsis.IsValid() && use.ParentEdgeIndex() == 1
-		}
-		return follow(s.Parameter(use))
-	}
-	return false
-}
-
-// withinLength recognizes x[:len(x)-n].
-func (s *split) withinLength(slice *ast.SliceExpr) bool {
-	high, ok := slice.High.(*ast.BinaryExpr)
-	if !ok || slice.Max != nil {
-		return false
-	}
-	n, _ := s.ConstInt(high.Y)
-	return n > 0 && types.ExprString(high) == fmt.Sprintf("len(%s) - %d", types.ExprString(slice.X), n)
 }
 
 // room returns how many parts to make room for. It is enough if the code cannot tell that many

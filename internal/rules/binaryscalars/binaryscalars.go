@@ -6,12 +6,11 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -115,18 +114,23 @@ func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
 		if !p.GoAtLeast(t.at, "go1.18") {
 			e.Block("the helper needs Go 1.18")
 		}
-		if method := strings.TrimPrefix(p.Callee(t.call), "encoding/binary."); t.mayBeKept(p, method) {
-			e.Block("a " + method + " method of this package may keep the bytes, which the calls would share")
+		if keeper := t.keeper(p); keeper != "" {
+			e.Block(keeper + " may keep the bytes, which the calls would share")
 		}
 		t.useHelper(e, scratch)
 	}
 	e.Done("read and write numbers without reflection")
 }
 
-// mayBeKept reports whether the bytes might reach a method that does not keep the contract of package io.
-func (t transfer) mayBeKept(p *rule.Pass, method string) bool {
-	stream := p.TypesInfo.TypeOf(t.call.Args[0])
-	return !rule.IsNamed(stream, "*bytes.Buffer") && !rule.IsNamed(stream, "*bytes.Reader") && flow.BreaksContract(p, method)
+// keeper names a method that the bytes might reach, and that does not only borrow them.
+func (t transfer) keeper(p *rule.Pass) string {
+	switch stream := p.TypesInfo.TypeOf(t.call.Args[0]); {
+	case effects.IsNamed(stream, "*bytes.Buffer"), effects.IsNamed(stream, "*bytes.Reader"):
+		return ""
+	case t.reads:
+		return p.Breach(effects.LendsToRead)
+	}
+	return p.Breach(effects.LendsToWrite)
 }
 
 // topStatement returns the statement of the function's own body that holds the cursor.
@@ -166,9 +170,9 @@ func (t transfer) integer(e *rule.Edit) string {
 // appendToBuffer rewrites a write to a bytes.Buffer, which needs no scratch space, and reports whether it could.
 func (t transfer) appendToBuffer(p *rule.Pass, e *rule.Edit) bool {
 	writer, order := ast.Unparen(t.call.Args[0]), t.call.Args[1]
-	standard := rule.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.bigEndian") || rule.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.littleEndian")
+	standard := effects.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.bigEndian") || effects.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.littleEndian")
 	negative := p.TypesInfo.Types[t.value].Value != nil && !t.float && p.TypesInfo.Types[t.value].Value.String()[0] == '-'
-	if t.reads || t.boolean || !standard || negative || !rule.IsNamed(p.TypesInfo.TypeOf(writer), "*bytes.Buffer") || !p.Pure(t.value) || !p.GoAtLeast(t.at, "go1.21") {
+	if t.reads || t.boolean || !standard || negative || !effects.IsNamed(p.TypesInfo.TypeOf(writer), "*bytes.Buffer") || !p.Pure(t.value) || !p.GoAtLeast(t.at, "go1.21") {
 		return false
 	}
 	if address, ok := writer.(*ast.UnaryExpr); ok {

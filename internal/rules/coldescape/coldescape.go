@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -77,12 +77,21 @@ func (c candidate) pointsToNew() bool {
 	return c.Callee(assign.Rhs[0]) == "new"
 }
 
-func (c candidate) fate(uses ...rule.Cursor) flow.Fate {
-	q := flow.Query{Scope: rule.Function(c.def)}
+// fate follows the memory from some uses of the variable, each with the statement up to it.
+func (c candidate) fate(uses ...rule.Cursor) effects.Fate {
+	function := rule.Function(c.def)
+	q := effects.Query{Scope: function.Node(), Only: func(pos token.Pos) bool {
+		return slices.ContainsFunc(uses, func(at rule.Cursor) bool {
+			for _, isStmt := at.Parent().Node().(ast.Stmt); !isStmt || rule.Function(at) != function; _, isStmt = at.Parent().Node().(ast.Stmt) {
+				at = at.Parent()
+			}
+			return at.Parent().Node().Pos() <= pos && pos < at.Node().End()
+		})
+	}}
 	if c.pointer {
-		return flow.OfUses(c.Pass, c.v, uses, q)
+		return c.FateOfVar(c.v, q)
 	}
-	return flow.OfAccesses(c.Pass, c.v, uses, q)
+	return c.FateOfStorage(c.v, q)
 }
 
 // escapingBranches returns the branches that make the variable escape, if nothing else does.
@@ -111,7 +120,7 @@ func (c candidate) escapingBranches() (branches []rule.Cursor, ok bool) {
 func (c candidate) callsForeignMethod(use rule.Cursor) bool {
 	for ; use.ParentEdgeKind() == edge.SelectorExpr_X; use = use.Parent() {
 		if s := c.TypesInfo.Selections[use.Parent().Node().(*ast.SelectorExpr)]; s.Kind() == types.MethodVal {
-			return s.Obj().Pkg() != c.Pkg
+			return s.Obj().Pkg() != c.Types
 		}
 	}
 	return false
@@ -173,7 +182,7 @@ func (c candidate) rewrite(branches []rule.Cursor) {
 	if c.pointer {
 		t, value = t.Underlying().(*types.Pointer).Elem(), "*"+name
 	}
-	if !isCopyable(t) {
+	if !effects.IsCopyable(t) {
 		e.Block("the value must not be copied")
 	}
 	const why = " // only this copy goes to the heap"
@@ -212,28 +221,12 @@ func (c candidate) rename(e *rule.Edit, use rule.Cursor, copied string) {
 	e.Replace(use.Node(), copied)
 }
 
-// isCopyable refuses the types that know their own address or hold a lock.
-func isCopyable(t types.Type) bool {
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		if path := named.Obj().Pkg().Path(); path == "sync" || path == "sync/atomic" || rule.IsNamed(t, "strings.Builder") || named.Obj().Name() == "noCopy" {
-			return false
-		}
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Array:
-		return isCopyable(t.Elem())
-	case *types.Struct:
-		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return !isCopyable(f.Type()) })
-	}
-	return true
-}
-
 // repeats reports whether a loop may run the branch again with the same variable.
 func (c candidate) repeats(branch rule.Cursor) bool {
-	return slices.ContainsFunc(flow.Loops(branch), func(loop rule.Cursor) bool {
+	return slices.ContainsFunc(rule.Loops(branch), func(loop rule.Cursor) bool {
 		_, isRange := loop.Node().(*ast.RangeStmt)
 		perPass := isRange && c.def.Parent() == loop && c.GoAtLeast(loop, "go1.22")
-		return !flow.Body(loop).Contains(c.def) && !perPass && (loop.Contains(c.def) || c.def.Node().Pos() < loop.Node().Pos())
+		return !rule.Body(loop).Contains(c.def) && !perPass && (loop.Contains(c.def) || c.def.Node().Pos() < loop.Node().Pos())
 	})
 }
 
@@ -243,7 +236,7 @@ func (c candidate) deadAfter(branch rule.Cursor) bool {
 		return false
 	}
 	stmts := statements(branch)
-	if !flow.Has[*ast.BranchStmt](branch.Node()) && c.leaves(stmts[len(stmts)-1]) {
+	if !rule.Has[*ast.BranchStmt](branch.Node()) && c.leaves(stmts[len(stmts)-1]) {
 		return true
 	}
 	return !c.repeats(branch) && !slices.ContainsFunc(c.Uses(c.v), func(use rule.Cursor) bool { return use.Node().Pos() > branch.Node().End() })
@@ -267,10 +260,10 @@ func (c candidate) leaves(stmt ast.Stmt) bool {
 // onlyComputesAfter reports whether the branch runs to its end, and all that follows within the
 // variable's life only reads it and runs no other code, which might reach the copy.
 func (c candidate) onlyComputesAfter(branch rule.Cursor) bool {
-	if c.repeats(branch) || flow.Has[*ast.BranchStmt](branch.Node()) || flow.Has[*ast.DeferStmt](flow.Body(rule.Function(c.def)).Node()) {
+	if c.repeats(branch) || rule.Has[*ast.BranchStmt](branch.Node()) || rule.Has[*ast.DeferStmt](rule.Body(rule.Function(c.def)).Node()) {
 		return false
 	}
-	if flow.Has[*ast.GoStmt](branch.Node()) {
+	if rule.Has[*ast.GoStmt](branch.Node()) {
 		return false // writing the copy back would race with the goroutine
 	}
 	var later []rule.Cursor
@@ -294,5 +287,5 @@ func (c candidate) onlyComputesAfter(branch rule.Cursor) bool {
 			}
 		}
 	}
-	return flow.MayWrite(c.Pass, t, rest) == ""
+	return c.MayWrite(t, c.def.Node(), rest...) == ""
 }

@@ -165,7 +165,7 @@ func (c *conversion) writesItself(call *ast.CallExpr, v view) bool {
 	for at, other := range c.Calls("(*bytes.Buffer).Next", "(*bytes.Buffer).Bytes") {
 		fun := types.ExprString(other.Fun)
 		if strings.HasSuffix(fun, ".Next") || fun == buffer+".Bytes" && rule.Declaration(at) == rule.Declaration(v.at) {
-			return !c.OnlyGrows(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
+			return !c.OnlyGrows(c.Var(ast.Unparen(call.Fun).(*ast.SelectorExpr).X))
 		}
 	}
 	return false

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/parts"
 	"github.com/hone/hone/internal/rules/rule"
@@ -76,8 +77,8 @@ func (c *conversion) source(at rule.Cursor, call *ast.CallExpr) (view, bool) {
 	if !ok || isDeferred(at) {
 		return view{}, false
 	}
-	scanned := c.Callee(call) == "(*bufio.Scanner).Text" && rule.IsNamed(c.TypesInfo.TypeOf(sel.X), "*bufio.Scanner")
-	if scanned || c.Callee(call) == "(*bytes.Buffer).String" && c.OnlyGrows(sel.X) {
+	scanned := c.Callee(call) == "(*bufio.Scanner).Text" && effects.IsNamed(c.TypesInfo.TypeOf(sel.X), "*bufio.Scanner")
+	if scanned || c.Callee(call) == "(*bytes.Buffer).String" && c.OnlyGrows(c.Var(sel.X)) {
 		return view{at: at, text: c.e.Text(sel.X) + ".Bytes()", bytes: true}, true
 	}
 	return view{}, false
@@ -198,7 +199,7 @@ func (c *conversion) throughVariable(v view) bool {
 // unchangedUntil reports whether no bytes change from after def to the statement that holds last.
 func (c *conversion) unchangedUntil(def, last rule.Cursor) bool {
 	for stmt, ok := def.NextSibling(); ok; stmt, ok = stmt.NextSibling() {
-		if !c.KeepsBytes(stmt.Node()) {
+		if !c.KeepsBytes(def.Node(), stmt.Node().(ast.Stmt)) {
 			return false
 		}
 		if stmt.Contains(last) {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -87,7 +88,7 @@ func isBuilder(p *rule.Pass, v *types.Var) bool {
 		}
 		prefix = "*"
 	}
-	return rule.IsNamed(v.Type(), prefix+"strings.Builder") || rule.IsNamed(v.Type(), prefix+"bytes.Buffer")
+	return effects.IsNamed(v.Type(), prefix+"strings.Builder") || effects.IsNamed(v.Type(), prefix+"bytes.Buffer")
 }
 
 // A fill is the writes to one builder.

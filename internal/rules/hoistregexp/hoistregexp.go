@@ -180,26 +180,10 @@ func (s site) hoistValue(v *types.Var) string {
 	if pattern := s.Var(s.call.Args[0]); v != nil && pattern != nil && hoisted == pattern.Name() && !s.standsFor(pattern, v) {
 		s.e.Block("the compiled expression is used where the loop's variable is hidden, or has moved on")
 	}
-	// SubexpNames returns a slice of the expression's own.
-	readsNames := len(selectors) > 0 && !slices.ContainsFunc(selectors, func(sel rule.Cursor) bool {
-		return sel.Node().(*ast.SelectorExpr).Sel.Name == "SubexpNames" && (sel.ParentEdgeKind() != edge.CallExpr_Fun || !s.onlyReads(sel.Parent()))
-	})
-	if !s.OnlyReceives(s.at, v, func(method string) bool {
-		return method != "Longest" && method != "UnmarshalText" && (method != "SubexpNames" || readsNames)
-	}) {
-		s.e.Block("the compiled expression is changed, stored or returned")
+	if changed := s.SharedFate(s.at, v).Changed; changed != "" {
+		s.e.Block("the compiled expression " + changed)
 	}
 	return hoisted
-}
-
-// onlyReads reports whether the slice at the cursor is only measured, indexed or ranged over.
-func (s site) onlyReads(slice rule.Cursor) bool {
-	if v, _ := s.Defines(slice); v != nil {
-		return !slices.ContainsFunc(s.Uses(v), func(use rule.Cursor) bool { return !s.onlyReads(use) })
-	}
-	parent, _ := slice.Parent().Node().(ast.Expr)
-	return slice.ParentEdgeKind() == edge.RangeStmt_X || s.Callee(parent) == "len" ||
-		slice.ParentEdgeKind() == edge.IndexExpr_X && s.Access(slice.Parent()) == rule.Read
 }
 
 func trimKind(name string) string {

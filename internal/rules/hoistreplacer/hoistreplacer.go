@@ -59,8 +59,8 @@ func run(p *rule.Pass) {
 			Type:  "*" + pkg + ".Replacer",
 			Value: pkg + ".NewReplacer(" + pairs(p, e, call) + ")",
 		})
-		if !p.OnlyReceives(at, v, func(string) bool { return true }) {
-			e.Block("the replacer is stored or returned")
+		if changed := p.SharedFate(at, v).Changed; changed != "" {
+			e.Block("the replacer " + changed)
 		}
 		if v != nil {
 			e.Rename(v, def, call, hoisted)

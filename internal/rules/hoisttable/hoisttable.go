@@ -2,7 +2,6 @@
 package hoisttable
 
 import (
-	"cmp"
 	"go/ast"
 	"go/types"
 	"regexp"
@@ -10,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -60,12 +59,11 @@ func run(p *rule.Pass) {
 			continue
 		}
 		v, stmt := p.Defines(at)
-		fate, ok := fateOf(p, at, v)
-		if !ok {
+		if v != nil && !p.Fixed(v) && !isArray(p, literal) {
 			continue
 		}
 		e := p.Edit(at)
-		if reason := cmp.Or(fate.Kept, fate.Changed); reason != "" {
+		if reason := p.SharedFate(at, v).Changed; reason != "" {
 			if v == nil {
 				continue // a literal that is handed on is a value, not a table
 			}
@@ -75,7 +73,7 @@ func run(p *rule.Pass) {
 			Names: names(at, v), Type: e.Text(literal.Type), Value: e.Text(literal),
 			Costly: entries(p, literal) > costlyEntries || hasPattern(p, literal),
 		})
-		if array, ok := literal.Type.(*ast.ArrayType); ok && array.Len != nil && strings.HasSuffix(table, "()") {
+		if isArray(p, literal) && strings.HasSuffix(table, "()") {
 			e.Block("the function may run before an array could be initialized")
 		}
 		if v == nil || strings.HasSuffix(table, "()") || !rule.InList(stmt) || commented(p, stmt) {
@@ -88,6 +86,11 @@ func run(p *rule.Pass) {
 		}
 		e.Done("build the table once")
 	}
+}
+
+func isArray(p *rule.Pass, x ast.Expr) bool {
+	_, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Array)
+	return ok
 }
 
 func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
@@ -110,7 +113,7 @@ func isConstant(p *rule.Pass, x ast.Expr) bool {
 	}
 	switch x := ast.Unparen(x).(type) {
 	case *ast.Ident, *ast.SelectorExpr: // nil, a field's name or a function, as it is Movable
-		return !flow.Has[*ast.CallExpr](x)
+		return !rule.Has[*ast.CallExpr](x)
 	case *ast.FuncLit: // which captures nothing, as it is Movable
 		return true
 	case *ast.UnaryExpr:
@@ -121,7 +124,7 @@ func isConstant(p *rule.Pass, x ast.Expr) bool {
 		operand, ok := p.Conversion(x)
 		return ok && p.TypesInfo.Types[operand].Value != nil || isPattern(p, x)
 	case *ast.CompositeLit:
-		if m, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Map); ok && flow.HasReferences(m.Key()) {
+		if m, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Map); ok && effects.HasReferences(m.Key()) {
 			return false // the keys have an identity, or may not be hashable
 		}
 		for _, element := range x.Elts {
@@ -177,40 +180,6 @@ func runsOnce(at rule.Cursor) bool {
 	return ok && decl.Recv == nil && decl.Name.Name == "init"
 }
 
-// fateOf follows the literal at the cursor, which initializes v if that is not nil.
-func fateOf(p *rule.Pass, at rule.Cursor, v *types.Var) (flow.Fate, bool) {
-	q := flow.Query{Scope: rule.Function(at), Deep: true}
-	_, array := p.TypesInfo.TypeOf(at.Node().(ast.Expr)).Underlying().(*types.Array)
-	switch {
-	case v != nil && array:
-		return flow.OfStorage(p, v, q), true
-	case v != nil:
-		return flow.OfVar(p, v, q), p.Fixed(v)
-	case at.ParentEdgeKind() == edge.ReturnStmt_Results:
-		return fateOfResult(p, at)
-	}
-	return flow.OfExpr(p, at, q), true
-}
-
-// fateOfResult follows the only result of a private function into all its callers.
-func fateOfResult(p *rule.Pass, at rule.Cursor) (flow.Fate, bool) {
-	decl, ok := rule.Function(at).Node().(*ast.FuncDecl)
-	if !ok || decl.Recv != nil || decl.Name.IsExported() || p.UsedElsewhere(decl.Name.Name) ||
-		decl.Type.Results.NumFields() != 1 || len(decl.Type.Results.List[0].Names) > 0 {
-		return flow.Fate{}, false
-	}
-	uses := p.Uses(p.TypesInfo.Defs[decl.Name])
-	for _, use := range uses {
-		if use.ParentEdgeKind() != edge.CallExpr_Fun || !rule.Function(use).Valid() {
-			return flow.Fate{}, false
-		}
-		if fate := flow.OfExpr(p, use.Parent(), flow.Query{Scope: rule.Function(use), Deep: true}); fate.Kept != "" || fate.Changed != "" {
-			return fate, true
-		}
-	}
-	return flow.Fate{}, len(uses) > 0
-}
-
 func names(at rule.Cursor, v *types.Var) []string {
 	function := rule.FunctionName(at)
 	switch {
@@ -225,7 +194,7 @@ func names(at rule.Cursor, v *types.Var) []string {
 // commented reports whether a comment above or beside stmt would be left with nothing to describe.
 func commented(p *rule.Pass, stmt rule.Cursor) bool {
 	first, last := p.Fset.Position(stmt.Node().Pos()).Line, p.Fset.Position(stmt.Node().End()).Line
-	for _, group := range rule.Declaration(stmt).Parent().Node().(*ast.File).Comments {
+	for _, group := range rule.File(stmt).Comments {
 		if line := p.Fset.Position(group.End()).Line; line == last || line == first-1 {
 			return true
 		}

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -75,9 +74,9 @@ func boundReceiver(p *rule.Pass, at rule.Cursor) *types.Var {
 
 func bindOnce(p *rule.Pass, at rule.Cursor, receiver *types.Var) {
 	var above ast.Node
-	for _, loop := range flow.Loops(at) {
+	for _, loop := range rule.Loops(at) {
 		if receiver.Pos() < loop.Node().Pos() {
-			above = flow.WithLabels(loop).Node()
+			above = rule.Labeled(loop).Node()
 		}
 	}
 	_, pointer := receiver.Type().Underlying().(*types.Pointer)

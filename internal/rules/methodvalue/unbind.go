@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -45,7 +45,7 @@ func unbind(p *rule.Pass, at rule.Cursor) {
 		return
 	}
 	m.e = p.Edit(bound[0])
-	if typ.Obj().Exported() || typ.NumMethods() > 0 || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Pkg || p.UsedElsewhere(spec.Name.Name) {
+	if typ.Obj().Exported() || typ.NumMethods() > 0 || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Types || p.UsedElsewhere(spec.Name.Name) {
 		m.e.Block("the type " + spec.Name.Name + " is exported, has methods or is used by files outside this build")
 	}
 	for _, use := range p.Uses(typ.Obj()) {
@@ -170,11 +170,11 @@ func (m *machine) isOwnField(field *ast.Field) bool {
 		if isExpr && m.copiesUnseen(x) {
 			return false
 		}
-		if !isExpr || !m.TypesInfo.Types[x].IsValue() || !flow.Contains(m.TypesInfo.TypeOf(x), m.receiver) || flow.IsGeneric(m.TypesInfo.TypeOf(x)) {
+		if !isExpr || !m.TypesInfo.Types[x].IsValue() || !effects.Contains(m.TypesInfo.TypeOf(x), m.receiver) || effects.IsGeneric(m.TypesInfo.TypeOf(x)) {
 			continue
 		}
 		literal, isLiteral := x.(*ast.CompositeLit)
-		if isLiteral && len(literal.Elts) > 0 && !flow.Has[*ast.KeyValueExpr](literal.Elts[0]) ||
+		if isLiteral && len(literal.Elts) > 0 && !rule.Has[*ast.KeyValueExpr](literal.Elts[0]) ||
 			!isLiteral && c.ParentEdgeKind() != edge.SelectorExpr_X && c.ParentEdgeKind() != edge.UnaryExpr_X {
 			return false
 		}
@@ -184,7 +184,7 @@ func (m *machine) isOwnField(field *ast.Field) bool {
 
 // copiesUnseen reports whether x lets append, copy or generic code copy a receiver.
 func (m *machine) copiesUnseen(x ast.Expr) bool {
-	holds := func(t types.Type) bool { return flow.Contains(t, m.receiver) && !flow.IsGeneric(t) }
+	holds := func(t types.Type) bool { return effects.Contains(t, m.receiver) && !effects.IsGeneric(t) }
 	if id, ok := x.(*ast.Ident); ok && slices.ContainsFunc(slices.Collect(m.TypesInfo.Instances[id].TypeArgs.Types()), holds) {
 		return true
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -81,7 +81,7 @@ func (t *text) mayAlias(p *part) bool {
 		return t.fromBytes(p)
 	}
 	typ := t.TypesInfo.TypeOf(p.x)
-	return flow.HasReferences(typ) && !rule.IsNamed(typ, "time.Time") || flow.Contains(typ, types.Typ[types.Byte]) && !hasInfo(typ, types.IsConstType)
+	return effects.HasReferences(typ) && !effects.IsNamed(typ, "time.Time") || effects.Contains(typ, types.Typ[types.Byte]) && !hasInfo(typ, types.IsConstType)
 }
 
 func isBytes(t types.Type) bool {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -92,13 +92,13 @@ func (t *text) rewrite() string {
 // writesInLoop recognizes w.Write([]byte(a + b)) on any io.Writer, where the passes of a loop can share a buffer.
 func (t *text) writesInLoop(call *ast.CallExpr) bool {
 	fn, _ := typeutil.Callee(t.TypesInfo, call).(*types.Func)
-	if fn == nil || fn.Name() != "Write" || len(call.Args) != 1 || !flow.IsIOMethod(fn) || !rule.OutermostLoop(t.at, token.NoPos).Valid() || !t.hasAnchor() {
+	if fn == nil || fn.Name() != "Write" || len(call.Args) != 1 || !effects.IsIOMethod(fn) || !rule.OutermostLoop(t.at, token.NoPos).Valid() || !t.hasAnchor() {
 		return false
 	}
 	operand, _ := t.Conversion(call.Args[0])
 	_, sum := ast.Unparen(operand).(*ast.BinaryExpr)
 	trusted := types.IsInterface(fn.Signature().Recv().Type()) || t.IsStandard(fn.Pkg())
-	return sum && trusted && t.isCheap(call.Fun.(*ast.SelectorExpr).X) && !flow.BreaksContract(t.Pass, "Write")
+	return sum && trusted && t.isCheap(call.Fun.(*ast.SelectorExpr).X) && t.Breach(effects.LendsToWrite) == ""
 }
 
 func (t *text) formatted(call *ast.CallExpr, args []ast.Expr, send func() string) string {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -25,7 +25,7 @@ const (
 func (t *text) writerKind(w ast.Expr) writerKind {
 	is := func(name string) bool {
 		typ := t.TypesInfo.TypeOf(w)
-		return typ != nil && (rule.IsNamed(typ, name) || rule.IsNamed(typ, "*"+name))
+		return typ != nil && (effects.IsNamed(typ, name) || effects.IsNamed(typ, "*"+name))
 	}
 	switch {
 	case is("strings.Builder") || is("bytes.Buffer"):
@@ -82,8 +82,8 @@ func isPointer(t types.Type) bool {
 // reuses the memory that has been read from it.
 func (t *text) mayOverwrite(w ast.Expr) bool {
 	typ := t.TypesInfo.TypeOf(w)
-	isBuilder := rule.IsNamed(typ, "strings.Builder") || rule.IsNamed(typ, "*strings.Builder")
-	return !isBuilder && slices.ContainsFunc(t.parts[1:], t.mayAlias) && !t.OnlyGrows(w)
+	isBuilder := effects.IsNamed(typ, "strings.Builder") || effects.IsNamed(typ, "*strings.Builder")
+	return !isBuilder && slices.ContainsFunc(t.parts[1:], t.mayAlias) && !t.OnlyGrows(t.Var(w))
 }
 
 // mayBeAvailableBuffer reports whether x uses a writer's spare room, or a variable that is given it.
@@ -92,11 +92,11 @@ func (t *text) mayBeAvailableBuffer(x ast.Expr) bool {
 		if t.Callee(call) != "(*bufio.Writer).AvailableBuffer" {
 			continue
 		}
-		if flow.Within(call, x) {
+		if rule.Within(call, x) {
 			return true
 		}
 		for stmt := range at.Enclosing((*ast.AssignStmt)(nil)) {
-			if v := flow.Root(t.Pass, stmt.Node().(*ast.AssignStmt).Lhs[0]); v != nil && flow.Mentions(t.Pass, x, v) {
+			if v := t.RootVar(stmt.Node().(*ast.AssignStmt).Lhs[0]); v != nil && t.Mentions(x, v) {
 				return true
 			}
 		}

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/scratch"
 )
@@ -57,7 +57,7 @@ type site struct {
 
 func run(p *rule.Pass) {
 	for b := range scratch.All(p) {
-		if b.Kind == scratch.Array || len(flow.Loops(b.Stmt)) > 0 || b.Recycled() || b.Type != nil && !p.Movable(b.Type) || runsOnce(b.Stmt) {
+		if b.Kind == scratch.Array || len(rule.Loops(b.Stmt)) > 0 || b.Recycled() || b.Type != nil && !p.Movable(b.Type) || runsOnce(b.Stmt) {
 			continue
 		}
 		fn := rule.Function(b.Stmt)
@@ -67,7 +67,7 @@ func run(p *rule.Pass) {
 		}
 		s := site{b, b.Edit()}
 		s.e.Block(b.Obstacle(fate))
-		if fate.Aliased && flow.Has[*ast.DeferStmt](flow.Body(fn).Node()) {
+		if fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()) {
 			s.e.Block("a deferred call might use the buffer under another name")
 		}
 		var lines []string
@@ -149,7 +149,7 @@ func (s site) slice() []string {
 		limit = fmt.Sprint(2 * n) // it is never smaller than n
 	}
 	put := []string{pool + ".Put(" + pooled + ")"}
-	if flow.HasReferences(s.Var.Type().Underlying().(*types.Slice).Elem()) && s.GoAtLeast(s.Stmt, "go1.21") {
+	if effects.HasReferences(s.Var.Type().Underlying().(*types.Slice).Elem()) && s.GoAtLeast(s.Stmt, "go1.21") {
 		put = append([]string{"clear(*" + pooled + ")"}, put...) // or the pool would keep what they point to
 	}
 	get := pooled + " := " + pool + ".Get().(*" + typ + ")"
@@ -161,7 +161,7 @@ func (s site) slice() []string {
 			name + " := " + s.Clipped(s.e, "*"+pooled),
 		}
 	}
-	if s.Size != nil && !flow.MeansTheSame(s.Pass, s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}) {
+	if s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}) {
 		s.e.Block("the buffer hides a name in its own capacity")
 	}
 	lines := append([]string{get, name + " := (*" + pooled + ")[:0]"}, s.Reserve(s.e, name)...)

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -66,7 +66,7 @@ func (f *filling) declared(def rule.Cursor, h *history) bool {
 	var value ast.Expr
 	switch decl := def.Parent().Node().(type) {
 	case *ast.Field:
-		return f.root.Kind() == types.ResultVar && f.Var(f.target) != nil && !flow.Has[*ast.DeferStmt](lastChild(rule.Function(def)))
+		return f.root.Kind() == types.ResultVar && f.Var(f.target) != nil && !rule.Has[*ast.DeferStmt](lastChild(rule.Function(def)))
 	case *ast.ValueSpec:
 		if len(decl.Values) == 0 {
 			if f.Var(f.target) != nil {
@@ -180,7 +180,7 @@ func (f *filling) mentions() []rule.Cursor {
 			if !ok {
 				break
 			}
-			if flow.Same(f.Pass, x, f.target) {
+			if f.Same(x, f.target) {
 				found = append(found, at.UnparenEnclosing())
 				break
 			}
@@ -218,7 +218,7 @@ func (f *filling) reachesTarget(use rule.Cursor) bool {
 		return true
 	}
 	field := f.Var(target.Sel)
-	return !flow.Same(f.Pass, selector, target) && hasField(f.Var(selector.Sel), field)
+	return !f.Same(selector, target) && hasField(f.Var(selector.Sel), field)
 }
 
 // hasField reports whether outer is the field, or is a struct with it somewhere inside.
@@ -248,18 +248,20 @@ func (f *filling) checkCapacityUnseen() {
 		case f.mayPassLength(at):
 			f.e.Block("the slice may be resliced past its length, where its capacity decides what happens")
 		case extended && !f.inReturn(at):
-			if stmt, ok := parent.Parent().Node().(*ast.AssignStmt); !ok || !flow.Same(f.Pass, stmt.Lhs[0], f.target) {
+			if stmt, ok := parent.Parent().Node().(*ast.AssignStmt); !ok || !f.Same(stmt.Lhs[0], f.target) {
 				f.e.Block("the slice is appended to into another variable, which spare capacity would make an alias")
 			}
 		case at.Node().Pos() > f.loop.Node().End() || f.inReturn(at) || at.ParentEdgeKind() == edge.AssignStmt_Lhs:
 		default:
-			fate := flow.OfExpr(f.Pass, at, flow.Query{Scope: rule.Function(at)})
+			fate := f.Fate(at)
 			if fate.Kept != "" || fate.Aliased || fate.Appended || fate.NilSeen != "" || f.Access(at) == rule.Addressed {
 				f.e.Block("the slice is shared or tested for nil before it is full")
 			}
 		}
 	}
-	if flow.Forks(f.Pass, f.target, f.mentions()) {
+	if slices.ContainsFunc(f.mentions(), func(at rule.Cursor) bool {
+		return f.Access(at) == rule.Read && f.Fate(at).Forked != "" && !f.isExtended(at)
+	}) {
 		f.e.Block("the slice is appended to under two names, which spare capacity would make aliases")
 	}
 }
@@ -267,7 +269,7 @@ func (f *filling) checkCapacityUnseen() {
 // mayPassLength reports whether the target is resliced to an end that nothing relates to its length.
 func (f *filling) mayPassLength(at rule.Cursor) bool {
 	slice, ok := at.Parent().Node().(*ast.SliceExpr)
-	return ok && !flow.WithinLength(f.Pass, slice) && !slices.ContainsFunc(f.mentions(), func(other rule.Cursor) bool {
+	return ok && slice.High != nil && f.Fate(at).Measured != "" && !slices.ContainsFunc(f.mentions(), func(other rule.Cursor) bool {
 		call, ok := other.Parent().Node().(*ast.CallExpr)
 		return ok && f.Callee(call) == "len"
 	})
@@ -283,7 +285,7 @@ func (f *filling) between(made rule.Cursor) (quiet, adjacent bool) {
 		case *ast.AssignStmt:
 			quiet = stmt.Tok == token.DEFINE && !slices.ContainsFunc(stmt.Rhs, func(x ast.Expr) bool { return !f.Pure(x) })
 		default:
-			reached := at == flow.WithLabels(f.loop)
+			reached := at == rule.Labeled(f.loop)
 			return reached, reached && adjacent
 		}
 		if adjacent = false; !quiet {
@@ -300,7 +302,7 @@ func (f *filling) changesBetween(x ast.Expr, from ast.Node) bool {
 
 func (f *filling) changesIn(x ast.Expr, within ast.Node) bool {
 	for n := range ast.Preorder(x) {
-		if id, ok := n.(*ast.Ident); ok && f.Var(id) != nil && flow.AssignedIn(f.Pass, within, f.Var(id)) {
+		if id, ok := n.(*ast.Ident); ok && f.Var(id) != nil && f.AssignedIn(within, f.Var(id)) {
 			return true
 		}
 	}
@@ -309,21 +311,21 @@ func (f *filling) changesIn(x ast.Expr, within ast.Node) bool {
 
 // canLeave reports whether a pass of the loop may end before its last statement.
 func (f *filling) canLeave() bool {
-	return flow.Has[*ast.ReturnStmt](f.loop.Node()) || flow.Has[*ast.BranchStmt](f.loop.Node())
+	return rule.Has[*ast.ReturnStmt](f.loop.Node()) || rule.Has[*ast.BranchStmt](f.loop.Node())
 }
 
 // exposedWhileNil reports whether the loop may return the target before the first addition.
 func (f *filling) exposedWhileNil() bool {
 	// Additions in branches have surely been passed only after the last of them.
 	sure := f.adds[len(f.adds)-1]
-	if i := slices.IndexFunc(f.adds, func(add rule.Cursor) bool { return add.Parent() == flow.Body(f.loop) }); i >= 0 {
+	if i := slices.IndexFunc(f.adds, func(add rule.Cursor) bool { return add.Parent() == rule.Body(f.loop) }); i >= 0 {
 		sure = f.adds[i]
 	}
-	for sure.Parent() != flow.Body(f.loop) {
+	for sure.Parent() != rule.Body(f.loop) {
 		sure = sure.Parent()
 	}
 	for _, ret := range rule.Nodes[*ast.ReturnStmt](f.loop) {
-		shows := flow.Mentions(f.Pass, ret, f.root) || len(ret.Results) == 0 && f.root.Kind() == types.ResultVar
+		shows := f.Mentions(ret, f.root) || len(ret.Results) == 0 && f.root.Kind() == types.ResultVar
 		if shows && ret.Pos() < sure.Node().End() {
 			return true
 		}
@@ -331,26 +333,17 @@ func (f *filling) exposedWhileNil() bool {
 	return false
 }
 
-// onlyAdds reports whether the loop has no effect but its additions and its own variables.
+// onlyAdds reports whether the loop has no effect but on the target and on local variables.
 func (f *filling) onlyAdds() bool {
-	pure := true
-	ast.Inspect(flow.Body(f.loop).Node(), func(n ast.Node) bool {
-		var operands []ast.Expr
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			operands = n.Rhs
-			if x, isMap := addsTo(f.Pass, n); x != nil && !isMap {
-				operands = ast.Unparen(n.Rhs[0]).(*ast.CallExpr).Args
-			} else {
-				pure = pure && !slices.ContainsFunc(n.Lhs, func(x ast.Expr) bool { return f.Var(x) == nil && !rule.IsBlank(x) })
-			}
-		case ast.Expr:
-			operands = []ast.Expr{n}
-		case *ast.SendStmt, *ast.GoStmt, *ast.DeferStmt:
-			pure = false
-		}
-		pure = pure && !slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Pure(x) })
-		return pure && operands == nil
+	body := f.Of(rule.Body(f.loop).Node())
+	return body.Opaque() == "" && !slices.ContainsFunc(body.Writes, func(w effects.Write) bool {
+		local := w.Direct && w.Var.Kind() != types.PackageVar && len(w.Fields) == 0
+		return !local && !slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return add.Node().Pos() <= w.Pos && w.Pos < add.Node().End() })
 	})
-	return pure
+}
+
+// isExtended reports whether the mention is the second x of x = append(x, ...).
+func (f *filling) isExtended(at rule.Cursor) bool {
+	stmt, ok := at.Parent().Parent().Node().(*ast.AssignStmt)
+	return ok && f.Same(stmt.Lhs[0], f.target)
 }

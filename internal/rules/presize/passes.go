@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"go/types"
 
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -50,7 +49,7 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	items := f.e.Local(rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun)), "items")
 	n := size{text: "len(" + items + ")", prelude: []string{items + " := " + f.e.Text(x)}, bounded: true, isInt: true}
 	f.e.Replace(x, items)
-	if flow.Mentions(f.Pass, x, f.root) {
+	if f.Mentions(x, f.root) {
 		f.e.Block("the loop's range depends on what it fills")
 	}
 	return n, true
@@ -132,7 +131,7 @@ func (f *filling) counted(loop *ast.ForStmt) (size, bool) {
 		return size{}, false
 	}
 	i, from, to := f.Var(init.Lhs[0]), init.Rhs[0], test.Y
-	if i == nil || f.Var(test.X) != i || flow.AssignedIn(f.Pass, loop.Body, i) || flow.Mentions(f.Pass, to, i) ||
+	if i == nil || f.Var(test.X) != i || f.AssignedIn(loop.Body, i) || f.Mentions(to, i) ||
 		!f.readable(from) || !f.readable(to) || f.changesIn(to, loop.Body) {
 		return size{}, false
 	}

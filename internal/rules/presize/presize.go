@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -60,16 +59,16 @@ func run(p *rule.Pass) {
 	var fillings []*filling
 	for at, stmt := range rule.Nodes[*ast.AssignStmt](p.Root()) {
 		target, isMap := addsTo(p, stmt)
-		root := flow.Root(p, target)
+		root := p.RootVar(target)
 		if root == nil || root.Kind() == types.PackageVar || !rule.InList(at) {
 			continue
 		}
-		loops := slices.DeleteFunc(flow.Loops(at), func(loop rule.Cursor) bool { return loop.Node().Pos() < root.Pos() })
+		loops := slices.DeleteFunc(rule.Loops(at), func(loop rule.Cursor) bool { return loop.Node().Pos() < root.Pos() })
 		if len(loops) == 0 {
 			continue
 		}
 		loop := loops[len(loops)-1]
-		i := slices.IndexFunc(fillings, func(f *filling) bool { return f.loop == loop && flow.Same(p, f.target, target) })
+		i := slices.IndexFunc(fillings, func(f *filling) bool { return f.loop == loop && p.Same(f.target, target) })
 		if i < 0 {
 			i = len(fillings)
 			fillings = append(fillings, &filling{Pass: p, e: p.Edit(at), loop: loop, target: target, root: root, isMap: isMap})
@@ -91,7 +90,7 @@ func addsTo(p *rule.Pass, stmt *ast.AssignStmt) (x ast.Expr, isMap bool) {
 	}
 	left, right := stmt.Lhs[0], ast.Unparen(stmt.Rhs[0])
 	if p.Callee(right) == "append" {
-		if args := right.(*ast.CallExpr).Args; len(args) > 1 && flow.Same(p, left, args[0]) {
+		if args := right.(*ast.CallExpr).Args; len(args) > 1 && p.Same(left, args[0]) {
 			return left, false
 		}
 	}
@@ -100,7 +99,7 @@ func addsTo(p *rule.Pass, stmt *ast.AssignStmt) (x ast.Expr, isMap bool) {
 		return nil, false
 	}
 	for n := range ast.Preorder(right) {
-		if x, ok := n.(*ast.IndexExpr); ok && flow.Same(p, x.X, index.X) {
+		if x, ok := n.(*ast.IndexExpr); ok && p.Same(x.X, index.X) {
 			return nil, false // it gathers by key, so there may be few keys
 		}
 	}
@@ -138,17 +137,17 @@ func (f *filling) rewrite(later []*filling) {
 // merge adds the sizes of later loops that fill the same map, which unlike a slice cannot be grown ahead of them.
 func (f *filling) merge(n size, past history, later []*filling) size {
 	for _, other := range later {
-		if other.loop.Parent() != f.loop.Parent() || !flow.Same(f.Pass, f.target, other.target) || n.guard != "" {
+		if other.loop.Parent() != f.loop.Parent() || !f.Same(f.target, other.target) || n.guard != "" {
 			continue
 		}
 		loop, ok := other.loop.Node().(*ast.RangeStmt)
-		if !ok || !f.Total(loop.X) || !f.Stable(loop.X) || len(other.adds) > 1 || len(flow.Loops(other.adds[0])) > len(flow.Loops(f.loop))+1 {
+		if !ok || !f.Total(loop.X) || !f.Stable(loop.X) || len(other.adds) > 1 || len(rule.Loops(other.adds[0])) > len(rule.Loops(f.loop))+1 {
 			continue
 		}
 		more, ok := f.passes(other.loop)
 		sum := n
 		sum.text, sum.loose, sum.operands = n.text+"+"+more.text, true, slices.Concat(n.operands, more.operands)
-		if ok && n.isInt && more.isInt && more.bounded && more.guard == "" && !flow.Mentions(f.Pass, loop.X, f.root) && f.fitsAt(past, sum) {
+		if ok && n.isInt && more.isInt && more.bounded && more.guard == "" && !f.Mentions(loop.X, f.root) && f.fitsAt(past, sum) {
 			n, other.merged = sum, true
 			f.e.Cost(other.adds[0].Node())
 		}
@@ -204,7 +203,7 @@ func (f *filling) rewriteSlice(past history, n size) {
 
 // addsBeside counts the elements that are appended right before or right after the loop.
 func (f *filling) addsBeside(next func(rule.Cursor) (rule.Cursor, bool)) (count int) {
-	for at, ok := next(flow.WithLabels(f.loop)); ok && f.isPlainAdd(at); at, ok = next(at) {
+	for at, ok := next(rule.Labeled(f.loop)); ok && f.isPlainAdd(at); at, ok = next(at) {
 		count += len(appendIn(at).Args) - 1
 	}
 	return count
@@ -216,7 +215,7 @@ func (f *filling) isPlainAdd(at rule.Cursor) bool {
 		return false
 	}
 	x, isMap := addsTo(f.Pass, stmt)
-	return x != nil && !isMap && flow.Same(f.Pass, x, f.target) && !appendIn(at).Ellipsis.IsValid()
+	return x != nil && !isMap && f.Same(x, f.target) && !appendIn(at).Ellipsis.IsValid()
 }
 
 // redeclare sizes a slice that is declared empty and appended to at once, and so is never seen to be nil.
@@ -224,13 +223,13 @@ func (f *filling) redeclare(past history, n size, appendedTo bool) bool {
 	if !appendedTo || n.guard != "" || len(n.prelude) > 0 || f.Var(f.target) == nil || past.typ == nil || past.filled {
 		return false
 	}
-	decl, ok := flow.WithLabels(f.loop).PrevSibling()
+	decl, ok := rule.Labeled(f.loop).PrevSibling()
 	for ok && f.isPlainAdd(decl) {
 		decl, ok = decl.PrevSibling()
 	}
 	def, _ := f.Def(f.root)
 	if !ok || !decl.Contains(def) || !declaresOne(decl) || slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
-		return !f.Total(x) || !f.Stable(x) || !flow.MeansTheSame(f.Pass, x, decl.Node())
+		return !f.Total(x) || !f.Stable(x) || !f.MeansTheSame(x, decl.Node())
 	}) {
 		return false
 	}
@@ -269,7 +268,7 @@ func (f *filling) fitsAt(past history, n size) bool {
 	}
 	return (quiet || len(n.prelude) == 0) && !slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
 		anywhere := f.Total(x) && f.Stable(x)
-		return !flow.MeansTheSame(f.Pass, x, made) || f.changesBetween(x, made) || !quiet && !anywhere
+		return !f.MeansTheSame(x, made) || f.changesBetween(x, made) || !quiet && !anywhere
 	})
 }
 
@@ -299,7 +298,7 @@ func (f *filling) beforeLoop(n size, guard, stmt string) {
 	if guard != "" {
 		stmt = "if " + guard + " {\n" + stmt + "\n}"
 	}
-	f.e.InsertBefore(flow.WithLabels(f.loop).Node(), append(n.prelude, stmt)...)
+	f.e.InsertBefore(rule.Labeled(f.loop).Node(), append(n.prelude, stmt)...)
 }
 
 // onFirstAdd makes the slice just before its first element, so that it is nil as long as it was.
@@ -309,13 +308,13 @@ func (f *filling) onFirstAdd(past history, n size) {
 	}
 	for _, x := range n.operands {
 		if !f.Total(x) || !f.Stable(x) || f.changesIn(x, f.loop.Node()) ||
-			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !flow.MeansTheSame(f.Pass, x, add.Node()) }) {
+			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !f.MeansTheSame(x, add.Node()) }) {
 			count := f.e.Local("size", "capacity")
 			n.prelude, n.text = append(n.prelude, count+" := "+n.text), count
 			break
 		}
 	}
-	f.e.InsertBefore(flow.WithLabels(f.loop).Node(), n.prelude...)
+	f.e.InsertBefore(rule.Labeled(f.loop).Node(), n.prelude...)
 	name := f.e.Text(f.target)
 	for _, add := range f.adds {
 		f.e.InsertBefore(add.Node(), "if "+name+" == nil {\n"+name+" = make("+f.typeText(past)+", 0, "+n.text+")\n}")
@@ -323,7 +322,7 @@ func (f *filling) onFirstAdd(past history, n size) {
 }
 
 func (f *filling) typeText(past history) string {
-	if past.typ != nil && flow.MeansTheSame(f.Pass, past.typ, f.adds[0].Node()) {
+	if past.typ != nil && f.MeansTheSame(past.typ, f.adds[0].Node()) {
 		return f.e.Text(past.typ)
 	}
 	return f.e.Type(f.TypesInfo.TypeOf(f.target))

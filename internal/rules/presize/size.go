@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/types/typeutil"
-
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -62,8 +60,8 @@ func (f *filling) size() (size, bool) {
 		return n, false
 	}
 	var t tally
-	least, most := f.count(flow.Body(f.loop), &t)
-	if t.unknown || most == 0 && len(t.terms) == 0 || slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return flow.Mentions(f.Pass, x, f.root) && f.Var(f.target) != nil }) {
+	least, most := f.count(rule.Body(f.loop), &t)
+	if t.unknown || most == 0 && len(t.terms) == 0 || slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return f.Mentions(x, f.root) && f.Var(f.target) != nil }) {
 		return n, false
 	}
 	n.exact = least == most && !t.skips
@@ -111,7 +109,7 @@ func (f *filling) dwarfsInput() bool {
 // elementSize returns the size of an element of a slice or string, or zero if it is not known.
 func (f *filling) elementSize(x ast.Expr) int64 {
 	t := f.TypesInfo.TypeOf(x).Underlying()
-	if slice, ok := t.(*types.Slice); ok && !flow.IsGeneric(slice.Elem()) {
+	if slice, ok := t.(*types.Slice); ok && !effects.IsGeneric(slice.Elem()) {
 		return f.TypesSizes.Sizeof(slice.Elem())
 	}
 	if rule.IsString(t) {
@@ -122,50 +120,8 @@ func (f *filling) elementSize(x ast.Expr) int64 {
 
 // mayFail reports whether the loop shows a way to end early: a return, or a panic that a later pass may meet.
 func (f *filling) mayFail() bool {
-	body := flow.Body(f.loop).Node()
-	return flow.Has[*ast.ReturnStmt](body) || f.mayPanic(body)
-}
-
-func (f *filling) mayPanic(code ast.Node) bool {
-	for n := range ast.Preorder(code) {
-		switch n := n.(type) {
-		case *ast.SliceExpr, *ast.TypeAssertExpr:
-			return true
-		case *ast.IndexExpr:
-			if _, isMap := f.TypesInfo.TypeOf(n.X).Underlying().(*types.Map); !isMap {
-				return true
-			}
-		case *ast.BinaryExpr:
-			if (n.Op == token.QUO || n.Op == token.REM) && f.mayBeZero(n.Y) {
-				return true
-			}
-		case *ast.AssignStmt:
-			if (n.Tok == token.QUO_ASSIGN || n.Tok == token.REM_ASSIGN) && f.mayBeZero(n.Rhs[0]) {
-				return true
-			}
-		case *ast.CallExpr:
-			if f.callMayPanic(n) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (f *filling) mayBeZero(divisor ast.Expr) bool {
-	basic, ok := f.TypesInfo.TypeOf(divisor).Underlying().(*types.Basic)
-	return f.TypesInfo.Types[divisor].Value == nil && (!ok || basic.Info()&types.IsInteger != 0)
-}
-
-func (f *filling) callMayPanic(call *ast.CallExpr) bool {
-	if tv := f.TypesInfo.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
-		return f.Callee(call) == "panic"
-	}
-	if !f.Pure(call) {
-		return true
-	}
-	body := f.Body(typeutil.StaticCallee(f.TypesInfo, call)) // being pure, it does not recurse
-	return body != nil && f.mayPanic(body) || strings.HasSuffix(f.Callee(call), ".Repeat")
+	body := rule.Body(f.loop).Node()
+	return rule.Has[*ast.ReturnStmt](body) || f.Of(body).Panics != ""
 }
 
 // mayRepeatKeys reports whether a map may get far fewer keys than its loop has passes: a key does
@@ -177,7 +133,7 @@ func (f *filling) mayRepeatKeys() bool {
 			switch n := n.(type) {
 			case *ast.Ident:
 				v := f.Var(n)
-				counts = counts || v != nil && f.loop.Node().Pos() < v.Pos() && v.Pos() < flow.Body(f.loop).Node().Pos()
+				counts = counts || v != nil && f.loop.Node().Pos() < v.Pos() && v.Pos() < rule.Body(f.loop).Node().Pos()
 			case *ast.BinaryExpr:
 				if slices.Contains([]token.Token{token.REM, token.QUO, token.AND, token.SHR}, n.Op) {
 					return true
@@ -226,7 +182,7 @@ func (f *filling) count(stmt rule.Cursor, t *tally) (least, most int) {
 	case *ast.IfStmt:
 		return f.countBranches(stmt, n.Else != nil, t)
 	case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
-		clauses := flow.Body(stmt)
+		clauses := rule.Body(stmt)
 		total := slices.ContainsFunc(clauses.Node().(*ast.BlockStmt).List, func(s ast.Stmt) bool {
 			clause, ok := s.(*ast.CaseClause)
 			return ok && clause.List == nil
@@ -275,7 +231,7 @@ func (f *filling) countAdd(stmt rule.Cursor, t *tally) (least, most int) {
 
 func (f *filling) countInner(loop rule.Cursor, t *tally) {
 	var inner tally
-	least, most := f.count(flow.Body(loop), &inner)
+	least, most := f.count(rule.Body(loop), &inner)
 	t.breaks = t.breaks || inner.breaks
 	if most == 0 && len(inner.terms) == 0 && !inner.unknown {
 		for _, branch := range rule.Nodes[*ast.BranchStmt](loop) {
@@ -294,7 +250,7 @@ func (f *filling) endsLoop(at rule.Cursor) bool {
 	branch := at.Node().(*ast.BranchStmt)
 	if branch.Label != nil {
 		label := f.TypesInfo.Uses[branch.Label].Pos()
-		own := flow.WithLabels(f.loop).Node().Pos()
+		own := rule.Labeled(f.loop).Node().Pos()
 		return label < own || label > f.loop.Node().End() || label == own && branch.Tok != token.CONTINUE
 	}
 	for outer := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
@@ -321,7 +277,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	quiet := f.onlyAdds()
 	varies := false
 	for _, x := range operands {
-		varies = varies || !flow.MeansTheSame(f.Pass, x, f.loop.Node())
+		varies = varies || !f.MeansTheSame(x, f.loop.Node())
 		// Reading x early must not panic where the loop would not have.
 		if !f.knownAhead(x) || !f.Total(x) && (!passes.exact || !quiet || f.canLeave()) {
 			f.e.Block("the size of the inner part is not known before the loop")
@@ -331,7 +287,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	if varies {
 		return f.sum(passes, each, operands, len(guards) > 0)
 	}
-	if !passes.exact || len(guards) > 0 && len(parts) > 1 || !bounded && f.mayFail() || flow.Has[*ast.ReturnStmt](f.loop.Node()) {
+	if !passes.exact || len(guards) > 0 && len(parts) > 1 || !bounded && f.mayFail() || rule.Has[*ast.ReturnStmt](f.loop.Node()) {
 		f.e.Block("the product of the counts may be far more than the loop adds")
 	}
 	if len(guards) > 0 || slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Total(x) }) {
@@ -347,7 +303,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 
 // knownAhead reports whether x depends on nothing that the loop's body declares or assigns.
 func (f *filling) knownAhead(x ast.Expr) bool {
-	body := flow.Body(f.loop).Node()
+	body := rule.Body(f.loop).Node()
 	for n := range ast.Preorder(x) {
 		id, _ := n.(*ast.Ident)
 		if obj := f.TypesInfo.Uses[id]; obj != nil && (body.Pos() <= obj.Pos() && obj.Pos() < body.End() || obj == f.root && f.Var(f.target) != nil) {
@@ -364,7 +320,7 @@ func (f *filling) sum(passes, each size, operands []ast.Expr, guarded bool) size
 		return passes
 	}
 	name := func(x ast.Expr) string {
-		if x != nil && f.Var(x) != nil && slices.ContainsFunc(operands, func(operand ast.Expr) bool { return flow.Mentions(f.Pass, operand, f.Var(x)) }) {
+		if x != nil && f.Var(x) != nil && slices.ContainsFunc(operands, func(operand ast.Expr) bool { return f.Mentions(operand, f.Var(x)) }) {
 			return f.e.Text(x)
 		}
 		return "_"

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -62,11 +62,11 @@ func run(p *rule.Pass) {
 		e.Cost(loop.X)
 		checked := loop.Body.List
 		if isSlice { // the next element is copied only after this pass
-			for len(checked) > 0 && !flow.Mentions(p, checked[len(checked)-1], v) {
+			for len(checked) > 0 && !p.Mentions(checked[len(checked)-1], v) {
 				checked = checked[:len(checked)-1]
 			}
 		}
-		if reason := flow.MayWrite(p, v.Type(), checked); reason != "" {
+		if reason := p.MayWrite(v.Type(), loop.X, checked...); reason != "" {
 			e.Block("an element may change while the loop reads it: " + reason)
 		}
 		if large {
@@ -80,7 +80,7 @@ func run(p *rule.Pass) {
 
 // sizeOf returns zero for a type whose size depends on a type parameter.
 func sizeOf(p *rule.Pass, t types.Type) int64 {
-	if flow.IsGeneric(t) {
+	if effects.IsGeneric(t) {
 		return 0
 	}
 	return p.TypesSizes.Sizeof(t)
@@ -89,7 +89,7 @@ func sizeOf(p *rule.Pass, t types.Type) int64 {
 func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
 	loop := at.Node().(*ast.RangeStmt)
 	v := p.Var(loop.Value)
-	fate := flow.OfStorage(p, v, flow.Query{Scope: flow.Body(at)})
+	fate := p.StorageFate(v, effects.Query{Scope: loop.Body})
 	switch {
 	case fate.Kept != "":
 		e.Block("the copy " + fate.Kept)
@@ -99,13 +99,13 @@ func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
 		e.Block("the copy has its address stored")
 	}
 	items := e.Operand(loop.X, token.HighestPrec)
-	if root := flow.Root(p, loop.X); root == nil || !p.Stable(loop.X) || flow.AssignedIn(p, loop, root) || !p.Total(loop.X) || !flow.MeansTheSame(p, loop.X, loop.Body.List[0]) {
+	if root := p.RootVar(loop.X); root == nil || !p.Stable(loop.X) || p.AssignedIn(loop, root) || !p.Total(loop.X) || !p.MeansTheSame(loop.X, loop.Body.List[0]) {
 		value := e.Text(loop.X)
 		if isArray {
 			value = "&" + e.Operand(loop.X, token.UnaryPrec)
 		}
 		items = e.Local(rule.Camel(rule.NameOf(loop.X)), "items")
-		e.InsertBefore(flow.WithLabels(at).Node(), items+" := "+value)
+		e.InsertBefore(rule.Labeled(at).Node(), items+" := "+value)
 		e.Replace(loop.X, items)
 	}
 	e.Claim(loop.X)

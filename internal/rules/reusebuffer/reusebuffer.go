@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/scratch"
 )
@@ -49,18 +49,18 @@ const largestWalkedMap = 4096
 
 func run(p *rule.Pass) {
 	for b := range scratch.All(p) {
-		loops := flow.Loops(b.Stmt)
+		loops := rule.Loops(b.Stmt)
 		if len(loops) == 0 {
 			continue
 		}
-		fate := b.Fate(flow.Body(loops[0]))
+		fate := b.Fate(rule.Body(loops[0]))
 		if b.OnStack(fate) || fate.Kept != "" && b.Kind != scratch.Sized && b.Kind != scratch.Bytes {
 			continue // a slice or map that is built and kept is a result, not a buffer
 		}
-		e, above := b.Edit(), flow.WithLabels(loops[len(loops)-1]).Node()
+		e, above := b.Edit(), rule.Labeled(loops[len(loops)-1]).Node()
 		e.Block(b.Obstacle(fate))
-		if b.Type != nil && !flow.MeansTheSame(p, b.Type, above) || b.ConstantSize() && !flow.MeansTheSame(p, b.Size, above) ||
-			b.Kind == scratch.Bytes && b.Value != nil && !flow.MeansTheSame(p, b.Value, above) {
+		if b.Type != nil && !p.MeansTheSame(b.Type, above) || b.ConstantSize() && !p.MeansTheSame(b.Size, above) ||
+			b.Kind == scratch.Bytes && b.Value != nil && !p.MeansTheSame(b.Value, above) {
 			e.Block("the buffer's type or size is declared within the loop")
 		}
 		declaration, reset := parts(b, e, fate)
@@ -71,7 +71,7 @@ func run(p *rule.Pass) {
 }
 
 // parts returns the declaration that goes above the loop, and what takes its place within.
-func parts(b *scratch.Buffer, e *rule.Edit, fate flow.Fate) (declaration string, reset []string) {
+func parts(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) (declaration string, reset []string) {
 	canClear := b.GoAtLeast(b.Stmt, "go1.21")
 	madeOnce := b.ConstantSize() && canClear
 	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || !madeOnce && (fate.Measured != "" || fate.Appended)) {

@@ -31,7 +31,7 @@ func load(t *testing.T, archive string) (ruletest.Package, string) {
 }
 
 func find(t *testing.T, p ruletest.Package) []rule.Site {
-	sites, err := rules.Find([]*packages.Package{p.Load(t)}, rules.All)
+	sites, err := rules.Find(t.Context(), p.Variant(), []*packages.Package{p.Load(t)}, rules.All)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/edge"
 )
 
@@ -220,7 +219,7 @@ func (e *Edit) Done(summary string, args ...any) {
 	position := p.Fset.PositionFor(node.Pos(), false)
 	s := e.site
 	s.Rule, s.Cause, s.Summary = p.rule.Name, p.rule.Cause, fmt.Sprintf(summary, args...)
-	s.Package, s.Function = p.Pkg.Path(), p.functionName(e.decl.Node())
+	s.Package, s.Function = p.Types.Path(), p.functionName(e.decl.Node())
 	s.File, s.Line, s.Column = position.Filename, position.Line, position.Column
 	if s.Blocked == "" {
 		e.patch.size = e.tokens.Size()
@@ -229,7 +228,6 @@ func (e *Edit) Done(summary string, args ...any) {
 		}
 		e.patch.taken = e.takenNames()
 		s.patch = new(e.patch)
-		p.Report(analysis.Diagnostic{Pos: node.Pos(), End: node.End(), Message: s.Summary})
 	}
 	p.sites = append(p.sites, s)
 }

@@ -4,8 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -85,104 +83,4 @@ func (p *Pass) learn(facts []Fact, cond ast.Expr, holds bool) []Fact {
 		op = negated[op]
 	}
 	return append(facts, Fact{binary.X, binary.Y, op}, Fact{binary.Y, binary.X, swapped[op]})
-}
-
-// KeepsBytes reports whether running n cannot change the contents of any existing byte slice.
-func (p *Pass) KeepsBytes(n ast.Node) bool {
-	overwrites := func(x ast.Expr) bool {
-		return x != nil && !IsBlank(x) && p.TypesInfo.TypeOf(x) != nil && mayHoldBytes(p.TypesInfo.TypeOf(x)) && !p.unaddressed(x)
-	}
-	for n := range ast.Preorder(n) {
-		keeps := true
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			keeps = !slices.ContainsFunc(n.Lhs, overwrites)
-		case *ast.IncDecStmt:
-			keeps = !overwrites(n.X)
-		case *ast.RangeStmt:
-			keeps = p.pure(&ast.RangeStmt{X: n.X, Body: &ast.BlockStmt{}}, nil) && !overwrites(n.Key) && !overwrites(n.Value)
-		case *ast.CallExpr:
-			keeps = p.callKeepsBytes(n)
-		case *ast.UnaryExpr:
-			keeps = n.Op != token.ARROW
-		case *ast.SendStmt, *ast.GoStmt, *ast.SelectStmt:
-			keeps = false // another goroutine may then go ahead
-		}
-		if !keeps {
-			return false
-		}
-	}
-	return true
-}
-
-// unaddressed reports whether x is part of a local variable that no slice can point into.
-func (p *Pass) unaddressed(x ast.Expr) bool {
-	v := p.localRoot(x)
-	return v != nil && !slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return p.Access(use) == Addressed })
-}
-
-// mayHoldBytes reports whether a variable of the type may have bytes of its own.
-func mayHoldBytes(t types.Type) bool {
-	if _, generic := types.Unalias(t).(*types.TypeParam); generic {
-		return true
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		return t.Kind() == types.Byte
-	case *types.Array:
-		return mayHoldBytes(t.Elem())
-	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return mayHoldBytes(f.Type()) })
-	}
-	return false
-}
-
-func (p *Pass) callKeepsBytes(call *ast.CallExpr) bool {
-	switch name := p.Callee(call); {
-	case name == "append" || name == "copy" || name == "clear":
-		slice, ok := p.TypesInfo.TypeOf(call.Args[0]).Underlying().(*types.Slice)
-		return ok && !mayHoldBytes(slice.Elem())
-	case name == "panic" || name == "delete":
-		return true
-	case strings.HasPrefix(name, "(*strings.Builder)."):
-		return true
-	case strings.HasPrefix(name, "(*bytes.Buffer).Write") && name != "(*bytes.Buffer).WriteTo":
-		return p.OnlyGrows(ast.Unparen(call.Fun).(*ast.SelectorExpr).X)
-	}
-	return p.pureCall(call, nil)
-}
-
-// OnlyGrows reports whether x is a local bytes.Buffer that starts empty and is never read or
-// reset, so that writing to it overwrites nothing.
-func (p *Pass) OnlyGrows(x ast.Expr) bool {
-	v := p.Var(x)
-	if v == nil || v.Kind() != types.LocalVar {
-		return false
-	}
-	def, _ := p.Def(v)
-	spec, declared := def.Parent().Node().(*ast.ValueSpec)
-	init, _ := p.Initializer(v)
-	made := init != nil && (isEmptyLiteral(init) || p.Callee(init) == "new")
-	if zero := declared && spec.Values == nil && !isPointer(v.Type()); !zero && !made {
-		return false
-	}
-	return !slices.ContainsFunc(p.Uses(v), func(use Cursor) bool {
-		if sel, ok := use.Parent().Node().(*ast.SelectorExpr); ok {
-			return !slices.Contains([]string{"Write", "WriteString", "WriteByte", "WriteRune", "Grow", "Len", "String", "Bytes"}, sel.Sel.Name)
-		}
-		if use.ParentEdgeKind() == edge.UnaryExpr_X {
-			use = use.Parent()
-		}
-		call, ok := use.Parent().Node().(*ast.CallExpr)
-		return !ok || !strings.HasPrefix(p.Callee(call), "fmt.Fprint")
-	})
-}
-
-// isEmptyLiteral recognizes T{} and &T{}.
-func isEmptyLiteral(x ast.Expr) bool {
-	if address, ok := x.(*ast.UnaryExpr); ok && address.Op == token.AND {
-		x = address.X
-	}
-	literal, ok := x.(*ast.CompositeLit)
-	return ok && len(literal.Elts) == 0
 }

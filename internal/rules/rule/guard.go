@@ -67,6 +67,9 @@ func (e *Edit) hazard() string {
 	if e.locals && hasGoto(e.decl) {
 		return "a goto might jump over a new variable"
 	}
+	if name := e.retyped(); name != "" {
+		return name + " has another type in other builds"
+	}
 	var added strings.Builder
 	for _, s := range e.patch.splices {
 		added.WriteString(s.text + "\n")
@@ -89,6 +92,25 @@ func (e *Edit) hazard() string {
 	for _, h := range e.patch.helpers {
 		if name := e.shadowedIn(h.source, max(e.file.Package, e.tokens.Pos(h.offset))); name != "" {
 			return "the predeclared name " + name + " is shadowed"
+		}
+	}
+	return ""
+}
+
+// retyped returns a name in the edited code whose type is not the same under all build tags.
+func (e *Edit) retyped() string {
+	p := e.pass
+	for at, id := range Nodes[*ast.Ident](e.decl) {
+		obj := p.TypesInfo.Uses[id]
+		edited := e.at.Contains(at) || intersect(e.patch.claims, []splice{e.extent(id)})
+		if obj == nil || !edited {
+			continue
+		}
+		if p.Retyped(obj) {
+			return obj.Name()
+		}
+		if named, ok := obj.Type().(interface{ Obj() *types.TypeName }); ok && p.Retyped(named.Obj()) {
+			return named.Obj().Name()
 		}
 	}
 	return ""
@@ -121,7 +143,7 @@ func (e *Edit) usesDotImport(start, end token.Pos) bool {
 	scope := e.pass.TypesInfo.Scopes[e.file]
 	for at, id := range Nodes[*ast.Ident](e.decl) {
 		obj := e.pass.TypesInfo.Uses[id]
-		if start <= id.Pos() && id.Pos() < end && obj != nil && obj.Pkg() != e.pass.Pkg &&
+		if start <= id.Pos() && id.Pos() < end && obj != nil && obj.Pkg() != e.pass.Types &&
 			!isSelected(at) && scope.Lookup(id.Name) != nil && obj.Pkg() != nil && obj.Parent() != nil {
 			return true
 		}
@@ -139,7 +161,7 @@ func (e *Edit) shadowedIn(text string, pos token.Pos) string {
 	for _, use := range predeclaredIn(text) {
 		name := strings.TrimSuffix(use, "(")
 		_, obj := scope.LookupParent(name, pos)
-		if (obj != types.Universe.Lookup(name) || e.pass.index.siblings().declared[name]) && !slices.Contains(copied, use) {
+		if (obj != types.Universe.Lookup(name) || e.pass.DeclaredElsewhere(name)) && !slices.Contains(copied, use) {
 			return name
 		}
 	}

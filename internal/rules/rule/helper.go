@@ -3,13 +3,10 @@ package rule
 import (
 	"fmt"
 	"go/ast"
-	"go/build"
-	"go/build/constraint"
 	"go/format"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -33,7 +30,7 @@ func (e *Edit) Helper(name, source string, imports ...string) string {
 		return existing
 	}
 	h := helper{key: filepath.Dir(e.tokens.Name()) + "\x00" + name, source: strings.TrimSpace(source)}
-	if e.pass.constrained(e.file) {
+	if e.pass.Constrained(e.file) {
 		h.key += "\x00" + e.tokens.Name() // other files cannot count on this one
 	}
 	// The name and the imports go with the helper, not with each site that uses it.
@@ -76,7 +73,7 @@ func (e *Edit) existingHelper(name, source string) string {
 	}
 	want := shape(fset, parsed.Decls[0].(*ast.FuncDecl))
 	for n := 1; ; n++ {
-		obj := e.pass.Pkg.Scope().Lookup(numbered(name, n))
+		obj := e.pass.Types.Scope().Lookup(numbered(name, n))
 		if obj == nil {
 			return ""
 		}
@@ -85,7 +82,7 @@ func (e *Edit) existingHelper(name, source string) string {
 			continue
 		}
 		file := Declaration(def).Parent().Node().(*ast.File)
-		if (file == e.file || !e.pass.constrained(file)) && shape(e.pass.Fset, def.Parent().Node().(*ast.FuncDecl)) == want {
+		if (file == e.file || !e.pass.Constrained(file)) && shape(e.pass.Fset, def.Parent().Node().(*ast.FuncDecl)) == want {
 			return obj.Name()
 		}
 	}
@@ -98,21 +95,4 @@ func shape(fset *token.FileSet, fn *ast.FuncDecl) string {
 		return ""
 	}
 	return strings.Join(strings.Fields(text.String()), " ")
-}
-
-// constrained reports whether some builds of the package leave the file out.
-func (p *Pass) constrained(file *ast.File) bool {
-	for _, group := range file.Comments {
-		for _, c := range group.List {
-			if c.Pos() < file.Package && (constraint.IsGoBuild(c.Text) || constraint.IsPlusBuild(c.Text)) {
-				return true
-			}
-		}
-	}
-	nowhere := build.Context{GOOS: "none", GOARCH: "none", OpenFile: func(string) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader("package p")), nil
-	}}
-	name := filepath.Base(p.Fset.File(file.FileStart).Name())
-	matches, err := nowhere.MatchFile("", name)
-	return err != nil || !matches || isCgo(file) || strings.HasSuffix(name, "_test.go")
 }

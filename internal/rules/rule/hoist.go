@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A Hoisted is a value to be computed once for the package.
@@ -30,7 +32,7 @@ type Hoisted struct {
 func (e *Edit) Hoist(h Hoisted) string {
 	name := e.Global(h.Names...)
 	above, safe := e.safePlace()
-	lazy := h.Costly && e.pass.Pkg.Name() != "main"
+	lazy := h.Costly && e.pass.Types.Name() != "main"
 	switch {
 	case safe && !lazy:
 		e.declareAbove(above, fmt.Sprintf("var %s = %s", name, h.Value))
@@ -81,7 +83,7 @@ func (p *Pass) Movable(x ast.Expr) bool {
 	for n := range ast.Preorder(x) {
 		id, _ := n.(*ast.Ident)
 		obj := p.TypesInfo.Uses[id]
-		if obj != nil && obj.Pkg() == p.Pkg && x.Pos() <= obj.Pos() && obj.Pos() < x.End() {
+		if obj != nil && obj.Pkg() == p.Types && x.Pos() <= obj.Pos() && obj.Pos() < x.End() {
 			continue
 		}
 		switch obj := obj.(type) {
@@ -90,11 +92,11 @@ func (p *Pass) Movable(x ast.Expr) bool {
 				return false
 			}
 		case *types.Func:
-			if obj.Pkg() == p.Pkg {
+			if obj.Pkg() == p.Types {
 				return false
 			}
 		case *types.Const, *types.TypeName:
-			if obj.Pkg() == p.Pkg && obj.Parent() != p.Pkg.Scope() {
+			if obj.Pkg() == p.Types && obj.Parent() != p.Types.Scope() {
 				return false
 			}
 		}
@@ -107,7 +109,7 @@ func (p *Pass) Movable(x ast.Expr) bool {
 // other are initialized in the order of their files' names, and then from the top.
 func (e *Edit) safePlace() (ast.Node, bool) {
 	p, own := e.pass, filepath.Base(e.tokens.Name())
-	for name, file := range p.index.siblings().files {
+	for name, file := range p.OtherFiles() {
 		// Tests are compiled after the package's other files.
 		if name < own && !strings.HasSuffix(name, "_test.go") && initializerCalls(file, untypedCallMayReenter) {
 			return nil, false
@@ -116,7 +118,7 @@ func (e *Edit) safePlace() (ast.Node, bool) {
 	if !p.reachableDuringInit(e.decl, map[Cursor]bool{}) {
 		return e.decl.Node(), true
 	}
-	for _, file := range p.Files {
+	for _, file := range p.Syntax {
 		if filepath.Base(p.Fset.Position(file.Package).Filename) < own && file != e.file && initializerCalls(file, p.mayReenter) {
 			return nil, false
 		}
@@ -138,8 +140,8 @@ func (p *Pass) reachableDuringInit(decl Cursor, seen map[Cursor]bool) bool {
 		return true
 	}
 	seen[decl] = true
-	for name, file := range p.index.siblings().files {
-		if !strings.HasSuffix(name, "_test.go") && mentions(file, fn.Name.Name) {
+	for name, file := range p.OtherFiles() {
+		if !strings.HasSuffix(name, "_test.go") && effects.Mentions(file, fn.Name.Name) {
 			return true
 		}
 	}
@@ -172,14 +174,14 @@ func (p *Pass) mayReenter(call *ast.CallExpr) bool {
 		return false
 	}
 	fn := typeutil.StaticCallee(p.TypesInfo, call)
-	if fn == nil || fn.Pkg() == p.Pkg {
+	if fn == nil || fn.Pkg() == p.Types {
 		return true
 	}
 	if slices.Contains([]string{"sync.OnceValue", "sync.OnceValues", "sync.OnceFunc", "reflect.TypeOf", "reflect.TypeFor"}, fn.FullName()) {
 		return false
 	}
 	return fn.Signature().Recv() != nil || fn.Signature().TypeParams().Len() > 0 ||
-		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !plainData(p.TypesInfo.TypeOf(arg)) })
+		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !effects.IsPlain(p.TypesInfo.TypeOf(arg)) })
 }
 
 // untypedCallMayReenter is mayReenter for a file that has no type information.

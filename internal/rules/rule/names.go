@@ -27,8 +27,8 @@ func (e *Edit) Import(pkg string) string {
 		e.Block("importing " + pkg + " would make a cycle")
 	}
 	name := path.Base(pkg)
-	for n := 1; e.declaresLocally(name) || e.pass.Pkg.Scope().Lookup(name) != nil ||
-		info.Scopes[e.file].Lookup(name) != nil || e.pass.index.siblings().declared[name]; n++ {
+	for n := 1; e.declaresLocally(name) || e.pass.Types.Scope().Lookup(name) != nil ||
+		info.Scopes[e.file].Lookup(name) != nil || e.pass.DeclaredElsewhere(name); n++ {
 		name = numbered("std"+path.Base(pkg), n)
 	}
 	e.patch.imports = append(e.patch.imports, importSpec{name, pkg})
@@ -37,7 +37,7 @@ func (e *Edit) Import(pkg string) string {
 
 // wouldCycle reports whether pkg depends on this package, which is then in the standard library too.
 func (p *Pass) wouldCycle(pkg string) bool {
-	if first, _, _ := strings.Cut(p.Pkg.Path(), "/"); strings.Contains(first, ".") || first == "cmd" || p.Module != nil && p.Module.Path != "" && p.Module.Path != "std" {
+	if first, _, _ := strings.Cut(p.Types.Path(), "/"); strings.Contains(first, ".") || first == "cmd" || p.Module != nil && p.Module.Path != "" && p.Module.Path != "std" {
 		return false
 	}
 	queue := []string{pkg}
@@ -48,7 +48,7 @@ func (p *Pass) wouldCycle(pkg string) bool {
 			}
 		}
 	}
-	return slices.Contains(queue, p.Pkg.Path())
+	return slices.Contains(queue, p.Types.Path())
 }
 
 // standardImports holds the results of importsOf, each of which takes the reading of a folder.
@@ -67,21 +67,13 @@ func importsOf(pkg string) []string {
 	return imports
 }
 
-// IsStandard reports whether pkg is in the standard library. A module's path need not have a dot.
-func (p *Pass) IsStandard(pkg *types.Package) bool {
-	if first, _, _ := strings.Cut(pkg.Path(), "/"); strings.Contains(first, ".") {
-		return false
-	}
-	return p.Module == nil || !strings.HasPrefix(pkg.Path()+"/", p.Module.Path+"/")
-}
-
 // Type spells t for the edit's file, and blocks the edit if that cannot be done.
 func (e *Edit) Type(t types.Type) string {
 	if !e.nameable(t) {
 		e.Block("the type " + types.TypeString(t, (*types.Package).Name) + " cannot be named here")
 	}
 	return types.TypeString(t, func(pkg *types.Package) string {
-		if pkg == e.pass.Pkg {
+		if pkg == e.pass.Types {
 			return ""
 		}
 		imported := slices.ContainsFunc(e.file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == pkg.Path() })
@@ -102,7 +94,7 @@ func (e *Edit) nameable(t types.Type) bool {
 				}
 			}
 		}
-		if obj := t.Obj(); obj.Pkg() != nil && obj.Pkg() != e.pass.Pkg {
+		if obj := t.Obj(); obj.Pkg() != nil && obj.Pkg() != e.pass.Types {
 			return obj.Exported()
 		}
 		return e.pass.Visible(t.Obj(), e.at.Node().Pos())
@@ -122,7 +114,7 @@ func (e *Edit) nameable(t types.Type) bool {
 
 // Visible reports whether the name of obj means obj at pos.
 func (p *Pass) Visible(obj types.Object, pos token.Pos) bool {
-	scope := p.Pkg.Scope().Innermost(pos)
+	scope := p.Types.Scope().Innermost(pos)
 	if scope == nil {
 		return false
 	}
@@ -171,11 +163,24 @@ func (e *Edit) takenNames() func(string) bool {
 			nearby[id.Name] = true
 		}
 	}
-	scope, siblings := e.pass.Pkg.Scope(), e.pass.index.siblings()
+	p := e.pass
 	return func(name string) bool {
-		return nearby[name] || scope.Lookup(name) != nil || siblings.declared[name] || siblings.imported[name] ||
-			types.Universe.Lookup(name) != nil || name == "init" || name == "main" || name == "_"
+		_, visible := p.Types.Scope().LookupParent(name, token.NoPos)
+		reserved := name == "init" || name == "main" || name == "_"
+		return nearby[name] || visible != nil || reserved || p.takenByAFile(name)
 	}
+}
+
+// takenByAFile reports whether any file of the package, in this build or not, imports or declares the name.
+func (p *Pass) takenByAFile(name string) bool {
+	for _, file := range p.OtherFiles() {
+		for _, spec := range file.Imports {
+			if spec.Name == nil && path.Base(importPath(spec)) == name || spec.Name != nil && spec.Name.Name == name {
+				return true
+			}
+		}
+	}
+	return p.DeclaredElsewhere(name) || slices.ContainsFunc(p.Syntax, func(file *ast.File) bool { return p.TypesInfo.Scopes[file].Lookup(name) != nil })
 }
 
 func numbered(name string, n int) string {

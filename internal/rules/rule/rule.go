@@ -26,14 +26,13 @@ import (
 	"go/ast"
 	"go/types"
 	"iter"
-	"reflect"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -43,30 +42,27 @@ type Rule struct {
 	Cause report.Cause
 	// Doc is a one-line title, a blank line, and paragraphs with code indented by a tab.
 	Doc string
-	// Analyzer has a result of type []Site.
-	Analyzer *analysis.Analyzer
+	run func(*Pass)
 }
 
 // New makes a rule that calls run for each package.
-func New(name string, cause report.Cause, doc string, run func(*Pass), requires ...*analysis.Analyzer) *Rule {
-	r := &Rule{Name: name, Cause: cause, Doc: strings.TrimSpace(doc)}
-	r.Analyzer = &analysis.Analyzer{
-		Name:       strings.ReplaceAll(name, "-", ""),
-		Doc:        r.Doc,
-		Requires:   append([]*analysis.Analyzer{indexer}, requires...),
-		ResultType: reflect.TypeFor[[]Site](),
-		Run: func(pass *analysis.Pass) (sites any, err error) {
-			defer func() {
-				if fault := recover(); fault != nil {
-					err = fmt.Errorf("rule %s failed on %s: %v", name, pass.Pkg.Path(), fault)
-				}
-			}()
-			p := &Pass{Pass: pass, rule: r, index: pass.ResultOf[indexer].(*index)}
-			run(p)
-			return p.sites, nil
-		},
+func New(name string, cause report.Cause, doc string, run func(*Pass)) *Rule {
+	return &Rule{Name: name, Cause: cause, Doc: strings.TrimSpace(doc), run: run}
+}
+
+// Run returns the sites of the rules in one package, which must be free of errors.
+func Run(pkg *effects.Package, rules []*Rule) (sites []Site, err error) {
+	p := &Pass{Package: pkg}
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("rule %s failed on %s: %v", p.rule.Name, pkg.PkgPath, fault)
+		}
+	}()
+	p.index = newIndex(pkg.Package)
+	for _, p.rule = range rules {
+		p.rule.run(p)
 	}
-	return r
+	return p.sites, nil
 }
 
 // Title returns the first line of the rule's documentation.
@@ -80,7 +76,7 @@ type Cursor = inspector.Cursor
 
 // A Pass is one rule's view of one package.
 type Pass struct {
-	*analysis.Pass
+	*effects.Package
 	rule  *Rule
 	index *index
 	sites []Site

@@ -2,10 +2,9 @@ package rule
 
 import (
 	"go/ast"
-	"go/types"
-	"strings"
 
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/source"
 )
 
 // A Site is a place that a rule can rewrite, or could but for one precondition.
@@ -88,19 +87,8 @@ func (p *Pass) span(n ast.Node) Span {
 }
 
 func (p *Pass) functionName(decl ast.Node) string {
-	fn, ok := decl.(*ast.FuncDecl)
-	if !ok {
-		return p.Pkg.Path() + ".init"
+	if fn, ok := decl.(*ast.FuncDecl); ok {
+		return source.FuncIDOfDecl(p.PkgPath, fn).String()
 	}
-	if fn.Recv == nil || len(fn.Recv.List) == 0 {
-		return p.Pkg.Path() + "." + fn.Name.Name
-	}
-	receiver, _, generic := strings.Cut(types.ExprString(ast.Unparen(fn.Recv.List[0].Type)), "[")
-	if generic {
-		receiver += "[...]"
-	}
-	if strings.HasPrefix(receiver, "*") {
-		receiver = "(" + receiver + ")"
-	}
-	return p.Pkg.Path() + "." + receiver + "." + fn.Name.Name
+	return p.PkgPath + ".init"
 }

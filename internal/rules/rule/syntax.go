@@ -72,7 +72,7 @@ func (p *Pass) GoAtLeast(at Cursor, release string) bool {
 	file := Declaration(at).Parent().Node().(*ast.File)
 	allows := func(v string) bool { return v == "" || version.Compare(v, release) >= 0 }
 	// A //go:build line sets the language to go1.21 at least, but promises only its own library.
-	return allows(p.TypesInfo.FileVersions[file]) && (allows(p.Pkg.GoVersion()) || file.GoVersion != "" && allows(file.GoVersion))
+	return allows(p.TypesInfo.FileVersions[file]) && (allows(p.Types.GoVersion()) || file.GoVersion != "" && allows(file.GoVersion))
 }
 
 // ConstString returns the value of x if it is a constant string, and the same one on every platform.
@@ -108,7 +108,7 @@ func (p *Pass) sameEverywhere(x ast.Node) bool {
 		case "os", "runtime", "syscall", "path/filepath", "golang.org/x/sys/unix":
 			return false
 		}
-		if def, here := p.Def(c); !p.Portable(c) || here && !p.definedAlike(def) {
+		if def, here := p.Def(c); p.HasTwin(c) || here && !p.definedAlike(def) {
 			return false
 		}
 	}
@@ -221,16 +221,6 @@ func IsBytes(t types.Type) bool {
 	return t != nil && types.Identical(t, types.NewSlice(types.Typ[types.Byte]))
 }
 
-// IsNamed reports whether t is the named type, as in "bytes.Buffer" or "*encoding/json.Decoder".
-func IsNamed(t types.Type, name string) bool {
-	prefix := ""
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t, prefix = pointer.Elem(), "*"
-	}
-	named, ok := types.Unalias(t).(*types.Named)
-	return ok && named.Obj().Pkg() != nil && prefix+named.Obj().Pkg().Path()+"."+named.Obj().Name() == name
-}
-
 // IsMapLookup reports whether the cursor is the key of a map element that is only read.
 func (p *Pass) IsMapLookup(at Cursor) bool {
 	index, ok := at.Parent().Node().(*ast.IndexExpr)
@@ -240,3 +230,38 @@ func (p *Pass) IsMapLookup(at Cursor) bool {
 	table, ok := p.TypesInfo.TypeOf(index.X).Underlying().(*types.Map)
 	return ok && IsString(table.Key()) && p.Access(at.Parent()) == Read
 }
+
+// Loops returns the loops of its own function whose bodies hold the cursor, innermost first.
+func Loops(at Cursor) []Cursor {
+	var loops []Cursor
+	for c := range at.Enclosing() {
+		if _, closure := c.Node().(*ast.FuncLit); closure && c != at {
+			break
+		}
+		if kind := c.ParentEdgeKind(); kind == edge.ForStmt_Body || kind == edge.RangeStmt_Body {
+			loops = append(loops, c.Parent())
+		}
+	}
+	return loops
+}
+
+// Body returns the body of a loop.
+func Body(loop Cursor) Cursor {
+	body, _ := loop.LastChild()
+	return body
+}
+
+// Has reports whether there is a node of type N within n, outside function literals.
+func Has[N ast.Node](n ast.Node) bool {
+	found := false
+	ast.Inspect(n, func(n ast.Node) bool {
+		_, match := n.(N)
+		_, closure := n.(*ast.FuncLit)
+		found = found || match
+		return !found && !closure
+	})
+	return found
+}
+
+// File returns the file that holds the cursor.
+func File(at Cursor) *ast.File { return Declaration(at).Parent().Node().(*ast.File) }

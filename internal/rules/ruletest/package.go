@@ -18,6 +18,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hone/hone/internal/gocmd"
+	"github.com/hone/hone/internal/variant"
+
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/packages"
 
@@ -70,6 +73,9 @@ func (p Package) Apply(t *testing.T, sites ...rule.Site) Package {
 	}
 	return p
 }
+
+// Variant returns the package as a variant that reads files, and cannot run the go command.
+func (p Package) Variant() *variant.Variant { return variant.WorkTree(gocmd.Go{}, "") }
 
 // Load type-checks the package, and ends the test if it does not compile.
 func (p Package) Load(t *testing.T) *packages.Package {

@@ -13,12 +13,15 @@
 package ruletest
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hone/hone/internal/variant"
 
 	"golang.org/x/tools/go/packages"
 
@@ -31,7 +34,7 @@ const maxRounds = 10
 type Suite struct {
 	Rules  []*rule.Rule // those to test
 	All    []*rule.Rule // those that must work together with them
-	Find   func([]*packages.Package, []*rule.Rule) ([]rule.Site, error)
+	Find   func(context.Context, *variant.Variant, []*packages.Package, []*rule.Rule) ([]rule.Site, error)
 	Update bool // write the golden files instead of comparing with them
 }
 
@@ -39,9 +42,10 @@ type Suite struct {
 func (s Suite) Run(t *testing.T) {
 	var pairs []pair
 	for _, r := range s.Rules {
-		dirs, _ := filepath.Glob(filepath.Join(r.Analyzer.Name, "testdata", "*"))
+		folder := strings.ReplaceAll(r.Name, "-", "")
+		dirs, _ := filepath.Glob(filepath.Join(folder, "testdata", "*"))
 		if len(dirs) == 0 {
-			t.Errorf("rule %s has no packages in %s/testdata", r.Name, r.Analyzer.Name)
+			t.Errorf("rule %s has no packages in %s/testdata", r.Name, folder)
 		}
 		for _, dir := range dirs {
 			name := r.Name + "/" + filepath.Base(dir)
@@ -83,7 +87,7 @@ func (s Suite) Rewrite(t *testing.T, p Package, rules ...*rule.Rule) (Package, [
 
 func (s Suite) sites(t *testing.T, p Package, rules ...*rule.Rule) []rule.Site {
 	t.Helper()
-	sites, err := s.Find([]*packages.Package{p.Load(t)}, rules)
+	sites, err := s.Find(t.Context(), p.Variant(), []*packages.Package{p.Load(t)}, rules)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/hone/hone/internal/rules/flow"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -74,7 +74,7 @@ func declaredBy(p *rule.Pass, at rule.Cursor) *Buffer {
 }
 
 func (b *Buffer) classify() bool {
-	if t := b.Var.Type(); rule.IsNamed(t, "bytes.Buffer") || rule.IsNamed(t, "*bytes.Buffer") {
+	if t := b.Var.Type(); effects.IsNamed(t, "bytes.Buffer") || effects.IsNamed(t, "*bytes.Buffer") {
 		b.Kind = Bytes
 		return b.isEmptyBytes()
 	}
@@ -120,7 +120,7 @@ func (b *Buffer) isExtension(use rule.Cursor) bool {
 		return false
 	}
 	_, call := assign.Rhs[0].(*ast.CallExpr)
-	return call && flow.Mentions(b.Pass, assign.Rhs[0], b.Var)
+	return call && b.Mentions(assign.Rhs[0], b.Var)
 }
 
 func (b *Buffer) isZero(x ast.Expr) bool {
@@ -153,29 +153,29 @@ func (b *Buffer) isEmptyBytes() bool {
 }
 
 // IsPointer reports whether the variable points to its buffer.
-func (b *Buffer) IsPointer() bool { return rule.IsNamed(b.Var.Type(), "*bytes.Buffer") }
+func (b *Buffer) IsPointer() bool { return effects.IsNamed(b.Var.Type(), "*bytes.Buffer") }
 
 // ConstantSize reports whether the buffer is made the same size each time.
 func (b *Buffer) ConstantSize() bool { return b.Size != nil && b.TypesInfo.Types[b.Size].Value != nil }
 
 // Fate follows the buffer's memory, which has to die within scope.
-func (b *Buffer) Fate(scope rule.Cursor) flow.Fate {
+func (b *Buffer) Fate(scope rule.Cursor) effects.Fate {
 	if b.Kind == Array || b.Kind == Bytes && !b.IsPointer() {
-		return flow.OfStorage(b.Pass, b.Var, flow.Query{Scope: scope})
+		return b.StorageFate(b.Var, effects.Query{Scope: scope.Node()})
 	}
-	return flow.OfVar(b.Pass, b.Var, flow.Query{Scope: scope})
+	return b.FateOfVar(b.Var, effects.Query{Scope: scope.Node()})
 }
 
 // Obstacle says why memory that was used before, and is emptied, cannot stand in for the buffer's.
 // For a Sized buffer that assumes its capacity is clipped. It returns "" if there is no reason.
-func (b *Buffer) Obstacle(fate flow.Fate) string {
+func (b *Buffer) Obstacle(fate effects.Fate) string {
 	name := b.Var.Name()
 	switch {
 	case fate.Kept != "":
 		return name + " " + fate.Kept
 	case b.Kind == Sized || b.Kind == Array:
 		return ""
-	case b.Kind == Grown && !flow.OnlyExtended(b.Pass, b.Var), (b.Kind == Map || b.IsPointer()) && !b.Fixed(b.Var):
+	case b.Kind == Grown && !b.OnlyExtended(b.Var), (b.Kind == Map || b.IsPointer()) && !b.Fixed(b.Var):
 		return name + " is given other memory"
 	case b.Kind == Bytes && !b.IsPointer() && slices.ContainsFunc(b.Uses(b.Var), isCopy):
 		return name + " is copied"
@@ -187,17 +187,14 @@ func (b *Buffer) Obstacle(fate flow.Fate) string {
 		return name + " " + fate.Measured
 	case fate.NilSeen != "":
 		return name + " " + fate.NilSeen
-	case fate.Appended && (fate.Aliased || b.forks()):
+	case fate.Forked != "":
+		return name + " " + fate.Forked
+	case fate.Appended && fate.Aliased:
 		return name + " is appended to and has an alias, so its capacity matters"
 	case b.Size != nil && !b.ConstantSize() && (!b.Total(b.Size) && !b.isLength(b.Size) || !b.isInt(b.Size)):
 		return "the capacity of " + name + " has to be computed"
 	}
 	return ""
-}
-
-func (b *Buffer) forks() bool {
-	uses := b.Uses(b.Var)
-	return b.Kind == Grown && flow.Forks(b.Pass, uses[0].Node().(ast.Expr), uses)
 }
 
 func isCopy(use rule.Cursor) bool {
@@ -216,7 +213,7 @@ func (b *Buffer) isLength(x ast.Expr) bool {
 	if op, ok := ast.Unparen(x).(*ast.BinaryExpr); ok {
 		return (op.Op == token.ADD || op.Op == token.MUL) && b.isLength(op.X) && b.isLength(op.Y)
 	}
-	return b.Callee(x) == "len" && flow.Root(b.Pass, ast.Unparen(x).(*ast.CallExpr).Args[0]) != nil
+	return b.Callee(x) == "len" && b.RootVar(ast.Unparen(x).(*ast.CallExpr).Args[0]) != nil
 }
 
 // droppable reports whether x can be left out without any effect, and without a variable falling out of use.
@@ -290,18 +287,18 @@ func (b *Buffer) Recycled() bool {
 		case *ast.CallExpr:
 			emptied = b.Callee(parent) == "clear"
 		}
-		return emptied && len(flow.Loops(use)) > 0
+		return emptied && len(rule.Loops(use)) > 0
 	})
 }
 
 // FitsStack reports whether the buffer is a slice that grows by a few appends and need not be on the heap.
-func (b *Buffer) FitsStack(fate flow.Fate) bool {
+func (b *Buffer) FitsStack(fate effects.Fate) bool {
 	return b.Kind == Grown && b.Size == nil && !fate.Escapes &&
-		!slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool { return b.Access(use) != rule.Read && len(flow.Loops(use)) > 0 })
+		!slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool { return b.Access(use) != rule.Read && len(rule.Loops(use)) > 0 })
 }
 
 // OnStack reports whether the compiler already keeps the buffer off the heap.
-func (b *Buffer) OnStack(fate flow.Fate) bool {
+func (b *Buffer) OnStack(fate effects.Fate) bool {
 	const largestOnStack = 64 << 10
 	if fate.Escapes || b.Kind == Map || b.Kind == Bytes {
 		return false
@@ -319,7 +316,7 @@ func (b *Buffer) OnStack(fate flow.Fate) bool {
 // ElementSize returns the size in bytes of a slice's element, or a guess if that is a type parameter.
 func (b *Buffer) ElementSize() int64 {
 	elem := b.Var.Type().Underlying().(*types.Slice).Elem()
-	if flow.IsGeneric(elem) {
+	if effects.IsGeneric(elem) {
 		return 16
 	}
 	return max(b.TypesSizes.Sizeof(elem), 1)

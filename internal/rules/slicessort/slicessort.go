@@ -6,12 +6,13 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -76,7 +77,7 @@ func (s *site) rewriteAdapter(at rule.Cursor) bool {
 	}
 	t := s.TypesInfo.TypeOf(s.slice)
 	operand, ok := s.Conversion(s.slice)
-	if !ok || !rule.IsNamed(t, "sort.IntSlice") && !rule.IsNamed(t, "sort.StringSlice") || s.TypesInfo.Types[operand].IsNil() {
+	if !ok || !effects.IsNamed(t, "sort.IntSlice") && !effects.IsNamed(t, "sort.StringSlice") || s.TypesInfo.Types[operand].IsNil() {
 		return false
 	}
 	s.slice = operand
@@ -87,7 +88,7 @@ func (s *site) rewriteAdapter(at rule.Cursor) bool {
 func (s *site) sortPlainly(at rule.Cursor, reversed bool) bool {
 	pkg, slice := s.e.Import("slices"), s.e.Text(s.slice)
 	if reversed {
-		if at.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(at.Parent()) || !flow.Same(s.Pass, s.slice, s.slice) {
+		if at.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(at.Parent()) || !s.Same(s.slice, s.slice) {
 			return false
 		}
 		s.e.InsertAfter(at.Parent().Node(), pkg+".Reverse("+slice+")")
@@ -100,7 +101,7 @@ func (s *site) rewrite(at rule.Cursor) bool {
 	call, lessAt := at.Node().(*ast.CallExpr), rule.Arg(at, 1)
 	less, isLiteral := lessAt.Node().(*ast.FuncLit)
 	slice, isSlice := s.TypesInfo.TypeOf(s.slice).Underlying().(*types.Slice)
-	if !isLiteral || !isSlice || !flow.Same(s.Pass, s.slice, s.slice) || at.ParentEdgeKind() != edge.ExprStmt_X {
+	if !isLiteral || !isSlice || !s.Same(s.slice, s.slice) || at.ParentEdgeKind() != edge.ExprStmt_X {
 		return false
 	}
 	sig := s.TypesInfo.TypeOf(less).(*types.Signature)
@@ -114,7 +115,7 @@ func (s *site) rewrite(at rule.Cursor) bool {
 	s.names = map[*types.Var]string{i: a, j: b}
 	s.checkIndexes(i)
 	s.checkIndexes(j)
-	if sig.Results().At(0).Name() != "" || !s.readsOnly(less.Body) {
+	if sig.Results().At(0).Name() != "" || !s.Pure(less.Body) || slices.ContainsFunc(less.Body.List, hasFuncLit) {
 		s.e.Block("the comparison may have effects")
 	}
 	name := map[string]string{"sort.Slice": "SortFunc", "sort.SliceStable": "SortStableFunc"}[s.Callee(call)]
@@ -148,7 +149,7 @@ func ordering(test ast.Expr) (x, y ast.Expr, ok bool) {
 
 // indexOf returns i if x is slice[i].
 func (s *site) indexOf(x ast.Node) *types.Var {
-	if index, ok := x.(*ast.IndexExpr); ok && flow.Same(s.Pass, index.X, s.slice) {
+	if index, ok := x.(*ast.IndexExpr); ok && s.Same(index.X, s.slice) {
 		return s.Var(index.Index)
 	}
 	return nil
@@ -160,28 +161,6 @@ func (s *site) checkIndexes(index *types.Var) {
 			s.e.Block("the comparison needs more than the values of the two elements")
 		}
 	}
-}
-
-// readsOnly reports whether body does nothing but declare variables, branch and return.
-func (s *site) readsOnly(body *ast.BlockStmt) bool {
-	ok := true
-	ast.Inspect(body, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CallExpr:
-			if name := s.Callee(n); name == "(time.Time).Before" || name == "(time.Time).After" || name == "(time.Time).Equal" {
-				return true
-			}
-			ok = ok && s.Pure(n)
-		case *ast.AssignStmt:
-			ok = ok && n.Tok == token.DEFINE
-		case *ast.UnaryExpr:
-			ok = ok && n.Op != token.ARROW
-		case *ast.FuncLit, *ast.IncDecStmt, *ast.SendStmt, *ast.GoStmt, *ast.DeferStmt, *ast.RangeStmt:
-			ok = false
-		}
-		return ok
-	})
-	return ok
 }
 
 func (s *site) rewriteBody(less rule.Cursor) {
@@ -213,7 +192,7 @@ func (s *site) threeWay(test ast.Expr, last bool) string {
 	if name := s.Callee(test); name == "(time.Time).Before" || name == "(time.Time).After" {
 		call := ast.Unparen(test).(*ast.CallExpr)
 		x, y := ast.Unparen(call.Fun).(*ast.SelectorExpr).X, call.Args[0]
-		if _, pointed := y.(*ast.StarExpr); pointed || !rule.IsNamed(s.TypesInfo.TypeOf(x), "time.Time") {
+		if _, pointed := y.(*ast.StarExpr); pointed || !effects.IsNamed(s.TypesInfo.TypeOf(x), "time.Time") {
 			s.e.Block("the key only embeds or points to a time")
 		}
 		if name == "(time.Time).After" {
@@ -262,3 +241,6 @@ func isOrdered(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)
 	return ok && basic.Info()&(types.IsInteger|types.IsString) != 0
 }
+
+// hasFuncLit reports whether stmt has a function of its own, whose returns must not be rewritten.
+func hasFuncLit(stmt ast.Stmt) bool { return rule.Has[*ast.FuncLit](stmt) }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/rules/flow"
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/scratch"
 )
@@ -43,7 +42,7 @@ const (
 
 func run(p *rule.Pass) {
 	for b := range scratch.All(p) {
-		if b.Kind != scratch.Grown || len(flow.Loops(b.Stmt)) > 0 {
+		if b.Kind != scratch.Grown || len(rule.Loops(b.Stmt)) > 0 {
 			continue
 		}
 		fate := b.Fate(rule.Function(b.Stmt))

@@ -5,49 +5,12 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/types/typeutil"
 )
 
-// Pure reports whether evaluating x changes nothing that other code could see. It may still
-// panic or allocate. Calls are followed into the functions of this package.
-func (p *Pass) Pure(x ast.Node) bool { return p.pure(x, nil) }
-
-// pure is Pure within the bodies of the functions on the stack.
-func (p *Pass) pure(x ast.Node, stack []*types.Func) bool {
-	pure := true
-	ast.Inspect(x, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			return false // making a closure does nothing, and calling one is never pure
-		case *ast.CallExpr:
-			pure = pure && p.pureCall(n, stack)
-		case *ast.UnaryExpr:
-			pure = pure && n.Op != token.ARROW
-		case *ast.AssignStmt:
-			pure = pure && !slices.ContainsFunc(n.Lhs, func(x ast.Expr) bool { return !p.private(x, stack) })
-		case *ast.IncDecStmt:
-			pure = pure && p.private(n.X, stack)
-		case *ast.RangeStmt:
-			switch p.TypesInfo.TypeOf(n.X).Underlying().(type) {
-			case *types.Chan, *types.Signature, *types.Interface:
-				pure = false
-			}
-			pure = pure && n.Tok != token.ASSIGN
-		case *ast.GoStmt, *ast.DeferStmt, *ast.SendStmt, *ast.SelectStmt:
-			pure = false
-		}
-		return pure
-	})
-	return pure
-}
-
-// private reports whether x is part of a local variable of a function that is being followed.
-func (p *Pass) private(x ast.Expr, stack []*types.Func) bool {
-	return IsBlank(x) || len(stack) > 0 && p.localRoot(x) != nil
-}
+// Pure reports whether evaluating x changes nothing that other code could see. It may still panic or allocate.
+func (p *Pass) Pure(x ast.Node) bool { return p.Of(x).Pure() }
 
 // localRoot returns the local variable that x is, or is a field or array element of.
 func (p *Pass) localRoot(x ast.Expr) *types.Var {
@@ -66,93 +29,6 @@ func (p *Pass) localRoot(x ast.Expr) *types.Var {
 		}
 	}
 	return nil
-}
-
-func (p *Pass) pureCall(call *ast.CallExpr, stack []*types.Func) bool {
-	if p.TypesInfo.Types[call.Fun].IsType() {
-		return true
-	}
-	if builtin, ok := typeutil.Callee(p.TypesInfo, call).(*types.Builtin); ok {
-		return slices.Contains([]string{"len", "cap", "min", "max", "make", "new", "real", "imag", "complex"}, builtin.Name())
-	}
-	fn := typeutil.StaticCallee(p.TypesInfo, call)
-	if fn == nil {
-		return false
-	}
-	if fn.Pkg() != p.Pkg {
-		return p.pureLibraryCall(fn, call, stack)
-	}
-	if known, ok := p.index.pure.Load(fn); ok {
-		return known.(bool)
-	}
-	body := p.Body(fn)
-	pure := body != nil && !slices.Contains(stack, fn) && p.pure(body, append(stack, fn))
-	p.index.pure.Store(fn, pure)
-	return pure
-}
-
-// Body returns the body of a function of this package, if it is the same in every build.
-func (p *Pass) Body(fn *types.Func) *ast.BlockStmt {
-	def, ok := p.Def(fn)
-	if !ok || !p.Portable(fn) {
-		return nil
-	}
-	if decl, ok := def.Parent().Node().(*ast.FuncDecl); ok {
-		return decl.Body
-	}
-	return nil
-}
-
-func (p *Pass) pureLibraryCall(fn *types.Func, call *ast.CallExpr, stack []*types.Func) bool {
-	for _, arg := range call.Args {
-		if !plainData(p.TypesInfo.TypeOf(arg)) {
-			return false // the callee might call back
-		}
-	}
-	name := fn.Name()
-	if strings.HasPrefix(name, "Append") || strings.HasPrefix(name, "Unmarshal") || name == "EncodeRune" || name == "GobDecode" {
-		return false
-	}
-	receiver := fn.Signature().Recv()
-	if receiver == nil {
-		return slices.Contains(purePackages, fn.Pkg().Path()) || slices.Contains(pureFunctions, fn.FullName())
-	}
-	switch types.TypeString(receiver.Type(), nil) {
-	case "time.Time", "time.Duration", "time.Month", "time.Weekday", "net/netip.Addr", "net.IP":
-		return true
-	case "*regexp.Regexp":
-		return name != "Longest" && !strings.HasPrefix(name, "Expand")
-	case "*strings.Builder", "*bytes.Buffer":
-		sel, ok := call.Fun.(*ast.SelectorExpr)
-		own := ok && len(stack) > 0 && IsNamed(p.TypesInfo.TypeOf(sel.X), "strings.Builder") && p.localRoot(sel.X) != nil
-		return own || name == "String" || name == "Len" || name == "Bytes"
-	}
-	return slices.Contains(pureFunctions, fn.FullName())
-}
-
-var (
-	purePackages  = []string{"strings", "bytes", "strconv", "unicode", "unicode/utf8", "math", "math/bits", "path", "html"}
-	pureFunctions = []string{
-		"errors.New", "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Errorf", "(*strings.Replacer).Replace",
-		"encoding/hex.EncodeToString", "(*encoding/base64.Encoding).EncodeToString", "regexp.MustCompile",
-		"regexp.QuoteMeta", "net/url.QueryEscape", "net/url.PathEscape", "path/filepath.Base", "path/filepath.Join",
-	}
-)
-
-// plainData reports whether values of type t carry no code: no methods and no functions.
-func plainData(t types.Type) bool {
-	switch t := types.Unalias(t).(type) {
-	case *types.Basic:
-		return true
-	case *types.Slice:
-		return plainData(t.Elem())
-	case *types.Array:
-		return plainData(t.Elem())
-	case *types.Named:
-		_, basic := t.Underlying().(*types.Basic)
-		return basic && t.NumMethods() == 0
-	}
-	return false
 }
 
 // Total reports whether x is pure and cannot panic, so that it may be evaluated more or less
@@ -297,4 +173,66 @@ func isPointer(t types.Type) bool {
 func (p *Pass) Fixed(v *types.Var) bool {
 	return v.Kind() != types.PackageVar && v.Kind() != types.ResultVar && !v.IsField() &&
 		!slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return p.Access(use) != Read })
+}
+
+// Same reports whether x and y spell the same variable, or the same field of one.
+func (p *Pass) Same(x, y ast.Expr) bool {
+	switch x := ast.Unparen(x).(type) {
+	case *ast.Ident:
+		return p.Var(x) != nil && p.Var(x) == p.Var(y)
+	case *ast.SelectorExpr:
+		y, ok := ast.Unparen(y).(*ast.SelectorExpr)
+		return ok && p.Var(x.Sel) != nil && p.Var(x.Sel) == p.Var(y.Sel) && (p.TypesInfo.Selections[x] == nil || p.Same(x.X, y.X))
+	case *ast.StarExpr:
+		y, ok := ast.Unparen(y).(*ast.StarExpr)
+		return ok && p.Same(x.X, y.X)
+	}
+	return false
+}
+
+// RootVar returns the variable at the start of a chain of fields, or nil.
+func (p *Pass) RootVar(x ast.Expr) *types.Var {
+	switch x := ast.Unparen(x).(type) {
+	case *ast.SelectorExpr:
+		if p.TypesInfo.Selections[x] == nil {
+			return p.Var(x.Sel)
+		}
+		return p.RootVar(x.X)
+	case *ast.StarExpr:
+		return p.RootVar(x.X)
+	}
+	return p.Var(x)
+}
+
+// Mentions reports whether the variable is used within n.
+func (p *Pass) Mentions(n ast.Node, v *types.Var) bool {
+	return slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return Within(use.Node(), n) })
+}
+
+// Within reports whether inner is a part of outer.
+func Within(inner, outer ast.Node) bool {
+	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
+}
+
+// MeansTheSame reports whether every name in x means at pos what it means in x.
+func (p *Pass) MeansTheSame(x ast.Node, at ast.Node) bool {
+	same := true
+	ast.Inspect(x, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			same = same && p.MeansTheSame(n.X, at)
+			return false
+		case *ast.Ident:
+			if obj := p.TypesInfo.Uses[n]; obj != nil && obj.Parent() != nil {
+				same = same && p.Visible(obj, at.Pos())
+			}
+		}
+		return same
+	})
+	return same
+}
+
+// AssignedIn reports whether v may be given a new value within n.
+func (p *Pass) AssignedIn(n ast.Node, v *types.Var) bool {
+	return slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return Within(use.Node(), n) && p.Access(use) != Read })
 }

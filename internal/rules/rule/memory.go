@@ -1,0 +1,106 @@
+package rule
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/effects"
+)
+
+// Fate follows the value at the cursor within its function.
+func (p *Pass) Fate(at Cursor) effects.Fate {
+	return p.FateOfExpr(at.Node().(ast.Expr), effects.Query{Scope: cmp.Or(Function(at), Declaration(at)).Node()})
+}
+
+// SharedFate follows a value that all calls would share, into the callers that it is returned to
+// too. The cursor is the expression that makes it, and v the variable that this initializes, or nil.
+// Unless the value is Changed, one copy can serve them all.
+func (p *Pass) SharedFate(at Cursor, v *types.Var) effects.Fate {
+	q := effects.Query{Scope: Declaration(at).Node(), Deep: true, Callers: true}
+	switch {
+	case v == nil || v.Name() == "_":
+		return p.FateOfExpr(at.Node().(ast.Expr), q)
+	case mayBeArray(v.Type()):
+		return p.StorageFate(v, q)
+	}
+	return p.FateOfVar(v, q)
+}
+
+// StorageFate follows the memory of the struct or array v, from when it has its first value.
+func (p *Pass) StorageFate(v *types.Var, q effects.Query) effects.Fate {
+	end := v.Pos()
+	if value, _ := p.Initializer(v); value != nil {
+		end = value.End()
+	}
+	q.Only = func(pos token.Pos) bool { return pos < v.Pos() || pos > end }
+	return p.FateOfStorage(v, q)
+}
+
+// MayWrite says how the statements, or what they call, might change a variable of type t that lies
+// on the heap or is reached through one of the named variables. It returns "" if they cannot.
+func (p *Pass) MayWrite(t types.Type, named ast.Node, stmts ...ast.Stmt) string {
+	nodes := make([]ast.Node, len(stmts))
+	for i, stmt := range stmts {
+		nodes[i] = stmt
+	}
+	all := p.Of(nodes...)
+	for _, w := range all.Writes {
+		w.Private = w.Private && !p.Mentions(named, w.Var)
+		if w.Touches(t) && !p.OnlyGrows(w.Var) {
+			return w.What
+		}
+	}
+	return all.Opaque()
+}
+
+// KeepsBytes reports whether the statements cannot change the bytes that the expression text yields.
+func (p *Pass) KeepsBytes(text ast.Node, stmts ...ast.Stmt) bool {
+	return p.MayWrite(types.Typ[types.Byte], text, stmts...) == ""
+}
+
+// OnlyGrows reports whether v is a local bytes.Buffer that starts empty and is never read or
+// reset, so that writing to it overwrites nothing.
+func (p *Pass) OnlyGrows(v *types.Var) bool {
+	if v == nil || v.Kind() != types.LocalVar || !isBuffer(v.Type()) {
+		return false
+	}
+	def, ok := p.Def(v)
+	if !ok {
+		return false
+	}
+	spec, declared := def.Parent().Node().(*ast.ValueSpec)
+	init, _ := p.Initializer(v)
+	made := init != nil && (isEmptyLiteral(init) || p.Callee(init) == "new")
+	if zero := declared && spec.Values == nil && !isPointer(v.Type()); !zero && !made {
+		return false
+	}
+	return !slices.ContainsFunc(p.Uses(v), func(use Cursor) bool {
+		if sel, ok := use.Parent().Node().(*ast.SelectorExpr); ok {
+			return !slices.Contains([]string{"Write", "WriteString", "WriteByte", "WriteRune", "Grow", "Len", "String", "Bytes"}, sel.Sel.Name)
+		}
+		if use.ParentEdgeKind() == edge.UnaryExpr_X {
+			use = use.Parent()
+		}
+		call, ok := use.Parent().Node().(*ast.CallExpr)
+		return !ok || !strings.HasPrefix(p.Callee(call), "fmt.Fprint")
+	})
+}
+
+// isEmptyLiteral recognizes T{} and &T{}.
+func isEmptyLiteral(x ast.Expr) bool {
+	if address, ok := x.(*ast.UnaryExpr); ok && address.Op == token.AND {
+		x = address.X
+	}
+	literal, ok := x.(*ast.CompositeLit)
+	return ok && len(literal.Elts) == 0
+}
+
+func isBuffer(t types.Type) bool {
+	return effects.IsNamed(t, "bytes.Buffer") || effects.IsNamed(t, "*bytes.Buffer")
+}
