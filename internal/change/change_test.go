@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,7 +99,7 @@ func TestRead(t *testing.T) {
 				got += " data"
 			}
 			for _, site := range pkg.Statements(pkg.New) {
-				if got += fmt.Sprintf(" %s:%d", pkg.Name(site.Func), site.Lines[0]); pkg.Shares(site.Func) {
+				if got += fmt.Sprintf(" %s:%d", pkg.Name(site.Func), site.Lines[0]); slices.Contains(pkg.Sharing(t.Context()), site.Func) {
 					got += " shares"
 				}
 			}

@@ -40,7 +40,6 @@ type decl struct {
 	literals []constant.Value
 	nilTests map[int]bool // the parameters, from the receiver on, that it compares with nil
 	getter   bool         // it only returns an expression with no calls
-	shares   bool         // it synchronizes, or may write a package-level variable
 	bodies   []body
 }
 
@@ -53,13 +52,14 @@ type body struct {
 // A Side is one version of a package.
 type Side struct {
 	*packages.Package
+	variant *variant.Variant
 	decls   map[string]*decl
 	keys    map[types.Object]string
 	methods map[string][]string // keys, by method name
 }
 
 func newSide(v *variant.Variant, pkg *packages.Package) (*Side, error) {
-	s := &Side{Package: pkg, decls: map[string]*decl{}, keys: map[types.Object]string{}, methods: map[string][]string{}}
+	s := &Side{Package: pkg, variant: v, decls: map[string]*decl{}, keys: map[types.Object]string{}, methods: map[string][]string{}}
 	s.declareObjects()
 	for _, syntax := range pkg.Syntax {
 		for _, d := range syntax.Decls {
@@ -72,7 +72,7 @@ func newSide(v *variant.Variant, pkg *packages.Package) (*Side, error) {
 		}
 	}
 	for _, path := range pkg.GoFiles {
-		if err := s.readText(v, path); err != nil {
+		if err := s.readText(path); err != nil {
 			return nil, err
 		}
 	}
@@ -204,7 +204,7 @@ func (s *Side) note(d *decl, n ast.Node) {
 			}
 		}
 	case *ast.UnaryExpr:
-		if _, indexed := n.X.(*ast.IndexExpr); !indexed && n.Op == token.AND {
+		if _, ok := n.X.(*ast.SelectorExpr); ok && n.Op == token.AND {
 			s.noteWrite(d, n.X)
 		}
 	case *ast.SelectorExpr:
@@ -245,7 +245,6 @@ func (s *Side) noteUse(d *decl, object types.Object) {
 		d.uses["."+fn.Name()] = true
 		return
 	}
-	d.shares = d.shares || object.Pkg().Path() == "sync" || object.Pkg().Path() == "sync/atomic"
 	if object.Pkg() == s.Types || object.Parent() != object.Pkg().Scope() {
 		return
 	}
@@ -259,8 +258,6 @@ func (s *Side) noteUse(d *decl, object types.Object) {
 
 func (s *Side) noteWrite(d *decl, target ast.Expr) {
 	switch target := ast.Unparen(target).(type) {
-	case *ast.Ident:
-		d.shares = d.shares || isVariable(s.Object(s.key(s.TypesInfo.Uses[target])))
 	case *ast.SelectorExpr:
 		if key := s.key(s.TypesInfo.Uses[target.Sel]); key != "" {
 			d.writes[key], d.sets[key] = true, true
@@ -306,8 +303,8 @@ func Parameters(sig *types.Signature) []*types.Var {
 	return params
 }
 
-func (s *Side) readText(v *variant.Variant, path string) error {
-	content, err := v.ReadFile(path)
+func (s *Side) readText(path string) error {
+	content, err := s.variant.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -320,7 +317,7 @@ func (s *Side) readText(v *variant.Variant, path string) error {
 				d.bodies = append(d.bodies, body{f, node})
 			}
 		case *ast.GenDecl:
-			if err := s.readSpecs(v, f, node); err != nil {
+			if err := s.readSpecs(f, node); err != nil {
 				return err
 			}
 		}
@@ -328,7 +325,7 @@ func (s *Side) readText(v *variant.Variant, path string) error {
 	return nil
 }
 
-func (s *Side) readSpecs(v *variant.Variant, f *source.File, node *ast.GenDecl) error {
+func (s *Side) readSpecs(f *source.File, node *ast.GenDecl) error {
 	for _, spec := range node.Specs {
 		if spec, ok := spec.(*ast.ImportSpec); ok && spec.Path.Value == `"C"` {
 			s.decl(foreignKey).text += node.Doc.Text() + spec.Doc.Text()
@@ -340,7 +337,7 @@ func (s *Side) readSpecs(v *variant.Variant, f *source.File, node *ast.GenDecl) 
 		text := directives(node.Doc) + directives(spec.Doc) + tokens(f.Source(spec))
 		if strings.HasPrefix(text, "//go:embed") {
 			for _, path := range s.EmbedFiles {
-				content, err := v.ReadFile(path)
+				content, err := s.variant.ReadFile(path)
 				if err != nil {
 					return err
 				}

@@ -2,6 +2,7 @@ package change
 
 import (
 	"cmp"
+	"context"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
@@ -328,11 +330,22 @@ func (p *Package) EditsData() bool {
 	return false
 }
 
-// Shares reports whether a function shares state with its other callers: on
-// either side it synchronizes, or may write a package-level variable.
-func (p *Package) Shares(key string) bool {
-	shares := func(d *decl) bool { return d != nil && d.shares }
-	return key != initKey && key != "main" && (shares(p.Old.decls[key]) || shares(p.New.decls[key]))
+// Sharing returns the keys of the changed functions that share state with their other
+// callers: on either side they synchronize, or may write a package-level variable.
+func (p *Package) Sharing(ctx context.Context) []string {
+	var keys []string
+	global := func(w effects.Write) bool { return w.Var != nil && w.Var.Kind() == types.PackageVar }
+	for _, side := range []*Side{p.Old, p.New} {
+		code := effects.New(ctx, side.variant, []*packages.Package{side.Package}).Package(side.Package)
+		for _, f := range p.Funcs {
+			if fn, ok := side.Object(f.Key).(*types.Func); ok && !f.Removed && f.Key != "main" {
+				if e := code.OfFunc(fn); e.Syncs != "" || slices.ContainsFunc(e.Writes, global) {
+					keys = append(keys, f.Key)
+				}
+			}
+		}
+	}
+	return union(keys, nil)
 }
 
 // Renegotiated reports whether an unexported function may have changed by

@@ -44,8 +44,8 @@ type Log struct {
 	path  string
 }
 
-// NewLog plants marks in the new side of a change.
-func NewLog(ctx context.Context, set *change.Set) (*Log, error) {
+// NewLog plants marks in the new side of a change; those of kind [Overlap] only if asked.
+func NewLog(ctx context.Context, set *change.Set, overlaps bool) (*Log, error) {
 	pkgs, err := set.Packages(ctx)
 	if err != nil {
 		return nil, err
@@ -58,13 +58,17 @@ func NewLog(ctx context.Context, set *change.Set) (*Log, error) {
 	files := map[string][]byte{}
 	for _, pkg := range pkgs {
 		var plan Plan
+		var sharing []string
+		if overlaps {
+			sharing = pkg.Sharing(ctx)
+		}
 		mark := func(kind Kind, site change.Site, call string) {
 			plan.Add(site, call, len(l.Marks))
 			l.Marks = append(l.Marks, Mark{kind, pkg.Name(site.Func), site.File.Path, site.Lines[0]})
 		}
 		for _, f := range pkg.Funcs {
 			for _, site := range pkg.New.Entries(f.Key) {
-				if mark(Entry, site, "_honeReach(%d)"); pkg.Shares(f.Key) {
+				if mark(Entry, site, "_honeReach(%d)"); slices.Contains(sharing, f.Key) {
 					mark(Overlap, site, "defer _honeOverlap(%d)()")
 				}
 			}

@@ -1,7 +1,9 @@
 package prove
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,43 +13,24 @@ type Checks struct{ Tests, Race, Behavior, Speed bool }
 // AllChecks is the whole proof.
 var AllChecks = Checks{true, true, true, true}
 
-type namedCheck struct {
-	name string
-	on   *bool
-}
+var checkNames = []string{"tests", "race", "behavior", "speed"}
 
-func (c *Checks) named() []namedCheck {
-	return []namedCheck{{"tests", &c.Tests}, {"race", &c.Race}, {"behavior", &c.Behavior}, {"speed", &c.Speed}}
-}
+func (c *Checks) fields() []*bool { return []*bool{&c.Tests, &c.Race, &c.Behavior, &c.Speed} }
 
 // Set reads a comma-separated list of checks, or "none".
 func (c *Checks) Set(list string) error {
 	*c = Checks{}
-	if list == "none" {
-		return nil
-	}
-names:
 	for name := range strings.SplitSeq(list, ",") {
-		for _, check := range c.named() {
-			if check.name == strings.TrimSpace(name) {
-				*check.on = true
-				continue names
-			}
+		if i := slices.Index(checkNames, strings.TrimSpace(name)); i >= 0 {
+			*c.fields()[i] = true
+		} else if list != "none" {
+			return fmt.Errorf("there is no check %q: give any of %s, or none", name, &AllChecks)
 		}
-		return fmt.Errorf("there is no check %q: give any of %s, or none", name, &AllChecks)
 	}
 	return nil
 }
 
 func (c *Checks) String() string {
-	var names []string
-	for _, check := range c.named() {
-		if *check.on {
-			names = append(names, check.name)
-		}
-	}
-	if names == nil {
-		return "none"
-	}
-	return strings.Join(names, ",")
+	names := slices.DeleteFunc(slices.Clone(checkNames), func(name string) bool { return !*c.fields()[slices.Index(checkNames, name)] })
+	return cmp.Or(strings.Join(names, ","), "none")
 }

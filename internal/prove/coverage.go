@@ -79,7 +79,7 @@ func (t *trial) reportMissed(missed []probe.Mark) {
 		}
 	}
 	slices.SortStableFunc(t.Proof.Untested, report.Location.Compare)
-	if len(serial) > 0 && t.Checks.Race {
+	if len(serial) > 0 {
 		t.gap("never-concurrent",
 			"changed code shares state but was never run concurrently, so the race detector saw nothing of it: %s; add a test that calls it from two goroutines",
 			report.Some(serial))

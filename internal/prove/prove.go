@@ -231,7 +231,7 @@ func (t *trial) tested() []*gocmd.Package {
 // probes returns the new side with marks in its changed code.
 func (t *trial) probes(ctx context.Context) (_ *probe.Log, err error) {
 	if t.log == nil {
-		if t.log, err = probe.NewLog(ctx, t.change); err == nil {
+		if t.log, err = probe.NewLog(ctx, t.change, t.Checks.Race && !t.Quick); err == nil {
 			t.temporary = append(t.temporary, t.log.Variant)
 		}
 	}

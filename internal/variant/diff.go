@@ -43,45 +43,18 @@ func (v *Variant) readIfExists(path string) ([]byte, error) {
 	return content, err
 }
 
-// A Hunk is a run of lines that was replaced. Lines count from 1. Where a side
-// has no lines, its start is the line that follows the gap.
-type Hunk struct {
-	OldStart, OldLines int
-	NewStart, NewLines int
-}
-
-// Hunks returns the runs of changed lines, in order and with no context.
-func (c FileChange) Hunks() []Hunk {
-	var hunks []Hunk
-	for _, d := range linediff.Between(linediff.Split(string(c.Old)), linediff.Split(string(c.New))) {
-		hunks = append(hunks, Hunk{d.Start + 1, d.End - d.Start, d.ReplStart + 1, d.ReplEnd - d.ReplStart})
-	}
-	return hunks
-}
-
-// Lines returns the numbers of the lines of New that are not in Old.
-func (c FileChange) Lines() []int {
-	var lines []int
-	for _, hunk := range c.Hunks() {
-		for i := range hunk.NewLines {
-			lines = append(lines, hunk.NewStart+i)
-		}
-	}
-	return lines
-}
-
 // MapLine returns where a line of Old is in New. A line that was itself changed
 // maps to what took its place, and is not exact.
 func (c FileChange) MapLine(line int) (mapped int, exact bool) {
 	shift := 0
-	for _, hunk := range c.Hunks() {
-		if line < hunk.OldStart {
+	for _, d := range linediff.Between(linediff.Split(string(c.Old)), linediff.Split(string(c.New))) {
+		if line <= d.Start {
 			break
 		}
-		if offset := line - hunk.OldStart; offset < hunk.OldLines {
-			return hunk.NewStart + min(offset, max(hunk.NewLines-1, 0)), false
+		if line <= d.End {
+			return min(d.ReplStart+line-d.Start, max(d.ReplEnd, d.ReplStart+1)), false
 		}
-		shift += hunk.NewLines - hunk.OldLines
+		shift = d.ReplEnd - d.End
 	}
 	return line + shift, true
 }

@@ -142,18 +142,16 @@ func TestUnchangedLinesMapToThemselves(t *testing.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "\n", "d\r\n"}), 0, 12)
 		old, updated := lines.Draw(t, "old"), lines.Draw(t, "new")
 		c := FileChange{Old: []byte(strings.Join(old, "")), New: []byte(strings.Join(updated, ""))}
-		kept := 0
+		last := 0
 		for i, line := range old {
-			mapped, exact := c.MapLine(i + 1)
-			if !exact {
-				continue
-			}
-			if kept++; updated[mapped-1] != line || slices.Contains(c.Lines(), mapped) {
+			if mapped, exact := c.MapLine(i + 1); exact && (updated[mapped-1] != line || mapped <= last) {
 				t.Fatalf("line %d maps to line %d", i+1, mapped)
+			} else if exact {
+				last = mapped
 			}
 		}
-		if kept+len(c.Lines()) != len(updated) {
-			t.Fatalf("%d lines kept and %v added, of %d", kept, c.Lines(), len(updated))
+		if slices.Equal(old, updated) && last != len(old) {
+			t.Fatalf("only %d equal lines were kept", last)
 		}
 	})
 }

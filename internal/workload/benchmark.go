@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -200,32 +199,6 @@ func (b *TestBinary) BenchmarkFuncs(ctx context.Context, sel Selection) ([]strin
 // With a [*RunError] it still returns those that worked.
 func (b *TestBinary) SubBenchmarks(ctx context.Context, sel Selection, name string, env ...string) ([]Result, error) {
 	return b.bench(ctx, narrow(sel.Bench, name), BenchRun{Selection: sel, Name: name, Iterations: 1, Env: env})
-}
-
-// Benchmarks returns the result of one iteration of each benchmark and
-// sub-benchmark that sel selects. Those that fail or hang become warnings.
-func (b *TestBinary) Benchmarks(ctx context.Context, sel Selection) ([]Result, []report.Warning, error) {
-	var results []Result
-	var warnings []report.Warning
-	excuse := func(err error) error {
-		if failure, ok := errors.AsType[*RunError](err); ok {
-			warnings = append(warnings, failure.Warning())
-			return nil
-		}
-		return err
-	}
-	funcs, err := b.BenchmarkFuncs(ctx, sel)
-	if err := excuse(err); err != nil {
-		return nil, nil, err
-	}
-	for _, name := range funcs {
-		subs, err := b.SubBenchmarks(ctx, sel, name)
-		if err := excuse(err); err != nil {
-			return nil, nil, err
-		}
-		results = append(results, subs...)
-	}
-	return results, warnings, nil
 }
 
 // Races runs a top-level benchmark, with its sub-benchmarks, in a binary built
