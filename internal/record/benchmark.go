@@ -65,6 +65,10 @@ func (s *session) benchmark(ctx context.Context, b benchmark, duration time.Dura
 	if err != nil {
 		return nil, err
 	}
+	// A short loop still has a profile worth reading.
+	if empty := result.Empty(true); empty != nil {
+		return nil, empty
+	}
 	w := &Workload{
 		Origin: FromBenchmark, Name: b.name, Package: b.binary.Package.ImportPath,
 		Wall: result.Wall, CPU: result.CPU, Iterations: result.Iterations, PerOp: result.Values,
@@ -160,7 +164,7 @@ func (s *session) traceBenchmark(ctx context.Context, b benchmark, w *Workload, 
 	if err != nil {
 		return
 	}
-	waits := reduceTraceFiles(FromBenchmark, dir.tracePath())
+	waits := reduceTraces(FromBenchmark, dir.traces()...)
 	before, timed := len(w.Profiles), time.Duration(result.Values["sec/op"]*1e9)*time.Duration(iterations)
 	if w.addWaits(timed, waits...); len(w.Profiles) == before {
 		return

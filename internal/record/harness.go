@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -56,6 +57,16 @@ func (f folder) path(kind profile.Kind) string { return filepath.Join(string(f),
 
 func (f folder) tracePath() string { return filepath.Join(string(f), "trace") }
 
+// traces returns the execution traces in f, each up to maxTrace.
+func (f folder) traces() (all [][]byte) {
+	paths, _ := filepath.Glob(f.tracePath() + "*")
+	for _, path := range paths {
+		data, _ := os.ReadFile(path) // a trace only adds detail
+		all = append(all, data[:min(len(data), maxTrace)])
+	}
+	return all
+}
+
 // testFlags make a test binary write its profiles to f. Waits are sampled, or recording them would fill the CPU profile.
 func (f folder) testFlags(cpuOnly bool) []string {
 	flags := []string{"-test.cpuprofile=" + f.path(profile.CPU)}
@@ -74,7 +85,7 @@ func (f folder) exactHeapFlags() []string {
 
 // read returns one profile, without the work of the profiler and of the testing package.
 func (f folder) read(kind profile.Kind, origin Origin) (*profile.Profile, error) {
-	p, err := ReadFile(f.path(kind), nil, profile.Decode)
+	p, err := ReadFile("", f.path(kind), nil, profile.Decode)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +124,7 @@ func (w *Workload) addWaits(wall time.Duration, profiles ...*profile.Profile) {
 // each tick of its own clock, while the runtime assumes the rate that it asked for.
 func (f folder) correctPeriod(w *Workload) {
 	const slowestTick = int64(10 * time.Millisecond)
-	whole, err := ReadFile(f.path(profile.CPU), nil, profile.Decode)
+	whole, err := ReadFile("", f.path(profile.CPU), nil, profile.Decode)
 	if err != nil || whole.Period >= slowestTick || whole.Len() == 0 {
 		return
 	}
@@ -166,16 +177,7 @@ func isProfiler(f profile.Function) bool {
 
 // waits reports whether an execution trace would say more of w than its other profiles do.
 func (w *Workload) waits() bool {
-	if w.CPU < w.Wall/2 {
-		return true
-	}
 	cpu := w.Profile(profile.CPU)
-	classes, column := cpu.Classes(), cpu.MainColumn()
-	var inKernel int64
-	for i := range cpu.Len() {
-		if classes.Of(cpu.Stack(i)) == profile.ClassSyscall {
-			inKernel += cpu.Value(i, column)
-		}
-	}
-	return inKernel > cpu.Total(column)/10
+	outside := cpu.Without(func(f profile.Function) bool { return profile.ClassOf(f.Name) == profile.ClassSyscall })
+	return w.CPU < w.Wall/2 || outside.Total(cpu.MainColumn()) < cpu.Total(cpu.MainColumn())*9/10
 }

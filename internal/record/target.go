@@ -2,12 +2,14 @@ package record
 
 import (
 	"encoding/json"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -29,25 +31,30 @@ const (
 )
 
 var (
-	urlPattern = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+://|([^/@]*@)?([\w.-]*|\[[0-9a-fA-F:.]+\]):\d+(/|\?|$))`)
+	urlPattern   = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+://|([^/@]*@)?([\w.-]*|\[[0-9a-fA-F:.]+\]):\d+(/|\?|$))`)
+	socketScheme = regexp.MustCompile(`^unix:(//)?`)
 	// fileExtensions mark a name as meant for a file, even if there is none.
 	fileExtensions = []string{".pprof", ".prof", ".pgo", ".gz", ".pb", ".out", ".profile", ".txt"}
 )
 
-// ParseTargets says what each argument is: a URL if it has a scheme or is host:port; a profile or a recording if
-// one exists by that name; and else a package pattern.
-func ParseTargets(args []string) ([]Target, error) {
+// ParseTargets says what each argument is: a URL if it has a scheme, is host:port or is a Unix socket; a profile or a recording if
+// one exists by that name; and else a package pattern. Paths start from dir.
+func ParseTargets(dir string, args []string) ([]Target, error) {
 	var targets []Target
 	for _, arg := range args {
-		info, err := os.Stat(arg)
+		path := gocmd.Resolve(dir, arg)
+		info, err := os.Stat(path)
+		socket := gocmd.Resolve(dir, socketScheme.ReplaceAllString(arg, ""))
 		switch {
 		case arg == "":
 			return nil, report.Errorf("usage", "a target is empty: is a shell variable unset?")
+		case isSocket(socket):
+			targets = append(targets, Target{URL, (&url.URL{Scheme: "unix", Path: socket + "/debug/pprof"}).String()})
 		case urlPattern.MatchString(arg):
 			targets = append(targets, Target{URL, arg})
 		case err == nil && info.IsDir():
-			targets = append(targets, folderTargets(arg)...)
-		case err == nil && filepath.Base(arg) == manifestName && isRecording(filepath.Dir(arg)):
+			targets = append(targets, folderTargets(arg, path)...)
+		case err == nil && filepath.Base(arg) == manifestName && isRecording(filepath.Dir(path)):
 			targets = append(targets, Target{Saved, filepath.Dir(arg)})
 		case arg == "-", err == nil:
 			targets = append(targets, Target{File, arg})
@@ -61,11 +68,11 @@ func ParseTargets(args []string) ([]Target, error) {
 }
 
 // folderTargets reads a folder as a recording, a package, or a set of profiles.
-func folderTargets(dir string) []Target {
-	if isRecording(dir) {
+func folderTargets(dir, path string) []Target {
+	if isRecording(path) {
 		return []Target{{Saved, dir}}
 	}
-	entries, _ := os.ReadDir(dir) // the go command will report the error
+	entries, _ := os.ReadDir(path) // the go command will report the error
 	var files []Target
 	for _, entry := range entries {
 		name := entry.Name()
@@ -80,26 +87,27 @@ func folderTargets(dir string) []Target {
 		return []Target{{Packages, dir}}
 	}
 	// Read as loose files, a recording's workloads would be merged and its warnings lost.
-	if text, err := manifestText(dir); err == nil && !json.Valid(text) {
+	if text, err := manifestText(path); err == nil && !json.Valid(text) {
 		return []Target{{Saved, dir}}
 	}
 	return files
 }
 
 // Files returns the files that are read for a profile or a recording.
-func (t Target) Files() []string {
+func (t Target) Files(dir string) []string {
+	path := gocmd.Resolve(dir, t.Name)
 	if t.Kind == File {
-		return []string{t.Name}
+		return []string{path}
 	}
 	if t.Kind != Saved {
 		return nil
 	}
 	files := []string{manifestName}
-	if m, err := readManifest(t.Name); err == nil {
+	if m, err := readManifest(path); err == nil {
 		files = m.files()
 	}
 	for i, name := range files {
-		files[i] = filepath.Join(t.Name, name)
+		files[i] = filepath.Join(path, name)
 	}
 	return files
 }

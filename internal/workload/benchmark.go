@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -68,6 +67,27 @@ type Result struct {
 	Values map[string]float64
 	// Wall and CPU are those of the whole process, set-up included.
 	Wall, CPU time.Duration
+}
+
+// The times of an iteration, in seconds, below which there is no loop, and no work in it.
+const (
+	leastLoop = 0.05e-9
+	leastWork = 1e-9
+)
+
+// Empty returns an error if the result is too quick to have measured anything. Only
+// with b.Loop, which keeps its body from the optimizer, can real work take under a nanosecond.
+func (r Result) Empty(usesLoop bool) *RunError {
+	// On a busy machine the clock would make an empty loop look like work.
+	switch perOp := min(r.Values[report.UnitTime], r.CPU.Seconds()/float64(r.Iterations)); {
+	case r.Values[report.UnitTime] == 0:
+		return &RunError{Name: r.Name, Reason: "takes no time: it has no loop over b.N or b.Loop, or its timer is stopped"}
+	case perOp < leastLoop:
+		return &RunError{Name: r.Name, Reason: "takes the same time whatever its iteration count: put its work in a loop, `for b.Loop()`"}
+	case perOp < leastWork && !usesLoop:
+		return &RunError{Name: r.Name, Reason: "takes under 1 ns, so the compiler may have removed its work: write its loop as `for b.Loop()`"}
+	}
+	return nil
 }
 
 // A RunError says that the user's benchmark or program failed or hung.
@@ -164,63 +184,28 @@ func parseResult(line, name string) (Result, bool) {
 
 // BenchmarkFuncs returns the top-level benchmarks that sel selects, without running them.
 func (b *TestBinary) BenchmarkFuncs(ctx context.Context, sel Selection) ([]string, error) {
-	first, _ := splitPattern(sel.Bench)
-	names, end, err := b.list(ctx, cmp.Or(first, "."), sel.timeout())
+	names, end, err := b.list(ctx, sel.Bench, sel.timeout())
 	if err != nil {
 		return nil, err
 	}
 	if end.failed {
 		return nil, end.failure("the test binary of "+b.Package.ImportPath, sel.timeout())
 	}
-	var funcs []string
-	for _, name := range names {
-		if strings.HasPrefix(name, "Benchmark") {
-			funcs = append(funcs, name)
-		}
-	}
-	return funcs, nil
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "Benchmark") }), nil
 }
 
 // SubBenchmarks runs a top-level benchmark for one iteration, which is the only
 // way to learn the names of its sub-benchmarks. One that has none is its own.
 // With a [*RunError] it still returns those that worked.
 func (b *TestBinary) SubBenchmarks(ctx context.Context, sel Selection, name string, env ...string) ([]Result, error) {
-	_, rest := splitPattern(sel.Bench)
-	return b.bench(ctx, Exactly(name)+rest, BenchRun{Selection: sel, Name: name, Iterations: 1, Env: env})
-}
-
-// Benchmarks returns the result of one iteration of each benchmark and
-// sub-benchmark that sel selects. Those that fail or hang become warnings.
-func (b *TestBinary) Benchmarks(ctx context.Context, sel Selection) ([]Result, []report.Warning, error) {
-	var results []Result
-	var warnings []report.Warning
-	excuse := func(err error) error {
-		if failure, ok := errors.AsType[*RunError](err); ok {
-			warnings = append(warnings, failure.Warning())
-			return nil
-		}
-		return err
-	}
-	funcs, err := b.BenchmarkFuncs(ctx, sel)
-	if err := excuse(err); err != nil {
-		return nil, nil, err
-	}
-	for _, name := range funcs {
-		subs, err := b.SubBenchmarks(ctx, sel, name)
-		if err := excuse(err); err != nil {
-			return nil, nil, err
-		}
-		results = append(results, subs...)
-	}
-	return results, warnings, nil
+	return b.bench(ctx, narrow(sel.Bench, name), BenchRun{Selection: sel, Name: name, Iterations: 1, Env: env})
 }
 
 // Races runs a top-level benchmark, with its sub-benchmarks, in a binary built
 // with -race. It returns the first report of a race, if there is one.
 func (b *TestBinary) Races(ctx context.Context, run BenchRun) (string, error) {
-	_, rest := splitPattern(run.Bench)
 	var lines []string
-	_, err := b.run(ctx, run.timeout(), run.Env, run.benchArgs(Exactly(run.Name)+rest), func(line string) {
+	_, err := b.run(ctx, run.timeout(), run.Env, run.benchArgs(narrow(run.Bench, run.Name)), func(line string) {
 		if (len(lines) > 0 || strings.Contains(line, "WARNING: DATA RACE")) && len(lines) < tailLines {
 			lines = append(lines, controls.Replace(line))
 		}

@@ -1,0 +1,114 @@
+package rule
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Constant returns the value of a string that never varies, and source for it that is valid at
+// package level. Besides constants it accepts variables that are set once, to such a string.
+// The edit removes a local variable or constant that has no other use.
+func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
+	p := e.pass
+	if tv := p.TypesInfo.Types[x]; tv.Value != nil {
+		if value, ok = p.ConstString(x); !ok || tv.Value.Kind() != constant.String {
+			return "", "", false
+		}
+		if p.Movable(x) {
+			return e.Text(x), value, true
+		}
+		if init, stmt := e.soleConstant(x); init != nil {
+			e.Delete(stmt)
+			return e.Constant(init)
+		}
+		return Quote(value), value, true
+	}
+	switch x := ast.Unparen(x).(type) {
+	case *ast.BinaryExpr:
+		left, a, leftOK := e.Constant(x.X)
+		right, b, rightOK := e.Constant(x.Y)
+		return left + " + " + right, a + b, leftOK && rightOK
+	case *ast.Ident:
+		v := p.Var(x)
+		if value, ok := p.unchanging(v); ok {
+			e.needs = append(e.needs, v)
+			return x.Name, value, true
+		}
+		init, stmt := p.Initializer(v)
+		if init == nil || !p.Fixed(v) || !InList(stmt) || len(p.Uses(v)) != 1 {
+			return "", "", false
+		}
+		e.Delete(stmt.Node())
+		return e.Constant(init)
+	}
+	return "", "", false
+}
+
+// soleConstant returns the value and the declaration of the local constant x, if x is its only use.
+func (e *Edit) soleConstant(x ast.Expr) (ast.Expr, ast.Stmt) {
+	id, _ := x.(*ast.Ident)
+	obj := e.pass.TypesInfo.Uses[id]
+	def, ok := e.pass.Def(obj)
+	if !ok || len(e.pass.Uses(obj)) != 1 {
+		return nil, nil
+	}
+	spec, decl := def.Parent().Node().(*ast.ValueSpec), def.Parent().Parent()
+	stmt, local := decl.Parent().Node().(*ast.DeclStmt)
+	if !local || len(spec.Values) != 1 || len(decl.Node().(*ast.GenDecl).Specs) != 1 || !InList(decl.Parent()) {
+		return nil, nil
+	}
+	return spec.Values[0], stmt
+}
+
+// unchanging returns the value of a package variable that starts as a constant and is only read.
+func (p *Pass) unchanging(v *types.Var) (string, bool) {
+	if v == nil || v.Kind() != types.PackageVar || v.Exported() || p.UsedElsewhere(v.Name()) ||
+		slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return p.Access(use) != Read }) {
+		return "", false
+	}
+	def, _ := p.Def(v)
+	spec := def.Parent().Node().(*ast.ValueSpec)
+	if len(spec.Values) != len(spec.Names) {
+		return "", false
+	}
+	return p.ConstString(spec.Values[def.ParentEdgeIndex()])
+}
+
+// Initializer returns the expression and the statement that declare v as [Pass.Defines] has it, or nil.
+func (p *Pass) Initializer(v *types.Var) (ast.Expr, Cursor) {
+	if v == nil {
+		return nil, Cursor{}
+	}
+	def, ok := p.Def(v)
+	if !ok {
+		return nil, Cursor{}
+	}
+	value, _ := def.Parent().LastChild()
+	if spec, ok := def.Parent().Node().(*ast.ValueSpec); ok && len(spec.Values) == 1 {
+		value = def.Parent().Child(spec.Values[0])
+	}
+	if defined, stmt := p.Defines(value); defined == v && value != def {
+		return value.Node().(ast.Expr), stmt
+	}
+	return nil, Cursor{}
+}
+
+// Quote returns the more readable of the two literals for s.
+func Quote(s string) string {
+	if strings.ContainsAny(s, `"\`) && strconv.CanBackquote(s) && !strings.Contains(s, "\t") {
+		return "`" + s + "`"
+	}
+	return strconv.Quote(s)
+}
+
+// HasComments reports whether there is a comment within the node at the cursor.
+func (p *Pass) HasComments(at Cursor) bool {
+	for range p.Edit(at).comments(at.Node().Pos(), at.Node().End()) {
+		return true
+	}
+	return false
+}
