@@ -216,16 +216,10 @@ func (s *session) write(ctx context.Context, g *Generated, workloads []inputs.Wo
 	if !slices.ContainsFunc(workloads, func(w inputs.Workload) bool { return len(w.Cases) > 0 }) {
 		return nil
 	}
-	overlay, harnessPath, err := harnessFiles(s.pkg)
+	overlay, err := s.onlyTest(g.Path, g.Source)
 	if err != nil {
 		return err
 	}
-	for _, path := range slices.Concat(s.patch.Before[g.Package].TestInputs(), s.patch.After[g.Package].TestInputs()) {
-		if change.IsTest(path) {
-			overlay[path] = nil
-		}
-	}
-	overlay[g.Path], overlay[s.freePath("hone_guard")] = g.Source, s.catalog.GuardFile(harnessPath)
 	_, err = both(func(side int) ([]byte, error) {
 		goCommand, err := s.patch.variants[side].With(overlay).Go()
 		if err != nil {
@@ -243,4 +237,19 @@ func (s *session) write(ctx context.Context, g *Generated, workloads []inputs.Wo
 	}
 	g.Source = s.catalog.BenchmarkFile(workloads)
 	return nil
+}
+
+// onlyTest returns an overlay that puts a test file, under the guard, in place of the package's own.
+func (s *session) onlyTest(path string, source []byte) (map[string][]byte, error) {
+	overlay, harnessPath, err := harnessFiles(s.pkg)
+	if err != nil {
+		return nil, err
+	}
+	for _, own := range slices.Concat(s.patch.Before[s.pkg.New.PkgPath].TestInputs(), s.patch.After[s.pkg.New.PkgPath].TestInputs()) {
+		if change.IsTest(own) {
+			overlay[own] = nil
+		}
+	}
+	overlay[path], overlay[s.freePath("hone_guard")] = source, s.catalog.GuardFile(harnessPath)
+	return overlay, nil
 }

@@ -38,6 +38,8 @@ type Set struct {
 	Rebuilt []string
 	// Global reports a change that all packages feel: to the flags, the environment or a go.mod.
 	Global bool
+	// Retested holds the packages whose tests, or the data of those, changed.
+	Retested map[string]bool
 	// Affected are the packages whose tests may end otherwise, nearest to the change first.
 	Affected []*gocmd.Package
 	// Unversioned are the compiled or embedded files whose old content is not known, so
@@ -52,7 +54,7 @@ type Set struct {
 // Read compares two variants, for the packages that match the patterns or,
 // without any, for the main modules. Also are patterns to add to either.
 func Read(ctx context.Context, before, after *variant.Variant, patterns []string, also ...string) (s *Set, err error) {
-	s = &Set{Old: before, New: after}
+	s = &Set{Old: before, New: after, Retested: map[string]bool{}}
 	if s.Files, err = variant.Diff(before, after); err != nil {
 		return nil, err
 	}
@@ -136,8 +138,8 @@ func (s *Set) sortFiles() (edited, unsure []string) {
 			if slices.ContainsFunc(pkg.Inputs(), isChanged) {
 				s.Rebuilt = append(s.Rebuilt, path)
 			}
-			if !pkg.DepOnly && (slices.ContainsFunc(pkg.TestInputs(), isChanged) || s.changesData(pkg)) {
-				edited = append(edited, testsOf(path))
+			if !pkg.DepOnly && (slices.ContainsFunc(pkg.TestInputs(), isChanged) || s.ChangesData(pkg)) {
+				edited, s.Retested[path] = append(edited, testsOf(path)), true
 			}
 			if unknown := slices.DeleteFunc(pkg.Inputs(), s.Old.Versions); len(unknown) > 0 {
 				s.Unversioned, unsure = append(s.Unversioned, unknown...), append(unsure, path)
@@ -148,8 +150,8 @@ func (s *Set) sortFiles() (edited, unsure []string) {
 	return append(edited, s.Rebuilt...), unsure
 }
 
-// changesData reports whether a changed file is in pkg's testdata, or its tests name the file or its folder.
-func (s *Set) changesData(pkg *gocmd.Package) bool {
+// ChangesData reports whether a changed file is in pkg's testdata, or its tests name the file or its folder.
+func (s *Set) ChangesData(pkg *gocmd.Package) bool {
 	return slices.ContainsFunc(s.Files, func(file variant.FileChange) bool {
 		rel, err := filepath.Rel(pkg.Dir, file.Path)
 		first, _, _ := strings.Cut(filepath.ToSlash(rel), "/")
@@ -195,6 +197,22 @@ func (s *Set) findAffected(edited, unsure []string) {
 
 // Rebuilds reports whether a package is compiled from a changed file.
 func (s *Set) Rebuilds(importPath string) bool { return slices.Contains(s.Rebuilt, importPath) }
+
+// Mix returns one side's code under the other side's tests and their data.
+func (s *Set) Mix(code, tests *variant.Variant) *variant.Variant {
+	files := map[string][]byte{}
+	for _, file := range s.Files {
+		builds := func(path string) bool {
+			return s.Before[path] != nil && slices.Contains(s.Before[path].Inputs(), file.Path) || s.After[path] != nil && slices.Contains(s.After[path].Inputs(), file.Path)
+		}
+		if slices.Contains(moduleFiles, filepath.Base(file.Path)) || slices.ContainsFunc(s.Rebuilt, builds) {
+			files[file.Path], _ = code.ReadFile(file.Path)
+		}
+	}
+	return tests.With(files)
+}
+
+var moduleFiles = []string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"}
 
 // Compiled returns those of the import paths that have code in a listing, which is Before or After.
 func Compiled(listed map[string]*gocmd.Package, importPaths ...string) []string {

@@ -313,7 +313,7 @@ func (s *Side) readText(path string) error {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
 			if d := s.decls[source.FuncIDOfDecl(s.PkgPath, node).Selector()]; d != nil {
-				d.text += directives(node.Doc) + tokens(f.Source(node))
+				d.text += directives(node.Doc) + Tokens(f.Source(node))
 				d.bodies = append(d.bodies, body{f, node})
 			}
 		case *ast.GenDecl:
@@ -334,7 +334,7 @@ func (s *Side) readSpecs(f *source.File, node *ast.GenDecl) error {
 		if !ok || node.Tok != token.VAR {
 			continue
 		}
-		text := directives(node.Doc) + directives(spec.Doc) + tokens(f.Source(spec))
+		text := directives(node.Doc) + directives(spec.Doc) + Tokens(f.Source(spec))
 		if strings.HasPrefix(text, "//go:embed") {
 			for _, path := range s.EmbedFiles {
 				content, err := s.variant.ReadFile(path)
@@ -363,8 +363,8 @@ func directives(doc *ast.CommentGroup) (text string) {
 	return text
 }
 
-// tokens returns source text without its comments and layout.
-func tokens(text []byte) string {
+// Tokens returns source text without its comments and layout.
+func Tokens(text []byte) string {
 	var s scanner.Scanner
 	s.Init(token.NewFileSet().AddFile("", -1, len(text)), text, nil, 0)
 	var out strings.Builder

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/packages"
 
@@ -22,14 +23,16 @@ type Package struct {
 	Old, New *Side
 	Funcs    []*Func // the changed ones, by key
 
+	tests    []testDecl
 	edited   map[string]bool // declarations that differ in themselves
 	changed  map[string]bool // those, and the functions that use edited data
 	uses     map[string][]string
 	users    map[string][]string
-	distance map[string]int            // to the nearest edit, for all that depends on one
-	public   map[string]int            // likewise, from the nearest exported function
-	below    map[string]map[string]int // what each declaration depends on, once asked
-	tests    []testDecl
+	distance map[string]int // to the nearest edit, for all that depends on one
+
+	mu     sync.Mutex                // guards what is worked out on first use
+	public map[string]int            // likewise, from the nearest exported function
+	below  map[string]map[string]int // what each declaration depends on, once asked
 }
 
 // A Func is a function or method that the patch changed.
@@ -82,7 +85,7 @@ func (s *Set) compare(oldPkg, newPkg *packages.Package) (*Package, error) {
 
 // Substantial reports whether a Go file that is on both sides, and no test, changed in more than its comments and layout.
 func Substantial(c variant.FileChange) bool {
-	return c.Old != nil && c.New != nil && !IsTest(c.Path) && tokens(c.Old) != tokens(c.New)
+	return c.Old != nil && c.New != nil && !IsTest(c.Path) && Tokens(c.Old) != Tokens(c.New)
 }
 
 func union(a, b []string) []string {
@@ -282,6 +285,8 @@ var errorInterface = types.Universe.Lookup("error").Type().Underlying().(*types.
 
 // Reaches reports whether one declaration depends on another.
 func (p *Package) Reaches(from, to string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.below[from] == nil {
 		p.below[from] = reach(p.uses, from)
 	}
@@ -301,6 +306,8 @@ func (p *Package) Used(key string) bool {
 
 // Public reports whether an exported function or variable depends on a declaration.
 func (p *Package) Public(key string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.public == nil {
 		p.public = reach(p.uses, slices.DeleteFunc(slices.Collect(maps.Keys(p.uses)), func(key string) bool {
 			return !p.Exported(key) || !p.Kept(key) || !p.isFunc(key) && !isVariable(p.object(key))

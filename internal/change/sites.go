@@ -92,7 +92,7 @@ func (p *Package) changedStatements(side *Side, key string, b body) map[token.Po
 	known := map[string]bool{}
 	for _, b := range other.bodies(key) {
 		for line := range bytes.Lines(b.file.Source(b.fn)) {
-			known[tokens(line)] = true
+			known[Tokens(line)] = true
 		}
 	}
 	data := map[string]bool{}
@@ -115,7 +115,7 @@ func (p *Package) changedStatements(side *Side, key string, b body) map[token.Po
 	changed := map[token.Pos][]int{}
 	number := lineOf(b.fn.Pos())
 	for line := range bytes.Lines(b.file.Source(b.fn)) {
-		text := tokens(line)
+		text := Tokens(line)
 		words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,;", r) })
 		isNew := !known[text] && strings.Trim(text, "}) ") != ""
 		if at := owner[number]; at != token.NoPos && (isNew || slices.ContainsFunc(words, func(w string) bool { return data[w] })) {

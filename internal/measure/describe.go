@@ -54,6 +54,8 @@ func effect(figures Figures, outcome report.Outcome) string {
 		parts = append(parts, fmt.Sprintf("goes from %.0f to %.0f allocations", m.Before, m.After))
 	} else if m := figures.Unit(report.UnitBytes); m.Outcome == outcome {
 		parts = append(parts, fmt.Sprintf("goes from %.0f to %.0f bytes allocated", m.Before, m.After))
+	} else if m := figures.Unit(unitPeak); m.Outcome == outcome && math.Abs(m.After-m.Before) >= leastPeak {
+		parts = append(parts, "peaks at "+factor(m.Ratio)+" the memory")
 	}
 	return cmp.Or(strings.Join(parts, " and "), "got "+string(outcome))
 }

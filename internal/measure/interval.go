@@ -82,18 +82,20 @@ type judge struct {
 }
 
 func (j judge) measurement(unit string, before, after []float64, s scale, diff estimate) report.Measurement {
-	margin := diff.margin(j.alpha)
-	if strings.HasSuffix(unit, report.UnitTime) {
-		margin += j.allowance
+	m := report.Measurement{Unit: unit, Before: median(before), After: median(after), BeforeSamples: before, AfterSamples: after, Ratio: tidy(s.from(diff.mean))}
+	bound := func(alpha float64) {
+		margin := diff.margin(alpha)
+		if strings.HasSuffix(unit, report.UnitTime) {
+			margin += j.allowance
+		}
+		m.Low, m.High = tidy(s.from(diff.mean-margin)), tidy(s.from(diff.mean+margin))
 	}
-	m := report.Measurement{
-		Unit: unit, Before: median(before), After: median(after), BeforeSamples: before, AfterSamples: after,
-		Ratio: tidy(s.from(diff.mean)), Low: tidy(s.from(diff.mean - margin)), High: tidy(s.from(diff.mean + margin)),
-	}
-	down, up := directions(unit)
-	switch {
-	case m.Low >= 1-j.threshold && m.High <= 1+j.threshold:
+	if bound(max(j.alpha, sameAlpha)); m.Low >= 1-j.threshold && m.High <= 1+j.threshold {
 		m.Outcome = report.Same
+		return m
+	}
+	bound(j.alpha)
+	switch down, up := directions(unit); {
 	case m.High < 1 && m.Ratio < 1-j.threshold:
 		m.Outcome = down
 	case m.Low > 1 && m.Ratio > 1+j.threshold:

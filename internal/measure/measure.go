@@ -29,8 +29,9 @@ const (
 	// familyAlpha is the chance that any interval of time, at any look, misses the truth.
 	familyAlpha = 0.05
 	timeUnits   = 2 // wall and CPU
-	// futilityAlpha is that of the interval by which a comparison gives up. An error there costs only an answer.
-	futilityAlpha = 0.01
+	// sameAlpha is that of the interval that shows sameness. It is not shared out: one workload's false
+	// alarm would decide the outcome, but "same" takes every workload, so more of them make it no likelier.
+	sameAlpha = 0.05
 
 	// A block grows with the noise. Past usualPairs it grows only up to what its
 	// links cost, as the time is otherwise better spent on another layout.
@@ -53,9 +54,7 @@ const (
 	// quotableBlocks is how many blocks are worth their time only to narrow an interval.
 	quotableBlocks = 4
 	// spreadBlocks is how many it takes to know their spread well enough to give up.
-	spreadBlocks = 8
-	// samenessBlocks is how many are worth it only to show that nothing changed.
-	samenessBlocks = 24
+	spreadBlocks = 15
 )
 
 // A Side is the old code or the new.
@@ -227,8 +226,8 @@ func (c *comparison) futile(r *Result) bool {
 		figures := r.figures(j)
 		return figures.steadiest().Outcome == report.Same || figures.Unit(report.UnitTime).Outcome == report.Same
 	}
-	small := same(judge{threshold: 2 * threshold, alpha: futilityAlpha})
-	promising := blocks < samenessBlocks && same(judge{threshold: threshold, alpha: c.judge.alpha, foresee: samenessBlocks})
+	small := same(judge{threshold: 2 * threshold})
+	promising := same(judge{threshold: threshold, foresee: float64(c.looks[len(c.looks)-1])})
 	return blocks >= spreadBlocks && small && !promising
 }
 

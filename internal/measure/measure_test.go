@@ -75,10 +75,10 @@ func TestErrorRates(t *testing.T) {
 	for _, jitter := range []float64{0, 0.08} {
 		same, slower := count(1, jitter), count(1.1, jitter)
 		t.Logf("with a jitter of %v, no change gave %v, and a 10%% slowdown %v", jitter, same, slower)
-		if same[report.Better]+same[report.Worse] > trials/100 || jitter == 0 && same[report.Same] < trials*8/10 {
+		if same[report.Better]+same[report.Worse] > trials/100 || same[report.Same] < trials*9/10 {
 			t.Error("too few right answers on no change")
 		}
-		if slower[report.Worse] < trials*95/100 {
+		if slower[report.Worse] < trials*95/100 || slower[report.Same] > trials/100 {
 			t.Error("too few slowdowns were found")
 		}
 	}

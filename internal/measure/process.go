@@ -8,6 +8,8 @@ import (
 	"github.com/hone/hone/internal/workload"
 )
 
+const unitPeak = "peak-memory-B"
+
 // A Process is a whole program, as a [Subject]. One run is one operation, unless
 // the process counts its own.
 type Process struct {
@@ -43,9 +45,9 @@ func (p *Process) Run(ctx context.Context, side Side) (Sample, error) {
 		"kernel-sec/op": usage.System.Seconds() / ops,
 	}
 	for unit, value := range map[string]float64{
-		"switches/op":   float64(usage.Switches) / ops,
-		"peak-memory-B": float64(usage.PeakMemory),
-		"peak-threads":  float64(usage.PeakThreads),
+		"switches/op":  float64(usage.Switches) / ops,
+		unitPeak:       float64(usage.PeakMemory),
+		"peak-threads": float64(usage.PeakThreads),
 	} {
 		if value > 0 {
 			sample[unit] = value

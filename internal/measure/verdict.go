@@ -11,6 +11,8 @@ import (
 const (
 	// leastBytes is the least change in B/op that counts. Less is set-up spread over the iterations.
 	leastBytes = 8
+	// leastPeak is the same for a process's peak memory, which moves with the size of its binary.
+	leastPeak = 4 << 20
 	// cpuBound is the share of its time that a run must spend computing for CPU time to stand for it.
 	cpuBound = 0.5
 )
@@ -64,8 +66,12 @@ func (f Figures) memory() report.Outcome {
 	if math.Abs(bytes.After-bytes.Before) < leastBytes {
 		bytes.Outcome = report.Same
 	}
+	peak := f.Unit(unitPeak)
+	if math.Abs(peak.After-peak.Before) < leastPeak {
+		peak.Outcome = report.Same
+	}
 	for _, outcome := range []report.Outcome{report.Worse, report.Better} {
-		if allocs.Outcome == outcome || bytes.Outcome == outcome {
+		if allocs.Outcome == outcome || bytes.Outcome == outcome || peak.Outcome == outcome {
 			return outcome
 		}
 	}
@@ -76,6 +82,14 @@ func (f Figures) memory() report.Outcome {
 func (f Figures) computes() bool {
 	wall, cpu := f.Unit(report.UnitTime), f.Unit(report.UnitCPU)
 	return len(cpu.AfterSamples) > 0 && len(wall.AfterSamples) > 0 && cpu.After >= cpuBound*slices.Min(wall.AfterSamples)
+}
+
+// Time returns the wall time if that shows a change, and otherwise the measurement of time that noise disturbs least.
+func (f Figures) Time() report.Measurement {
+	if wall := f.Unit(report.UnitTime); wall.Outcome == report.Better || wall.Outcome == report.Worse {
+		return wall
+	}
+	return f.steadiest()
 }
 
 // steadiest returns the measurement of time that noise disturbs least.

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/change"
-	"github.com/hone/hone/internal/variant"
 )
 
 //go:embed log.go.txt
@@ -35,10 +34,10 @@ const (
 	Overlap               // two goroutines at once in a changed function that shares state
 )
 
-// A Log is a variant whose tests and benchmarks write down which changed code they reach.
+// A Log makes tests and benchmarks write down which changed code they reach.
 type Log struct {
-	Variant *variant.Variant
-	Marks   []Mark
+	Files map[string][]byte // an overlay for the new code, under any tests
+	Marks []Mark
 	// Blind reports that some of the change is in no function's statements.
 	Blind bool
 	path  string
@@ -55,7 +54,7 @@ func NewLog(ctx context.Context, set *change.Set, overlaps bool) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{path: filepath.Join(dir, "reached"), Blind: set.Global || slices.ContainsFunc(pkgs, (*change.Package).EditsData)}
-	files := map[string][]byte{}
+	l.Files = map[string][]byte{}
 	for _, pkg := range pkgs {
 		var plan Plan
 		var sharing []string
@@ -76,11 +75,11 @@ func NewLog(ctx context.Context, set *change.Set, overlaps bool) (*Log, error) {
 		for _, site := range pkg.Statements(pkg.New) {
 			mark(Statement, site, "_honeReach(%d)")
 		}
-		maps.Copy(files, plan.Files())
+		maps.Copy(l.Files, plan.Files())
 		fill := strings.NewReplacer("PACKAGE", pkg.New.Name, "COUNT", strconv.Itoa(len(l.Marks)), "LOG", strconv.Quote(l.path))
-		files[filepath.Join(pkg.New.Dir, "hone_probes.go")] = []byte(fill.Replace(logSource))
+		l.Files[filepath.Join(pkg.New.Dir, "hone_probes.go")] = []byte(fill.Replace(logSource))
 	}
-	l.Variant, l.Blind = set.New.With(files), l.Blind || len(l.Marks) == 0
+	l.Blind = l.Blind || len(l.Marks) == 0
 	return l, os.WriteFile(l.path, nil, 0o600)
 }
 

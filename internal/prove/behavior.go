@@ -9,7 +9,6 @@ import (
 	"github.com/hone/hone/internal/behavior"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
-	"github.com/hone/hone/internal/variant"
 )
 
 // maxGenerated bounds the benchmarks that are made for one patch.
@@ -84,8 +83,7 @@ func (t *trial) generate(ctx context.Context, r reach, deadline time.Time) ([]me
 }
 
 func (t *trial) generatedSubjects(g behavior.Generated) []measure.Subject {
-	sides := [2]*variant.Variant{t.Old.With(g.Overlay), t.New.With(g.Overlay)}
-	t.temporary = append(t.temporary, sides[:]...)
+	sides := t.overlaid(g.Overlay)
 	var subjects []measure.Subject
 	var measured []string
 	for _, made := range g.Benchmarks {

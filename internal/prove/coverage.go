@@ -9,22 +9,25 @@ import (
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
 
 // checkCoverage finds the changed lines that no test executes, and the shared
 // state that is never used concurrently.
 func (t *trial) checkCoverage(ctx context.Context, deadline time.Time) error {
-	p, err := t.probes(ctx)
+	v, err := t.probed(ctx, t.New)
 	if err != nil {
 		return err
 	}
-	missed := slices.DeleteFunc(slices.Clone(p.Marks), func(pr probe.Mark) bool { return pr.Kind == probe.Entry })
+	missed := slices.DeleteFunc(slices.Clone(t.log.Marks), func(pr probe.Mark) bool {
+		return pr.Kind == probe.Entry || pr.Kind == probe.Overlap && slices.Contains(t.concurrent, pr.Function)
+	})
 	late, err := within(ctx, deadline, func(ctx context.Context) error {
 		pkgs := t.tested()
 		for i := 0; i < len(pkgs) && len(missed) > 0; i++ {
 			t.opts.Progress.Step("finding the changed lines that no test executes", i, len(pkgs))
-			reached, err := t.reachedByTests(ctx, p, pkgs[i])
+			reached, err := t.reachedByTests(ctx, v, pkgs[i])
 			if err != nil {
 				return err
 			}
@@ -45,8 +48,8 @@ func (t *trial) checkCoverage(ctx context.Context, deadline time.Time) error {
 	return nil
 }
 
-func (t *trial) reachedByTests(ctx context.Context, p *probe.Log, pkg *gocmd.Package) ([]probe.Mark, error) {
-	binary, err := t.binaries.get(ctx, p.Variant, pkg, build{})
+func (t *trial) reachedByTests(ctx context.Context, v *variant.Variant, pkg *gocmd.Package) ([]probe.Mark, error) {
+	binary, err := t.binaries.get(ctx, v, pkg, build{})
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +57,15 @@ func (t *trial) reachedByTests(ctx context.Context, p *probe.Log, pkg *gocmd.Pac
 	if _, err := binary.Test(ctx, workload.TestRun{Selection: s.selection()}); err != nil {
 		return nil, err
 	}
-	reached, err := p.Take()
+	reached, err := t.log.Take()
 	if err != nil || !t.Checks.Race {
 		return reached, err
 	}
 	// The race detector runs the parallel benchmarks too.
-	if err := s.raceBenchmarks(ctx, binary, t.parallelBenchmarks(measure.After, pkg), new(workload.TestResult)); err != nil {
+	if err := s.raceBenchmarks(ctx, binary, t.testCode(measure.After, pkg.ImportPath).parallelBenchmarks(), new(workload.TestResult)); err != nil {
 		return nil, err
 	}
-	more, err := p.Take()
+	more, err := t.log.Take()
 	return append(reached, slices.DeleteFunc(more, func(pr probe.Mark) bool { return pr.Kind != probe.Overlap })...), err
 }
 
@@ -81,7 +84,7 @@ func (t *trial) reportMissed(missed []probe.Mark) {
 	slices.SortStableFunc(t.Proof.Untested, report.Location.Compare)
 	if len(serial) > 0 {
 		t.gap("never-concurrent",
-			"changed code shares state but was never run concurrently, so the race detector saw nothing of it: %s; add a test that calls it from two goroutines",
+			"changed code shares state but no test ran it concurrently, nor could hone, so the race detector saw nothing of it: %s; add a test that calls it from two goroutines",
 			report.Some(serial))
 	}
 }

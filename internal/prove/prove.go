@@ -33,16 +33,9 @@ type Options struct {
 	Threshold float64
 	// Allow lists the doubts that do not make a patch suspect.
 	Allow report.DoubtCodes
-	// Program, if set, is measured in place of the benchmarks.
+	// Program, if set, is measured in place of the benchmarks, and its outputs are compared.
 	Program  *Program
 	Progress report.Progress
-}
-
-// A Program is a main package, run as a workload.
-type Program struct {
-	Package *gocmd.Package
-	Args    []string
-	Load    string // a shell command; see [workload.Process]
 }
 
 // A Question is one comparison. Variants that differ in flags or environment
@@ -117,7 +110,22 @@ type trial struct {
 	// unbuildable is the compiler's complaint about the new code, and oldUnbuildable about the old.
 	unbuildable, oldUnbuildable string
 	speed                       report.Outcome
-	log                         *probe.Log // made on first use
+
+	// These are made on first use.
+	log    *probe.Log
+	marked map[*variant.Variant]*variant.Variant
+	bases  map[string]*mix // by import path
+
+	// These are what the checks leave for the conclusion.
+	failures     []failure
+	differences  []report.Difference // beyond those of generated calls
+	noRace       bool                // the detector cannot be used here
+	concurrent   []string            // the functions that generated tests ran on two goroutines
+	racy         string              // one of them that races
+	ranProgram   bool
+	programFails bool     // on the old side too
+	gaps         []string // the codes of the warnings that are gaps
+
 	// temporary are the variants that no later question will have.
 	temporary []*variant.Variant
 }
@@ -131,7 +139,7 @@ type step struct {
 
 // Prove compares two variants.
 func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
-	t := &trial{Prover: p, Question: q, speed: report.Unmeasured}
+	t := &trial{Prover: p, Question: q, speed: report.Unmeasured, marked: map[*variant.Variant]*variant.Variant{}, bases: map[string]*mix{}}
 	t.Proof, t.Entered = notChecked(), map[Benchmark][]string{}
 	if p.change == nil || p.change.Old != q.Old || p.change.New != q.New {
 		var err error
@@ -151,6 +159,7 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	}
 	t.conclude()
 	t.weighDoubts()
+	t.qualify()
 	return &t.Answer, nil
 }
 
@@ -178,7 +187,7 @@ func (t *trial) runSteps(ctx context.Context) error {
 		return t.runInTurn(ctx, false)
 	}
 	aside := *t
-	aside.Proof, aside.Warnings = notChecked(), nil
+	aside.Proof, aside.Warnings, aside.gaps = notChecked(), nil, nil
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return aside.checkBehavior(groupCtx, aside.Deadline) })
 	group.Go(func() error { return t.runInTurn(groupCtx, true) })
@@ -193,8 +202,11 @@ func (t *trial) runInTurn(ctx context.Context, beside bool) error {
 	steps := []step{
 		{t.Checks.Tests || t.Checks.Race || t.Checks.Behavior, 2, t.checkPools},
 		{t.Checks.Tests, 4, t.checkTests},
+		{t.Checks.Tests || t.Checks.Behavior, 2, t.checkBaseTests},
 		{t.Checks.Behavior && !beside, 2, t.checkBehavior},
+		{t.Checks.Behavior && t.opts.Program != nil, 2, t.checkProgram},
 		{t.Checks.Race, 3, t.checkRace},
+		{t.Checks.Race, 1, t.checkConcurrent},
 		{t.Checks.Tests && !t.Quick, 1, t.checkCoverage},
 		{t.Checks.Speed, 4, t.checkSpeed},
 	}
@@ -212,7 +224,7 @@ func (t *trial) runInTurn(ctx context.Context, beside bool) error {
 		if err := s.run(ctx, deadline); err != nil {
 			return err
 		}
-		if t.Quick && (t.broken() || t.OutOfTime) {
+		if t.Quick && (t.broken() || len(t.differences) > 0 || t.OutOfTime) {
 			break
 		}
 	}
@@ -231,15 +243,32 @@ func (t *trial) tested() []*gocmd.Package {
 	return slices.DeleteFunc(slices.Clone(t.change.Affected), func(pkg *gocmd.Package) bool { return !pkg.HasTests() })
 }
 
-// probes returns the new side with marks in its changed code.
-func (t *trial) probes(ctx context.Context) (_ *probe.Log, err error) {
+// probed returns v, which has the new code, with marks in what changed.
+func (t *trial) probed(ctx context.Context, v *variant.Variant) (_ *variant.Variant, err error) {
 	if t.log == nil {
-		if t.log, err = probe.NewLog(ctx, t.change, t.Checks.Race && !t.Quick); err == nil {
-			t.temporary = append(t.temporary, t.log.Variant)
+		if t.log, err = probe.NewLog(ctx, t.change, t.Checks.Race && !t.Quick); err != nil {
+			return nil, err
 		}
 	}
-	return t.log, err
+	if t.marked[v] == nil {
+		t.marked[v] = v.With(t.log.Files)
+		t.temporary = append(t.temporary, t.marked[v])
+	}
+	return t.marked[v], nil
 }
+
+// sides are two variants to compare, by [measure.Side].
+type sides [2]*variant.Variant
+
+// overlaid returns both sides with the same files added.
+func (t *trial) overlaid(files map[string][]byte) sides {
+	s := sides{t.Old.With(files), t.New.With(files)}
+	t.temporary = append(t.temporary, s[:]...)
+	return s
+}
+
+// editsCode reports whether the sides differ in more than their tests.
+func (t *trial) editsCode() bool { return len(t.change.Rebuilt) > 0 || t.change.Global }
 
 // relative returns path as reports show it.
 func (t *trial) relative(path string) string {
@@ -256,6 +285,7 @@ func (t *trial) warn(code, format string, args ...any) {
 // gap warns of something that a chosen check could not cover.
 func (t *trial) gap(code, format string, args ...any) {
 	t.warn(code, format, args...)
+	t.gaps = append(t.gaps, code)
 	t.Proof.Gaps = append(t.Proof.Gaps, t.Warnings[len(t.Warnings)-1].Message)
 }
 

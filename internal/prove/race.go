@@ -21,7 +21,7 @@ var raceEnv = []string{"GORACE=atexit_sleep_ms=20"}
 const raceBenchtime = 100 * time.Millisecond
 
 func isRace(output string) bool {
-	return strings.Contains(output, "DATA RACE") || strings.Contains(output, "race detected during")
+	return strings.Contains(output, "DATA RACE") || strings.Contains(output, "race detected during") || strings.Contains(output, "fatal error: concurrent map")
 }
 
 func (t *trial) checkRace(ctx context.Context, deadline time.Time) error {
@@ -30,11 +30,15 @@ func (t *trial) checkRace(ctx context.Context, deadline time.Time) error {
 		return err
 	}
 	if reason != "" {
-		t.Proof.Race = skipped(reason)
+		t.Proof.Race, t.noRace = skipped(reason), true
 		t.gap("no-race", "the race detector was not run: %s", reason)
 		return nil
 	}
-	t.Proof.Race, err = t.runSuites(ctx, deadline, true)
+	suites := t.suites(true)
+	if t.editsCode() {
+		suites = append(suites, t.baseSuites(true, false)...)
+	}
+	t.Proof.Race, err = t.runSuites(ctx, deadline, "the race detector", suites)
 	return err
 }
 

@@ -8,53 +8,87 @@ import (
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/probe"
+	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
 
 // A reach is the benchmarks that execute changed code.
 type reach struct {
 	benchmarks []Benchmark
+	sides      map[Benchmark]sides // what each is to run on
+	edits      []edit
 	// exact means that probes watched them all.
 	exact bool
 	// selected means that the selection matched a benchmark, or may have, whatever it reaches.
 	selected bool
 }
 
-// findReach runs each benchmark of the affected packages once, with probes in
-// the changed code. What it has found stays in r if the time runs out.
+func (r *reach) add(b Benchmark, s sides) {
+	if r.sides == nil {
+		r.sides = map[Benchmark]sides{}
+	}
+	r.benchmarks, r.sides[b] = append(r.benchmarks, b), s
+}
+
+// findReach runs each of the base's benchmarks in the affected packages once, with probes in the
+// changed code, and then the patch's own. What it has found stays in r if the time runs out.
 func (t *trial) findReach(ctx context.Context, r *reach) error {
-	r.benchmarks, r.exact = slices.Clone(t.Reaching), len(t.Reaching) == 0
+	r.exact = len(t.Reaching) == 0
+	for _, b := range t.Reaching {
+		base, err := t.baseTests(ctx, t.change.After[b.Package])
+		if err != nil {
+			return err
+		}
+		if base.Variant != nil {
+			r.add(b, sides{t.Old, base.Variant})
+		}
+	}
 	if t.OnlyReaching {
 		return nil
 	}
-	pkgs := t.tested()
-	for i, pkg := range pkgs {
-		t.opts.Progress.Step("finding the benchmarks that reach the change", i, len(pkgs))
-		unknown := func(name string) bool { return !slices.Contains(t.Reaching, Benchmark{pkg.ImportPath, name}) }
-		if !slices.ContainsFunc(t.testFuncs(measure.After, pkg.ImportPath).benchmarks(), unknown) {
-			continue
-		}
-		if err := t.reachIn(ctx, pkg, r); err != nil {
+	for i, pkg := range t.change.Affected {
+		t.opts.Progress.Step("finding the benchmarks that reach the change", i, len(t.change.Affected))
+		if err := t.reachPackage(ctx, pkg, r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, r *reach) error {
-	p, err := t.probes(ctx)
+func (t *trial) reachPackage(ctx context.Context, pkg *gocmd.Package, r *reach) (err error) {
+	names := slices.DeleteFunc(t.testCode(measure.Before, pkg.ImportPath).benchmarks(), func(name string) bool {
+		return slices.Contains(t.Reaching, Benchmark{pkg.ImportPath, name})
+	})
+	if !t.editsCode() {
+		names = without(names, without(names, t.editedBenchmarks(pkg)))
+	}
+	base := &mix{}
+	if len(names) > 0 {
+		if base, err = t.baseTests(ctx, pkg); err == nil && base.Variant != nil {
+			err = t.reachIn(ctx, pkg, base.Variant, names, r)
+		}
+	}
+	if err != nil || t.Quick || !t.change.Retested[pkg.ImportPath] {
+		return err
+	}
+	return t.reachEdited(ctx, pkg, base, r)
+}
+
+// reachIn watches some top-level benchmarks of v, which has the new code.
+func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, v *variant.Variant, only []string, r *reach) error {
+	probed, err := t.probed(ctx, v)
 	if err != nil {
 		return err
 	}
 	var binary *workload.TestBinary
-	blind := p.Blind
+	blind := t.log.Blind
 	if !blind {
-		binary, err = t.binaries.get(ctx, p.Variant, pkg, build{})
+		binary, err = t.binaries.get(ctx, probed, pkg, build{})
 		blind = workload.IsBuildFailure(err)
 	}
 	if blind {
 		r.exact = false
-		binary, err = t.binaries.get(ctx, t.New, pkg, build{})
+		binary, err = t.binaries.get(ctx, v, pkg, build{})
 	}
 	if workload.IsBuildFailure(err) {
 		r.selected = true
@@ -69,9 +103,9 @@ func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, r *reach) error
 	if err := t.tolerate(err); err != nil {
 		return err
 	}
-	w := watch{t, p, binary, blind, r}
+	w := watch{t, v, binary, blind, r}
 	for _, name := range names {
-		if t.excused[excuseKey{pkg: pkg.ImportPath, test: name}] != noExcuse {
+		if t.excused[excuseKey{pkg: pkg.ImportPath, test: name}] != noExcuse || !slices.Contains(only, name) {
 			continue
 		}
 		if err := w.benchmark(ctx, name); err != nil {
@@ -93,10 +127,10 @@ func (t *trial) tolerate(err error) error {
 // A watch looks at the benchmarks of one binary.
 type watch struct {
 	*trial
-	log    *probe.Log
-	binary *workload.TestBinary
-	blind  bool // take every benchmark to reach the change
-	reach  *reach
+	variant *variant.Variant
+	binary  *workload.TestBinary
+	blind   bool // take every benchmark to reach the change
+	reach   *reach
 }
 
 func (w watch) benchmark(ctx context.Context, name string) error {
@@ -134,7 +168,8 @@ func (w watch) benchmark(ctx context.Context, name string) error {
 			}
 		}
 		if w.blind || len(entered) > 0 {
-			w.reach.benchmarks, w.Entered[b] = append(w.reach.benchmarks, b), entered
+			w.reach.add(b, sides{w.Old, w.variant})
+			w.Entered[b] = entered
 		}
 	}
 	return nil
@@ -168,7 +203,7 @@ func (w watch) blame(ctx context.Context, name string, failure *workload.RunErro
 		if err == nil {
 			var subs []workload.Result
 			if subs, err = old.SubBenchmarks(ctx, w.opts.Selection, name); err == nil && len(subs) > 0 {
-				w.breaks(Benchmark{pkg.ImportPath, name}, failure)
+				w.breaks(Benchmark{pkg.ImportPath, name}, w.variant, failure)
 				return nil
 			}
 		}

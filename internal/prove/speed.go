@@ -1,11 +1,11 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
@@ -17,32 +17,16 @@ func (t *trial) checkSpeed(ctx context.Context, deadline time.Time) error {
 		t.gap("old-build", "nothing was measured, because the old code does not compile:\n%s", t.oldUnbuildable)
 		return nil
 	}
-	if len(t.change.Rebuilt) == 0 && !t.change.Global {
-		return nil // only tests changed
-	}
-	subjects, err := t.subjects(ctx, deadline)
-	if err != nil || len(subjects) == 0 {
-		return err
-	}
-	results, err := measure.Compare(ctx, subjects, measure.Options{
-		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Leading: len(t.Reaching),
-		Deadline: deadline, Progress: t.opts.Progress,
-	})
-	if err != nil {
-		return err
-	}
-	t.record(results)
-	return nil
-}
-
-func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Subject, error) {
-	if t.opts.Program != nil {
-		return []measure.Subject{t.program()}, nil
+	if program := t.opts.Program; program != nil {
+		return t.measure(ctx, []measure.Subject{&measure.Process{Package: program.Package.ImportPath, Name: program.name(), Build: t.process}}, nil, deadline)
 	}
 	var r reach
-	late, err := within(ctx, time.Now().Add(time.Until(deadline)/2), func(ctx context.Context) error { return t.findReach(ctx, &r) })
-	if err != nil {
-		return nil, err
+	late, err := within(ctx, halfway(deadline), func(ctx context.Context) error { return t.findReach(ctx, &r) })
+	if err == nil {
+		err = t.checkEdits(ctx, r.edits, halfway(deadline))
+	}
+	if err != nil || !t.editsCode() {
+		return err
 	}
 	if late {
 		r.exact = false
@@ -50,119 +34,77 @@ func (t *trial) subjects(ctx context.Context, deadline time.Time) ([]measure.Sub
 	}
 	if pattern := t.opts.Selection.Bench; pattern != "" && !t.Quick && !late && !r.selected && len(r.benchmarks) == 0 {
 		t.gap("no-benchmark", "-bench %s matches no benchmark in the packages that the change affects, so its speed is unknown", pattern)
-		return nil, nil
-	}
-	var old *variant.Variant
-	unbuilt, err := within(ctx, deadline, func(ctx context.Context) (err error) {
-		old, err = t.oldWithNewBenchmarks(ctx, &r)
-		return err
-	})
-	if unbuilt {
-		t.gap("budget", "the time ran out while the old benchmarks were built: raise -budget, or use -bench")
-	}
-	if unbuilt || err != nil {
-		return nil, err
+		return nil
 	}
 	var subjects []measure.Subject
 	for _, b := range r.benchmarks {
-		subjects = append(subjects, t.benchmark(b, [2]*variant.Variant{old, t.New}))
+		subjects = append(subjects, userBenchmark{t.benchmark(b, r.sides[b]), r.sides[b][measure.After]})
 	}
 	generated, err := t.generate(ctx, r, deadline)
+	if err != nil {
+		return err
+	}
 	if len(subjects)+len(generated) == 0 && !late {
 		t.gap("no-benchmark", "no benchmark reaches the changed code, so its speed is unknown")
 	}
-	return append(subjects, generated...), err
+	return t.measure(ctx, subjects, generated, deadline)
 }
 
-func (t *trial) benchmark(b Benchmark, sides [2]*variant.Variant) *measure.Benchmark {
+func halfway(deadline time.Time) time.Time { return time.Now().Add(time.Until(deadline) / 2) }
+
+// A userBenchmark is one from the user's test files.
+type userBenchmark struct {
+	*measure.Benchmark
+	updated *variant.Variant // whose those are, on the new side
+}
+
+func (t *trial) benchmark(b Benchmark, sides sides) *measure.Benchmark {
+	loops := func(side measure.Side) bool {
+		return usesLoop.MatchString(t.testCode(side, b.Package).text(workload.TopLevel(b.Name)))
+	}
 	return &measure.Benchmark{
 		Package: b.Package, Name: b.Name, Selection: t.opts.Selection,
-		UsesLoop: slices.Contains(t.testFuncs(measure.After, b.Package).benchmarksUsing("Loop"), workload.TopLevel(b.Name)),
+		UsesLoop: sides[measure.After] == t.New && loops(measure.After) || loops(measure.Before),
 		Build: func(ctx context.Context, side measure.Side, layout int) (*workload.TestBinary, error) {
 			return t.binaries.get(ctx, sides[side], t.change.After[b.Package], build{layout: layout})
 		},
 	}
 }
 
-func (t *trial) program() *measure.Process {
-	program := t.opts.Program
-	name := report.ShellLine(append([]string{"program"}, program.Args...)...)
-	return &measure.Process{
-		Package: program.Package.ImportPath, Name: name,
-		Build: func(ctx context.Context, side measure.Side, layout int) (workload.Process, error) {
-			v := t.side(side)
-			binary, err := t.binaries.get(ctx, v, program.Package, build{layout: layout, program: true})
-			if err != nil {
-				return workload.Process{}, err
-			}
-			return workload.Process{
-				Name: program.Package.ImportPath, Argv: append([]string{binary.Path}, program.Args...),
-				Dir: v.Dir(), Env: v.Env(), Load: program.Load, Timeout: t.opts.Selection.Timeout,
-			}, nil
-		},
+// measure compares the user's workloads, and those that hone wrote. The latter
+// have inputs that may be like no real ones, so they decide only where they are alone.
+func (t *trial) measure(ctx context.Context, own, generated []measure.Subject, deadline time.Time) error {
+	opts := measure.Options{
+		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Leading: len(t.Reaching),
+		Deadline: deadline, Progress: t.opts.Progress,
 	}
+	results, err := measure.Compare(ctx, own, opts)
+	if t.speed = t.record(results); err != nil || t.Quick && t.speed == report.Worse {
+		return err
+	}
+	decided := t.speed != report.Unmeasured
+	opts.Rough, opts.Leading = opts.Rough || decided, 0
+	results, err = measure.Compare(ctx, generated, opts)
+	switch outcome := t.record(results); {
+	case !decided:
+		t.speed = outcome
+	case outcome == report.Worse:
+		t.gap("generated-slower", "on generated inputs, which may not be like yours, %s", measure.Describe(outcome, t.figures(true), t.opts.Threshold))
+	}
+	return err
 }
 
-// oldWithNewBenchmarks returns the old code under the new test files, so that
-// both sides run the same benchmarks. If that does not compile, it returns the
-// old side as it is, and drops from r the benchmarks that it lacks.
-func (t *trial) oldWithNewBenchmarks(ctx context.Context, r *reach) (*variant.Variant, error) {
-	oldCode := map[string][]byte{}
-	for _, file := range t.change.Files {
-		if !change.IsTest(file.Path) {
-			oldCode[file.Path] = file.Old
-		}
-	}
-	if len(oldCode) == len(t.change.Files) {
-		return t.Old, nil
-	}
-	var names [2][]string
-	for side := range names {
-		for _, path := range importPaths(t.change.Affected) {
-			for _, name := range t.testFuncs(measure.Side(side), path).benchmarks() {
-				names[side] = append(names[side], path+"."+name)
-			}
-		}
-	}
-	before, after := names[measure.Before], names[measure.After]
-	if removed := without(before, after); len(removed) > 0 {
-		t.warn("one-sided-benchmark", "not measured, because it exists only in the old code: %s", report.Some(removed))
-	}
-	added := without(after, before)
-	old := t.New.With(oldCode)
-	t.temporary = append(t.temporary, old)
-	if err := t.buildBenchmarks(ctx, old, r.benchmarks); err == nil {
-		if len(added) > 0 {
-			t.warn("one-sided-benchmark", "exists only in the new code, so the old code was measured under the new test files: %s", report.Some(added))
-		}
-		return old, nil
-	} else if !workload.IsBuildFailure(err) {
-		return nil, err
-	}
-	if len(added) > 0 {
-		t.gap("one-sided-benchmark", "not measured, because it exists only in the new code and does not compile against the old: %s", report.Some(added))
-	}
-	t.warn("benchmark-changed", "the new test files do not compile against the old code, so each side ran its own benchmarks")
-	r.benchmarks = slices.DeleteFunc(r.benchmarks, func(b Benchmark) bool {
-		return slices.Contains(added, b.Package+"."+workload.TopLevel(b.Name))
-	})
-	return t.Old, nil
-}
-
-func (t *trial) buildBenchmarks(ctx context.Context, v *variant.Variant, benchmarks []Benchmark) error {
-	for _, b := range benchmarks {
-		if _, err := t.binaries.get(ctx, v, t.change.After[b.Package], build{}); err != nil {
-			return err
-		}
-	}
-	return nil
+// figures returns the measurements of the generated benchmarks, or of the others.
+func (t *trial) figures(generated bool) []report.Measurement {
+	return slices.DeleteFunc(slices.Clone(t.Measurements), func(m report.Measurement) bool { return m.Generated != generated })
 }
 
 func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }
 
-func (t *trial) record(results []*measure.Result) {
+// record keeps the results, and returns their outcome.
+func (t *trial) record(results []*measure.Result) report.Outcome {
 	var outcomes []report.Outcome
 	var unclear, unreached []string
 	for _, r := range results {
@@ -170,12 +112,13 @@ func (t *trial) record(results []*measure.Result) {
 		_, generated := r.Subject.(generatedBenchmark)
 		switch {
 		case r.Failure != nil && r.Failure.Side == measure.After && !generated:
-			t.breaks(Benchmark{pkg, name}, r.Failure.RunError)
+			user, _ := r.Subject.(userBenchmark)
+			t.breaks(Benchmark{pkg, name}, cmp.Or(user.updated, t.New), r.Failure.RunError)
 		case r.Failure != nil:
 			t.gap("benchmark-failed", "not measured: %v", r.Failure)
 		case r.Outcome == report.Unmeasured:
 			unreached = append(unreached, name)
-		case r.Outcome == report.Inconclusive:
+		case r.Outcome == report.Inconclusive && t.speed == report.Unmeasured:
 			unclear = append(unclear, name)
 		}
 		outcomes = append(outcomes, r.Outcome)
@@ -184,20 +127,25 @@ func (t *trial) record(results []*measure.Result) {
 			t.Measurements = append(t.Measurements, m)
 		}
 	}
-	t.speed = measure.Overall(outcomes)
+	outcome := measure.Overall(outcomes)
 	if len(unclear) > 0 {
-		t.Proof.Gaps = append(t.Proof.Gaps, "inconclusive: "+report.Some(unclear))
+		t.Proof.Gaps, t.gaps = append(t.Proof.Gaps, "inconclusive: "+report.Some(unclear)), append(t.gaps, "inconclusive")
 	}
 	// A quick comparison stops at a loss, which is no fault of the budget.
-	if len(unreached) > 0 && (!t.Quick || t.speed != report.Worse) {
-		t.OutOfTime = t.OutOfTime || t.speed == report.Unmeasured
+	if len(unreached) > 0 && (!t.Quick || outcome != report.Worse) {
+		t.OutOfTime = t.OutOfTime || outcome == report.Unmeasured && t.speed == report.Unmeasured
 		t.gap("budget", "the time ran out before %s could be measured: raise -budget, or use -bench", report.Some(unreached))
 	}
+	return outcome
 }
 
-// breaks records that a workload fails on the new code only.
-func (t *trial) breaks(b Benchmark, failure *workload.RunError) {
+// breaks records that a workload fails on the new code only, in the variant v.
+func (t *trial) breaks(b Benchmark, v *variant.Variant, failed *workload.RunError) {
+	if v != t.New {
+		t.failures = append(t.failures, failure{b.Package, b.Name, cmp.Or(failed.Output, failed.Reason)})
+		return
+	}
 	t.Proof.Tests.Status, t.Proof.Tests.Reason = report.Failed, ""
 	t.Proof.Tests.NewFailures = append(t.Proof.Tests.NewFailures, b.Package+"."+b.Name)
-	t.Proof.Tests.Output += failure.Error() + "\n"
+	t.Proof.Tests.Output += failed.Error() + "\n"
 }

@@ -1,9 +1,7 @@
 package prove
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,42 +14,53 @@ import (
 	"github.com/hone/hone/internal/workload"
 )
 
+const noTests = "no test ran in the affected packages"
+
 func (t *trial) checkTests(ctx context.Context, deadline time.Time) (err error) {
-	t.Proof.Tests, err = t.runSuites(ctx, deadline, false)
+	if t.Proof.Tests, err = t.runSuites(ctx, deadline, "the tests", t.suites(false)); err == nil && t.Proof.Tests.Reason == noTests {
+		t.gap("no-tests", noTests)
+	}
 	return err
 }
 
-// runSuites runs the tests of the affected packages, for as long as there is time.
-func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*report.Check, error) {
-	check := &report.Check{Status: report.Passed, NewFailures: []string{}}
-	what := "the tests"
-	if race {
-		what = "the race detector"
+// suites returns the patch's own tests of the affected packages.
+func (t *trial) suites(race bool) []*suite {
+	var suites []*suite
+	for _, pkg := range t.tested() {
+		suites = append(suites, &suite{trial: t, pkg: pkg, race: race})
 	}
+	return suites
+}
+
+// runSuites runs suites in turn, for as long as there is time.
+func (t *trial) runSuites(ctx context.Context, deadline time.Time, what string, suites []*suite) (*report.Check, error) {
+	check := &report.Check{Status: report.Passed, NewFailures: []string{}}
 	var unexplained []string
-	pkgs := t.tested()
-	for i, pkg := range pkgs {
-		t.opts.Progress.Step("running "+what, i, len(pkgs))
+	for i, s := range suites {
+		t.opts.Progress.Step("running "+what, i, len(suites))
 		// A changed package's own tests are worth more than any later step.
-		own, limit := t.change.Rebuilds(pkg.ImportPath), deadline
-		if own && !race {
+		own, limit := t.change.Rebuilds(s.pkg.ImportPath), deadline
+		if own && !s.race {
 			limit = t.Deadline
 		}
-		s := &suite{trial: t, pkg: pkg, race: race}
 		late, err := within(ctx, limit, func(ctx context.Context) error { return s.check(ctx, check) })
 		if err != nil {
 			return nil, err
 		}
 		if late {
-			check.Reason = fmt.Sprintf("the time ran out after %d of %s", i, report.Count(len(pkgs), "package"))
-			t.late("%s did not get through %s: raise -budget, or use -short or -run", what, report.Some(importPaths(pkgs[i:])))
+			var left []string
+			for _, s := range suites[i:] {
+				left = append(left, s.pkg.ImportPath)
+			}
+			check.Reason = fmt.Sprintf("the time ran out after %d of %s", i, report.Count(len(suites), "package"))
+			t.late("%s did not get through %s: raise -budget, or use -short or -run", what, report.Some(left))
 			if unexplained = s.unexplained; len(unexplained) > 0 {
 				t.late("%s failed on the new code, and the time ran out before the old code was tried: raise -budget", report.Some(unexplained))
 			}
 			break
 		}
-		if race || !own {
-			t.binaries.discard(pkg, race)
+		if s.race || !own {
+			t.binaries.discard(s.pkg, s.race)
 		}
 		if t.Quick && len(check.NewFailures) > 0 {
 			break
@@ -61,10 +70,7 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, race bool) (*
 	case len(check.NewFailures) > 0:
 		check.Status = report.Failed
 	case check.Ran == 0 && check.Reason == "":
-		check.Status, check.Reason = report.Skipped, "no test ran in the affected packages"
-		if !race {
-			t.gap("no-tests", "no test ran in the affected packages")
-		}
+		check.Status, check.Reason = report.Skipped, noTests
 	case check.Ran == 0 || len(unexplained) > 0:
 		check.Status = report.Skipped
 	}
@@ -84,6 +90,9 @@ type suite struct {
 	*trial
 	pkg  *gocmd.Package
 	race bool
+	// base says that they are the base's, and not the patch's.
+	base  bool
+	sides sides
 	// ranOld says that the failures have been tried on the old code at least once.
 	ranOld bool
 	// unexplained are the failures for which there was no time to do that.
@@ -127,6 +136,18 @@ func (s *suite) fullName(test string) string {
 
 // check runs the suite on the new code, and sorts its failures into check.
 func (s *suite) check(ctx context.Context, check *report.Check) error {
+	s.sides = sides{s.Old, s.New}
+	if s.base {
+		m, err := s.baseTests(ctx, s.pkg)
+		if err != nil || m.Variant == nil {
+			return err
+		}
+		// A test that fails for want of what was pruned must fail on the old code too.
+		if s.sides[measure.After] = m.Variant; len(m.pruned) > 0 {
+			s.sides[measure.Before] = s.Old.With(m.pruned)
+			s.temporary = append(s.temporary, s.sides[measure.Before])
+		}
+	}
 	result, err := s.run(ctx, measure.After, nil)
 	if err != nil {
 		return err
@@ -134,7 +155,8 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 	check.Ran += result.Ran
 	maps.DeleteFunc(result.Failed, func(test, output string) bool {
 		// An ordinary failure says nothing of races.
-		return s.race && !isRace(output) && slices.Contains(s.Proof.Tests.NewFailures, s.fullName(test))
+		ordinary := s.race && !isRace(output) && (s.base || slices.Contains(s.Proof.Tests.NewFailures, s.fullName(test)))
+		return ordinary || slices.Contains(check.NewFailures, s.fullName(test))
 	})
 	// If the time runs out among the repeats, a failure that the old code did not show still counts.
 	err = s.excuse(ctx, result.Failed)
@@ -146,6 +168,9 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 				continue
 			}
 			check.NewFailures = append(check.NewFailures, name)
+			if inBase := s.base || !s.change.Retested[s.pkg.ImportPath]; inBase && !s.race && test != notBuilt && test != notVetted {
+				s.failures = append(s.failures, failure{s.pkg.ImportPath, test, result.Failed[test]})
+			}
 			if output := result.Failed[test]; output != "" {
 				check.Output += name + ":\n" + output + "\n"
 			}
@@ -163,27 +188,28 @@ func (s *suite) check(ctx context.Context, check *report.Check) error {
 
 // run runs the named top-level tests on one side, or else all of them.
 func (s *suite) run(ctx context.Context, side measure.Side, only []string) (workload.TestResult, error) {
-	if side == measure.Before && !cmp.Or(s.change.Before[s.pkg.ImportPath], &gocmd.Package{}).HasTests() {
+	if side == measure.Before && !s.hadTests(s.pkg.ImportPath) {
 		return workload.TestResult{}, nil // new tests have no old failures
 	}
 	// Only go test knows which of vet's checks it runs. The tests run all the same, in case the old code fails vet too.
-	binary, err := s.binaries.get(ctx, s.side(side), s.pkg, build{race: s.race, vet: !s.race})
+	vet := !s.race && !s.base
+	binary, err := s.binaries.get(ctx, s.sides[side], s.pkg, build{race: s.race, vet: vet})
 	failed := map[string]string{}
-	if workload.IsBuildFailure(err) && !s.race {
+	if workload.IsBuildFailure(err) && vet {
 		failed[notVetted] = strings.SplitAfterN(err.Error(), "\n", 2)[1]
-		binary, err = s.binaries.get(ctx, s.side(side), s.pkg, build{})
+		binary, err = s.binaries.get(ctx, s.sides[side], s.pkg, build{})
 	}
 	if workload.IsBuildFailure(err) {
 		return workload.TestResult{Failed: map[string]string{notBuilt: err.Error()}}, nil
 	}
-	if e, ok := errors.AsType[*report.Error](err); ok && e.Code == "no-tests" {
+	if hasNoTests(err) {
 		return workload.TestResult{}, nil
 	}
 	if err != nil {
 		return workload.TestResult{}, err
 	}
 	run := workload.TestRun{Selection: s.selection()}
-	benchmarks := slices.DeleteFunc(slices.Clone(only), func(name string) bool { return !strings.HasPrefix(name, "Benchmark") })
+	benchmarks := slices.DeleteFunc(slices.Clone(only), func(name string) bool { return !isBenchmark(name) })
 	run.Only = slices.DeleteFunc(slices.Clone(only), func(name string) bool { return slices.Contains(benchmarks, name) })
 	if s.race {
 		run.Env = raceEnv
@@ -196,7 +222,10 @@ func (s *suite) run(ctx context.Context, side measure.Side, only []string) (work
 	}
 	switch {
 	case s.race && only == nil:
-		err = s.raceBenchmarks(ctx, binary, s.parallelBenchmarks(side, s.pkg), &result)
+		if s.base {
+			side = measure.Before
+		}
+		err = s.raceBenchmarks(ctx, binary, s.testCode(side, s.pkg.ImportPath).parallelBenchmarks(), &result)
 	case s.race:
 		err = s.raceBenchmarks(ctx, binary, benchmarks, &result)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -31,6 +32,11 @@ type Process struct {
 	// Timeout limits the run. Zero means no limit.
 	Timeout time.Duration
 
+	// AnyStatus makes an exit status other than zero no failure. A signal still is one.
+	AnyStatus bool
+	// Stdout and Stderr, if both are set, get the program's output, and LoadOutput its load's standard output.
+	Stdout, Stderr, LoadOutput io.Writer
+
 	// ExtraFiles are inherited as descriptors 3 and up.
 	ExtraFiles []*os.File
 	// BeforeStop is called when the load has ended and the program still runs.
@@ -45,6 +51,7 @@ type Usage struct {
 	PeakMemory         int64 // bytes
 	PeakThreads        int
 	Ops                float64
+	Status             int // the exit status, unless the program was stopped after its load
 }
 
 const (
@@ -74,7 +81,7 @@ func (p Process) name() string { return cmp.Or(p.Name, p.Argv[0]) }
 func (p Process) run(ctx context.Context) (Usage, error) {
 	ops := &opsCounter{pattern: p.Ops}
 	cmd := gocmd.Command(ctx, p.Argv[0], p.Argv[1:]...)
-	cmd.ExtraFiles = p.ExtraFiles
+	cmd.ExtraFiles, cmd.Stdout, cmd.Stderr = p.ExtraFiles, p.Stdout, p.Stderr
 	program, err := p.start(cmd, ops)
 	if err != nil {
 		return Usage{}, err
@@ -89,7 +96,8 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 		stopped = p.stop(program)
 	}
 	<-program.done
-	if program.err != nil && !stopped {
+	state := cmd.ProcessState
+	if tolerated := p.AnyStatus && state != nil && state.Exited(); program.err != nil && !stopped && !tolerated {
 		return Usage{}, program.failure(p.name())
 	}
 	if err != nil {
@@ -98,8 +106,10 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 	if p.Ops != nil && ops.count <= 0 {
 		return Usage{}, &RunError{p.name(), fmt.Sprintf("printed no count that matches %#q", p.Ops), program.output.tail()}
 	}
-	state := cmd.ProcessState
 	usage := Usage{Wall: cmp.Or(wall, program.wall), User: state.UserTime(), System: state.SystemTime(), Ops: ops.count}
+	if !stopped {
+		usage.Status = state.ExitCode()
+	}
 	watch.complete(&usage, state)
 	return usage, nil
 }
@@ -108,7 +118,9 @@ func (p Process) runLoad(ctx context.Context, program *child, ops *opsCounter) (
 	if program.ended() {
 		return 0, &RunError{p.name(), "ended before its load began", program.output.tail()}
 	}
-	load, err := p.start(gocmd.Shell(ctx, p.Load), ops)
+	cmd := gocmd.Shell(ctx, p.Load)
+	cmd.Stdout, cmd.Stderr = p.LoadOutput, io.Discard // which has progress meters
+	load, err := p.start(cmd, ops)
 	if err != nil {
 		return 0, err
 	}
@@ -150,7 +162,11 @@ func (p Process) start(cmd *exec.Cmd, ops *opsCounter) (*child, error) {
 	c := &child{cmd: cmd, done: make(chan struct{}), output: lineWriter{onLine: ops.scan}}
 	cmd.Dir = p.Dir
 	cmd.Env = append(cmd.Environ(), p.Env...)
-	cmd.Stdout, cmd.Stderr = &c.output, &c.output
+	if cmd.Stdout == nil {
+		cmd.Stdout, cmd.Stderr = &c.output, &c.output
+	} else {
+		cmd.Stderr = io.MultiWriter(cmd.Stderr, &c.output)
+	}
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
 		return nil, err
