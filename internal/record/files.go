@@ -2,13 +2,12 @@ package record
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 
+	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 )
@@ -16,12 +15,12 @@ import (
 // A Decoder is [profile.Decode], or something like it.
 type Decoder func(io.Reader) (*profile.Profile, error)
 
-// ReadFile reads one profile. The name "-" stands for stdin.
-func ReadFile(name string, stdin io.Reader, decode Decoder) (*profile.Profile, error) {
+// ReadFile reads one profile, whose name starts from dir. The name "-" stands for stdin.
+func ReadFile(dir, name string, stdin io.Reader, decode Decoder) (*profile.Profile, error) {
 	if name == "-" && stdin != nil {
 		return decode.read("standard input", stdin)
 	}
-	f, err := os.Open(name)
+	f, err := os.Open(gocmd.Resolve(dir, name))
 	if err != nil {
 		return nil, report.Errorf("no-file", "cannot open the profile: %w", err)
 	}
@@ -72,10 +71,10 @@ func (s *session) files(names []string) error {
 	if names == nil {
 		return nil
 	}
-	w := &Workload{Origin: FromFiles, Name: describe(names)}
+	w := &Workload{Origin: FromFiles, Name: report.Some(names)}
 	var profiles []*profile.Profile
 	for _, name := range names {
-		p, err := ReadFile(name, s.Stdin, w.decode)
+		p, err := ReadFile(s.variant.Dir(), name, s.Stdin, w.decode)
 		if err != nil {
 			return err
 		}
@@ -114,13 +113,18 @@ func asSeries(profiles []*profile.Profile) []*profile.Profile {
 	series := slices.SortedFunc(slices.Values(profiles), func(a, b *profile.Profile) int { return a.Time.Compare(b.Time) })
 	for i, later := range series[1:] {
 		earlier := series[i]
-		fall, err := profile.Since(later, earlier)
-		if err != nil || !earlier.Time.Before(later.Time) || earlier.Duration != 0 || later.Duration != 0 ||
-			fall.Column(profile.AllocObjects) < 0 || fall.Total(fall.Column(profile.AllocObjects)) > 0 {
+		if !earlier.Time.Before(later.Time) || earlier.Duration != 0 || later.Duration != 0 || !oneProcess(earlier, later) {
 			return nil
 		}
 	}
 	return series
+}
+
+// oneProcess reports whether two readings can be of one process: its count of allocations, or of waits, at a stack never falls.
+func oneProcess(earlier, later *profile.Profile) bool {
+	fall, err := profile.Since(later, earlier)
+	counts := []string{profile.AllocObjects, profile.Contentions}
+	return err == nil && fall.Column(counts...) >= 0 && fall.Total(fall.Column(counts...)) == 0
 }
 
 // byKind groups profiles by kind, in order of first appearance.
@@ -134,13 +138,4 @@ func byKind(profiles []*profile.Profile) [][]*profile.Profile {
 		groups[i] = append(groups[i], p)
 	}
 	return groups
-}
-
-// describe lists a few names, and counts the rest.
-func describe(names []string) string {
-	const shown = 3
-	if len(names) <= shown+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

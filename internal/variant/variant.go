@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/hone/hone/internal/gocmd"
@@ -63,6 +64,27 @@ func (v *Variant) WithEnv(env ...string) *Variant {
 
 // Dir returns the directory in which the go command runs.
 func (v *Variant) Dir() string { return v.base.Dir }
+
+// Path returns where the file is that the user calls name.
+func (v *Variant) Path(name string) string { return gocmd.Resolve(v.base.Dir, name) }
+
+// Rel is the reverse of Path: it returns a path as reports show it.
+func (v *Variant) Rel(path string) string {
+	if rel, err := filepath.Rel(v.base.Dir, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// Getenv returns a setting of the environment in which v is built and run.
+func (v *Variant) Getenv(name string) string {
+	for _, setting := range slices.Backward(v.base.Env) {
+		if value, ok := strings.CutPrefix(setting, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
 
 // Flags returns v's build flags.
 func (v *Variant) Flags() []string { return slices.Clone(v.base.Flags) }
