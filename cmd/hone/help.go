@@ -36,6 +36,7 @@ Commands:
 	for _, cmd := range job.Commands {
 		fmt.Fprintf(w, "\t%-12s %s\n", cmd.Name, cmd.Summary)
 	}
+	fmt.Fprintf(w, "\t%-12s %s\n", "mcp", "serve these commands as tools for a coding agent")
 	fmt.Fprintf(w, "\t%-12s %s\n\nTopics:\n\n", "version", "name this build")
 	for _, t := range topics {
 		fmt.Fprintf(w, "\t%-12s %s\n", t.name, t.summary)
@@ -59,6 +60,10 @@ func help(args []string, stdout, stderr io.Writer) int {
 			fmt.Fprint(stdout, t.text())
 			return exitOK
 		}
+	}
+	if name == "mcp" {
+		fmt.Fprint(stdout, mcpHelp)
+		return exitOK
 	}
 	if name == "version" {
 		fmt.Fprint(stdout, "usage: hone version\n\nVersion names this build of hone, and the Go release that built it.\n")
@@ -91,10 +96,13 @@ func printHelp(w io.Writer, c *job.Command) {
 // version is set by the linker in a release archive.
 var version string
 
-func versionLine() string {
-	name := version
-	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
-		name = info.Main.Version
+func versionName() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
 	}
-	return fmt.Sprintf("hone %s %s %s/%s", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return version
+}
+
+func versionLine() string {
+	return fmt.Sprintf("hone %s %s %s/%s", versionName(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

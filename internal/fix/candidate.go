@@ -17,18 +17,19 @@ type candidate struct {
 	change report.Change
 	// hotIn are the benchmarks in which its cost is high.
 	hotIn []prove.Benchmark
-	// own shows the gain that is this candidate's alone, once that is known.
+	// own measures this candidate alone, once that is known.
 	own *prove.Answer
 }
 
-func (r *round) newCandidate(p *propose.Proposal) (*candidate, error) {
+// newCandidate returns the candidate for p, whose edits are those of parts.
+func (r *round) newCandidate(p *propose.Proposal, parts ...*propose.Proposal) (*candidate, error) {
 	c := &candidate{Proposal: p}
 	file, err := filepath.Rel(r.base.Dir(), p.File)
 	if err != nil {
 		file = p.File
 	}
 	c.change = report.Change{
-		Rule: p.Rule, Function: p.Function, Summary: p.Summary, Round: r.number,
+		Author: p.Author, Rule: p.Rule, Function: p.Function, Summary: p.Summary, Round: r.number,
 		File: filepath.ToSlash(file), Line: r.sources.originalLine(r.base, p.File, p.Line),
 	}
 	for _, w := range p.Workloads {
@@ -37,8 +38,15 @@ func (r *round) newCandidate(p *propose.Proposal) (*candidate, error) {
 			c.hotIn = append(c.hotIn, prove.Benchmark{Package: w.Package, Name: w.Name})
 		}
 	}
-	c.change.Diff, err = r.diff(p)
+	c.change.Diff, err = r.diff(parts...)
 	return c, err
+}
+
+func proposalsOf(candidates []*candidate) (proposals []*propose.Proposal) {
+	for _, c := range candidates {
+		proposals = append(proposals, c.Proposal)
+	}
+	return proposals
 }
 
 // diff returns what some proposals change in the code that the round began with.

@@ -25,7 +25,9 @@ type Options struct {
 	Diagnose diagnose.Options
 	// Proposers are asked in order: a later one only when those before it have nothing.
 	Proposers []propose.Proposer
-	Checks    prove.Checks
+	// Findings says that a proposer needs them of every diagnosis, and not only the sites of the rules.
+	Findings bool
+	Checks   prove.Checks
 	// Threshold is the least gain that counts, as a fraction.
 	Threshold float64
 	// Unmeasured lets into the patch the changes that nothing could time.
@@ -152,7 +154,7 @@ func (s *search) repeatable() bool {
 }
 
 func (s *search) loop(ctx context.Context, diagnosis *diagnose.Result) error {
-	state := propose.State{Diagnosis: diagnosis, Warn: s.warn}
+	state := propose.State{Recording: s.first, Diagnosis: diagnosis, Warn: s.warn}
 	for number, profiled := 1, 0; ; number++ {
 		offer, err := s.nextOffer(ctx, &state, len(s.steps) > profiled)
 		if offer == nil || err != nil {
@@ -196,7 +198,7 @@ func (s *search) rediagnose(ctx context.Context) (*diagnose.Result, error) {
 		return nil, err
 	}
 	opts := s.Diagnose
-	opts.SitesOnly = true
+	opts.SitesOnly = !s.Findings
 	return diagnose.Run(ctx, s.current(), recording, opts)
 }
 

@@ -51,9 +51,9 @@ func (r *round) sift(batch []*candidate, speed *prove.Answer) (worthy []*candida
 	return worthy
 }
 
-// dropRiders returns a winning batch without the changes that only ride on the others' gain: every edit costs a
+// findRiders parts from a winning batch the changes that only ride on the others' gain: every edit costs a
 // review. Each is left out in turn, coldest first, so that changes which gain only together are all kept.
-func (r *round) dropRiders(ctx context.Context, batch []*candidate, with *variant.Variant, speed *prove.Answer) ([]*candidate, error) {
+func (r *round) findRiders(ctx context.Context, batch []*candidate, with *variant.Variant, speed *prove.Answer) (kept, riders []*candidate, err error) {
 	for _, c := range slices.Backward(batch) {
 		if outcome, _ := r.effect(c, speed); c.own != nil || outcome == report.Unmeasured || standsAlone(c, batch) {
 			continue
@@ -61,25 +61,24 @@ func (r *round) dropRiders(ctx context.Context, batch []*candidate, with *varian
 		rest := slices.DeleteFunc(slices.Clone(batch), func(other *candidate) bool { return other == c })
 		without, err := r.apply(rest)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		answer, err := r.ask(ctx, prove.Question{
 			Old: without, New: with, Checks: prove.Checks{Speed: true}, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0,
 			Deadline: r.share(len(batch) + 1),
 		})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		c.own = answer
 		if outcome, own := r.effect(c, answer); outcome == report.Better || outcome != report.Worse && slices.ContainsFunc(own, saves) {
-			c.own = answer
 			r.prover.Forget(without)
 			continue
 		}
-		r.settle(c, report.ChangeRejected, "no measurable gain of its own: the other changes win as much without it", answer)
 		r.prover.Forget(with)
-		batch, with = rest, without
+		batch, with, riders = rest, without, append(riders, c)
 	}
-	return batch, nil
+	return batch, riders, nil
 }
 
 // standsAlone reports whether no other change of the batch is hot in c's benchmarks, so that their gain is c's.

@@ -3,7 +3,10 @@ package fix
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -49,6 +52,10 @@ func (p Patch) Diff() string {
 			diff.WriteString("new file mode 100644\n")
 			from = "/dev/null"
 		}
+		if file.New == nil {
+			diff.WriteString("deleted file mode 100644\n")
+			to = "/dev/null"
+		}
 		diff.WriteString(file.Unified(from, to))
 	}
 	return diff.String()
@@ -72,7 +79,7 @@ func CachePath(dir, kind string) (string, error) {
 	if err != nil {
 		return "", report.Errorf("cache", "there is no cache folder to save a patch in (%w): set HOME, or name a file with -o", err)
 	}
-	name := fmt.Sprintf("%s-%s-%s-%d.patch", filepath.Base(dir), kind, time.Now().Format("20060102-150405"), os.Getpid())
+	name := fmt.Sprintf("%s-%s-%s-%.5s.patch", filepath.Base(dir), kind, time.Now().Format("20060102-150405"), rand.Text())
 	return filepath.Join(cache, name), nil
 }
 
@@ -86,12 +93,27 @@ func (p Patch) Save(path string) error {
 func (p Patch) Write() error {
 	files := map[string][]byte{}
 	for _, file := range p.Files {
-		if now, err := os.ReadFile(file.Path); err != nil || !bytes.Equal(now, file.Old) {
+		now, err := os.ReadFile(file.Path)
+		if stillAbsent := file.Old == nil && errors.Is(err, fs.ErrNotExist); !stillAbsent && (err != nil || !bytes.Equal(now, file.Old)) {
 			return changedMeanwhile(file.Path)
 		}
-		files[file.Path] = file.New
+		if file.New != nil {
+			files[file.Path] = file.New
+		}
 	}
-	return variant.ReplaceFiles(files)
+	var err error
+	for path := range files {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777))
+	}
+	if err == nil {
+		err = variant.ReplaceFiles(files)
+	}
+	for _, file := range p.Files {
+		if err == nil && file.New == nil {
+			err = os.Remove(file.Path)
+		}
+	}
+	return err
 }
 
 func changedMeanwhile(path string) error {

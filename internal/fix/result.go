@@ -98,7 +98,7 @@ func (s *search) result(err error) (*Result, error) {
 // merge adds the proof of a later step to that of the steps before it. Neither has a failure.
 func merge(proof, next *report.Proof) {
 	proof.Tests, proof.Race = mergeChecks(proof.Tests, next.Tests), mergeChecks(proof.Race, next.Race)
-	proof.Gaps = union(proof.Gaps, next.Gaps)
+	proof.Gaps, proof.Doubts = union(proof.Gaps, next.Gaps), union(proof.Doubts, next.Doubts)
 
 	b := *proof.Behavior
 	b.Checked, b.Unchecked = union(b.Checked, next.Behavior.Checked), union(b.Unchecked, next.Behavior.Unchecked)

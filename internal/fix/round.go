@@ -36,9 +36,12 @@ type round struct {
 }
 
 func (r *round) run(ctx context.Context) (err error) {
+	if r.offer.Attempt != nil {
+		return r.judge(ctx, r.offer.Attempt)
+	}
 	var all []*candidate
 	for _, p := range r.offer.Proposals {
-		c, err := r.newCandidate(p)
+		c, err := r.newCandidate(p, p)
 		if err != nil {
 			return err
 		}
@@ -101,8 +104,12 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 		}
 		worthy := r.sift(batch, st.speed)
 		if len(worthy) == len(batch) {
-			if worthy, err = r.dropRiders(ctx, batch, next, st.speed); err != nil {
+			var riders []*candidate
+			if worthy, riders, err = r.findRiders(ctx, batch, next, st.speed); err != nil {
 				return err
+			}
+			for _, c := range riders {
+				r.settle(c, report.ChangeRejected, "no measurable gain of its own: the other changes win as much without it", c.own)
 			}
 		}
 		if len(worthy) < len(batch) {
@@ -143,11 +150,7 @@ func unfinished(a *prove.Answer) string {
 
 // apply returns the current code with the batch.
 func (r *round) apply(batch []*candidate) (*variant.Variant, error) {
-	var chosen []*propose.Proposal
-	for _, c := range slices.Concat(r.accepted, batch) {
-		chosen = append(chosen, c.Proposal)
-	}
-	files, err := r.offer.Edits(chosen)
+	files, err := r.offer.Edits(proposalsOf(slices.Concat(r.accepted, batch)))
 	return r.base.With(files), err
 }
 

@@ -1,6 +1,8 @@
 package fix
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"time"
 
@@ -24,10 +26,14 @@ func newSources(tree *variant.Variant) *sources {
 func (s *sources) pin(paths []string) (map[string][]byte, error) {
 	fresh := map[string][]byte{}
 	for _, path := range paths {
-		if s.pinned[path] != nil {
+		if _, ok := s.pinned[path]; ok {
 			continue
 		}
 		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			s.pinned[path] = nil // a proposal adds it
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

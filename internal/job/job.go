@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/report"
@@ -62,6 +63,10 @@ func New(cmd *Command) *Job {
 // Run does the job. It returns the report with [ErrGate] if a gate failed. With
 // any other error the report is nil, or holds what was done before it.
 func (j *Job) Run(ctx context.Context) (*report.Report, error) {
+	// The go command would take such a target for one of its flags.
+	if i := slices.IndexFunc(j.Targets, func(target string) bool { return len(target) > 1 && target[0] == '-' }); i >= 0 {
+		return nil, usageErrorf("%s is an option, not a target", report.Redact(j.Targets[i]))
+	}
 	dir, err := realDir(j.Dir)
 	if err != nil {
 		return nil, err
@@ -111,6 +116,12 @@ func realDir(dir string) (string, error) {
 		return "", usageErrorf("cannot work in %s: there is no such folder", dir)
 	}
 	return abs, nil
+}
+
+// isSet reports whether an option was given.
+func (j *Job) isSet(name string) (set bool) {
+	j.Options.Visit(func(f *flag.Flag) { set = set || f.Name == name })
+	return set
 }
 
 // Path returns where the file is that the user calls name.

@@ -49,7 +49,7 @@ func (r *Rules) Propose(ctx context.Context, state State) (offer *Offer, err err
 		default:
 			sites, r.offered = append(sites, site.Site), append(r.offered, key)
 			offer.Proposals = append(offer.Proposals, &Proposal{
-				Rule: site.Rule, Package: site.Package, Function: site.Function,
+				Author: report.ByRule, Rule: site.Rule, Package: site.Package, Function: site.Function,
 				File: site.File, Line: site.Line, Summary: site.Summary, Workloads: site.Workloads,
 			})
 		}

@@ -18,7 +18,7 @@ var changeMarks = map[report.ChangeStatus]span{
 func changeEntry(c report.Change) entry {
 	return entry{
 		marker: changeMarks[c.Status],
-		title:  fields(position(c.File, c.Line), strong.of(c.Rule), function(c.Function)),
+		title:  fields(position(c.File, c.Line), strong.of(cmp.Or(c.Rule, string(c.Author))), function(c.Function)),
 		body:   blocks{say("%s", imperative(c.Summary))},
 	}
 }
@@ -64,6 +64,9 @@ func isRewritten(r *report.Report, f report.Finding) bool {
 }
 
 func answers(c report.Change, f report.Finding) bool {
+	if c.Author == report.ByAgent {
+		return c.Function == f.Function
+	}
 	return c.Rule == f.Rule && (c.Function == f.Function || c.File == f.File && c.Line == f.Line)
 }
 

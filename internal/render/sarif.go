@@ -68,7 +68,7 @@ func sarif(r *report.Report) object {
 	}
 	for _, c := range offered {
 		text := imperative(c.Summary) + " " + fate(c).String()
-		s.offer(s.result(c.Rule, "The rewrite "+c.Rule+" applies to hot code", text, report.Location{Function: c.Function, File: c.File, Line: c.Line}), c)
+		s.offer(s.result(cmp.Or(c.Rule, string(c.Author)), "A change to hot code", text, report.Location{Function: c.Function, File: c.File, Line: c.Line}), c)
 	}
 	run := object{
 		"tool":        object{"driver": object{"name": "hone", "informationUri": "https://github.com/hone/hone", "rules": s.rules}},

@@ -1,7 +1,9 @@
 package report
 
-// A Change is one rewrite that fix tried.
+// A Change is one rewrite, or one attempt by an agent, that fix tried.
 type Change struct {
+	Author Author `json:"author"`
+	// Rule is empty for an agent's change.
 	Rule     string `json:"rule"`
 	Function string `json:"function"`
 	// File and Line locate the change in the source as it was before fix ran.
@@ -18,6 +20,15 @@ type Change struct {
 	Measurements []Measurement `json:"measurements,omitempty"`
 	Together     int           `json:"together,omitempty"`
 }
+
+// Author says who proposed a change.
+type Author string
+
+// The authors.
+const (
+	ByRule  Author = "rule"
+	ByAgent Author = "agent"
+)
 
 // ChangeStatus says what became of a change.
 type ChangeStatus string

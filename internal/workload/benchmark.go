@@ -99,6 +99,7 @@ func (end exit) failure(name string, limit time.Duration) *RunError {
 // Bench runs one benchmark in a process of its own, and returns its last result.
 // If the benchmark fails, hangs or is skipped, the error is a [*RunError].
 func (b *TestBinary) Bench(ctx context.Context, run BenchRun) (Result, error) {
+	defer TakeTurn(ctx)()
 	results, err := b.bench(ctx, Exactly(run.Name), run)
 	if err != nil {
 		return Result{}, err

@@ -54,6 +54,7 @@ const (
 
 // Run runs the process to its end. If it or its load fails, the error is a [*RunError].
 func (p Process) Run(ctx context.Context) (Usage, error) {
+	defer TakeTurn(ctx)()
 	runCtx, cancel := context.WithCancel(ctx)
 	if p.Timeout > 0 {
 		runCtx, cancel = context.WithTimeout(ctx, p.Timeout)
