@@ -76,7 +76,7 @@ func TestAtRevision(t *testing.T) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 
-	runDir, err := old.RunDir(t.Context(), tree.Dir())
+	runDir, err := old.RunDir(tree.Dir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,24 +93,65 @@ func TestAtRevision(t *testing.T) {
 	}
 }
 
+func TestRevisionGoesByTheFilesOnDisk(t *testing.T) {
+	dir := t.TempDir()
+	commit := func(dir string) {
+		git(t, dir, "init", "-q")
+		git(t, dir, "add", "-A")
+		git(t, dir, "commit", "-qm", "a commit")
+	}
+	write(t, dir, map[string]string{".gitignore": "*.gen.go\n", "assumed.go": "old", "skipped.go": "old", "sparse.go": "old", "sub/s.go": "old"})
+	commit(filepath.Join(dir, "sub"))
+	commit(dir)
+	git(t, dir, "update-index", "--assume-unchanged", "assumed.go")
+	git(t, dir, "update-index", "--skip-worktree", "skipped.go", "sparse.go")
+	write(t, dir, map[string]string{"assumed.go": "new", "skipped.go": "new", "sub/s.go": "new", "forced.gen.go": "new", "ignored.gen.go": "new"})
+	git(t, dir, "add", "-f", "forced.gen.go")
+	commit(filepath.Join(dir, "sub"))
+	if err := os.Remove(filepath.Join(dir, "sparse.go")); err != nil {
+		t.Fatal(err)
+	}
+
+	tree := WorkTree(gocmd.Go{Dir: dir}, t.TempDir())
+	old, err := tree.AtRevision(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	changes, err := Diff(old, tree)
+	var got []string
+	for _, c := range changes {
+		got = append(got, filepath.Base(c.Path)+":"+string(c.Old))
+	}
+	if want := []string{"assumed.go:old", "forced.gen.go:", "skipped.go:old", "s.go:old"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	if old.Versions(filepath.Join(dir, "ignored.gen.go")) || !old.Versions(filepath.Join(dir, ".gitignore")) {
+		t.Error("only the ignored file has no version")
+	}
+
+	// Git's own switch for testing stands in for another user.
+	_, err = tree.WithEnv("GIT_TEST_ASSUME_DIFFERENT_OWNER=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1").AtRevision(t.Context(), "HEAD")
+	if e, ok := errors.AsType[*report.Error](err); !ok || e.Code != "dubious-ownership" {
+		t.Errorf("another user's repository gave %v", err)
+	}
+}
+
 func TestUnchangedLinesMapToThemselves(t *testing.T) {
 	t.Setenv("RAPID_SEED", "1")
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "\n", "d\r\n"}), 0, 12)
 		old, updated := lines.Draw(t, "old"), lines.Draw(t, "new")
 		c := FileChange{Old: []byte(strings.Join(old, "")), New: []byte(strings.Join(updated, ""))}
-		kept := 0
+		last := 0
 		for i, line := range old {
-			mapped, exact := c.MapLine(i + 1)
-			if !exact {
-				continue
-			}
-			if kept++; updated[mapped-1] != line || slices.Contains(c.Lines(), mapped) {
+			if mapped, exact := c.MapLine(i + 1); exact && (updated[mapped-1] != line || mapped <= last) {
 				t.Fatalf("line %d maps to line %d", i+1, mapped)
+			} else if exact {
+				last = mapped
 			}
 		}
-		if kept+len(c.Lines()) != len(updated) {
-			t.Fatalf("%d lines kept and %v added, of %d", kept, c.Lines(), len(updated))
+		if slices.Equal(old, updated) && last != len(old) {
+			t.Fatalf("only %d equal lines were kept", last)
 		}
 	})
 }
