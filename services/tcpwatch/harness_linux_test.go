@@ -80,7 +80,7 @@ func start(t *testing.T, flags string, wrapper ...string) *process {
 	sandbox.Require(t)
 	args := append(append(wrapper, must(os.Executable())), strings.Fields(flags)...)
 	p := &process{t: t, cmd: exec.CommandContext(t.Context(), args[0], args[1:]...)}
-	p.cmd.Env = append(os.Environ(), asCommand+"=1")
+	p.cmd.Env = []string{asCommand + "=1", "PATH=" + os.Getenv("PATH")} // no flags or credentials of whoever runs the tests
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)

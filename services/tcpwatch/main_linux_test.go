@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/hone/hone/services/internal/testpeer"
 	"github.com/hone/hone/services/tcpwatch/internal/batch"
@@ -71,8 +72,8 @@ func TestRowsMatchSS(t *testing.T) {
 			var got []string
 			envelopes := recordtest.Envelopes(t, must(os.ReadFile(path)))
 			for _, e := range envelopes {
-				if e.SizeVT() > batch.DefaultBytes {
-					t.Errorf("a batch takes %d bytes", e.SizeVT())
+				if proto.Size(e) > batch.DefaultBytes {
+					t.Errorf("a batch takes %d bytes", proto.Size(e))
 				}
 				for _, r := range e.Row {
 					local, remote := recordtest.Ends(r)
@@ -139,7 +140,7 @@ func TestChurnLeavesThreadsAndDescriptorsFlat(t *testing.T) {
 
 func TestDefaultIsReadable(t *testing.T) {
 	sandbox.New(t, "red").Hold(t, hold.Load{Sockets: 2})
-	out := start(t, once+"-netns red,absent").exits(0, "no such namespace").stdout.String()
+	out := start(t, once+"-netns red,absent").exits(exitFailed, "no such namespace", "never found absent\n").stdout.String()
 	if strings.Count(out, `"inetDiagMsgState":"ESTABLISHED"`) != 2 || strings.Count(out, `"inetDiagMsgSocketSource":"127.0.0.1"`) != 2 {
 		t.Errorf("got\n%s", out)
 	}
@@ -223,6 +224,42 @@ func TestOperatorsEndpoints(t *testing.T) {
 	}
 }
 
+func TestMetricsAddress(t *testing.T) {
+	for flags, loopback := range map[string]bool{"": true, "-metrics-addr :0": true, "-promListen :0": false} {
+		p := start(t, "-netns self -dest null "+flags)
+		if addr := p.logged("promListen"); strings.HasPrefix(addr, "127.0.0.1:") != loopback {
+			t.Errorf("%q: listens on %s", flags, addr)
+		}
+		p.terminate().exits(0)
+	}
+}
+
+func TestFlagsFromTheEnvironment(t *testing.T) {
+	sandbox.New(t, "red").Hold(t, hold.Load{Sockets: 2})
+	env := strings.Fields("env TCPWATCH_NETNS=red TCPWATCH_MAX_LOOPS=1 TCPWATCH_POLLJITTERPCT=0 TCPWATCH_METRICS_ADDR= TCPWATCH_MARSHAL=csv " +
+		"TCPWATCH_COLUMNS=label,tag TCPWATCH_LABEL=a=b TCPWATCH_TAG=env TCPWATCH_VERSION=1.2 TCPWATCH_PORT=tcp://x")
+	if out := start(t, "-frequency 1h -timeout 10m -tag flag", env...).exits(0).stdout.String(); out != "label,tag\na=b,flag\na=b,flag\n" {
+		t.Errorf("got %q", out)
+	}
+	start(t, "", "env", "TCPWATCH_FREQUENCY=often").exits(exitUsage, "TCPWATCH_FREQUENCY", "-frequency")
+}
+
+func TestLossAtAnyTimeFailsTheRun(t *testing.T) {
+	sandbox.New(t, "red").Hold(t, hold.Load{Sockets: 2})
+	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer l.Close()
+	p := start(t, forever+"-netns red -dest tcp:"+l.Addr().String())
+	first := must(l.Accept())
+	must(first.Read(make([]byte, 1)))
+	first.Close()
+	second := must(l.Accept())
+	p.rises("rows_sent_total", 1)
+	p.terminate()
+	must(io.Copy(io.Discard, second))
+	second.Close()
+	p.exits(exitFailed, "rows that were sent may be lost", "lost on the way to tcp:")
+}
+
 func TestPrivilege(t *testing.T) {
 	setpriv := testpeer.Program(t, "setpriv")
 	sandbox.New(t, "red").Hold(t, hold.Load{Sockets: 2})
@@ -260,9 +297,15 @@ func TestBadUsage(t *testing.T) {
 		"-dest nats:x":                        `"nats"`,
 		"-promListen 9088":                    "HOST:PORT",
 		"-promListen 127.0.0.1:0 -promPath m": "plain path",
-		"-dest kafka:127.0.0.1:1 -kafkaCompression zip": `"zip"`,
-		"-dest kafka:127.0.0.1:1 -kafkaSASL plain":      "go together",
-		"-label \xff": "UTF-8",
+		"-dest kafka:127.0.0.1:1 -kafkaCompression zip":  `"zip"`,
+		"-dest kafka:127.0.0.1:1 -kafkaSASL plain":       "go together",
+		"-marshal parquet -dest file:rows":               "dir:PATH",
+		"-rotateEvery 1h -dest file:rows":                "dir:PATH",
+		"-dest s3://127.0.0.1:1/rows":                    "-s3Endpoint",
+		"-dest s3://rows -s3Endpoint 127.0.0.1:1":        "want http://",
+		"-dest s3://rows -s3Endpoint http://127.0.0.1:1": "AWS_ACCESS_KEY_ID",
+		"-metrics-addr 9088":                             "HOST:PORT",
+		"-label \xff":                                    "UTF-8",
 	} {
 		if p := start(t, flags).exits(exitUsage, want); strings.Count(p.stderr.String(), "\n") != 1 || p.stdout.String() != "" {
 			t.Errorf("%s: want one line on standard error alone", flags)

@@ -21,16 +21,20 @@ Usage: tcpwatch [flags]
 
   tcpwatch -maxLoops 1                                 print every socket once
   tcpwatch -dest file:sockets.csv -marshal csv         append to a file every 10 seconds
+  tcpwatch -dest dir:sockets                           write a Parquet file every minute
   tcpwatch -dest kafka:broker:9092 -frequency 1m       produce protobuf to Kafka
 
-Flags:
+Flags, which can also be set as TCPWATCH_MAX_LOOPS and so on:
 `
 
 func run(args []string) int {
 	flags := flag.NewFlagSet("tcpwatch", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	version := flags.Bool("version", false, "print the version and exit")
 	cfg := daemon.NewConfig(flags)
+	if err := cfg.SetFromEnvironment(os.Environ()); err != nil {
+		return fail(exitUsage, err)
+	}
+	version := flags.Bool("version", false, "print the version and exit") // TCPWATCH_VERSION often means something else
 	switch err := flags.Parse(args); {
 	case errors.Is(err, flag.ErrHelp):
 		fmt.Print(usage)

@@ -1,12 +1,8 @@
-// Package batch gathers rows into envelopes of a bounded size.
+// Package batch gathers rows into messages of a bounded size.
 package batch
 
 import (
-	"encoding/binary"
-
-	"google.golang.org/protobuf/encoding/protowire"
-
-	"github.com/hone/hone/services/internal/pool"
+	"github.com/hone/hone/services/tcpwatch/internal/format"
 	"github.com/hone/hone/services/tcpwatch/internal/record"
 )
 
@@ -16,82 +12,69 @@ const (
 	DefaultBytes = 768 << 10
 )
 
-// lengthPrefix is the room kept for the length that frames an envelope.
-const lengthPrefix = binary.MaxVarintLen32
-
-var rows = pool.New(func() *record.Row {
-	addresses := new([32]byte)
-	return &record.Row{InetDiagMsgSocketSource: addresses[:0:16], InetDiagMsgSocketDestination: addresses[16:16]}
-})
-
-// NewRow returns a blank row with room for its addresses, to be given to [Builder.Add].
-func NewRow() *record.Row {
-	r := rows.Get()
-	source, destination := r.InetDiagMsgSocketSource[:0], r.InetDiagMsgSocketDestination[:0]
-	*r = record.Row{}
-	r.InetDiagMsgSocketSource, r.InetDiagMsgSocketDestination = source, destination
-	return r
-}
-
-// Limits caps a batch. A row that alone exceeds Bytes is a batch of its own.
+// Limits caps a message. A row that alone exceeds Bytes is a message of its own.
 type Limits struct {
-	Rows  int
-	Bytes int // of the envelope and its length prefix
+	Rows, Bytes int
 }
 
-// A Batch is an envelope and its size in protobuf.
-type Batch struct {
-	Envelope record.Envelope
-	Size     int
-}
-
-// A Builder fills one batch at a time. It is not safe for concurrent use.
+// A Builder fills one message at a time. It is not safe for concurrent use.
+//
+// It encodes each row as it comes, while the row is in the processor's cache. The size of the message is then the
+// length of a buffer: to measure its rows instead would cost time for each one that it already holds.
 type Builder struct {
+	format *format.Format
 	limits Limits
-	ship   func(*Batch)
-	batch  Batch
+	ship   func(message []byte, rows int)
+
+	row  []byte
+	buf  []byte // headroom, and then the rows
+	ends []int  // of the rows in buf
 }
 
-// NewBuilder returns a Builder that passes each finished batch to ship, which must keep no reference to it.
-func NewBuilder(limits Limits, ship func(*Batch)) *Builder {
-	return &Builder{limits: limits, ship: ship}
+// NewBuilder returns a Builder that passes each finished message to ship, which must keep no reference to it.
+func NewBuilder(f *format.Format, limits Limits, ship func(message []byte, rows int)) *Builder {
+	return &Builder{format: f, limits: limits, ship: ship}
 }
 
-// Add takes a row, which the caller must not touch again. It ships the batch first if the row would not fit.
+// Add encodes a row, and keeps no reference to it. It ships the message first if the row would not fit.
 func (b *Builder) Add(row *record.Row) {
-	// A running total: to measure the envelope instead would cost time for each row that it already holds.
-	size := 1 + protowire.SizeBytes(row.SizeVT())
-	if lengthPrefix+b.batch.Size+size > b.limits.Bytes {
+	b.row = b.format.AppendRow(b.row[:0], row)
+	b.add(b.row)
+}
+
+func (b *Builder) add(row []byte) {
+	if b.buf == nil {
+		// Growing it a row at a time would leave several times its size in garbage. Pages that are never written cost nothing.
+		b.buf = make([]byte, format.Headroom, format.Headroom+b.limits.Bytes)
+	}
+	if b.format.Size(len(b.buf)+len(row)) > b.limits.Bytes {
 		b.Flush()
 	}
-	b.batch.Envelope.Row = append(b.batch.Envelope.Row, row)
-	b.batch.Size += size
-	if len(b.batch.Envelope.Row) >= b.limits.Rows {
+	b.buf = append(b.buf, row...)
+	b.ends = append(b.ends, len(b.buf))
+	if len(b.ends) >= b.limits.Rows {
 		b.Flush()
 	}
 }
 
 // Absorb moves the rows that another builder has not yet shipped into b.
 func (b *Builder) Absorb(other *Builder) {
-	for _, row := range other.batch.Envelope.Row {
-		b.Add(row)
+	start := format.Headroom
+	for _, end := range other.ends {
+		b.add(other.buf[start:end])
+		start = end
 	}
 	other.reset()
 }
 
-// Flush ships the batch, unless it is empty.
+// Flush ships the message, unless it is empty.
 func (b *Builder) Flush() {
-	if len(b.batch.Envelope.Row) == 0 {
-		return
+	if len(b.ends) > 0 {
+		b.ship(b.format.Seal(b.buf), len(b.ends))
+		b.reset()
 	}
-	b.ship(&b.batch)
-	for _, row := range b.batch.Envelope.Row {
-		rows.Put(row)
-	}
-	b.reset()
 }
 
 func (b *Builder) reset() {
-	clear(b.batch.Envelope.Row)
-	b.batch.Envelope.Row, b.batch.Size = b.batch.Envelope.Row[:0], 0
+	b.buf, b.ends = b.buf[:min(len(b.buf), format.Headroom)], b.ends[:0]
 }

@@ -80,7 +80,7 @@ func New(cfg Config) *Collector {
 type Result struct {
 	Rows   int
 	Unread int     // namespaces that were not read to the end when time ran out
-	Errors []error // of namespaces, packets and batches that were lost
+	Errors []error // of namespaces and packets that were lost
 }
 
 // A job is some packets of one dump.

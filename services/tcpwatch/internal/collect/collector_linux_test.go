@@ -137,7 +137,6 @@ func TestNoAllocationForASocket(t *testing.T) {
 	sandbox.New(t, "busy").Hold(t, hold.Load{Sockets: sockets})
 	for _, marshal := range []string{format.ProtobufList, "jsonl"} {
 		cfg, namespaces := setUp(t, marshal, discard)
-		cfg.Limits.Rows = 100 // so that the pool of rows is soon full, however the decoders share the work
 		c := New(cfg)
 		least := float64(sockets)
 		for range 5 {

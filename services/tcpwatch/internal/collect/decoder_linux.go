@@ -10,15 +10,12 @@ import (
 	"github.com/hone/hone/services/tcpwatch/internal/record"
 )
 
-// oneMoreRow is room for the row of text that is found not to fit in a message.
-const oneMoreRow = 16 << 10
-
-// A decoder turns packets into rows, and full batches into messages. It shares nothing with the others.
+// A decoder turns packets into rows, and rows into messages. It shares nothing with the others.
 type decoder struct {
 	cfg   *Config
 	id    uint64
 	batch *batch.Builder
-	buf   []byte
+	row   record.Row
 
 	// Of the current poll.
 	timestamp int64
@@ -29,7 +26,7 @@ type decoder struct {
 
 func newDecoder(cfg *Config, id int) *decoder {
 	d := &decoder{cfg: cfg, id: uint64(id)}
-	d.batch = batch.NewBuilder(cfg.Limits, d.ship)
+	d.batch = batch.NewBuilder(cfg.Format, cfg.Limits, d.ship)
 	return d
 }
 
@@ -55,7 +52,8 @@ func (d *decoder) decodePacket(j *job, packet []byte) error {
 		if message == nil {
 			return err
 		}
-		row := batch.NewRow()
+		row := &d.row
+		record.Blank(row)
 		if err := diag.Decode(row, message, d.cfg.Want); err != nil {
 			return err
 		}
@@ -74,16 +72,4 @@ func (d *decoder) stamp(row *record.Row, j *job, index uint64) {
 	row.RecordCounter, row.SocketFd, row.NetlinkerId = index, uint64(j.fd), d.id
 }
 
-func (d *decoder) ship(b *batch.Batch) {
-	if d.buf == nil {
-		// Growing it a row at a time would leave several times its size in garbage. Pages that are never written cost nothing.
-		d.buf = make([]byte, 0, d.cfg.Limits.Bytes+oneMoreRow)
-	}
-	var err error
-	d.buf, err = d.cfg.Format.Encode(d.buf, b, d.cfg.Limits.Bytes, func(message []byte, rows int) {
-		d.cfg.Output.Put(d.deadline, message, rows)
-	})
-	if err != nil {
-		d.errors = append(d.errors, fmt.Errorf("encoding %d rows: %w", len(b.Envelope.Row), err))
-	}
-}
+func (d *decoder) ship(message []byte, rows int) { d.cfg.Output.Put(d.deadline, message, rows) }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -21,14 +22,14 @@ import (
 	"github.com/hone/hone/services/tcpwatch/internal/diag"
 	"github.com/hone/hone/services/tcpwatch/internal/format"
 	"github.com/hone/hone/services/tcpwatch/internal/netns"
+	"github.com/hone/hone/services/tcpwatch/internal/rotate"
 	"github.com/hone/hone/services/tcpwatch/internal/uring"
 )
 
 const (
 	maxWorkers        = 256
-	maxBatchBytes     = 64 << 20
 	defaultQueueBytes = 16 << 20
-	kafkaQueueBytes   = 64 << 20 // a broker's restart is routine, and takes a while
+	longQueueBytes    = 64 << 20 // a broker's restart is routine and takes a while, and a file is larger than a batch
 	// spareThreads covers the runtime's own, the destination and the metrics listener.
 	spareThreads = 10
 )
@@ -52,8 +53,10 @@ type Config struct {
 	queueBytes                int
 	destTimeout, flushTimeout time.Duration
 	kafka                     dest.KafkaOptions
+	s3                        dest.S3Options
+	rotation                  rotate.Limits
 
-	promListen, promPath   string
+	metricsAddr, promPath  string
 	goMaxProcs, maxThreads int
 
 	// Set by Check.
@@ -89,16 +92,20 @@ func NewConfig(f *flag.FlagSet) *Config {
 	f.StringVar(&c.identity.Label, "label", "", "`text` for every row")
 	f.StringVar(&c.identity.Tag, "tag", "", "`text` for every row")
 	f.StringVar(&c.marshal, "marshal", "", "`format`: "+strings.Join(format.Names, ", ")+
-		"\n(default: table on a terminal, readableJson on other standard output, else protobufList)")
-	f.StringVar(&c.columns, "columns", "all", "JSON `names` of the columns of csv, tsv or readableJson, separated by commas")
+		"\n(default: table on a terminal, readableJson on other standard output, parquet for dir and s3, else protobufList)")
+	f.StringVar(&c.columns, "columns", "all", "JSON `names` of the columns of csv, tsv, parquet or readableJson, separated by commas")
 	f.IntVar(&c.limits.Rows, "envelopeFlushRows", 0, "most `rows` in a batch; 0 is 10,000")
 	f.IntVar(&c.limits.Bytes, "envelopeFlushBytes", 0, "most `bytes` in a batch, before compression; 0 is 768 KiB")
 
-	f.StringVar(&c.dest, "dest", "stdout", "`destination`: stdout, stderr, null, file:PATH, tcp:HOST:PORT, udp:HOST:PORT,\n"+
-		"unix:PATH, unixgram:PATH, http(s)://URL or kafka:HOST:PORT[,HOST:PORT...]")
-	f.IntVar(&c.queueBytes, "queueBytes", 0, "`bytes` of batches to keep for a slow or dead destination; 0 is 16 MiB, or 64 MiB for Kafka")
+	f.StringVar(&c.dest, "dest", "stdout", "`destination`: stdout, stderr, null, file:PATH, dir:PATH, s3://BUCKET[/PREFIX],\n"+
+		"tcp:HOST:PORT, udp:HOST:PORT, unix:PATH, unixgram:PATH, http(s)://URL or kafka:HOST:PORT[,HOST:PORT...]")
+	f.IntVar(&c.queueBytes, "queueBytes", 0, "`bytes` of batches to keep for a slow or dead destination; 0 is 16 MiB, or 64 MiB for kafka, dir and s3")
 	f.DurationVar(&c.destTimeout, "destTimeout", 10*time.Second, "limit on one attempt to deliver a batch over the network")
 	f.DurationVar(&c.flushTimeout, "flushTimeout", 10*time.Second, "limit on delivering what is queued at exit")
+	f.IntVar(&c.rotation.Bytes, "rotateBytes", 16<<20, "for dir and s3, end a file before it passes this many `bytes`")
+	f.DurationVar(&c.rotation.Age, "rotateEvery", time.Minute, "for dir and s3, end a file this long after its first row")
+	f.StringVar(&c.s3.Endpoint, "s3Endpoint", "", "`URL` of an S3-compatible store (default: $AWS_ENDPOINT_URL, or Amazon's)")
+	f.StringVar(&c.s3.Region, "s3Region", "", "the bucket's `region` (default: $AWS_REGION, or us-east-1)")
 	f.StringVar(&c.kafka.Topic, "topic", "xtcp", "Kafka `topic`")
 	f.StringVar(&c.kafka.Compression, "kafkaCompression", "auto", "`codec`: auto, zstd, lz4, snappy, gzip or none")
 	f.BoolVar(&c.kafka.TLS, "kafkaTLS", false, "connect to Kafka with TLS; implied by -kafkaCA and -kafkaCert")
@@ -109,7 +116,13 @@ func NewConfig(f *flag.FlagSet) *Config {
 	f.StringVar(&c.kafka.User, "kafkaUser", "", "SASL user `name`")
 	f.StringVar(&c.kafka.PasswordFile, "kafkaPasswordFile", "", "`file` that holds the SASL password")
 
-	f.StringVar(&c.promListen, "promListen", "127.0.0.1:9088", "`address` for metrics, /healthz, /readyz and /debug/pprof/; empty turns it off")
+	f.StringVar(&c.metricsAddr, ops.Flag, "127.0.0.1:9088", ops.Usage)
+	f.Func("promListen", "xtcp2's name for -metrics-addr; as there, an `address` with no host is on every interface", func(addr string) error {
+		if c.metricsAddr = addr; strings.HasPrefix(addr, ":") {
+			c.metricsAddr = "0.0.0.0" + addr
+		}
+		return nil
+	})
 	f.StringVar(&c.promPath, "promPath", "/metrics", "`path` of the metrics")
 	f.IntVar(&c.goMaxProcs, "goMaxProcs", 4, "most CPUs to use at once; unless given, no more than are available")
 	f.IntVar(&c.maxThreads, "maxThreads", 2000, "most threads; the process ends if it needs more")
@@ -126,8 +139,8 @@ func (c *Config) Check() error {
 			return err
 		}
 	}
-	if err := (ops.Config{Addr: c.promListen, MetricsPath: c.promPath}).Check(); err != nil {
-		return fmt.Errorf("-promListen and -promPath: %w", err)
+	if err := (ops.Config{Addr: c.metricsAddr, MetricsPath: c.promPath}).Check(); err != nil {
+		return fmt.Errorf("-metrics-addr, -promListen and -promPath: %w", err)
 	}
 	return nil
 }
@@ -151,8 +164,9 @@ func (c *Config) checkNumbers() error {
 		{"ioUringRecvBatch", c.recvBatch, 1, uring.MaxBatch},
 		{"ioUringCqeBatch", c.cqeBatch, 1, uring.MaxBatch},
 		{"envelopeFlushRows", c.limits.Rows, 0, math.MaxInt32},
-		{"envelopeFlushBytes", c.limits.Bytes, 0, maxBatchBytes},
+		{"envelopeFlushBytes", c.limits.Bytes, 0, format.MaxMessage},
 		{"queueBytes", c.queueBytes, 0, math.MaxInt32},
+		{"rotateBytes", c.rotation.Bytes, 1, 1 << 30},
 		{"goMaxProcs", c.goMaxProcs, 1, 1024},
 		{"maxThreads", c.maxThreads, c.goMaxProcs + c.workers + spareThreads, math.MaxInt32},
 	} {
@@ -165,7 +179,11 @@ func (c *Config) checkNumbers() error {
 
 func (c *Config) checkTimes() (err error) {
 	c.flags.VisitAll(func(f *flag.Flag) {
-		if d, ok := f.Value.(flag.Getter).Get().(time.Duration); ok && d <= 0 {
+		getter, ok := f.Value.(flag.Getter)
+		if !ok {
+			return
+		}
+		if d, ok := getter.Get().(time.Duration); ok && d <= 0 {
 			err = fmt.Errorf("-%s %v: want a positive duration", f.Name, d)
 		}
 	})
@@ -218,21 +236,42 @@ func (c *Config) checkOutput() (err error) {
 	if c.format, err = format.New(c.marshal, c.columns); err != nil {
 		return fmt.Errorf("-marshal and -columns: %w", err)
 	}
-	if c.target.Scheme == "kafka" {
-		if err := c.kafka.Check(); err != nil {
-			return err
-		}
-		c.queueBytes = cmp.Or(c.queueBytes, kafkaQueueBytes)
+	if err := c.checkTarget(); err != nil {
+		return err
+	}
+	if c.target.Scheme == "kafka" || c.target.TakesFiles() {
+		c.queueBytes = cmp.Or(c.queueBytes, longQueueBytes)
 	}
 	c.queueBytes = cmp.Or(c.queueBytes, defaultQueueBytes)
 	c.limits.Rows = cmp.Or(c.limits.Rows, batch.DefaultRows)
-	c.limits.Bytes = min(cmp.Or(c.limits.Bytes, batch.DefaultBytes), c.target.MaxMessage()-len(c.format.Header))
+	room := c.target.MaxMessage()
+	if c.target.TakesFiles() {
+		room = max(c.rotation.Bytes, len(c.format.Header))
+	}
+	c.limits.Bytes = min(cmp.Or(c.limits.Bytes, batch.DefaultBytes), room-len(c.format.Header))
+	return nil
+}
+
+func (c *Config) checkTarget() error {
+	rotates := c.given("rotateBytes") || c.given("rotateEvery")
+	switch {
+	case c.marshal == format.Parquet && !c.target.TakesFiles():
+		return errors.New("-marshal parquet needs -dest dir:PATH or s3://BUCKET, as a Parquet file cannot be appended to")
+	case rotates && !c.target.TakesFiles():
+		return errors.New("-rotateBytes and -rotateEvery need -dest dir:PATH or s3://BUCKET")
+	case c.target.Scheme == "kafka":
+		return c.kafka.Check()
+	case c.target.Scheme == "s3":
+		return c.s3.Complete(os.Getenv)
+	}
 	return nil
 }
 
 func (c *Config) defaultFormat() string {
 	console := map[string]*os.File{"stdout": os.Stdout, "stderr": os.Stderr}[c.target.Scheme]
 	switch {
+	case c.target.TakesFiles():
+		return format.Parquet
 	case console == nil:
 		return format.ProtobufList
 	case term.IsTerminal(int(console.Fd())) && !c.given("columns"):

@@ -36,7 +36,7 @@ type daemon struct {
 }
 
 // Run polls until ctx ends or the last loop is done, and then flushes. It returns an error if it could not start,
-// if the flush left rows behind, or if a run with a set number of loops lost anything.
+// if it lost rows or never found a namespace, or if a run with a set number of loops did not read every socket.
 func Run(ctx context.Context, cfg *Config, log *slog.Logger) error {
 	runtime.GOMAXPROCS(cfg.goMaxProcs)
 	debug.SetMaxThreads(cfg.maxThreads)
@@ -62,25 +62,23 @@ func Run(ctx context.Context, cfg *Config, log *slog.Logger) error {
 	if err != nil {
 		return fmt.Errorf("-ioUring: %w", err)
 	}
-	queue, err := cfg.openQueue(log)
+	out, err := cfg.openOutput(log)
 	if err != nil {
 		return err
 	}
-	d.collector = cfg.newCollector(host, rings, queue)
-	d.metrics = newMetrics(queue.Stats)
+	d.collector = cfg.newCollector(host, rings, out)
+	d.metrics = newMetrics(out.stats)
 
-	listener, err := ops.Start(ops.Config{Addr: cfg.promListen, MetricsPath: cfg.promPath, Metrics: d.metrics.registry, Ready: d.ready})
+	listener, err := ops.Start(ops.Config{Addr: cfg.metricsAddr, MetricsPath: cfg.promPath, Metrics: d.metrics.registry, Ready: d.ready})
 	if err != nil {
-		queue.Close(ctx)
-		return fmt.Errorf("%w (see -promListen; empty turns it off)", err)
+		out.close(0)
+		return fmt.Errorf("%w (see -metrics-addr or -promListen; empty turns it off)", err)
 	}
 	defer listener.Close()
 	log.Info("started", "version", cfg.identity.Version, "dest", cfg.target.String(), "marshal", cfg.marshal, "promListen", listener.Addr())
 
 	d.loop(ctx)
-	flush, cancel := context.WithTimeout(context.Background(), cfg.flushTimeout)
-	defer cancel()
-	return d.finish(queue.Close(flush))
+	return d.finish(out.close(cfg.flushTimeout))
 }
 
 // openRings returns a ring for each reader, if they are wanted. After an error, those returned must still be closed.
@@ -93,18 +91,6 @@ func (c *Config) openRings() (rings []*uring.Ring, err error) {
 		rings = append(rings, ring)
 	}
 	return rings, nil
-}
-
-func (c *Config) openQueue(log *slog.Logger) (*dest.Queue, error) {
-	opts := dest.Options{ContentType: c.format.ContentType, Header: c.format.Header, Kafka: c.kafka}
-	if c.ioUring {
-		opts.NewSender = func() (dest.Sender, error) { return uring.New(1, 1) }
-	}
-	sink, err := dest.Open(c.target, opts)
-	if err != nil {
-		return nil, fmt.Errorf("-dest: %w", err)
-	}
-	return dest.NewQueue(sink, dest.QueueConfig{Bytes: c.queueBytes, WriteTimeout: c.destTimeout, Patience: c.timeout / 2, Log: log}), nil
 }
 
 func (c *Config) newCollector(host *netns.Host, rings []*uring.Ring, output collect.Output) *collect.Collector {
@@ -168,12 +154,14 @@ func (d *daemon) poll() {
 }
 
 func (d *daemon) finish(stats dest.Stats) error {
-	d.log.Info("stopped", "sentRows", stats.SentRows, "droppedRows", stats.Dropped(), "incompletePolls", d.incomplete)
+	d.log.Info("stopped", "sentRows", stats.SentRows, "droppedRows", stats.Dropped(), "losses", stats.Losses, "incompletePolls", d.incomplete)
 	switch {
-	case stats.Abandoned > 0, d.maxLoops > 0 && stats.Dropped() > 0:
+	case stats.Dropped() > 0:
 		return fmt.Errorf("%d rows did not reach %s", stats.Dropped(), d.target)
+	case stats.Losses > 0:
+		return fmt.Errorf("rows may have been lost on the way to %s", d.target)
 	case d.maxLoops > 0 && d.incomplete > 0:
 		return fmt.Errorf("%d of the polls did not read every socket", d.incomplete)
 	}
-	return nil
+	return d.finder.missed()
 }

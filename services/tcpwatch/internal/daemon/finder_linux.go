@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hone/hone/services/tcpwatch/internal/netns"
@@ -20,10 +21,12 @@ type finder struct {
 	last       netns.Found
 	foundAt    time.Time
 	saidHidden bool
+	searched   bool
+	neverFound []string // of the names in -netns
 }
 
 func newFinder(host *netns.Host, cfg *Config, log *slog.Logger) (*finder, error) {
-	f := &finder{host: host, selection: cfg.selection, log: log}
+	f := &finder{host: host, selection: cfg.selection, log: log, neverFound: slices.Clone(cfg.selection)}
 	if !cfg.reconcileBeforePoll {
 		f.maxAge = cfg.reconcileFrequency
 	}
@@ -44,6 +47,10 @@ func (f *finder) namespaces() ([]*netns.Namespace, error) {
 		return f.last.Namespaces, nil
 	}
 	found, err := f.host.Find(f.selection)
+	f.searched = true
+	for _, ns := range found.Namespaces {
+		f.neverFound = slices.DeleteFunc(f.neverFound, ns.Is)
+	}
 	if err != nil {
 		return found.Namespaces, fmt.Errorf("looking for namespaces: %w", err)
 	}
@@ -58,4 +65,12 @@ func (f *finder) namespaces() ([]*netns.Namespace, error) {
 	}
 	f.last, f.foundAt = found, time.Now()
 	return found.Namespaces, nil
+}
+
+// missed reports the namespaces that were asked for by name, looked for, and never read.
+func (f *finder) missed() error {
+	if !f.searched || len(f.neverFound) == 0 {
+		return nil
+	}
+	return fmt.Errorf("-netns: never found %s", strings.Join(f.neverFound, ", "))
 }

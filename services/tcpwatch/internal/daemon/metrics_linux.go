@@ -39,6 +39,7 @@ func newMetrics(queue func() dest.Stats) *metrics {
 	queueCounter("batches_sent_total", "Messages delivered.", nil, func(s dest.Stats) int64 { return s.SentMessages })
 	queueCounter("bytes_sent_total", "Bytes delivered, before compression.", nil, func(s dest.Stats) int64 { return s.SentBytes })
 	queueCounter("destination_errors_total", "Failed attempts to deliver a message.", nil, func(s dest.Stats) int64 { return s.Errors })
+	queueCounter("destination_losses_total", "Times that rows which were sent did not arrive, or may not have.", nil, func(s dest.Stats) int64 { return s.Losses })
 	queueGauge("queue_rows", "Rows waiting to be delivered.", func(s dest.Stats) int64 { return s.QueuedRows })
 	queueGauge("queue_bytes", "Memory that the waiting rows hold.", func(s dest.Stats) int64 { return s.QueuedBytes })
 	queueGauge("destination_up", "0 if the last attempt to deliver failed, else 1.", func(s dest.Stats) int64 {

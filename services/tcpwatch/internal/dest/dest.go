@@ -6,10 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"math"
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +47,7 @@ func Parse(s string) (Target, error) {
 		if address != "" {
 			err = fmt.Errorf("%s takes no address", scheme)
 		}
-	case "file", "unix", "unixgram":
+	case "file", "dir", "unix", "unixgram":
 		if address == "" {
 			err = fmt.Errorf("want %s:PATH", scheme)
 		}
@@ -56,16 +59,22 @@ func Parse(s string) (Target, error) {
 		for broker := range strings.SplitSeq(address, ",") {
 			err = cmp.Or(err, checkHostPort(scheme, broker))
 		}
+	case "s3":
+		if address = strings.TrimPrefix(address, "//"); !bucketAndPrefix.MatchString(address) {
+			err = errors.New("want s3://BUCKET or s3://BUCKET/PREFIX, with the host in -s3Endpoint")
+		}
 	case "http", "https":
 		address = s
 		if u, bad := url.Parse(s); bad != nil || u.Host == "" {
 			err = fmt.Errorf("want %s://HOST[:PORT]/PATH", scheme)
 		}
 	default:
-		err = fmt.Errorf("unknown scheme %q: want stdout, stderr, null, file, tcp, udp, unix, unixgram, http, https or kafka", scheme)
+		err = fmt.Errorf("unknown scheme %q: want stdout, stderr, null, file, dir, s3, tcp, udp, unix, unixgram, http, https or kafka", scheme)
 	}
 	return Target{scheme, address}, err
 }
+
+var bucketAndPrefix = regexp.MustCompile(`^\w[\w.-]*(/|$)`)
 
 func checkHostPort(scheme, address string) error {
 	_, port, err := net.SplitHostPort(address)
@@ -82,6 +91,9 @@ func (t Target) String() string {
 	}
 	return strings.TrimSuffix(t.Scheme+":"+t.Address, ":")
 }
+
+// TakesFiles reports whether the target stores each message as a file of its own.
+func (t Target) TakesFiles() bool { return t.Scheme == "dir" || t.Scheme == "s3" }
 
 // MaxMessage is the length of the longest message that the target takes.
 func (t Target) MaxMessage() int {
@@ -103,24 +115,24 @@ type Sender interface {
 // Options configures a Sink.
 type Options struct {
 	ContentType string
-	Header      []byte                 // goes before the first message, and again in each new file or connection of a stream
-	NewSender   func() (Sender, error) // optional; called for a socket destination
+	Extension   string                                 // of the files in a folder or a bucket
+	Header      []byte                                 // goes before the first message, and again in each new file or connection of a stream
+	Whole       func(*io.SectionReader) (int64, error) // how much of a file to keep before appending to it
+	NewSender   func() (Sender, error)                 // optional; called for a socket destination
+	Log         *slog.Logger
 	Kafka       KafkaOptions
+	S3          S3Options
 }
 
 // Open returns the target's Sink. A network peer need not be up yet: it is dialed by the first write.
 func Open(t Target, opts Options) (Sink, error) {
 	sink, err := open(t, opts)
-	if err != nil || opts.Header == nil {
+	if err != nil || opts.Header == nil || t.Scheme == "file" || t.TakesFiles() {
 		return sink, err
 	}
 	if s, ok := sink.(*socket); ok && s.isStream() {
 		s.header = opts.Header
 		return s, nil
-	}
-	if f, ok := sink.(*file); ok {
-		f.header = opts.Header
-		return f, nil
 	}
 	return &headed{sink, opts.Header}, nil
 }
@@ -134,8 +146,12 @@ func open(t Target, opts Options) (Sink, error) {
 	case "stderr":
 		return &console{out: os.Stderr}, nil
 	case "file":
-		f := &file{path: t.Address}
-		return f, f.open()
+		return openFile(t.Address, opts)
+	case "dir":
+		f := &folder{t.Address, opts.Extension}
+		return f, f.create()
+	case "s3":
+		return newBucket(t.Address, opts)
 	case "tcp", "udp", "unix", "unixgram":
 		return newSocket(t, opts)
 	case "http", "https":

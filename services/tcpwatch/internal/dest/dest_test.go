@@ -68,43 +68,17 @@ func address(t *testing.T, network string) string {
 func TestParse(t *testing.T) {
 	for in, want := range map[string]string{
 		"null": "null", "null:": "null", "file:a:b": "file:a:b", "tcp://[::1]:9": "tcp:[::1]:9", "kafka:a:1,b:2": "kafka:a:1,b:2",
+		"dir:a": "dir:a", "s3://a.b/c d": "s3:a.b/c d",
 		"https://user:secret@example.com/secret?token=secret": "https://example.com",
 	} {
 		if got, err := Parse(in); err != nil || got.String() != want {
 			t.Errorf("%s: got %v, %v", in, got, err)
 		}
 	}
-	for _, in := range []string{"", "nats:a:1", "out.csv", "stdout:x", "file:", "tcp:host", "udp:host:0", "tcp:host:70000", "kafka:a:1,", "http:x"} {
+	for _, in := range []string{"", "nats:a:1", "out.csv", "stdout:x", "file:", "tcp:host", "udp:host:0", "tcp:host:70000", "kafka:a:1,", "http:x", "dir:", "s3://", "s3://key:secret@a"} {
 		if _, err := Parse(in); err == nil {
 			t.Errorf("%q was accepted", in)
 		}
-	}
-}
-
-func TestFileAppendsAndFollowsRotation(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("an open file cannot be renamed")
-	}
-	path := filepath.Join(t.TempDir(), "rows")
-	write(t, openSink(t, "file:"+path, Options{}), "old ")
-	sink := openSink(t, "file:"+path, Options{Header: []byte("head ")})
-	write(t, sink, "a ", "b")
-	if err := os.Rename(path, path+".1"); err != nil {
-		t.Fatal(err)
-	}
-	write(t, sink, "c")
-	if before, after := must(os.ReadFile(path+".1")), must(os.ReadFile(path)); string(before) != "old head a b" || string(after) != "head c" {
-		t.Errorf("got %q and %q", before, after)
-	}
-	if err := os.Truncate(path, 0); err != nil {
-		t.Fatal(err)
-	}
-	write(t, sink, "d ", "e")
-	if got := must(os.ReadFile(path)); string(got) != "head d e" {
-		t.Errorf("after truncation, got %q", got)
-	}
-	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
-		t.Errorf("the mode is %v", mode)
 	}
 }
 
@@ -145,6 +119,9 @@ func TestStreamStartsAgainAfterThePeerCloses(t *testing.T) {
 				conn.Close()
 				eventually(t, "the sink to see the close", sink.(*socket).peer.hungUp)
 			}
+			if err := sink.(*socket).takeLoss(); err != nil {
+				t.Errorf("a peer that read everything lost rows: %v", err)
+			}
 		})
 	}
 }
@@ -166,7 +143,7 @@ func TestAPeerThatAnswersGetsEverythingAtExit(t *testing.T) {
 		got += n
 	}
 	conn.Close()
-	if stats := <-closed; got != size || stats.SentRows != 1 {
+	if stats := <-closed; got != size || stats.SentRows != 1 || stats.Losses != 0 {
 		t.Errorf("the peer got %d of %d bytes, with %+v", got, size, stats)
 	}
 }

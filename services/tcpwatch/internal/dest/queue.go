@@ -57,6 +57,7 @@ type Stats struct {
 	Overflowed                        int64 // rows that found the queue full
 	Rejected                          int64 // rows that the destination refused for good
 	Abandoned                         int64 // rows still queued when time ran out in Close
+	Losses                            int64 // times that rows which count as sent turned out not to have arrived, or may not have
 	Errors                            int64 // failed attempts
 	Failing                           bool  // the last attempt failed
 }
@@ -82,6 +83,7 @@ type Queue struct {
 	loggedAt    time.Time
 	dropReport  *time.Timer // pending, if not nil
 	errorLogged time.Time
+	lossLogged  time.Time
 }
 
 // NewQueue starts delivering to sink, which becomes the queue's to close.
@@ -125,6 +127,15 @@ func (q *Queue) Put(deadline time.Time, data []byte, rows int) {
 	runtime.Gosched() // let it be sent while it is in the cache
 }
 
+// Reject counts rows that could not be made into a message.
+func (q *Queue) Reject(rows int, cause error) {
+	q.cfg.Log.Error("encoding failed", "error", cause)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stats.Rejected += int64(rows)
+	q.scheduleDropReport()
+}
+
 // weight is the room that a buffer takes. One larger than the queue has it to itself.
 func (q *Queue) weight(class int) int64 { return min(1<<class, int64(q.cfg.Bytes)) }
 
@@ -162,23 +173,36 @@ func (q *Queue) waitForRoom(deadline time.Time, weight int64) bool {
 
 func (q *Queue) run(ctx context.Context) {
 	defer close(q.done)
+	s, isSocket := q.sink.(*socket)
 	for m := range q.waiting {
 		q.mu.Lock()
 		q.busySince = time.Now()
 		q.mu.Unlock()
 		err := q.deliver(ctx, m.data)
+		if isSocket {
+			q.noteLoss(s.takeLoss())
+		}
 		if err != nil && ctx.Err() != nil {
 			break
 		}
 		q.settle(m, err == nil)
 	}
-	if s, ok := q.sink.(*socket); ok {
-		if err := s.finish(ctx); err != nil {
-			q.cfg.Log.Warn("the destination may not have read the last rows", "error", err)
-		}
+	if isSocket {
+		q.noteLoss(s.finish(ctx))
 	}
-	if err := q.sink.Close(); err != nil {
-		q.cfg.Log.Error("closing the destination failed", "error", err)
+	q.noteLoss(q.sink.Close())
+}
+
+func (q *Queue) noteLoss(err error) {
+	if err == nil {
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stats.Losses++
+	if time.Since(q.lossLogged) >= logEvery {
+		q.lossLogged = time.Now()
+		q.cfg.Log.Warn("rows that were sent may be lost", "error", err)
 	}
 }
 

@@ -11,13 +11,6 @@ import (
 	"time"
 )
 
-const (
-	// refusalWait is how long the first datagram of a socket waits to hear that its port is closed.
-	refusalWait = 50 * time.Millisecond
-	// silentPeerWait is how long a peer that has never answered gets to close its side at exit.
-	silentPeerWait = 250 * time.Millisecond
-)
-
 // socket is a tcp, udp, unix or unixgram destination. After any failure it dials again,
 // so each connection of a stream starts at the start of a message.
 type socket struct {
@@ -28,6 +21,10 @@ type socket struct {
 	conn net.Conn
 	peer *peer // nil unless it is a stream
 	buf  []byte
+
+	loss      error
+	drops     int // of a UDP receiver on this host
+	dropsRead time.Time
 }
 
 // peer takes what the other end of a stream sends, and discards it.
@@ -64,6 +61,7 @@ func (s *socket) isStream() bool { return s.network == "tcp" || s.network == "un
 func (s *socket) Write(ctx context.Context, message []byte) error {
 	// A write to a TCP peer that has already closed would succeed, and be lost.
 	if s.conn != nil && s.isStream() && s.peer.hungUp() {
+		s.lose(s.finish(ctx))
 		_ = s.hangUp()
 	}
 	var header []byte
@@ -77,14 +75,22 @@ func (s *socket) Write(ctx context.Context, message []byte) error {
 	conn := s.conn
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetWriteDeadline(time.Now()) })
 	err := s.send(s.frame(header, message))
-	if err == nil && first && s.network == "udp" {
+	inTime := stop()
+	switch {
+	case errors.Is(err, syscall.EMSGSIZE):
+		err = rejected{err}
+	case err != nil && !first && s.network != "unixgram":
+		s.lose(err) // this message is sent again, but not those before it
+	case err == nil && first && s.network == "udp":
 		err = s.awaitRefusal()
+	case err == nil && s.network == "udp" && time.Since(s.dropsRead) > dropsEvery:
+		s.lose(s.newDrops())
 	}
-	if !stop() || err != nil {
+	if err == nil && !inTime {
+		s.lose(s.finish(ctx))
+	}
+	if !inTime || err != nil {
 		_ = s.hangUp()
-	}
-	if errors.Is(err, syscall.EMSGSIZE) {
-		return rejected{err}
 	}
 	return err
 }
@@ -101,15 +107,8 @@ func (s *socket) dial(ctx context.Context) error {
 			_, p.err = io.Copy(p, conn)
 			close(p.done)
 		}()
-	}
-	return nil
-}
-
-// awaitRefusal keeps a closed UDP port from looking open to each new socket: only a later call learns of it.
-func (s *socket) awaitRefusal() error {
-	_ = s.conn.SetReadDeadline(time.Now().Add(refusalWait)) // fails only once closed
-	if _, err := s.conn.Read(make([]byte, 1)); errors.Is(err, syscall.ECONNREFUSED) {
-		return err
+	} else if s.network == "udp" {
+		_ = s.newDrops() // those so far are not ours
 	}
 	return nil
 }
@@ -147,30 +146,6 @@ func (s *socket) send(data []byte) error {
 		return err
 	}
 	return sendErr
-}
-
-// finish ends a stream, and waits for the peer to read it all. Once a socket is closed outright,
-// a byte from the peer resets the connection, and what was not yet delivered is lost.
-func (s *socket) finish(ctx context.Context) error {
-	if s.conn == nil || !s.isStream() || s.peer.hungUp() {
-		return nil
-	}
-	if err := s.conn.(interface{ CloseWrite() error }).CloseWrite(); err != nil {
-		return err
-	}
-	silence := time.After(silentPeerWait)
-	for {
-		select {
-		case <-s.peer.done:
-			return s.peer.err
-		case <-ctx.Done():
-			return errors.New("the peer has not closed its side")
-		case <-silence:
-			if !s.peer.spoke.Load() {
-				return nil
-			}
-		}
-	}
 }
 
 func (s *socket) Close() error {

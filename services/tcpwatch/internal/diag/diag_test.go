@@ -204,7 +204,7 @@ func FuzzDecode(f *testing.F) {
 			if Decode(row, message, Attributes(want)&all) != nil {
 				continue
 			}
-			wire, err := row.MarshalVT()
+			wire, err := proto.Marshal(row)
 			back := new(record.Row)
 			if err := errors.Join(err, proto.Unmarshal(wire, back)); err != nil || !proto.Equal(row, back) {
 				t.Fatalf("%v does not survive marshalling: %v", row, err)

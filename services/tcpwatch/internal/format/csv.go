@@ -15,14 +15,14 @@ type separated struct {
 	columns   []column
 }
 
-func newSeparated(separator byte, contentType string, columns []column) *Format {
+func newSeparated(separator byte, contentType, extension string, columns []column) *Format {
 	s := &separated{separator: separator, special: string(separator) + "\"\r\n", columns: columns}
 	var header []byte
 	for _, c := range columns {
 		header = append(append(header, c.JSONName...), separator)
 	}
 	header[len(header)-1] = '\n'
-	return &Format{ContentType: contentType, Header: header, appendRow: s.appendRow}
+	return &Format{ContentType: contentType, Extension: extension, Header: header, quoted: true, appendRow: s.appendRow}
 }
 
 func (s *separated) appendRow(b []byte, r *record.Row) []byte {

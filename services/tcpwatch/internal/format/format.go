@@ -1,4 +1,4 @@
-// Package format turns batches of rows into messages. No format uses reflection, or allocates once its buffer has grown.
+// Package format turns rows into messages, and messages into files. Encoding a row uses no reflection, and does not allocate.
 package format
 
 import (
@@ -8,7 +8,6 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/hone/hone/services/tcpwatch/internal/batch"
 	"github.com/hone/hone/services/tcpwatch/internal/record"
 )
 
@@ -17,21 +16,28 @@ const (
 	ProtobufList = "protobufList"
 	ReadableJSON = "readableJson"
 	Table        = "table"
+	Parquet      = "parquet"
 )
 
 // Names lists the formats.
-var Names = []string{ProtobufList, "protoJson", "jsonl", ReadableJSON, "csv", "tsv", "protoText", Table}
+var Names = []string{ProtobufList, "protoJson", "jsonl", ReadableJSON, "csv", "tsv", "protoText", Table, Parquet}
 
 const binaryType = "application/octet-stream"
 
 // A Format is a way to write rows. It is safe for concurrent use.
 type Format struct {
 	ContentType string
+	Extension   string
 	Header      []byte // goes before the first message of a stream
 
-	// A text message is open, then its rows with between among them, then end.
+	// A message is open, then its rows with between among them, then end. If it is framed, open is the length of the rows.
 	open, between, end string
-	appendRow          func([]byte, *record.Row) []byte // nil for protobufList
+	framed             bool
+	appendRow          func([]byte, *record.Row) []byte
+
+	lineStart string   // how the lines of a format with no header begin
+	quoted    bool     // a line break between quotes ends no row
+	parquet   []column // if not nil, the messages are only the input of a File
 }
 
 // New returns the named format. Columns is a comma-separated list of JSON names; empty or "all" is every field.
@@ -45,59 +51,53 @@ func New(name, columns string) (*Format, error) {
 	}
 	switch name {
 	case "csv":
-		return newSeparated(',', "text/csv", chosen), nil
+		return newSeparated(',', "text/csv", name, chosen), nil
 	case "tsv":
-		return newSeparated('\t', "text/tab-separated-values", chosen), nil
+		return newSeparated('\t', "text/tab-separated-values", name, chosen), nil
 	case ReadableJSON:
 		return newJSONLines(readableMembers(chosen)), nil
+	case Parquet:
+		return &Format{ContentType: "application/vnd.apache.parquet", Extension: Parquet, framed: true, appendRow: appendProtobufRow, parquet: chosen}, nil
 	}
 	if columns != "" && columns != "all" {
-		return nil, fmt.Errorf("columns can be chosen for csv, tsv and %s, but not for %s", ReadableJSON, name)
+		return nil, fmt.Errorf("columns can be chosen for csv, tsv, parquet and %s, but not for %s", ReadableJSON, name)
 	}
 	switch name {
 	case "jsonl":
 		return newJSONLines(standardMembers()), nil
 	case "protoJson":
-		return &Format{ContentType: "application/json", open: `{"row":[`, between: ",", end: "]}\n", appendRow: standardMembers().appendObject}, nil
+		const open = `{"row":[`
+		return &Format{ContentType: "application/json", Extension: "json", open: open, between: ",", end: "]}\n", lineStart: open, appendRow: standardMembers().appendObject}, nil
 	case "protoText":
-		return &Format{ContentType: binaryType, appendRow: appendProtoText}, nil
+		return &Format{ContentType: binaryType, Extension: "txtpb", lineStart: protoTextStart, appendRow: appendProtoText}, nil
 	case Table:
-		return &Format{ContentType: "text/plain; charset=utf-8", Header: tableHeader(), appendRow: appendTableRow}, nil
+		return &Format{ContentType: "text/plain; charset=utf-8", Extension: "txt", Header: tableHeader(), appendRow: appendTableRow}, nil
 	}
-	return &Format{ContentType: binaryType}, nil
+	return &Format{ContentType: binaryType, Extension: "pb", framed: true, appendRow: appendProtobufRow}, nil
 }
 
-// Encode passes a batch to emit as one message, or as several if text would make it longer than limit.
-// A message is valid only during its call. Encode works in buf, and returns it for the next call.
-func (f *Format) Encode(buf []byte, b *batch.Batch, limit int, emit func(message []byte, rows int)) ([]byte, error) {
-	if f.appendRow == nil {
-		buf = protowire.AppendVarint(buf[:0], uint64(b.Size))
-		buf = slices.Grow(buf, b.Size)[:len(buf)+b.Size]
-		if _, err := b.Envelope.MarshalToSizedBufferVT(buf); err != nil {
-			return buf, err
-		}
-		emit(buf, len(b.Envelope.Row))
-		return buf, nil
-	}
-	for rows := b.Envelope.Row; len(rows) > 0; {
-		var n int
-		buf, n = f.appendText(buf[:0], rows, limit)
-		emit(buf, n)
-		rows = rows[n:]
-	}
-	return buf, nil
+// Headroom is the room for a message's opening that a buffer must have before its first row.
+const Headroom = 16
+
+// AppendRow appends a row, in a form that may follow any other.
+func (f *Format) AppendRow(buf []byte, r *record.Row) []byte {
+	return f.appendRow(append(buf, f.between...), r)
 }
 
-// appendText appends a message of as many rows as fit in limit, and at least one.
-func (f *Format) appendText(buf []byte, rows []*record.Row, limit int) (_ []byte, n int) {
-	buf = f.appendRow(append(buf, f.open...), rows[0])
-	for n = 1; n < len(rows); n++ {
-		fitted := len(buf)
-		buf = f.appendRow(append(buf, f.between...), rows[n])
-		if len(buf)+len(f.end) > limit {
-			buf = buf[:fitted]
-			break
-		}
+// Size returns the length of the message that Seal makes of a buffer of n bytes.
+func (f *Format) Size(n int) int {
+	if f.framed {
+		return protowire.SizeBytes(n - Headroom)
 	}
-	return append(buf, f.end...), n
+	return len(f.open) + n - Headroom - len(f.between) + len(f.end)
+}
+
+// Seal turns a buffer of Headroom and one or more rows into a message, in place.
+func (f *Format) Seal(buf []byte) []byte {
+	message := buf[len(buf)+len(f.end)-f.Size(len(buf)):]
+	if f.framed {
+		protowire.AppendVarint(message[:0], uint64(len(buf)-Headroom))
+	}
+	copy(message, f.open)
+	return append(message, f.end...)
 }

@@ -18,18 +18,13 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/hone/hone/services/tcpwatch/internal/batch"
 	"github.com/hone/hone/services/tcpwatch/internal/record"
 	"github.com/hone/hone/services/tcpwatch/internal/record/recordtest"
 )
 
-func newBatch(rows ...*record.Row) *batch.Batch {
-	b := &batch.Batch{Envelope: record.Envelope{Row: rows}}
-	b.Size = b.Envelope.SizeVT()
-	return b
-}
+func newBatch(rows ...*record.Row) *record.Envelope { return &record.Envelope{Row: rows} }
 
-func typical(n int) *batch.Batch {
+func typical(n int) *record.Envelope {
 	var rows []*record.Row
 	for i := range n {
 		rows = append(rows, recordtest.Fill(new(record.Row), i))
@@ -38,7 +33,7 @@ func typical(n int) *batch.Batch {
 }
 
 // awkward returns a blank row, and rows whose fields are zero, extreme, or in need of escaping.
-func awkward() *batch.Batch {
+func awkward() *record.Envelope {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"a", " ", ",", "\t", `"`, `\`, `\.`, "\n", "\r", "\x00", "\x1f", "\x7f", "é", "\u2028", "\u00a0", "😀", "<&>", "'"}
 	rows := []*record.Row{{}}
@@ -71,14 +66,17 @@ func mustNew(t testing.TB, name, columns string) *Format {
 	return f
 }
 
-func encode(t *testing.T, name, columns string, b *batch.Batch) []byte {
+func encode(t *testing.T, name, columns string, b *record.Envelope) []byte {
 	t.Helper()
 	f := mustNew(t, name, columns)
-	out := slices.Clone(f.Header)
-	if _, err := f.Encode(nil, b, math.MaxInt, func(message []byte, _ int) { out = append(out, message...) }); err != nil {
-		t.Fatal(err)
+	return slices.Concat(f.Header, f.Seal(appendRows(f, make([]byte, Headroom), b)))
+}
+
+func appendRows(f *Format, buf []byte, b *record.Envelope) []byte {
+	for _, row := range b.Row {
+		buf = f.AppendRow(buf, row)
 	}
-	return out
+	return buf
 }
 
 func checkAgainstProtojson(t *testing.T, got []byte, m proto.Message) {
@@ -95,8 +93,9 @@ func checkAgainstProtojson(t *testing.T, got []byte, m proto.Message) {
 
 func TestProtobufListMatchesTheLibrary(t *testing.T) {
 	b := awkward()
+	b.Row = append(b.Row, &record.Row{Label: strings.Repeat("x", 1<<14)}) // a length of three bytes
 	var want bytes.Buffer
-	if _, err := protodelim.MarshalTo(&want, &b.Envelope); err != nil {
+	if _, err := protodelim.MarshalTo(&want, b); err != nil {
 		t.Fatal(err)
 	}
 	if got := encode(t, ProtobufList, "", b); !bytes.Equal(got, want.Bytes()) {
@@ -111,17 +110,17 @@ func TestProtobufListMatchesTheLibrary(t *testing.T) {
 func TestJSONMatchesProtojson(t *testing.T) {
 	b := awkward()
 	lines := slices.Collect(bytes.Lines(encode(t, "jsonl", "", b)))
-	if len(lines) != len(b.Envelope.Row) {
-		t.Fatalf("got %d lines for %d rows", len(lines), len(b.Envelope.Row))
+	if len(lines) != len(b.Row) {
+		t.Fatalf("got %d lines for %d rows", len(lines), len(b.Row))
 	}
 	for i, line := range lines {
-		checkAgainstProtojson(t, line, b.Envelope.Row[i])
+		checkAgainstProtojson(t, line, b.Row[i])
 	}
 	envelope := encode(t, "protoJson", "", b)
 	if bytes.IndexByte(envelope, '\n') != len(envelope)-1 {
 		t.Error("the envelope is not one line")
 	}
-	checkAgainstProtojson(t, envelope, &b.Envelope)
+	checkAgainstProtojson(t, envelope, b)
 	for line := range bytes.Lines(encode(t, ReadableJSON, "", b)) {
 		if !json.Valid(line) {
 			t.Fatalf("not JSON: %s", line)
@@ -131,19 +130,19 @@ func TestJSONMatchesProtojson(t *testing.T) {
 
 func TestProtoTextReadsBack(t *testing.T) {
 	b, back := awkward(), new(record.Envelope)
-	if err := prototext.Unmarshal(encode(t, "protoText", "", b), back); err != nil || !proto.Equal(back, &b.Envelope) {
+	if err := prototext.Unmarshal(encode(t, "protoText", "", b), back); err != nil || !proto.Equal(back, b) {
 		t.Errorf("the envelope did not survive: %v", err)
 	}
 }
 
 func TestSeparatedMatchesEncodingCSV(t *testing.T) {
 	b := awkward()
-	records := make([][]string, 1+len(b.Envelope.Row))
-	fields := b.Envelope.Row[0].ProtoReflect().Descriptor().Fields()
+	records := make([][]string, 1+len(b.Row))
+	fields := b.Row[0].ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
 		records[0] = append(records[0], field.JSONName())
-		for n, row := range b.Envelope.Row {
+		for n, row := range b.Row {
 			cell := row.ProtoReflect().Get(field).String()
 			if text := readable[string(field.Name())]; text != nil {
 				cell = string(text(nil, row)) // TestReadable checks these
@@ -166,7 +165,7 @@ func TestSeparatedMatchesEncodingCSV(t *testing.T) {
 
 func TestReadable(t *testing.T) {
 	b := typical(2)
-	v6 := b.Envelope.Row[1]
+	v6 := b.Row[1]
 	v6.InetDiagMsgFamily, v6.InetDiagMsgState, v6.Netns = record.FamilyIPv6, 10, "a\x1b[2Jb"
 	v6.InetDiagMsgSocketSource, v6.InetDiagMsgSocketDestination = []byte{0x20, 1, 0xd, 0xb8, 15: 1}, make([]byte, 16)
 	v6.CongestionAlgorithmEnum, v6.CongestionAlgorithmString = 0, "reno"
@@ -191,25 +190,6 @@ func TestReadable(t *testing.T) {
 	}
 }
 
-func TestTextIsSplitAtTheLimit(t *testing.T) {
-	b := typical(100)
-	for _, name := range Names[1:] {
-		for _, limit := range []int{1, 5000} {
-			f, rows := mustNew(t, name, ""), b.Envelope.Row
-			_, err := f.Encode(nil, b, limit, func(message []byte, n int) {
-				want := encode(t, name, "", newBatch(rows[:n]...))[len(f.Header):]
-				if !bytes.Equal(message, want) || n > 1 && len(message) > limit {
-					t.Errorf("%s, limit %d: a message of %d rows is wrong, or too long at %d bytes", name, limit, n, len(message))
-				}
-				rows = rows[n:]
-			})
-			if err != nil || len(rows) != 0 {
-				t.Errorf("%s, limit %d: %d rows left; %v", name, limit, len(rows), err)
-			}
-		}
-	}
-}
-
 func TestBadChoices(t *testing.T) {
 	for _, tc := range [][3]string{
 		{"xml", "", "want one of protobufList"},
@@ -229,8 +209,8 @@ func TestEncodingDoesNotAllocate(t *testing.T) {
 	b := typical(64)
 	for _, name := range Names {
 		f := mustNew(t, name, "")
-		var buf []byte
-		if n := testing.AllocsPerRun(10, func() { buf, _ = f.Encode(buf, b, math.MaxInt, func([]byte, int) {}) }); n != 0 {
+		buf := make([]byte, Headroom, 1<<20)
+		if n := testing.AllocsPerRun(10, func() { f.Seal(appendRows(f, buf, b)) }); n != 0 {
 			t.Errorf("%s: %v allocations", name, n)
 		}
 	}
@@ -241,10 +221,10 @@ func BenchmarkEncode(b *testing.B) {
 		for _, n := range []int{1, 64} {
 			b.Run(fmt.Sprintf("format=%s/rows=%d", name, n), func(b *testing.B) {
 				f, rows := mustNew(b, name, ""), typical(n)
-				var buf []byte
+				buf := make([]byte, Headroom, 1<<20)
 				b.ReportAllocs()
 				for b.Loop() {
-					buf, _ = f.Encode(buf, rows, math.MaxInt, func([]byte, int) {})
+					buf = appendRows(f, buf[:Headroom], rows)
 				}
 				b.SetBytes(int64(len(buf)))
 			})

@@ -15,7 +15,7 @@ type member struct {
 type members []member
 
 func newJSONLines(m members) *Format {
-	return &Format{ContentType: "application/x-ndjson", between: "\n", end: "\n", appendRow: m.appendObject}
+	return &Format{ContentType: "application/x-ndjson", Extension: "jsonl", between: "\n", end: "\n", lineStart: "{", appendRow: m.appendObject}
 }
 
 // standardMembers writes protobuf's own JSON.

@@ -2,9 +2,11 @@ package format
 
 import "github.com/hone/hone/services/tcpwatch/internal/record"
 
+const protoTextStart = "row: {"
+
 // appendProtoText appends a row as one line of an Envelope in text format, so any run of lines is an Envelope too.
 func appendProtoText(b []byte, r *record.Row) []byte {
-	b = append(b, "row: {"...)
+	b = append(b, protoTextStart...)
 	for i := range record.Fields {
 		if f := &record.Fields[i]; !f.IsZero(r) {
 			b = append(append(append(b, ' '), f.Name...), ": "...)

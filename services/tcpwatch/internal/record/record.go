@@ -17,6 +17,13 @@ const (
 // Row is one TCP socket at one poll.
 type Row = XtcpFlatRecord
 
+// Blank clears a row, and keeps the room that its addresses have.
+func Blank(r *Row) {
+	source, destination := r.InetDiagMsgSocketSource[:0], r.InetDiagMsgSocketDestination[:0]
+	*r = Row{}
+	r.InetDiagMsgSocketSource, r.InetDiagMsgSocketDestination = source, destination
+}
+
 // Kind is the protobuf type of a field.
 type Kind uint8
 

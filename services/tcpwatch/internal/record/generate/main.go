@@ -1,5 +1,5 @@
-// Command generate writes everything that is derived from the row schema: the message types, their vtprotobuf
-// marshalling, the table of fields and the ClickHouse table. It runs in the folder of package record.
+// Command generate writes everything that is derived from the row schema: the message types, the
+// encoder of a row, the table of fields and the ClickHouse table. It runs in the folder of package record.
 package main
 
 import (
@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"regexp"
+	"strconv"
 
 	"github.com/bufbuild/protocompile"
-	_ "github.com/planetscale/vtprotobuf/features/marshal"
-	_ "github.com/planetscale/vtprotobuf/features/size"
-	"github.com/planetscale/vtprotobuf/generator"
 	gengo "google.golang.org/protobuf/cmd/protoc-gen-go/internal_gengo"
 	"google.golang.org/protobuf/compiler/protogen"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -24,9 +22,6 @@ import (
 )
 
 const schema = "xtcp_flat_record.proto"
-
-// vtprotobuf takes the main module's version for its own, which would make the output depend on the checkout.
-var vtprotoVersion = regexp.MustCompile(`// protoc-gen-go-vtproto version:.*\n`)
 
 func main() {
 	files, err := generate(".")
@@ -48,13 +43,9 @@ func generate(dir string) (map[string]string, error) {
 	}
 	file := plugin.FilesByPath[schema]
 	gengo.GenerateFile(plugin, file)
-	vt, err := generator.NewGenerator(plugin, []string{"marshal", "size"}, &generator.Config{})
-	if err != nil {
-		return nil, err
-	}
-	vt.Generate()
 	row := file.Messages[0].Fields[0].Message
 	writeFields(plugin.NewGeneratedFile("fields.pb.go", file.GoImportPath), row)
+	writeEncoder(plugin.NewGeneratedFile("encode.pb.go", file.GoImportPath), row)
 	writeClickHouse(plugin.NewGeneratedFile("../../deploy/clickhouse.sql", ""), row)
 
 	response := plugin.Response()
@@ -63,7 +54,7 @@ func generate(dir string) (map[string]string, error) {
 	}
 	files := make(map[string]string)
 	for _, f := range response.File {
-		files[f.GetName()] = vtprotoVersion.ReplaceAllString(f.GetContent(), "")
+		files[f.GetName()] = f.GetContent()
 	}
 	return files, nil
 }
@@ -103,6 +94,24 @@ func writeFields(g *protogen.GeneratedFile, row *protogen.Message) {
 		g.P(fmt.Sprintf("{Name: %q, JSONName: %q, Kind: %s, %s},", f.Desc.Name(), f.Desc.JSONName(), kind.name, accessor))
 	}
 	g.P("}")
+}
+
+// writeEncoder writes a function that, unlike the usual encoders, needs no first pass to measure the row.
+func writeEncoder(g *protogen.GeneratedFile, row *protogen.Message) {
+	g.P("// Code generated from ", schema, ". DO NOT EDIT.\n\npackage record\n\nimport \"encoding/binary\"\n")
+	g.P("// AppendProtobuf appends a row in protobuf's wire format.\nfunc AppendProtobuf(b []byte, r *Row) []byte {")
+	for _, f := range row.Fields {
+		wireType, code := protowire.VarintType, "if r.%[1]s != 0 {\nb = binary.AppendUvarint(append(b%[2]s), uint64(r.%[1]s))\n}"
+		if kind := f.Desc.Kind(); kind == protoreflect.StringKind || kind == protoreflect.BytesKind {
+			wireType, code = protowire.BytesType, "if len(r.%[1]s) > 0 {\nb = append(binary.AppendUvarint(append(b%[2]s), uint64(len(r.%[1]s))), r.%[1]s...)\n}"
+		}
+		var tag string
+		for _, b := range protowire.AppendTag(nil, f.Desc.Number(), wireType) {
+			tag += ", " + strconv.Itoa(int(b))
+		}
+		g.P(fmt.Sprintf(code, f.GoName, tag))
+	}
+	g.P("return b\n}")
 }
 
 func writeClickHouse(g *protogen.GeneratedFile, row *protogen.Message) {
