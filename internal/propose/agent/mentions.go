@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/hone/hone/internal/linediff"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -28,10 +29,10 @@ func parse(text []byte) parsed {
 func hunksOf(change variant.FileChange) []*hunk {
 	old, updated := parse(change.Old), parse(change.New)
 	var hunks []*hunk
-	for _, lines := range change.Hunks() {
-		h := &hunk{Hunk: lines, file: change.Path, declares: map[string]bool{}, calls: map[string]bool{}, uses: map[string]bool{}}
-		old.describe(h, h.OldStart, h.OldLines)
-		updated.describe(h, h.NewStart, h.NewLines)
+	for _, lines := range linediff.Between(linediff.Split(string(change.Old)), linediff.Split(string(change.New))) {
+		h := &hunk{Diff: lines, file: change.Path, declares: map[string]bool{}, calls: map[string]bool{}, uses: map[string]bool{}}
+		old.describe(h, h.Start, h.End)
+		updated.describe(h, h.ReplStart, h.ReplEnd)
 		h.imports = h.imports && len(h.declares) == 0
 		hunks = append(hunks, h)
 	}
@@ -44,9 +45,9 @@ func hunksOf(change variant.FileChange) []*hunk {
 }
 
 // describe adds to h what some lines of the file lie in, and mention.
-func (p parsed) describe(h *hunk, start, count int) {
+func (p parsed) describe(h *hunk, start, end int) {
 	touches := func(from, to token.Pos) bool {
-		return count > 0 && p.fset.PositionFor(from, false).Line < start+count && p.fset.PositionFor(to, false).Line >= start
+		return start < end && p.fset.PositionFor(from, false).Line <= end && p.fset.PositionFor(to, false).Line > start
 	}
 	for _, decl := range p.file.Decls {
 		names, doc := declared(decl)

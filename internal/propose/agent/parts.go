@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
+	"github.com/hone/hone/internal/linediff"
 	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/variant"
 )
@@ -29,7 +30,7 @@ type parts struct {
 
 // A hunk is a run of changed lines, with the names through which it may depend on another.
 type hunk struct {
-	variant.Hunk
+	linediff.Diff
 	file string
 	// declares are the declarations that it lies in, and calls and uses what its lines mention.
 	declares, calls, uses map[string]bool
@@ -60,7 +61,7 @@ func newParts(files []variant.FileChange, hotFile string, hotLine int) *parts {
 		least := 1 << 30
 		for _, h := range group {
 			if h.file == hotFile {
-				least = min(least, max(h.OldStart-hotLine, hotLine-h.OldStart))
+				least = min(least, max(h.Start-hotLine, hotLine-h.End))
 			}
 		}
 		return least
@@ -117,7 +118,7 @@ func (p *parts) with(taken []*hunk) map[string][]byte {
 func splice(file variant.FileChange, hunks []*hunk) []byte {
 	lines, updated := slices.Collect(bytes.Lines(file.Old)), slices.Collect(bytes.Lines(file.New))
 	for _, h := range slices.Backward(hunks) {
-		lines = slices.Replace(lines, h.OldStart-1, h.OldStart-1+h.OldLines, updated[h.NewStart-1:][:h.NewLines]...)
+		lines = slices.Replace(lines, h.Start, h.End, updated[h.ReplStart:h.ReplEnd]...)
 	}
 	return bytes.Join(lines, nil)
 }
