@@ -8,28 +8,34 @@ import (
 
 	"github.com/hone/hone/internal/fix"
 	"github.com/hone/hone/internal/prove"
+	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 )
 
 var proveCommand = &Command{
 	Name:    "prove",
-	Usage:   "[-base REV] [-checks LIST] [-strict] [PACKAGES]",
+	Usage:   "[-base REV] [-checks LIST] [-strict] [PACKAGES | [-load CMD] PROGRAM -- ARGS]",
 	Summary: "check that a patch is still correct, and whether it is faster",
 	Doc: `Prove compares the work tree, with its uncommitted and new files, against a git
 revision. It leaves the checkout as it is. The checks are:
 
 	tests     the tests of the changed packages and their importers; only new failures count
-	race      those tests, and the parallel benchmarks, under the race detector
-	behavior  the old and the new code, called with the same generated inputs
-	speed     the benchmarks that reach the change, old against new in short pairs
+	race      those tests, and calls from two goroutines, under the race detector
+	behavior  the old and the new code, called with the same inputs; the base's tests on the new code
+	speed     the base's benchmarks that reach the change, old against new in short pairs
 
 PACKAGES limit whose tests and benchmarks run; the default is the whole module.
 
+With a main package and --, that program is run with ARGS in place of the benchmarks:
+its output and exit status are compared, and its time, CPU time and peak memory measured.
+
 It exits with 1 if the patch breaks something or is slower and, with -strict,
 also if anything was left unchecked or is inconclusive.`,
+	Program: true,
 	define: func(flags *flag.FlagSet) work {
 		base := flags.String("base", "HEAD", "compare with this git `revision`; REV... is where HEAD parted from REV")
 		strict := flags.Bool("strict", false, "fail on anything unchecked or inconclusive too")
+		load := flags.String("load", "", "run the shell `command` as the load on the program, which is a server")
 		selection := selectionFlags(flags)
 		proof := newProofFlags(flags)
 		return func(ctx context.Context, j *Job) (*report.Report, error) {
@@ -41,7 +47,15 @@ also if anything was left unchecked or is inconclusive.`,
 			if err != nil {
 				return nil, err
 			}
-			prover := prove.New(prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Progress: j.Progress})
+			options := prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Progress: j.Progress}
+			if j.Args != nil || *load != "" {
+				// The tests of what the program imports count too.
+				options.Packages, options.Also = nil, j.Targets
+				if options.Program, err = j.program(ctx, *load); err != nil {
+					return nil, err
+				}
+			}
+			prover := prove.New(options)
 			answer, err := prover.Prove(ctx, prove.Question{Old: old, New: j.tree, Checks: proof.checks, Deadline: deadline})
 			if err != nil {
 				return nil, err
@@ -60,6 +74,20 @@ also if anything was left unchecked or is inconclusive.`,
 			return r, nil
 		}
 	},
+}
+
+// program returns the main package that the job's targets name, with its arguments.
+func (j *Job) program(ctx context.Context, load string) (*prove.Program, error) {
+	g, err := j.tree.Go()
+	if err != nil {
+		return nil, err
+	}
+	pkgs, err := g.List(ctx, append([]string{"-find"}, j.Targets...)...)
+	if err != nil {
+		return nil, err
+	}
+	main, err := record.MainPackage(pkgs)
+	return &prove.Program{Package: main, Args: j.Args, Load: load}, err
 }
 
 // offerBenchmarks saves the benchmarks that hone wrote, as a patch that adds them.

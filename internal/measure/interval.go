@@ -90,7 +90,9 @@ func (j judge) measurement(unit string, before, after []float64, s scale, diff e
 		}
 		m.Low, m.High = tidy(s.from(diff.mean-margin)), tidy(s.from(diff.mean+margin))
 	}
-	if bound(max(j.alpha, sameAlpha)); m.Low >= 1-j.threshold && m.High <= 1+j.threshold {
+	// A few blocks that agree by chance would otherwise pass a true change for none.
+	alpha := max(j.alpha, sameAlpha*min(1, diff.freedom/spreadBlocks))
+	if bound(alpha); m.Low >= 1-j.threshold && m.High <= 1+j.threshold {
 		m.Outcome = report.Same
 		return m
 	}
@@ -142,10 +144,13 @@ func (j judge) paired(unit string, blocks [][]Pair) (report.Measurement, bool) {
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
+// unpairedAlpha is the chance that any interval of such a comparison misses the truth. It looks only once.
+const unpairedAlpha = 0.05
+
 // Unpaired compares samples that were not taken in pairs, as one of several
 // comparisons whose intervals must all hold together. Neither side may be empty.
 func Unpaired(unit string, before, after []float64, threshold float64, comparisons int) report.Measurement {
 	s := scaleFor(before, after)
 	diff := estimateMean(s.all(after)).minus(estimateMean(s.all(before)))
-	return judge{threshold: threshold, alpha: familyAlpha / float64(comparisons)}.measurement(unit, before, after, s, diff)
+	return judge{threshold: threshold, alpha: unpairedAlpha / float64(comparisons)}.measurement(unit, before, after, s, diff)
 }

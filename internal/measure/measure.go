@@ -27,11 +27,11 @@ const DefaultThreshold = 0.05
 
 const (
 	// familyAlpha is the chance that any interval of time, at any look, misses the truth.
-	familyAlpha = 0.05
+	familyAlpha = 0.02
 	timeUnits   = 2 // wall and CPU
 	// sameAlpha is that of the interval that shows sameness. It is not shared out: one workload's false
 	// alarm would decide the outcome, but "same" takes every workload, so more of them make it no likelier.
-	sameAlpha = 0.05
+	sameAlpha = 0.1
 
 	// A block grows with the noise. Past usualPairs it grows only up to what its
 	// links cost, as the time is otherwise better spent on another layout.
@@ -53,8 +53,8 @@ const (
 	quickLooks = 6
 	// quotableBlocks is how many blocks are worth their time only to narrow an interval.
 	quotableBlocks = 4
-	// spreadBlocks is how many it takes to know their spread well enough to give up.
-	spreadBlocks = 15
+	// spreadBlocks is how many it takes to know their spread well.
+	spreadBlocks = 14
 )
 
 // A Side is the old code or the new.
@@ -227,7 +227,7 @@ func (c *comparison) futile(r *Result) bool {
 		return figures.steadiest().Outcome == report.Same || figures.Unit(report.UnitTime).Outcome == report.Same
 	}
 	small := same(judge{threshold: 2 * threshold})
-	promising := same(judge{threshold: threshold, foresee: float64(c.looks[len(c.looks)-1])})
+	promising := same(judge{threshold: threshold, foresee: 2 * float64(c.looks[len(c.looks)-1])})
 	return blocks >= spreadBlocks && small && !promising
 }
 

@@ -48,7 +48,7 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 }
 
 // A generatedBenchmark is one that hone wrote.
-type generatedBenchmark struct{ *measure.Benchmark }
+type generatedBenchmark struct{ measure.Subject }
 
 // generate makes benchmarks for the changed functions that none of the user's reaches.
 func (t *trial) generate(ctx context.Context, r reach, deadline time.Time) ([]measure.Subject, error) {

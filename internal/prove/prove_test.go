@@ -1,7 +1,9 @@
 package prove
 
 import (
+	"context"
 	"encoding/json"
+	"math"
 	"regexp"
 	"slices"
 	"testing"
@@ -95,6 +97,49 @@ func TestOnlyNewFailuresCount(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			ask(t, Options{}, patch(t, tree, Checks{Tests: true}, test.old, test.updated), test.want)
 		})
+	}
+}
+
+func TestTheBaseIsTheStandard(t *testing.T) {
+	t.Parallel()
+	tree := varianttest.Module(t, shop)
+	// Renaming Sum leaves the base's tests with a benchmark that does not compile, which must not excuse the rest.
+	q := patch(t, tree, Checks{Tests: true}, "10 * n", "11 * n", "!= 20", "< 20", "Sum(", "Total(")
+	ask(t, Options{}, q, `"suspect".*"status":"passed".*"code":"edited-tests","function":"shop.TestPrice".*wrong price`)
+}
+
+func TestSummaryNamesWhatIsUnchecked(t *testing.T) {
+	passed := &report.Check{Status: report.Passed}
+	tr := &trial{gaps: []string{"no-benchmark", "no-benchmark"}}
+	tr.Proof = &report.Proof{Outcome: report.Better, Summary: "it is faster", Tests: passed, Race: skipped(""), Behavior: &report.Behavior{
+		Status: report.BehaviorPartial, Unchecked: []report.Unchecked{{Function: "example.com/shop.Save"}},
+	}}
+	tr.qualify()
+	if want := "it is faster. Not checked: data races; the behavior of shop.Save; the speed of code that no benchmark reaches"; tr.Proof.Summary != want {
+		t.Errorf("got %q", tr.Proof.Summary)
+	}
+}
+
+// steady is a workload whose new side takes a fixed multiple of the time.
+type steady float64
+
+func (steady) Label() (string, string)            { return "shop", "BenchmarkSteady" }
+func (steady) Prepare(context.Context, int) error { return nil }
+func (s steady) Run(_ context.Context, side measure.Side) (measure.Sample, error) {
+	return measure.Sample{report.UnitTime: math.Pow(float64(s), float64(side))}, nil
+}
+
+func TestGeneratedBenchmarkDecidesOnlyAlone(t *testing.T) {
+	for _, test := range []struct {
+		own       []measure.Subject
+		generated steady
+		want      report.Outcome
+	}{{[]measure.Subject{steady(0.5)}, 2, report.Better}, {[]measure.Subject{steady(1)}, 0.5, report.Same}, {nil, 2, report.Worse}} {
+		tr := &trial{Prover: New(Options{Threshold: measure.DefaultThreshold}), speed: report.Unmeasured}
+		tr.Proof = notChecked()
+		if err := tr.measure(t.Context(), test.own, []measure.Subject{generatedBenchmark{test.generated}}, time.Time{}); err != nil || tr.speed != test.want {
+			t.Errorf("%+v: got %s, %v", test, tr.speed, err)
+		}
 	}
 }
 
