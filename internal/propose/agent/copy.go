@@ -100,11 +100,12 @@ func (c *scratchCopy) prepare(cmd *exec.Cmd) *exec.Cmd {
 
 // walk visits the files below top that belong in the copy. Of what git ignores, those are the ones that the build may need.
 func (c *scratchCopy) walk(top string, visit func(name string, entry fs.DirEntry) error) error {
+	temp, _ := filepath.EvalSymlinks(os.TempDir()) // it holds the copy, and may lie in the user's tree
 	return fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return nil // what the user cannot read, the build cannot either
-		case entry.Name() == ".git" && entry.IsDir():
+		case entry.IsDir() && name != "." && (entry.Name() == ".git" || filepath.Join(top, name) == temp):
 			return fs.SkipDir
 		case entry.Name() == ".git", entry.IsDir(), c.isIgnored(name) && !decidesProof(name) && !inFolder("vendor", name):
 			return nil

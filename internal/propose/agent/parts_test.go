@@ -56,7 +56,7 @@ func TestAPartHasTheImportsThatItNeeds(t *testing.T) {
 		t.Fatalf("%d parts", len(offer.Proposals))
 	}
 	for i, edits := range [][]string{
-		{`"fmt"`, `"strconv"`, "fmt.Sprint(n)", "strconv.Itoa(n)"},
+		{"(\n\t\"fmt\"\n)", `"strconv"`, "fmt.Sprint(n)", "strconv.Itoa(n)"},
 		{`"fmt"`, "\"fmt\"\n\t\"math/bits\"", "n * 2", "int(bits.RotateLeft(uint(n), 1))"},
 	} {
 		files, err := offer.Edits(offer.Proposals[i : i+1])
