@@ -129,17 +129,13 @@ func absentMeansNone(w *record.Workload, metric report.Metric) bool {
 }
 
 func contents(accounts []diagnose.Account) string {
-	const shown = 6
 	var names []string
 	for _, a := range accounts {
 		if name := strings.TrimSpace(benchmarkName(a.Workload) + " " + string(a.Metric)); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	if len(names) > shown {
-		names = append(names[:shown], "more")
-	}
-	return cmp.Or(strings.Join(names, ", "), "nothing that hone can compare")
+	return cmp.Or(report.Some(names), "nothing that hone can compare")
 }
 
 // normalize chooses what to divide the two sides by.

@@ -6,14 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/tools/go/packages"
-
 	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/source"
 )
-
-// maxFetches bounds the cold packages that are read to follow a hot value.
-const maxFetches = 4
 
 // loadSource type-checks the packages that are hot, and no others.
 func (d *diagnosis) loadSource(ctx context.Context, result *Result) error {
@@ -30,16 +27,7 @@ func (d *diagnosis) loadSource(ctx context.Context, result *Result) error {
 		result.Unreadable = err
 		d.Warnf("no-types", "some causes and rewrites may be missed, because %v", err)
 	}
-	d.Code = source.NewCode(pkgs)
-	fetched := 0
-	d.Code.More = func(importPath string) []*packages.Package {
-		if !d.Tree.Has(importPath) || fetched == maxFetches {
-			return nil
-		}
-		fetched++
-		more, _ := source.Load(ctx, d.Tree.Variant(), importPath) // without it, causes assume the worst
-		return more
-	}
+	d.Code = syntax.NewCode(effects.New(ctx, d.Tree.Variant(), pkgs), pkgs)
 	d.sites, err = d.findSites(ctx, d.Tree.Variant(), pkgs, d.Locate)
 	return err
 }

@@ -16,7 +16,7 @@ func (t *tracker) call(r ref, instr ssa.CallInstruction) {
 		t.fate.Escapes = true
 	}
 	call := instr.Common()
-	for i, input := range inputs(call) {
+	for i, input := range Inputs(call) {
 		if input != r.value {
 			continue
 		}

@@ -58,6 +58,9 @@ func (p *Package) function(v ssa.Value) callee {
 	return callee{name: nameOf(v)}
 }
 
+// Body returns the code of one of the module's functions, in naive SSA form, or nil if it cannot be followed.
+func (p *Package) Body(fn *types.Func) *ssa.Function { return p.declared(fn.Origin()).body }
+
 func (p *Package) declared(fn *types.Func) callee {
 	c := callee{name: fn.Name()}
 	if fn.Pkg() == nil || p.varies(fn) {
@@ -85,8 +88,8 @@ func (p *Package) declared(fn *types.Func) callee {
 	return c
 }
 
-// inputs returns the values that a call passes, the receiver first.
-func inputs(call *ssa.CallCommon) []ssa.Value {
+// Inputs returns the values that a call passes, the receiver first.
+func Inputs(call *ssa.CallCommon) []ssa.Value {
 	if call.IsInvoke() {
 		return append([]ssa.Value{call.Value}, call.Args...)
 	}

@@ -211,7 +211,7 @@ func (s *survey) call(instr ssa.CallInstruction, top bool) {
 	if s.run(instr, c); c.summary == nil {
 		return
 	}
-	for i, input := range inputs(call) {
+	for i, input := range Inputs(call) {
 		use := c.summary.Input(i)
 		if boxed, ok := input.(*ssa.MakeInterface); ok {
 			input = boxed.X

@@ -104,7 +104,7 @@ func (p *Package) isFresh(v ssa.Value, through func(*ssa.Alloc) bool, made func(
 		}
 		c := p.of(call.Parent()).callee(&call.Call, nil)
 		if c.body == nil {
-			for j, input := range inputs(&call.Call) {
+			for j, input := range Inputs(&call.Call) {
 				if c.summary != nil && c.summary.Input(j)&Shares != 0 && types.Identical(input.Type(), call.Type()) {
 					queue = append(queue, input)
 					return true

@@ -86,8 +86,6 @@ func (t *Tree) Include(ctx context.Context, importPath string) {
 	}
 }
 
-// Has reports whether a package is one of t's.
-func (t *Tree) Has(importPath string) bool { return t.dirOf(importPath) != "" }
 
 // dirOf returns the directory of one of t's packages, or "".
 func (t *Tree) dirOf(importPath string) string {

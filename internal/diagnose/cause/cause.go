@@ -17,7 +17,6 @@ import (
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -70,7 +69,7 @@ type Scored struct {
 // A Finder finds the causes of a program's costs.
 type Finder struct {
 	*cost.Program
-	Code *source.Code // empty until the caller has read the source
+	Code *syntax.Code // empty until the caller has read the source
 	// SiteFor returns the rule's site that would remove a line's cost for a cause, or nil.
 	SiteFor func(*cost.Line, report.Cause) *rule.Site
 
@@ -82,7 +81,7 @@ type Finder struct {
 // NewFinder charges a recording's samples, as [cost.Attribute] does, by the patterns of [All].
 func NewFinder(ctx context.Context, v *variant.Variant, recording *record.Recording, rev string) (*Finder, error) {
 	program, err := cost.Attribute(ctx, v, recording, rev, patterns)
-	return &Finder{Program: program, Code: source.NewCode(nil), causes: All, claims: map[*cost.Claim]*Claim{}}, err
+	return &Finder{Program: program, Code: new(syntax.Code), causes: All, claims: map[*cost.Claim]*Claim{}}, err
 }
 
 // Found returns the findings that do not come from the charges.
@@ -107,7 +106,7 @@ func (d *Finder) frameOf(h cost.Hop) (f syntax.Frame, ok bool) {
 		return f, false
 	}
 	pos := d.Locate(h.Line)
-	f.Func, f.At = syntax.FuncOf(d.Code.FuncAt(pos.File.Path, pos.Line)), pos.Line
+	f.Func, f.At = d.Code.FuncAt(pos.File.Path, pos.Line), pos.Line
 	if h.Callee != nil {
 		f.Callee = h.Callee.Symbol
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
@@ -128,54 +129,38 @@ func lockAbove(f syntax.Frame) (e Explanation, ok bool) {
 	return e, ok
 }
 
-// nameOf names a field by its type, and anything else as it is written.
+// nameOf names a field or a receiver by its type, and anything else as it is written.
 func nameOf(fn *syntax.Func, e ast.Expr) string {
-	if field, owner := fn.LastField(e); field != nil {
-		if _, isNamed := types.Unalias(owner).(*types.Named); isNamed {
-			name, _, _ := strings.Cut(fn.TypeName(owner), "[")
-			return name + "." + field.Name()
-		}
+	owner, field := e, ""
+	if sel, ok := e.(*ast.SelectorExpr); ok {
+		owner, field = sel.X, "."+sel.Sel.Name
 	}
-	if v := fn.VarOf(e); v != nil && v.Kind() == types.RecvVar {
-		return fn.TypeName(syntax.Deref(v.Type()))
+	t, isNamed := types.Unalias(syntax.Deref(fn.Info.TypeOf(owner))).(*types.Named)
+	if !isNamed || field == "" && !syntax.Is[*types.Struct](t.Underlying()) || t.Obj().Pkg().Path() == "sync" && field == "" {
+		return syntax.Text(e)
 	}
-	return syntax.Text(e)
+	return t.Obj().Name() + field
 }
 
 // lockAdvice reads the statements between a Lock and its Unlock.
 func lockAdvice(fn *syntax.Func, taken syntax.Cursor, name string) string {
+	var held []ast.Node
 	var counters []string
-	var slowCall *ast.CallExpr
-	writes := false
 	for stmt, ok := taken.Parent().NextSibling(); ok && !isUnlock(stmt.Node()); stmt, ok = stmt.NextSibling() {
-		for n := range ast.Preorder(stmt.Node()) {
-			var target ast.Expr
-			counts := true
-			switch n := n.(type) {
-			case *ast.IncDecStmt:
-				target = n.X
-			case *ast.AssignStmt:
-				target, counts = n.Lhs[0], n.Tok == token.ADD_ASSIGN || n.Tok == token.SUB_ASSIGN
-			case *ast.CallExpr:
-				writes = writes || fn.Builtin(n, "delete", "clear") != nil
-				if slowCall == nil && fn.CalleeOf(n) != nil && fn.PackageOf(n) != "sync" {
-					slowCall = n
-				}
-			}
-			if v := fn.VarOf(target); target == nil || v != nil && !syntax.IsGlobal(v) || syntax.Is[*ast.Ident](target) && v == nil {
-				continue
-			}
-			if counts && !syntax.Is[*ast.IndexExpr](target) {
-				counters = append(counters, syntax.Text(target))
-			} else {
-				writes = true
+		for _, call := range syntax.Within[*ast.CallExpr](stmt) {
+			if fn.CalleeOf(call) != nil && fn.PackageOf(call) != "sync" {
+				return fmt.Sprintf("%s runs while %s is held. Do that work outside the lock: copy what it needs, unlock, and lock again only to store the result.", syntax.Text(call.Fun), name)
 			}
 		}
+		if counter := counterIn(stmt.Node()); counter != nil && !syntax.Is[*ast.IndexExpr](counter) {
+			counters = append(counters, syntax.Text(counter))
+		} else if !syntax.Is[*ast.DeferStmt](stmt.Node()) {
+			held = append(held, stmt.Node())
+		}
 	}
+	rest := fn.Effects.Of(held...)
 	switch {
-	case slowCall != nil:
-		return fmt.Sprintf("%s runs while %s is held. Do that work outside the lock: copy what it needs, unlock, and lock again only to store the result.", syntax.Text(slowCall.Fun), name)
-	case writes:
+	case rest.Unknown != "" || slices.ContainsFunc(rest.Writes, func(w effects.Write) bool { return !w.Private }):
 		return fmt.Sprintf("Split what %s guards into shards with a lock each, or let each goroutine gather its updates and merge them under the lock now and then.", name)
 	case len(counters) == 1:
 		return fmt.Sprintf("The lock guards only the counter %s here: make that an atomic.Int64, if nothing must change together with it.", counters[0])
@@ -183,6 +168,17 @@ func lockAdvice(fn *syntax.Func, taken syntax.Cursor, name string) string {
 		return fmt.Sprintf("The lock guards only the counters %s here. Atomics will do if readers need not see them change together; if they must, keep a set for each shard and add them up on reading.", strings.Join(counters, " and "))
 	}
 	return fmt.Sprintf("This code only reads under %s: publish an unchanging copy through an atomic.Pointer, or use a sync.RWMutex if the reads are long.", name)
+}
+
+// counterIn returns the x of a statement such as x++ or x += n, or nil.
+func counterIn(stmt ast.Node) ast.Expr {
+	if step, ok := stmt.(*ast.IncDecStmt); ok {
+		return step.X
+	}
+	if assign, ok := stmt.(*ast.AssignStmt); ok && (assign.Tok == token.ADD_ASSIGN || assign.Tok == token.SUB_ASSIGN) {
+		return assign.Lhs[0]
+	}
+	return nil
 }
 
 func isUnlock(n ast.Node) bool {

@@ -49,7 +49,7 @@ func copiedMap(f syntax.Frame) ast.Expr {
 		}
 		made := f.VarOf(entry.X)
 		madeHere := made != nil && !syntax.IsParam(made) && f.Line(made.Pos()) == f.At
-		if madeHere || f.Line(loop.Pos()) <= f.At && f.At <= f.Line(loop.End()) {
+		if madeHere || f.Covers(loop, f.At) {
 			return loop.X
 		}
 	}

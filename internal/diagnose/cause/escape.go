@@ -12,6 +12,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
@@ -90,10 +91,9 @@ func explainEscape(l Line) (Explanation, bool) {
 		return Explanation{}, false
 	}
 	for _, escape := range l.Escapes {
-		if len(escape.Flow) == 0 || isAskedFor(l.Frame, escape) {
-			continue
+		if len(escape.Flow) > 0 && !isAskedFor(l.Frame, escape) {
+			return reasonFor(l.Frame, escape), true
 		}
-		return reasonFor(l.Frame, escape), true
 	}
 	if len(l.Escapes) > 0 {
 		return Explanation{}, false
@@ -208,25 +208,17 @@ func describeFlow(flow []gocmd.EscapeStep) string {
 	return strings.Join(steps, " → ")
 }
 
-// addressTaken guesses at an escape where the compiler gave no log, as for generic code.
+// addressTaken explains an escape where the compiler gave no log, as for generic code.
 func addressTaken(f syntax.Frame) (Explanation, bool) {
-	for c := range f.Cursor.Preorder((*ast.UnaryExpr)(nil), (*ast.SliceExpr)(nil)) {
-		var v *types.Var
-		switch n := c.Node().(type) {
-		case *ast.UnaryExpr:
-			if n.Op == token.AND {
-				v = f.VarOf(n.X)
-			}
-		case *ast.SliceExpr:
-			if syntax.Is[*types.Array](f.TypeOf(n.X)) {
-				v = f.VarOf(n.X)
-			}
+	for _, name := range syntax.On[*ast.Ident](f) {
+		v, ok := f.Info.Defs[name].(*types.Var)
+		if !ok {
+			continue
 		}
-		if v != nil && !syntax.IsGlobal(v) && f.Line(v.Pos()) == f.At {
+		if fate := f.Effects.FateOfStorage(v, effects.Query{Scope: f.Cursor.Node()}); fate.Escapes || fate.Kept != "" {
 			return Explanation{
-				Summary: fmt.Sprintf("%s moves to the heap because its address is taken", v.Name()),
+				Summary: v.Name() + " moves to the heap because its address is taken",
 				Advice:  fmt.Sprintf("Pass %s by value, or keep it in the receiver and reuse it.", v.Name()),
-				Notes:   []syntax.Note{f.Notef(c.Node(), "takes the address of %s", v.Name())},
 			}, true
 		}
 	}

@@ -73,7 +73,7 @@ func batchForm(stack syntax.Stack) string {
 		}
 		single, receiver := f.CalleeOf(call), f.ReceiverOf(call)
 		for _, method := range typeutil.IntuitiveMethodSet(f.Info.TypeOf(receiver), nil) {
-			if batch := method.Obj().(*types.Func); takesMany(batch, single) && !callsByName(f.Code.FuncOf(batch), single.Name()) {
+			if batch := method.Obj().(*types.Func); takesMany(batch, single) && !callsByName(f.Lookup(batch), single.Name()) {
 				return syntax.Text(receiver) + "." + batch.Name()
 			}
 		}
@@ -99,7 +99,7 @@ func takesMany(batch, single *types.Func) bool {
 }
 
 // callsByName reports whether fn, which is nil if its source is not at hand, calls something of that name.
-func callsByName(fn *source.Func, name string) bool {
+func callsByName(fn *syntax.Func, name string) bool {
 	if fn == nil {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/diagnose/cause/unused"
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/source"
@@ -29,14 +30,14 @@ func TestEveryLineOfRealCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	code := source.NewCode(pkgs)
+	code := syntax.NewCode(effects.New(t.Context(), v, pkgs), pkgs)
 	var frames []syntax.Frame
 	callers := map[*syntax.Func][]syntax.Frame{}
 	for _, pkg := range pkgs {
 		for _, file := range pkg.Syntax {
 			for _, decl := range file.Decls {
 				start := pkg.Fset.Position(decl.Pos())
-				if fn := syntax.FuncOf(code.FuncAt(start.Filename, start.Line)); fn != nil {
+				if fn := code.FuncAt(start.Filename, start.Line); fn != nil {
 					frames = append(frames, framesOf(fn, callers)...)
 				}
 			}
@@ -98,7 +99,7 @@ func checkStack(t *testing.T, stack syntax.Stack) {
 		}
 	}
 	if claim, ok := unused.Find(stack); ok {
-		t.Logf("%s:%d: unused by %s: %s", at.Filename, stack[0].At, stack[claim.Reach].Name(), claim.Key)
+		t.Logf("%s:%d: unused by %s: %s", at.Filename, stack[0].At, stack[claim.Reach].ID(), claim.Key)
 		if claim.Key == "" || len(claim.Notes) == 0 {
 			t.Errorf("%s: incomplete claim %+v", at, claim)
 		}

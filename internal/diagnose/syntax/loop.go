@@ -32,8 +32,10 @@ func LoopsAround(c Cursor) []Cursor {
 	return loops
 }
 
+// IsLoop reports whether n is a for statement of either kind.
 func IsLoop(n ast.Node) bool { return Is[*ast.ForStmt](n) || Is[*ast.RangeStmt](n) }
 
+// BodyOf returns the body of a loop.
 func BodyOf(loop ast.Node) *ast.BlockStmt {
 	if n, ok := loop.(*ast.ForStmt); ok {
 		return n.Body
@@ -268,6 +270,7 @@ func isEmptied(fn *Func, e ast.Expr) bool {
 	return ok && slice.High != nil && fn.IsZero(slice.High)
 }
 
+// IsZero reports whether e is nil, 0 or "".
 func (fn *Func) IsZero(e ast.Expr) bool {
 	tv := fn.Info.Types[e]
 	return tv.IsNil() || tv.Value != nil && (tv.Value.String() == "0" || tv.Value.String() == `""`)

@@ -13,7 +13,7 @@ import (
 // A Path names a piece of data by the way to it from a variable, such as b.events or t.rows[i].
 type Path struct {
 	Root  *types.Var
-	Steps []string     // field names, AnyElement and anyEntry
+	Steps []string     // ".field", AnyElement and anyEntry
 	Keys  []*types.Var // the variables that choose those elements and entries
 }
 
@@ -26,19 +26,10 @@ const (
 // maxDepth bounds how many aliases or calls a question is followed through.
 const maxDepth = 4
 
+// Valid reports whether p names anything.
 func (p Path) Valid() bool { return p.Root != nil }
 
-func (p Path) String() string {
-	var b strings.Builder
-	b.WriteString(p.Root.Name())
-	for _, step := range p.Steps {
-		if step != AnyElement && step != anyEntry {
-			b.WriteByte('.')
-		}
-		b.WriteString(step)
-	}
-	return b.String()
-}
+func (p Path) String() string { return p.Root.Name() + strings.Join(p.Steps, "") }
 
 func (p Path) then(steps []string, keys ...*types.Var) Path {
 	if !p.Valid() {
@@ -52,6 +43,7 @@ func (p Path) LeadsTo(q Path) bool {
 	return p.Valid() && p.Root == q.Root && len(p.Steps) <= len(q.Steps) && slices.Equal(p.Steps, q.Steps[:len(p.Steps)])
 }
 
+// Equal reports whether two paths name the same data, whatever their keys.
 func (p Path) Equal(q Path) bool { return p.LeadsTo(q) && len(p.Steps) == len(q.Steps) }
 
 // PathOf returns the data that an expression stands for. It sees through aliases, getters and reslicing.
@@ -79,7 +71,7 @@ func pathWithin(fn *Func, e ast.Expr, depth int) Path {
 		if selection := fn.Info.Selections[e]; selection == nil {
 			return pathOfVar(fn, fn.VarOf(e.Sel), 0)
 		} else if selection.Kind() == types.FieldVal {
-			return pathWithin(fn, e.X, depth).then([]string{e.Sel.Name})
+			return pathWithin(fn, e.X, depth).then([]string{"." + e.Sel.Name})
 		}
 	case *ast.IndexExpr:
 		return pathWithin(fn, e.X, depth).then(elementStep(fn, e.X), fn.VarsIn(e.Index)...)
@@ -129,7 +121,7 @@ func (fn *Func) OnlyValue(v *types.Var) ast.Node {
 
 // ValuesOf returns all that gives a local a value, in the order of the source.
 func (fn *Func) ValuesOf(v *types.Var) []ast.Node {
-	return source.Memo(fn.Func, "values", func() map[*types.Var][]ast.Node { return valuesIn(fn) })[v]
+	return Memo(fn, "values", func() map[*types.Var][]ast.Node { return valuesIn(fn) })[v]
 }
 
 func valuesIn(fn *Func) map[*types.Var][]ast.Node {
@@ -183,15 +175,14 @@ func pathOfCall(fn *Func, call *ast.CallExpr, depth int) Path {
 		return Path{}
 	}
 	var result Path
-	for c := range getter.Cursor.Preorder((*ast.ReturnStmt)(nil)) {
-		results := c.Node().(*ast.ReturnStmt).Results
-		if len(results) != 1 {
+	for c, ret := range Within[*ast.ReturnStmt](getter.Cursor) {
+		if len(ret.Results) != 1 {
 			return Path{}
 		}
-		if getter.IsConstant(results[0]) {
+		value := ret.Results[0]
+		if getter.IsConstant(value) {
 			continue
 		}
-		value := results[0]
 		if iterator, ok := value.(*ast.FuncLit); ok {
 			return ToCaller(iterated(getter, c, iterator), getter, fn, call)
 		}
@@ -222,15 +213,13 @@ func ToCaller(p Path, callee, caller *Func, call *ast.CallExpr) Path {
 		return p
 	}
 	params, args := callee.Parameters(), caller.Operands(call)
-	argument := func(v *types.Var) ast.Expr {
-		if i := slices.Index(params, v); i >= 0 && i < len(args) {
-			return args[i]
-		}
-		return nil
+	passed := map[*types.Var]ast.Expr{}
+	for i := range min(len(params), len(args)) {
+		passed[params[i]] = args[i]
 	}
 	var keys []*types.Var
 	for _, key := range p.Keys {
-		if arg := argument(key); arg != nil {
+		if arg := passed[key]; arg != nil {
 			keys = append(keys, caller.VarsIn(arg)...)
 		} else {
 			keys = append(keys, key)
@@ -239,10 +228,7 @@ func ToCaller(p Path, callee, caller *Func, call *ast.CallExpr) Path {
 	if IsGlobal(p.Root) {
 		return Path{p.Root, p.Steps, keys}
 	}
-	if arg := argument(p.Root); arg != nil {
-		return caller.PathOf(arg).then(p.Steps, keys...)
-	}
-	return Path{}
+	return caller.PathOf(passed[p.Root]).then(p.Steps, keys...)
 }
 
 // IsTail reports whether e, used at c, is only the part of a collection that
@@ -269,15 +255,5 @@ func IsText(t types.Type) bool {
 	return false
 }
 
+// IsLocal reports whether p starts at a local variable.
 func IsLocal(p Path) bool { return p.Valid() && !IsParam(p.Root) && !IsGlobal(p.Root) }
-
-// IsMadeHere reports whether a local starts as a new value rather than as one that was looked up.
-func (fn *Func) IsMadeHere(v *types.Var) bool {
-	switch value := fn.OnlyValue(v).(type) {
-	case *ast.CallExpr:
-		return HasAnyPrefix(source.CalledName(value), "New", "new", "make")
-	case ast.Expr:
-		return fn.IsFresh(value)
-	}
-	return true
-}

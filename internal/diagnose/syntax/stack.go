@@ -166,5 +166,5 @@ func (s Stack) Actor(depth int, at Cursor) string {
 	if IsLoop(at.Node()) {
 		return "this loop"
 	}
-	return s[depth].Name()
+	return s[depth].ID().Local()
 }

@@ -16,26 +16,13 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
-
-	"github.com/hone/hone/internal/source"
 )
 
 // A Cursor is a node, with the way to it.
 type Cursor = inspector.Cursor
 
-// A Func is a declaration of the user's.
-type Func struct{ *source.Func }
-
-// FuncOf returns the one Func for a declaration, or nil for nil.
-func FuncOf(fn *source.Func) *Func {
-	if fn == nil {
-		return nil
-	}
-	return source.Memo(fn, "syntax", func() *Func { return &Func{fn} })
-}
-
 // Target returns the user's function that a call names, or nil.
-func (fn *Func) Target(call *ast.CallExpr) *Func { return FuncOf(fn.Code.FuncOf(fn.CalleeOf(call))) }
+func (fn *Func) Target(call *ast.CallExpr) *Func { return fn.Lookup(fn.CalleeOf(call)) }
 
 // TypeOf returns the underlying type of an expression, which may be nil.
 func (fn *Func) TypeOf(e ast.Expr) types.Type { return Underlying(fn.Info.TypeOf(e)) }
@@ -144,6 +131,7 @@ func (fn *Func) Parameters() []*types.Var {
 	return slices.AppendSeq(params, signature.Params().Variables())
 }
 
+// VarOf returns the variable that e names, or nil.
 func (fn *Func) VarOf(e ast.Node) *types.Var {
 	id, ok := e.(*ast.Ident)
 	if !ok {
@@ -166,15 +154,19 @@ func (fn *Func) VarsIn(n ast.Node) []*types.Var {
 	return vars
 }
 
+// IsGlobal reports whether v is declared at package level.
 func IsGlobal(v *types.Var) bool { return v.Kind() == types.PackageVar }
 
+// IsParam reports whether v is a parameter or a receiver.
 func IsParam(v *types.Var) bool { return v.Kind() == types.ParamVar || v.Kind() == types.RecvVar }
 
+// IsConstant reports whether e is a constant or nil.
 func (fn *Func) IsConstant(e ast.Expr) bool {
 	tv := fn.Info.Types[e]
 	return tv.Value != nil || tv.IsNil()
 }
 
+// IsError reports whether t is the type error.
 func IsError(t types.Type) bool {
 	return t != nil && types.Identical(t, types.Universe.Lookup("error").Type())
 }
@@ -194,13 +186,16 @@ func Underlying(t types.Type) types.Type {
 	return t.Underlying()
 }
 
+// Is reports whether v is a T.
 func Is[T any](v any) bool {
 	_, ok := v.(T)
 	return ok
 }
 
+// Holds reports whether pos lies within n.
 func Holds(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }
 
+// HasAnyPrefix reports whether s starts with one of the prefixes.
 func HasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
@@ -215,6 +210,7 @@ func Text(e ast.Expr) string {
 	return string(s)
 }
 
+// TypeName spells a type as fn's package would.
 func (fn *Func) TypeName(t types.Type) string {
 	return types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == fn.Pkg.Types {
@@ -224,6 +220,7 @@ func (fn *Func) TypeName(t types.Type) string {
 	})
 }
 
+// Deref returns what t points to, or else t.
 func Deref(t types.Type) types.Type {
 	if pointer, ok := Underlying(t).(*types.Pointer); ok {
 		return pointer.Elem()
@@ -231,37 +228,17 @@ func Deref(t types.Type) types.Type {
 	return t
 }
 
-// LastField returns the field that x.f or x.f[i] writes to, and the type of x.
-func (fn *Func) LastField(target ast.Expr) (*types.Var, types.Type) {
-	for {
-		switch e := ast.Unparen(target).(type) {
-		case *ast.IndexExpr:
-			target = e.X
-		case *ast.SliceExpr:
-			target = e.X
-		case *ast.StarExpr:
-			target = e.X
-		case *ast.UnaryExpr:
-			target = e.X
-		case *ast.SelectorExpr:
-			if selection := fn.Info.Selections[e]; selection != nil && selection.Kind() == types.FieldVal {
-				return selection.Obj().(*types.Var), Deref(selection.Recv())
-			}
-			return nil, nil
-		default:
-			return nil, nil
-		}
-	}
-}
-
+// IsCollectionOrHolder reports whether a value of type t can hold many items.
 func IsCollectionOrHolder(t types.Type) bool {
 	return t != nil && !IsError(t) && (!Is[*types.Basic](Underlying(t)) || IsText(t))
 }
 
+// IsCollectionPackage reports whether pkg is slices or maps, or a copy of one.
 func IsCollectionPackage(pkg string) bool {
 	return pkg == "slices" || pkg == "maps" || strings.HasSuffix(pkg, "/slices") || strings.HasSuffix(pkg, "/maps")
 }
 
+// ContainsWord reports whether an expression has a name in it.
 func ContainsWord(s, word string) bool {
 	return slices.Contains(strings.FieldsFunc(s, func(r rune) bool { return r != '.' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }), word)
 }

@@ -36,7 +36,7 @@ func additionsOf(fn *syntax.Func) []change { return changesOf(fn, adding, callDe
 func resetsOf(fn *syntax.Func) []change { return changesOf(fn, emptying, callDepth) }
 
 func changesOf(fn *syntax.Func, kind changeKind, depth int) []change {
-	return source.Memo(fn.Func, [2]any{kind, depth}, func() []change {
+	return syntax.Memo(fn, [2]any{kind, depth}, func() []change {
 		find := emptied
 		if kind == adding {
 			find = addedTo
@@ -106,7 +106,7 @@ func addedTo(fn *syntax.Func, n ast.Node) syntax.Path {
 // appendsToParam reports whether a call is to one of the user's functions that appends to a slice which it was given.
 func appendsToParam(fn *syntax.Func, call *ast.CallExpr) bool {
 	callee := fn.Target(call)
-	return callee != nil && source.Memo(callee.Func, "appends", func() bool {
+	return callee != nil && syntax.Memo(callee, "appends", func() bool {
 		for _, call := range syntax.Within[*ast.CallExpr](callee.Cursor) {
 			if callee.Builtin(call, "append") != nil || callee.PackageOf(call) == "slices" && source.CalledName(call) == "Insert" {
 				if v := callee.VarOf(call.Args[0]); v != nil && syntax.IsParam(v) {
@@ -267,4 +267,61 @@ func isDoubling(assign *ast.AssignStmt) bool {
 		}
 	}
 	return doubling
+}
+
+// isMadeHere reports whether a local starts as a new value rather than as one that was looked up.
+func isMadeHere(fn *syntax.Func, v *types.Var) bool {
+	switch value := fn.OnlyValue(v).(type) {
+	case *ast.CallExpr:
+		return syntax.HasAnyPrefix(source.CalledName(value), "New", "new", "make")
+	case ast.Expr:
+		return fn.IsFresh(value)
+	}
+	return true
+}
+
+// isPublishing reports whether n gives an atomic.Pointer or atomic.Value a new value.
+func isPublishing(fn *syntax.Func, n ast.Node) bool {
+	call, ok := n.(*ast.CallExpr)
+	return ok && fn.PackageOf(call) == "sync/atomic" && fn.ReceiverOf(call) != nil && len(call.Args) > 0 &&
+		slices.Contains([]string{"Store", "Swap", "CompareAndSwap"}, source.CalledName(call))
+}
+
+// isLongerCopy reports whether a value is a local that is filled from the collection at p, and then added to.
+func isLongerCopy(fn *syntax.Func, value ast.Expr, p syntax.Path) bool {
+	if address, ok := value.(*ast.UnaryExpr); ok {
+		value = address.X
+	}
+	local := fn.VarOf(value)
+	if local == nil || local.Kind() != types.LocalVar {
+		return false
+	}
+	whole := func(e ast.Expr) bool { return !syntax.Is[*ast.SliceExpr](e) && fn.PathOf(e).Equal(p) }
+	copied, added := false, false
+	for c := range fn.Cursor.Preorder((*ast.AssignStmt)(nil), (*ast.ExprStmt)(nil)) {
+		if stmt, ok := c.Node().(*ast.ExprStmt); ok { // maps.Copy(local, old)
+			call, ok := stmt.X.(*ast.CallExpr)
+			copied = copied || ok && len(call.Args) == 2 && fn.VarOf(call.Args[0]) == local && whole(call.Args[1])
+			continue
+		}
+		assign := c.Node().(*ast.AssignStmt)
+		loops := syntax.LoopsAround(c)
+		if entry, ok := assign.Lhs[0].(*ast.IndexExpr); ok && fn.VarOf(entry.X) == local {
+			if len(loops) > 0 && whole(fn.CollectionOf(loops[0])) {
+				copied = true
+			} else if syntax.Is[*types.Map](syntax.Underlying(local.Type())) || fn.LengthIn(entry.Index) != nil {
+				added = true
+			}
+		}
+		if fn.VarOf(assign.Lhs[0]) != local {
+			continue
+		}
+		for n := range ast.Preorder(assign.Rhs[0]) {
+			if call, ok := n.(*ast.CallExpr); ok && fn.Builtin(call, "len", "cap") == nil {
+				copied = copied || slices.ContainsFunc(call.Args, whole)
+				added = added || fn.Builtin(call, "append") != nil && !call.Ellipsis.IsValid() && len(loops) == 0
+			}
+		}
+	}
+	return copied && added
 }

@@ -119,7 +119,7 @@ func (s stack) accumulates(p syntax.Path, depth int, walked, added syntax.Cursor
 		lit := syntax.ClosureAround(walked)
 		if captured := lit != nil && !syntax.Holds(lit, p.Root.Pos()); syntax.IsLocal(p) && !captured {
 			loops := syntax.LoopsAround(walked)
-			return len(loops) > 0 && !syntax.Holds(loops[0].Node(), p.Root.Pos()) || i > depth && !fn.IsMadeHere(p.Root)
+			return len(loops) > 0 && !syntax.Holds(loops[0].Node(), p.Root.Pos()) || i > depth && !isMadeHere(fn, p.Root)
 		}
 		if i == len(s)-1 || syntax.IsGlobal(p.Root) {
 			return true

@@ -75,3 +75,22 @@ func Derived(data []byte) int {
 	derive(data, &e) // @derived/1
 	return e.Size
 }
+
+type input struct {
+	rest   []byte
+	failed bool
+}
+
+func (in *input) take(n int) []byte {
+	if len(in.rest) < n {
+		in.failed = true // @taken/0
+		return nil
+	}
+	return in.rest[:n]
+}
+
+func Taken(data []byte) bool {
+	in := input{data, false}
+	in.take(4) // @taken/1
+	return in.failed
+}
