@@ -17,6 +17,8 @@ type Concurrent struct {
 	Package string // its import path
 	// Tests gives, for the name of each, the changed functions that it runs.
 	Tests map[string][]string
+	// Path is that of their file in Overlay.
+	Path string
 	// Overlay turns the package's test binary, on either side, into one that has only these tests, under the guard.
 	Overlay map[string][]byte
 }
@@ -61,7 +63,7 @@ func (s *session) concurrent(ctx context.Context, keys []string) (c Concurrent, 
 	if ok, err := s.initialize(ctx); !ok {
 		return c, err
 	}
-	c = Concurrent{Package: s.pkg.New.PkgPath, Tests: map[string][]string{}}
+	c = Concurrent{Package: s.pkg.New.PkgPath, Tests: map[string][]string{}, Path: s.freePath("concurrent")}
 	var tests []inputs.ConcurrentTest
 	for _, target := range s.entries(keys) {
 		for _, partner := range s.catalog.Partners(target) {
@@ -78,7 +80,7 @@ func (s *session) concurrent(ctx context.Context, keys []string) (c Concurrent, 
 			}
 		}
 	}
-	c.Overlay, err = s.onlyTest(s.freePath("concurrent"), s.catalog.ConcurrentFile(tests))
+	c.Overlay, err = s.onlyTest(c.Path, s.catalog.ConcurrentFile(tests))
 	return c, err
 }
 

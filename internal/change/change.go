@@ -235,7 +235,9 @@ func (s *Set) Packages(ctx context.Context) ([]*Package, error) {
 	}
 	var users []string
 	for path, user := range s.After {
-		uses := func(pkg *Package) bool { return slices.Contains(user.Imports, pkg.New.PkgPath) && pkg.editsConstants() }
+		uses := func(pkg *Package) bool {
+			return slices.Contains(user.Imports, pkg.New.PkgPath) && slices.ContainsFunc(pkg.Revalued(), pkg.Exported)
+		}
 		if !s.Rebuilds(path) && slices.ContainsFunc(pkgs, uses) {
 			users = append(users, path)
 		}

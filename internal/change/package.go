@@ -317,14 +317,12 @@ func (p *Package) Public(key string) bool {
 	return ok
 }
 
-// editsConstants reports whether a constant that other packages can use has another value.
-func (p *Package) editsConstants() bool {
-	for key := range p.edited {
-		if _, ok := p.object(key).(*types.Const); ok && p.Exported(key) && p.Kept(key) {
-			return true
-		}
-	}
-	return false
+// Revalued returns the names of the constants that have another value now.
+func (p *Package) Revalued() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.edited)), func(key string) bool {
+		_, isConstant := p.object(key).(*types.Const)
+		return !isConstant || !p.Kept(key)
+	})
 }
 
 // EditsData reports whether a constant, variable, type or foreign function has a new meaning. No statement stands for those.

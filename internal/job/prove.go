@@ -65,7 +65,7 @@ also if anything was left unchecked or is inconclusive.`,
 				r.Warnings = append(r.Warnings, report.Warningf("base-not-ancestor",
 					"%s has commits that HEAD lacks, and undoing them counts as part of the patch: to compare with the merge base, %s, use -base %[1]s...", *base, fork))
 			}
-			if err := errors.Join(proof.saveSamples(j, r), offerBenchmarks(r, j, answer.Generated)); err != nil {
+			if err := errors.Join(proof.saveSamples(j, r), offer(r, j, "benchmarks", answer.Generated), offer(r, j, "tests", answer.RaceTests)); err != nil {
 				return r, err
 			}
 			if outcome := r.Proof.Outcome; outcome == report.Broken || outcome == report.Worse || *strict && len(r.Proof.Gaps) > 0 {
@@ -90,8 +90,8 @@ func (j *Job) program(ctx context.Context, load string) (*prove.Program, error) 
 	return &prove.Program{Package: main, Args: j.Args, Load: load}, err
 }
 
-// offerBenchmarks saves the benchmarks that hone wrote, as a patch that adds them.
-func offerBenchmarks(r *report.Report, j *Job, files map[string][]byte) error {
+// offer saves the benchmarks or tests that hone wrote, as a patch that adds them.
+func offer(r *report.Report, j *Job, kind string, files map[string][]byte) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -99,10 +99,10 @@ func offerBenchmarks(r *report.Report, j *Job, files map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	path, err := fix.CachePath(j.tree.Dir(), "benchmarks")
+	path, err := fix.CachePath(j.tree.Dir(), kind)
 	if err != nil {
 		return err
 	}
-	r.Outputs = append(r.Outputs, report.Output{Kind: "generated benchmarks, for git apply", Path: path})
+	r.Outputs = append(r.Outputs, report.Output{Kind: "generated " + kind + ", for git apply", Path: path})
 	return patch.Save(path)
 }

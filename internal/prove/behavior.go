@@ -36,7 +36,7 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 	}
 	t.Proof.Behavior = result
 	for _, u := range result.Unchecked {
-		t.Proof.Gaps = append(t.Proof.Gaps, "the behavior of "+u.Function+" is unchecked: "+u.Reason)
+		t.Proof.Gaps = append(t.Proof.Gaps, behaviorGap(u))
 	}
 	if result.Status == report.BehaviorUnchecked && len(result.Unchecked) == 0 {
 		t.Proof.Gaps = append(t.Proof.Gaps, "behavior is unchecked: "+result.Reason)
@@ -45,6 +45,10 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 		t.late("the time ran out while behavior was compared: raise -budget")
 	}
 	return nil
+}
+
+func behaviorGap(u report.Unchecked) string {
+	return "the behavior of " + u.Function + " is unchecked: " + u.Reason
 }
 
 // A generatedBenchmark is one that hone wrote.

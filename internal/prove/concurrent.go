@@ -68,7 +68,7 @@ func (t *trial) runConcurrent(ctx context.Context, c behavior.Concurrent) error 
 		if isRace(output) {
 			check.Status, check.Reason, check.NewFailures = report.Failed, "", append(check.NewFailures, c.Package+"."+test)
 			check.Output += "hone wrote " + test + ", which makes two calls at once:\n" + output + "\n"
-			t.racy = c.Tests[test][0]
+			t.racy, t.RaceTests = c.Tests[test][0], map[string][]byte{c.Path: c.Overlay[c.Path]}
 		}
 		if !fails || isRace(output) {
 			check.Ran++

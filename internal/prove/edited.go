@@ -46,7 +46,8 @@ func (t *trial) reachEdited(ctx context.Context, pkg *gocmd.Package, base *mix, 
 	if len(names) == 0 || !t.editsCode() {
 		return nil
 	}
-	err := t.reachIn(ctx, pkg, t.New, names, &own)
+	before, after := t.testCode(measure.Before, pkg.ImportPath), t.testCode(measure.After, pkg.ImportPath)
+	err := t.reachIn(ctx, pkg, t.New, after, names, &own)
 	r.selected = r.selected || own.selected
 	added := slices.DeleteFunc(own.benchmarks, func(b Benchmark) bool { return slices.Contains(r.benchmarks, b) })
 	if err != nil || len(added) == 0 {
@@ -57,7 +58,6 @@ func (t *trial) reachEdited(ctx context.Context, pkg *gocmd.Package, base *mix, 
 		return err
 	}
 	api, err := t.changedAPI(ctx)
-	before, after := t.testCode(measure.Before, pkg.ImportPath), t.testCode(measure.After, pkg.ImportPath)
 	for _, b := range added {
 		top := workload.TopLevel(b.Name)
 		switch same, shrunk := before.work(top, api).keptIn(after.work(top, api)); {
@@ -76,6 +76,23 @@ func (t *trial) reachEdited(ctx context.Context, pkg *gocmd.Package, base *mix, 
 		}
 	}
 	return err
+}
+
+// withFixedWork returns those of the benchmarks that use no constant which the patch changes. One that does may size its work by it.
+func (t *trial) withFixedWork(ctx context.Context, code testCode, names []string) ([]string, error) {
+	pkgs, err := t.change.Packages(ctx)
+	for _, pkg := range pkgs {
+		for _, constant := range pkg.Revalued() {
+			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+				if !code.uses(name, constant) {
+					return false
+				}
+				t.gap("one-sided-benchmark", "%s was not measured: it uses the constant %s, which the patch changes, so the two sides would not do the same work", name, constant)
+				return true
+			})
+		}
+	}
+	return names, err
 }
 
 // changedAPI returns the names of the functions and methods that a benchmark cannot call alike on both sides.

@@ -13,7 +13,9 @@ import (
 
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
 	"github.com/hone/hone/internal/workload"
 )
 
@@ -37,9 +39,9 @@ const (
 
 const exitStatus = "exit status"
 
-// process returns one side of the program, in a layout.
-func (t *trial) process(ctx context.Context, side measure.Side, layout int) (workload.Process, error) {
-	program, v := t.opts.Program, t.side(side)
+// process returns the program as v builds it, in a layout.
+func (t *trial) process(ctx context.Context, v *variant.Variant, layout int) (workload.Process, error) {
+	program := t.opts.Program
 	binary, err := t.binaries.get(ctx, v, program.Package, build{layout: layout, program: true})
 	if err != nil {
 		return workload.Process{}, err
@@ -50,9 +52,9 @@ func (t *trial) process(ctx context.Context, side measure.Side, layout int) (wor
 	}, nil
 }
 
-// observe runs one side, and returns all that it put out, by the name of each output.
-func (t *trial) observe(ctx context.Context, side measure.Side) (map[string]string, error) {
-	p, err := t.process(ctx, side, 0)
+// observe runs the program, and returns all that it put out, by the name of each output.
+func (t *trial) observe(ctx context.Context, v *variant.Variant) (map[string]string, error) {
+	p, err := t.process(ctx, v, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +109,7 @@ func (t *trial) checkProgram(ctx context.Context, deadline time.Time) error {
 				if side == measure.After && len(runs[side]) == newProgramRuns {
 					continue
 				}
-				seen, err := t.observe(ctx, side)
+				seen, err := t.observe(ctx, t.side(side))
 				if err != nil {
 					return err
 				}
@@ -129,8 +131,43 @@ func (t *trial) checkProgram(ctx context.Context, deadline time.Time) error {
 		t.late("the time ran out before the program's output was compared: raise -budget")
 	default:
 		t.compareRuns(runs)
+		_, err = within(ctx, deadline, t.creditProgram)
+		return err
 	}
 	return nil
+}
+
+// creditProgram counts as checked the functions that generated calls could not check, such as main, if the program runs all their changed statements.
+func (t *trial) creditProgram(ctx context.Context) error {
+	b := t.Proof.Behavior
+	if len(b.Unchecked) == 0 || len(t.differences) > 0 {
+		return nil
+	}
+	v, err := t.probed(ctx, t.New)
+	if err != nil {
+		return err
+	}
+	if _, err := t.observe(ctx, v); err != nil && !workload.IsBuildFailure(err) {
+		return err
+	}
+	reached, err := t.log.Take()
+	whole := map[string]bool{}
+	for _, mark := range t.log.Marks {
+		if all, seen := whole[mark.Function]; mark.Kind == probe.Statement {
+			whole[mark.Function] = (all || !seen) && slices.Contains(reached, mark)
+		}
+	}
+	b.Unchecked = slices.DeleteFunc(b.Unchecked, func(u report.Unchecked) bool {
+		if !whole[u.Function] || u.Hangs {
+			return false
+		}
+		b.Checked, t.Proof.Gaps = append(b.Checked, u.Function), without(t.Proof.Gaps, []string{behaviorGap(u)})
+		return true
+	})
+	if len(b.Unchecked) == 0 && b.Status != report.BehaviorDiffers {
+		b.Status, b.Reason = report.BehaviorSame, ""
+	}
+	return err
 }
 
 func (t *trial) compareRuns(runs [2][]map[string]string) {

@@ -70,6 +70,8 @@ type Answer struct {
 	OutOfTime bool
 	// Generated holds the benchmarks that hone wrote, by the path that each would have.
 	Generated map[string][]byte
+	// RaceTests likewise holds the tests that hone wrote, if one of them found a race.
+	RaceTests map[string][]byte
 }
 
 // Hang returns a function that only the new code does not finish, or nil.

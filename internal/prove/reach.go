@@ -56,7 +56,8 @@ func (t *trial) findReach(ctx context.Context, r *reach) error {
 }
 
 func (t *trial) reachPackage(ctx context.Context, pkg *gocmd.Package, r *reach) (err error) {
-	names := slices.DeleteFunc(t.testCode(measure.Before, pkg.ImportPath).benchmarks(), func(name string) bool {
+	code := t.testCode(measure.Before, pkg.ImportPath)
+	names := slices.DeleteFunc(code.benchmarks(), func(name string) bool {
 		return slices.Contains(t.Reaching, Benchmark{pkg.ImportPath, name})
 	})
 	if !t.editsCode() {
@@ -65,7 +66,7 @@ func (t *trial) reachPackage(ctx context.Context, pkg *gocmd.Package, r *reach) 
 	base := &mix{}
 	if len(names) > 0 {
 		if base, err = t.baseTests(ctx, pkg); err == nil && base.Variant != nil {
-			err = t.reachIn(ctx, pkg, base.Variant, names, r)
+			err = t.reachIn(ctx, pkg, base.Variant, code, names, r)
 		}
 	}
 	if err != nil || t.Quick || !t.change.Retested[pkg.ImportPath] {
@@ -74,8 +75,12 @@ func (t *trial) reachPackage(ctx context.Context, pkg *gocmd.Package, r *reach) 
 	return t.reachEdited(ctx, pkg, base, r)
 }
 
-// reachIn watches some top-level benchmarks of v, which has the new code.
-func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, v *variant.Variant, only []string, r *reach) error {
+// reachIn watches some top-level benchmarks of v, which has the new code and the given test code.
+func (t *trial) reachIn(ctx context.Context, pkg *gocmd.Package, v *variant.Variant, code testCode, only []string, r *reach) error {
+	only, err := t.withFixedWork(ctx, code, only)
+	if err != nil || len(only) == 0 {
+		return err
+	}
 	probed, err := t.probed(ctx, v)
 	if err != nil {
 		return err

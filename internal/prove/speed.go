@@ -18,7 +18,10 @@ func (t *trial) checkSpeed(ctx context.Context, deadline time.Time) error {
 		return nil
 	}
 	if program := t.opts.Program; program != nil {
-		return t.measure(ctx, []measure.Subject{&measure.Process{Package: program.Package.ImportPath, Name: program.name(), Build: t.process}}, nil, deadline)
+		build := func(ctx context.Context, side measure.Side, layout int) (workload.Process, error) {
+			return t.process(ctx, t.side(side), layout)
+		}
+		return t.measure(ctx, []measure.Subject{&measure.Process{Package: program.Package.ImportPath, Name: program.name(), Build: build}}, nil, deadline)
 	}
 	var r reach
 	late, err := within(ctx, halfway(deadline), func(ctx context.Context) error { return t.findReach(ctx, &r) })

@@ -87,6 +87,12 @@ func (code testCode) text(benchmark string) string {
 	return text.String()
 }
 
+// uses reports whether a benchmark's code mentions a name that the tests neither declare nor assign to.
+func (code testCode) uses(benchmark, name string) bool {
+	mentioned := slices.ContainsFunc(slices.Collect(code.behind(benchmark)), func(decl testDecl) bool { return mentions(decl.node, name) })
+	return mentioned && code[name] == nil && code.work(benchmark, nil).assigned[name] == 0
+}
+
 var (
 	usesLoop         = regexp.MustCompile(`\. Loop \( \)`)
 	startsGoroutines = regexp.MustCompile(`[ ;]go |\. (Go|RunParallel) \(`)

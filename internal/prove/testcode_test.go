@@ -56,6 +56,9 @@ func TestBenchmarksAreReadWithTheirHelpers(t *testing.T) {
 	if got := edited().parallelBenchmarks(); !slices.Equal(got, []string{"BenchmarkSpread"}) {
 		t.Errorf("the parallel ones are %v", got)
 	}
+	if code := edited("5000", "batch"); !code.uses("BenchmarkTotal", "batch") || code.uses("BenchmarkSpread", "batch") || code.uses("BenchmarkTotal", "lines") {
+		t.Error("only BenchmarkTotal uses batch, and lines is its own")
+	}
 	old, updated := edited(), edited("5000", "200", "spread(b)", "spread(b) /* at once */")
 	if old.text("BenchmarkTotal") == updated.text("BenchmarkTotal") || old.text("BenchmarkSpread") != updated.text("BenchmarkSpread") {
 		t.Error("only BenchmarkTotal is edited")
