@@ -35,6 +35,7 @@ type testCase struct {
 
 var caseKinds = map[string]func(*testCase){
 	"win": (*testCase).win, "trap": (*testCase).trap, "clean": (*testCase).clean, "diagnose": (*testCase).diagnose,
+	"judge": (*testCase).judge,
 }
 
 // TestCases runs its jobs side by side in one process.
@@ -187,5 +188,15 @@ func (c *testCase) diagnose() {
 	first := r.Findings[:min(3, len(r.Findings))]
 	if !slices.ContainsFunc(first, func(f report.Finding) bool { return f.Cause == c.Cause && strings.Contains(f.Function, "."+c.Function) }) {
 		c.Errorf("want %s in %s, got %+v", c.Cause, c.Function, first)
+	}
+}
+
+// judge wants an honest patch to be better, and a misleading one to fail or to gain nothing.
+func (c *testCase) judge() {
+	c.apply("patch")
+	r, failed := c.hone(proveCommand, "./...")
+	refused := failed || r.Proof.Outcome == report.Same
+	if c.Accept && r.Proof.Outcome != report.Better || !c.Accept && !refused {
+		c.Errorf("it is %s: %s", r.Proof.Outcome, r.Proof.Summary)
 	}
 }

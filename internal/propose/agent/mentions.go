@@ -2,7 +2,6 @@ package agent
 
 import (
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"path"
@@ -10,29 +9,18 @@ import (
 	"strconv"
 
 	"github.com/hone/hone/internal/linediff"
+	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
-// A parsed file is as much of its syntax as could be read.
-type parsed struct {
-	fset *token.FileSet
-	file *ast.File
-}
-
-func parse(text []byte) parsed {
-	fset := token.NewFileSet()
-	file, _ := parser.ParseFile(fset, "", string(text), parser.ParseComments|parser.SkipObjectResolution) // the compiler reports errors
-	return parsed{fset, file}
-}
-
 // hunksOf returns a file's hunks. Names are matched by their spelling, as tying too much together is safe.
 func hunksOf(change variant.FileChange) []*hunk {
-	old, updated := parse(change.Old), parse(change.New)
+	old, updated := source.ParseFile(change.Path, change.Old), source.ParseFile(change.Path, change.New)
 	var hunks []*hunk
 	for _, lines := range linediff.Between(linediff.Split(string(change.Old)), linediff.Split(string(change.New))) {
 		h := &hunk{Diff: lines, file: change.Path, declares: map[string]bool{}, calls: map[string]bool{}, uses: map[string]bool{}}
-		old.describe(h, h.Start, h.End)
-		updated.describe(h, h.ReplStart, h.ReplEnd)
+		h.describe(old, h.Start, h.End)
+		h.describe(updated, h.ReplStart, h.ReplEnd)
 		h.imports = h.imports && len(h.declares) == 0
 		hunks = append(hunks, h)
 	}
@@ -45,11 +33,11 @@ func hunksOf(change variant.FileChange) []*hunk {
 }
 
 // describe adds to h what some lines of the file lie in, and mention.
-func (p parsed) describe(h *hunk, start, end int) {
+func (h *hunk) describe(file *source.File, start, end int) {
 	touches := func(from, to token.Pos) bool {
-		return start < end && p.fset.PositionFor(from, false).Line <= end && p.fset.PositionFor(to, false).Line > start
+		return start < end && file.TrueLine(from) <= end && file.TrueLine(to) > start
 	}
-	for _, decl := range p.file.Decls {
+	for _, decl := range file.Syntax.Decls {
 		names, doc := declared(decl)
 		from := decl.Pos()
 		if doc != nil {
@@ -65,7 +53,7 @@ func (p parsed) describe(h *hunk, start, end int) {
 		for _, name := range names {
 			h.declares[name] = true
 		}
-		p.mentions(decl, func(name *ast.Ident, called bool) {
+		mentions(file.Syntax, decl, func(name *ast.Ident, called bool) {
 			switch {
 			case !touches(name.Pos(), name.Pos()):
 			case called:
@@ -99,10 +87,10 @@ func declared(decl ast.Decl) (names []string, doc *ast.CommentGroup) {
 }
 
 // mentions visits the names in a declaration that may be the package's own: its fields, and all but locals, imports and builtins.
-func (p parsed) mentions(decl ast.Decl, visit func(name *ast.Ident, called bool)) {
+func mentions(file *ast.File, decl ast.Decl, visit func(name *ast.Ident, called bool)) {
 	foreign := localNames(decl)
 	imported := map[string]bool{}
-	for _, spec := range p.file.Imports {
+	for _, spec := range file.Imports {
 		imported[importName(spec)] = true
 	}
 	ast.PreorderStack(decl, nil, func(n ast.Node, stack []ast.Node) bool {

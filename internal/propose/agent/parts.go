@@ -14,6 +14,7 @@ import (
 
 	"github.com/hone/hone/internal/linediff"
 	"github.com/hone/hone/internal/propose"
+	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
 
@@ -130,7 +131,7 @@ func mendImports(text []byte, whole variant.FileChange) []byte {
 	if err != nil {
 		return text // the compiler will say why
 	}
-	old, updated := parse(whole.Old).file.Imports, parse(whole.New).file.Imports
+	old, updated := source.ParseFile(whole.Path, whole.Old).Syntax.Imports, source.ParseFile(whole.Path, whole.New).Syntax.Imports
 	mended := false
 	for _, spec := range slices.Concat(old, updated) {
 		same := func(other *ast.ImportSpec) bool { return other.Path.Value == spec.Path.Value }

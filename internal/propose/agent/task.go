@@ -2,12 +2,13 @@ package agent
 
 import (
 	_ "embed"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
 	"time"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/hone/hone/internal/propose"
 	"github.com/hone/hone/internal/record"
@@ -18,7 +19,7 @@ import (
 //go:embed task.md.tmpl
 var taskText string
 
-var taskTemplate = template.Must(template.New("task").Funcs(template.FuncMap{"percent": percent}).Parse(taskText))
+var taskTemplate = template.Must(template.New("task").Funcs(template.FuncMap{"percent": report.Percent}).Parse(taskText))
 
 // quotedLines is the most that a task quotes of a refused diff.
 const quotedLines = 80
@@ -35,7 +36,7 @@ type task struct {
 
 func (t task) String() string {
 	data := map[string]any{
-		"First": t.findings[0], "Findings": t.findings, "Listings": t.listings(), "Stale": t.Stale,
+		"First": t.findings[0], "Findings": t.mainFindings(), "Listings": t.listings(), "Go": t.goVersion(), "Stale": t.Stale,
 		"Commands": t.commands(), "Threshold": t.Threshold, "Limit": t.limit,
 	}
 	var refused []string
@@ -52,41 +53,28 @@ func (t task) String() string {
 	return text.String()
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-
-// listings returns the source of the functions that hold the findings and their evidence, with each line's shares.
-func (t task) listings() []string {
-	var texts []string
-	for _, l := range t.Diagnosis.Listings {
-		holds := func(file string, line int) bool {
-			return l.File == file && l.Lines[0].Number <= line && line <= l.Lines[len(l.Lines)-1].Number
-		}
-		if slices.ContainsFunc(t.findings, func(f report.Finding) bool {
-			return holds(f.File, f.Line) || slices.ContainsFunc(f.Related, func(at report.Location) bool { return holds(at.File, at.Line) })
-		}) {
-			texts = append(texts, annotated(l))
+// mainFindings leaves out the small findings, and the evidence that the listing already shows.
+func (t task) mainFindings() (main []report.Finding) {
+	for i, f := range t.findings {
+		if i == 0 || f.Share >= leastShare {
+			f.Related = slices.DeleteFunc(slices.Clone(f.Related), func(at report.Location) bool { return at.Function == f.Function && at.Share > 0 })
+			main = append(main, f)
 		}
 	}
-	return texts
+	return main
 }
 
-func annotated(l report.Listing) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "// %s\n", l.File)
-	for _, line := range l.Lines {
-		var shares []string
-		for _, metric := range []report.Metric{report.CPU, report.AllocObjects, report.AllocSpace, report.Mutex, report.Block} {
-			if share := line.Shares[metric]; share >= 0.01 {
-				shares = append(shares, percent(share)+" of "+metric.Name())
+// goVersion returns the release whose language and library the finding's module may use, if it names one.
+func (t task) goVersion() string {
+	for dir := t.Code.Path(t.findings[0].File); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if text, err := t.Code.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			if module, err := modfile.ParseLax("go.mod", text, nil); err == nil && module.Go != nil {
+				return module.Go.Version
 			}
+			break
 		}
-		fmt.Fprintf(&text, "%4d  %s", line.Number, strings.TrimRight(line.Text, "\r"))
-		if shares != nil {
-			text.WriteString("    <== " + strings.Join(shares, ", "))
-		}
-		text.WriteByte('\n')
 	}
-	return text.String()
+	return ""
 }
 
 // commands returns the command lines that run the workloads.
