@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/astutil"
+
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -232,4 +234,40 @@ func (p *Package) Constrained(file *ast.File) bool {
 	name := filepath.Base(path)
 	matches, err := nowhere.MatchFile("", name)
 	return err != nil || !matches || !slices.Contains(p.GoFiles, path) || strings.HasSuffix(name, "_test.go")
+}
+
+// SameEverywhere reports whether no constant in x is known to vary with the platform or the build tags.
+func (p *Package) SameEverywhere(x ast.Node) bool {
+	for n := range ast.Preorder(x) {
+		id, _ := n.(*ast.Ident)
+		c, ok := p.TypesInfo.Uses[id].(*types.Const)
+		if !ok || c.Pkg() == nil {
+			continue
+		}
+		if slices.Contains([]string{"os", "runtime", "syscall", "path/filepath", "golang.org/x/sys/unix"}, c.Pkg().Path()) || p.HasTwin(c) {
+			return false
+		}
+		// The type checker has refused constants that are defined in a circle.
+		if home := p.home(c); home != nil && !home.IllTyped && !home.SameEverywhere(home.definition(c)) {
+			return false
+		}
+	}
+	return true
+}
+
+// definition returns the expression that gives a constant of this package its value.
+func (p *Package) definition(c types.Object) ast.Node {
+	if key(c) != "" {
+		c = cmp.Or(p.Types.Scope().Lookup(c.Name()), c) // it may have been seen through an import
+	}
+	for _, file := range p.Syntax {
+		if !holds(file, c.Pos()) {
+			continue
+		}
+		path, _ := astutil.PathEnclosingInterval(file, c.Pos(), c.Pos())
+		if spec, ok := path[min(1, len(path)-1)].(*ast.ValueSpec); ok && len(spec.Values) == len(spec.Names) {
+			return spec.Values[slices.Index(spec.Names, path[0].(*ast.Ident))]
+		}
+	}
+	return &ast.BadExpr{}
 }

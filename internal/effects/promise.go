@@ -73,8 +73,8 @@ func (p *Package) ownBreaches() *breaches {
 	p.prog.breaches[p] = b
 	for _, file := range p.Syntax {
 		name := filepath.Base(p.Fset.File(file.FileStart).Name())
-		for _, decl := range doubtful(name, file) {
-			if fn, ok := p.TypesInfo.Defs[decl.Name].(*types.Func); !ok || IsIOMethod(fn) && !p.onlyBorrows(fn, decl) {
+		for _, decl := range methods(name, file) {
+			if fn := p.TypesInfo.Defs[decl.Name].(*types.Func); IsIOMethod(fn) && !p.onlyBorrows(fn, decl) {
 				b.add(fn.Name(), name)
 			}
 		}
@@ -98,7 +98,7 @@ func (p *Package) onlyBorrows(fn *types.Func, decl *ast.FuncDecl) bool {
 	return t.started && t.fate.Kept == "" && (t.fate.Changed == "" || strings.HasPrefix(fn.Name(), "Read"))
 }
 
-var ioMethod = regexp.MustCompile(`\)\s*(Read|Write)(At)?\(`)
+var ioMethod = regexp.MustCompile(`\)\s*(Read|Write)(At)?\s*\(`)
 
 // moduleBreaches searches the text of the module. Only a package with a method in doubt is loaded.
 func (p *Package) moduleBreaches() *breaches {
@@ -150,30 +150,34 @@ func (prog *Program) doubtsIn(dir string) *breaches {
 	return b
 }
 
-// doubtful returns the Read and Write methods of a file whose text does not show that they keep
-// the promise. It needs no types, which the files of other builds lack.
-func doubtful(name string, file *ast.File) (methods []*ast.FuncDecl) {
+// methods returns those of a file that have the names of package io's. A test's do not count.
+func methods(name string, file *ast.File) (found []*ast.FuncDecl) {
 	for _, decl := range file.Decls {
-		fn, ok := decl.(*ast.FuncDecl)
-		if !ok || promised[fn.Name.Name] == nil || strings.HasSuffix(name, "_test.go") {
-			continue
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv != nil && promised[fn.Name.Name] != nil {
+			found = append(found, fn)
 		}
-		if fn.Recv == nil || fn.Type.Results.NumFields() != 2 || fn.Type.Params.NumFields() == 0 {
-			continue
-		}
+	}
+	return slices.DeleteFunc(found, func(fn *ast.FuncDecl) bool {
+		return strings.HasSuffix(name, "_test.go") || fn.Type.Params.NumFields() == 0
+	})
+}
+
+// doubtful returns the methods whose text does not show that they keep the promise. It needs no
+// types, which the files of other builds lack.
+func doubtful(name string, file *ast.File) []*ast.FuncDecl {
+	return slices.DeleteFunc(methods(name, file), func(fn *ast.FuncDecl) bool {
 		param := fn.Type.Params.List[0]
-		if len(param.Names) != 1 {
-			continue
+		if _, isSlice := param.Type.(*ast.ArrayType); len(param.Names) != 1 || !isSlice && fn.Type.Results.NumFields() != 2 {
+			return true
 		}
 		root := inspector.New([]*ast.File{{Name: file.Name, Decls: []ast.Decl{fn}}}).Root()
 		for at := range root.Preorder((*ast.Ident)(nil)) {
 			if id := at.Node().(*ast.Ident); id != param.Names[0] && id.Name == param.Names[0].Name && !looksBorrowed(at, fn.Name.Name) {
-				methods = append(methods, fn)
-				break
+				return false
 			}
 		}
-	}
-	return methods
+		return true
+	})
 }
 
 // looksBorrowed reports whether the bytes at the cursor are only measured, copied, or lent to a like method.

@@ -8,21 +8,12 @@ import (
 	"testing"
 
 	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/rules/ruletest"
 )
 
 var (
 	only   = flag.String("rules", "", "test only these rules")
 	update = flag.Bool("update", false, "write the golden files and docs/rules.md")
 )
-
-func TestRules(t *testing.T) {
-	selected, err := Select(*only)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ruletest.Suite{Rules: selected, All: All, Find: Find, Update: *update}.Run(t)
-}
 
 func TestSelect(t *testing.T) {
 	first, second := All[0], All[1]

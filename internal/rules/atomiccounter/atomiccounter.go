@@ -1,4 +1,3 @@
-// Package atomiccounter replaces a mutex that guards one integer with an atomic.
 package atomiccounter
 
 import (
@@ -15,34 +14,6 @@ import (
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
-
-const doc = `
-Replace a mutex that guards one integer with an atomic.
-
-Before:
-
-	var visitors struct {
-		sync.Mutex
-		n int
-	}
-
-	visitors.Lock()
-	visitors.n++
-	number := visitors.n
-	visitors.Unlock()
-
-After:
-
-	var visitors struct {
-		n atomic.Int64
-	}
-
-	number := int(visitors.n.Add(1))
-
-The mutex and the integer may be fields of one struct or package-level variables. Everything done
-under the lock must be one load, store, swap or addition of that integer, with operands that no
-other goroutine can change. Neither may be exported, or be used by another file. It needs Go 1.19.
-`
 
 // Rule is the atomic-counter rule.
 var Rule = rule.New("atomic-counter", report.Contention, doc, run)

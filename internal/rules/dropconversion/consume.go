@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
+	"github.com/hone/hone/internal/rules/parts"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -129,6 +131,10 @@ func (c *conversion) otherMethod(v view, call *ast.CallExpr) bool {
 	name := c.Callee(call)
 	if name == "(*bufio.Writer).Write" && !v.bytes {
 		return c.throughBuffer(v, sel.X)
+	}
+	if name == "(*bufio.Writer).WriteString" && v.bytes {
+		c.e.Replace(call, parts.WriteAsString(c.Pass, c.e, sel.X, v.text))
+		return !effects.Mentions(rule.Declaration(v.at).Node(), "Available") // as the helper itself does
 	}
 	for bytesName, stringMethod := range forString {
 		dot := strings.LastIndex(bytesName, ".") + 1

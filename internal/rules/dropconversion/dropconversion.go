@@ -1,4 +1,3 @@
-// Package dropconversion removes copies between string and []byte.
 package dropconversion
 
 import (
@@ -15,32 +14,6 @@ import (
 	"github.com/hone/hone/internal/rules/parts"
 	"github.com/hone/hone/internal/rules/rule"
 )
-
-const doc = `
-Use text in the form that it has, instead of copying between string and []byte.
-
-Before:
-
-	if strings.Contains(string(line), "failed") {
-		out.Write([]byte(strings.TrimSpace(string(line))))
-	}
-
-After:
-
-	if bytes.Contains(line, []byte("failed")) {
-		out.Write(bytes.TrimSpace(line))
-	}
-
-It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
-lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. A
-bufio.Scanner's Text counts as a copy. Hex, base32 and base64 that only feed bytes are encoded in
-place, from Go 1.22.
-
-The text must only be read, and nothing may change the bytes between the old copy and the last
-read. Other writers are left alone: their WriteString need not do what their Write does.
-Where a bufio.Writer's WriteString becomes Write, a text longer than its whole buffer may reach
-the writer below in fewer pieces.
-`
 
 // Rule is the drop-conversion rule.
 var Rule = rule.New("drop-conversion", report.Conversion, doc, run)
@@ -159,6 +132,9 @@ func (c *conversion) convertOnce(v view) bool {
 	}
 	if v.bytes && !v.fresh {
 		v.text = "append([]byte{}, " + v.text + "...)" // a copy, and never nil
+	}
+	if !v.bytes {
+		v.text = c.e.Detach(v.at, v.text)
 	}
 	if !c.NothingFollows(v.at) {
 		return false

@@ -1,4 +1,3 @@
-// Package growbuilder sizes a builder before it is filled.
 package growbuilder
 
 import (
@@ -13,29 +12,6 @@ import (
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
-
-const doc = `
-Grow a strings.Builder once, to the size that will be written.
-
-Before:
-
-	var sb strings.Builder
-	for _, r := range s {
-		sb.WriteRune(unicode.ToUpper(r))
-	}
-
-After:
-
-	var sb strings.Builder
-	sb.Grow(len(s))
-	for _, r := range s {
-		sb.WriteRune(unicode.ToUpper(r))
-	}
-
-The builder, or a bytes.Buffer that is read only by String, must be a local variable. It is filled
-by plain statements, or by one loop that runs to the end of a string, a slice or a count. Where the
-loop writes the elements of a slice, a first pass adds up their lengths.
-`
 
 // Rule is the grow-builder rule.
 var Rule = rule.New("grow-builder", report.Growth, doc, run)
@@ -63,6 +39,7 @@ func run(p *rule.Pass) {
 			f.e.Cost(write.Node())
 			f.e.Claim(write.Node()) // once it is rewritten, more of the size may be known
 		}
+		f.unpin()
 		f.e.InsertBefore(f.start.Node(), lines...)
 		f.e.Done("grow the builder once, before it is filled")
 	}
@@ -99,6 +76,7 @@ type fill struct {
 	loop           rule.Cursor // not valid if there is none
 	start          rule.Cursor // the statement before which to grow
 	inside, beside []rule.Cursor
+	results        []rule.Cursor       // the calls of String
 	checked        map[*types.Var]bool // pointers that the writes would dereference first thing anyway
 }
 
@@ -112,7 +90,9 @@ func filling(p *rule.Pass, v *types.Var, def rule.Cursor) (f fill, ok bool) {
 		}
 		call, loop := use.Parent().Parent(), rule.OutermostLoop(use, v.Pos())
 		switch name := sel.Sel.Name; {
-		case name == "Len" || name == "String" && !loop.Valid():
+		case name == "Len":
+		case name == "String" && !loop.Valid():
+			f.results = append(f.results, call)
 		case !slices.Contains([]string{"Write", "WriteString", "WriteByte", "WriteRune"}, name), loop.Valid() && f.loop.Valid() && loop != f.loop:
 			return f, false
 		case loop.Valid():

@@ -1,4 +1,3 @@
-// Package hoistregexp compiles constant regular expressions once.
 package hoistregexp
 
 import (
@@ -15,48 +14,14 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-const doc = `
-Compile a constant regular expression once.
-
-Before:
-
-	func valid(sku string) bool {
-		ok, _ := regexp.MatchString("^[A-Z]+-[0-9]+$", sku)
-		return ok
-	}
-
-After:
-
-	var skuPattern = regexp.MustCompile("^[A-Z]+-[0-9]+$")
-
-	func valid(sku string) bool {
-		ok := skuPattern.MatchString(sku)
-		return ok
-	}
-
-It covers Match, MatchString, MatchReader, Compile, MustCompile and their POSIX forms. The
-pattern must be constant and valid. The compiled expression must not be stored, returned or
-changed (Longest), in the function or in those that it is passed to.
-
-A loop over a list of constant patterns, which the function spells out and uses for nothing else,
-becomes a loop over the compiled list.
-
-A library compiles a large pattern on first use, so that its importers do not pay at start-up.
-So does any package whose initializers might reach the function before the variable is set.
-`
-
 // Rule is the hoist-regexp rule.
 var Rule = rule.New("hoist-regexp", report.RepeatedSetup, doc, run)
-
-// costlySize is the size of program, in instructions and class bounds, that takes about a tenth
-// of a millisecond to compile.
-const costlySize = 1000
 
 func run(p *rule.Pass) {
 	for at, call := range p.Calls("regexp.Match", "regexp.MatchString", "regexp.MatchReader",
 		"regexp.Compile", "regexp.CompilePOSIX", "regexp.MustCompile", "regexp.MustCompilePOSIX") {
 		s := site{Pass: p, e: p.Edit(at), at: at, call: call, function: strings.TrimPrefix(p.Callee(call), "regexp.")}
-		if kind := at.UnparenEnclosing().ParentEdgeKind(); kind == edge.ExprStmt_X || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call {
+		if kind := at.UnparenEnclosing().ParentEdgeKind(); kind == edge.ExprStmt_X || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call || p.RunsOnce(at) {
 			continue
 		}
 		switch {
@@ -84,7 +49,7 @@ func (s site) hoist(words ...string) string {
 	if element := s.hoistList(); element != "" {
 		return element
 	}
-	value, size := s.compiled(s.call.Args[0])
+	value := s.compiled(s.call.Args[0])
 	if value == "" {
 		return ""
 	}
@@ -92,45 +57,28 @@ func (s site) hoist(words ...string) string {
 		Names:  rule.Wishes(s.at, "Pattern", words...),
 		Type:   "*" + s.e.Import("regexp") + ".Regexp",
 		Value:  value,
-		Costly: size > costlySize,
+		Costly: true,
 	})
 }
 
-// compiled returns source that compiles the pattern x at package level, and the size of its program.
-func (s site) compiled(x ast.Expr) (value string, size int) {
+// compiled returns source that compiles the pattern x at package level.
+func (s site) compiled(x ast.Expr) string {
 	source, pattern, ok := s.e.Constant(x)
 	if !ok {
 		s.e.Block("the pattern is not constant")
-		return "", 0
+		return ""
 	}
 	flags, compile := syntax.Perl, ".MustCompile("
 	if strings.HasSuffix(s.function, "POSIX") {
 		flags, compile = syntax.POSIX, ".MustCompilePOSIX("
 	}
-	size, err := programSize(pattern, flags)
-	if err != nil {
+	if _, err := syntax.Parse(pattern, flags); err != nil {
 		s.e.Block("the pattern does not compile: " + err.Error())
 	}
 	if strings.Contains(pattern, "(?<") && !s.GoAtLeast(s.at, "go1.22") {
 		s.e.Block("the pattern does not compile before Go 1.22")
 	}
-	return s.e.Import("regexp") + compile + source + ")", size
-}
-
-func programSize(pattern string, flags syntax.Flags) (int, error) {
-	parsed, err := syntax.Parse(pattern, flags)
-	if err != nil {
-		return 0, err
-	}
-	program, err := syntax.Compile(parsed.Simplify())
-	if err != nil {
-		return 0, err
-	}
-	size := 0
-	for _, inst := range program.Inst {
-		size += 1 + len(inst.Rune)/4
-	}
-	return size, nil
+	return s.e.Import("regexp") + compile + source + ")"
 }
 
 func (s site) match() {

@@ -11,9 +11,6 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-// listWeight stands for the cost of compiling any pattern, however short.
-const listWeight = 100
-
 // hoistList compiles the whole list, if the pattern is the variable of a loop over constants. It returns
 // the name of that variable, which then holds the compiled expression, or "" for any other pattern.
 func (s site) hoistList() string {
@@ -31,16 +28,15 @@ func (s site) hoistList() string {
 		return ""
 	}
 	typ := "[]*" + s.e.Import("regexp") + ".Regexp"
-	values, size := make([]string, len(list.Elts)), 0
+	values := make([]string, len(list.Elts))
 	for i, x := range list.Elts {
-		value, n := s.compiled(x)
-		values[i], size = value+",\n", size+listWeight+n
+		values[i] = s.compiled(x) + ",\n"
 	}
 	s.e.Replace(loop.X, s.e.Hoist(rule.Hoisted{
 		Names:  []string{rule.Camel(rule.FunctionName(s.at), "Patterns")},
 		Type:   typ,
 		Value:  typ + "{\n" + strings.Join(values, "") + "}",
-		Costly: size > costlySize,
+		Costly: true,
 	}))
 	if declaration.Valid() {
 		s.e.Delete(declaration.Node())

@@ -1,4 +1,3 @@
-// Package hoisttable builds constant tables once.
 package hoisttable
 
 import (
@@ -14,48 +13,19 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-const doc = `
-Build a constant table once.
-
-Before:
-
-	func digits(currency string) int {
-		minor := map[string]int{"JPY": 0, "KWD": 3}
-		return minor[currency]
-	}
-
-After:
-
-	var digitsMinor = map[string]int{"JPY": 0, "KWD": 3}
-
-	func digits(currency string) int {
-		return digitsMinor[currency]
-	}
-
-It covers map, slice and array literals, nested ones too, of constants, of compiled regular
-expressions, and of function literals that use no variable or function of the package. It also
-covers a function that only returns one, if all its callers only read it.
-
-Nothing may change, keep or return the table or a part of it that is shared, in the function or in
-those that it is passed to.
-
-A library builds a large map, or a table of regular expressions, on first use. So does any package
-whose initializers might reach the function before the variable is set.
-`
-
 // Rule is the hoist-table rule.
 var Rule = rule.New("hoist-table", report.RepeatedSetup, doc, run)
 
 const (
-	// costlyEntries is the size of map that takes some microseconds to fill.
-	costlyEntries = 100
+	// costlyEntries is the size of map that takes more than one small allocation to fill.
+	costlyEntries = 8
 	// A shorter list is built on the stack at next to no cost.
 	leastElements = 4
 )
 
 func run(p *rule.Pass) {
 	for at, literal := range rule.Nodes[*ast.CompositeLit](p.Root()) {
-		if !isTable(p, literal) || !rule.Function(at).Valid() || isElement(at) || runsOnce(at) {
+		if !isTable(p, literal) || isElement(at) || p.RunsOnce(at) {
 			continue
 		}
 		v, stmt := p.Defines(at)
@@ -172,12 +142,6 @@ func entries(p *rule.Pass, x ast.Expr) int {
 func isElement(at rule.Cursor) bool {
 	kind := at.ParentEdgeKind()
 	return kind == edge.CompositeLit_Elts || kind == edge.KeyValueExpr_Value || kind == edge.KeyValueExpr_Key
-}
-
-// runsOnce recognizes init, and what is already built on first use.
-func runsOnce(at rule.Cursor) bool {
-	decl, ok := rule.Declaration(at).Node().(*ast.FuncDecl)
-	return ok && decl.Recv == nil && decl.Name.Name == "init"
 }
 
 func names(at rule.Cursor, v *types.Var) []string {

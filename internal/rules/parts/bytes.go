@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,23 +15,26 @@ import (
 
 // toBytes replaces []byte(text) by a buffer on the stack, or one allocation of about the right size.
 func (t *text) toBytes() string {
-	if user, ok := t.at.Parent().Node().(*ast.CallExpr); ok && onlyRead.MatchString(t.Callee(user)) && t.hasAnchor() {
+	fate := t.Fate(t.at)
+	roomShows := fate.Measured != "" || fate.Appended // as it may wherever the slice is kept
+	if len(t.parts) == 0 {
+		return ""
+	}
+	switch p := t.parts[0]; {
+	case !fate.Escapes && !roomShows && t.hasAnchor():
 		t.e.Replace(t.at.Node(), t.stage())
 		return stackSummary
-	}
-	if t.allFree() {
+	case t.allFree():
 		return "" // the compiler concatenates straight into the slice
-	}
-	if p := t.parts[0]; len(t.parts) == 1 && (!p.isMeasured() || t.isCheap(p.x)) && !t.needsAddress(p) {
-		t.e.Replace(t.at.Node(), t.appendTo(t.makeToMeasure(), p))
-	} else {
+	case roomShows:
+		t.e.Replace(t.at.Node(), t.e.Clip(t.fillToMeasure()))
+	case len(t.parts) > 1, t.needsAddress(p), p.isMeasured() && !t.isCheap(p.x):
 		t.e.Replace(t.at.Node(), t.fillToMeasure())
+	default:
+		t.e.Replace(t.at.Node(), t.appendTo(t.makeToMeasure(), p))
 	}
 	return "append the parts to one slice, without a string between"
 }
-
-// onlyRead matches the functions whose argument can stay on the stack.
-var onlyRead = regexp.MustCompile(`^(crypto/(md5|sha1|sha256|sha512)\.Sum\w*|hash/adler32\.Checksum|hash/maphash\.Bytes|bytes\.(Equal|Contains|Index|HasPrefix|HasSuffix))$`)
 
 // isMeasured reports whether the length of the part follows from that of its operand.
 func (p *part) isMeasured() bool {
@@ -45,7 +47,17 @@ func (t *text) fillToMeasure() string {
 	return t.fill(func(p *part) bool { return p.isMeasured() && !t.isCheap(p.x) || t.impure(p) }, t.makeToMeasure)
 }
 
-func (t *text) makeToMeasure() string {
+func (t *text) makeToMeasure() string { return "make([]byte, 0, " + t.measure() + ")" }
+
+// hasKnownLength reports whether measure is exact, and slices.Grow at hand to make that room.
+func (t *text) hasKnownLength() bool {
+	return t.GoAtLeast(t.at, "go1.21") && !slices.ContainsFunc(t.parts, func(p *part) bool {
+		return p.kind != literal && (p.kind != verbatim || !p.isMeasured())
+	})
+}
+
+// measure returns an expression for about the length of the text.
+func (t *text) measure() string {
 	fixed, terms := 0, ""
 	for _, p := range t.parts {
 		if !p.isMeasured() {
@@ -63,7 +75,7 @@ func (t *text) makeToMeasure() string {
 			terms += "+" + length
 		}
 	}
-	return "make([]byte, 0, " + strings.TrimPrefix(fmt.Sprint(fixed, terms), "0+") + ")"
+	return strings.TrimPrefix(fmt.Sprint(fixed, terms), "0+")
 }
 
 // toSlice replaces a call that appends the text to dst.
@@ -80,26 +92,47 @@ func (t *text) toSlice(dst ast.Expr) string {
 	if t.TypesInfo.Types[dst].IsNil() {
 		target = "[]byte(nil)"
 	}
-	assign, _ := t.at.Parent().Node().(*ast.AssignStmt)
-	switch p := t.parts[0]; {
-	case len(t.parts) == 1 && !t.fromBytes(p):
+	// Several appends may leave another capacity than one, and with it, whether later ones share memory.
+	fate := t.Fate(t.at)
+	roomShows := fate.Measured != "" || fate.Forked != ""
+	assign, first := t.assignmentTo(dst), t.parts[0]
+	atOnce := first.kind <= integer && first.width == 0
+	switch {
+	case len(t.parts) == 1 && !t.fromBytes(first) && (atOnce || !roomShows):
 		t.keepTiming(func(*part) bool { return true })
 		if !t.Dissolves(t.at, dst) {
 			t.e.Block("a later call in the statement might change the slice")
 		}
-		t.e.Replace(t.at.Node(), t.appendTo(target, p))
-	case slices.ContainsFunc(t.parts, t.mayAlias):
-		// The bytes might lie in the spare capacity of dst, where appending would overwrite them.
+		t.e.Replace(t.at.Node(), t.appendTo(target, first))
+	case slices.ContainsFunc(t.parts, t.mayAlias), // they might lie in the spare room of dst, and be overwritten
+		roomShows && (assign == nil || !t.hasKnownLength()):
 		t.e.Replace(t.at.Node(), "append("+target+", "+t.stage()+"...)")
-	case assign != nil && assign.Tok == token.ASSIGN && len(assign.Lhs) == 1 && rule.InList(t.at.Parent()) &&
-		t.isVariable(dst) && types.ExprString(assign.Lhs[0]) == types.ExprString(dst):
+	case assign != nil:
 		private := t.private(dst)
-		lines := t.evaluate(func(p *part) bool { return t.readsBytes(p.x) || !t.Total(p.x) && (!private || !t.isVariable(p.x)) })
+		lines := t.evaluate(func(p *part) bool {
+			staysPut := private && t.isVariable(p.x)
+			return t.readsBytes(p.x) || !t.Total(p.x) && !staysPut
+		})
+		if roomShows {
+			lines = append(lines, target+" = "+t.e.Import("slices")+".Grow("+target+", "+t.measure()+")")
+		}
 		t.e.Replace(assign, strings.Join(append(lines, t.appendAll(target, target)...), "\n"))
 	default:
 		t.e.Replace(t.at.Node(), t.fill(func(p *part) bool { return !t.isInert(p.x) }, func() string { return target }))
 	}
 	return summary
+}
+
+// assignmentTo returns the statement dst = append(dst, ...) that the text is in, or nil.
+func (t *text) assignmentTo(dst ast.Expr) *ast.AssignStmt {
+	assign, ok := t.at.Parent().Node().(*ast.AssignStmt)
+	if !ok || assign.Tok != token.ASSIGN || len(assign.Lhs) != 1 {
+		return nil
+	}
+	if !rule.InList(t.at.Parent()) || !t.isVariable(dst) || types.ExprString(assign.Lhs[0]) != types.ExprString(dst) {
+		return nil
+	}
+	return assign
 }
 
 // isInert reports whether x cannot panic, and reads no slice, whose length or bytes may be changing.

@@ -1,6 +1,6 @@
 package parts
 
-// The functions that rewritten code calls in the place of fmt's widths.
+// The functions that rewritten code calls.
 
 const paddedSource = `
 // appendPadded appends s as fmt's %*s does: a negative width pads on the right.
@@ -62,4 +62,13 @@ func runeOf(n int64) rune {
 		return utf8.RuneError
 	}
 	return rune(n)
+}`
+
+const writeTextSource = `
+// writeText is w.WriteString(string(b)), without the copy if b fits in the buffer.
+func writeText(w *bufio.Writer, b []byte) (int, error) {
+	if len(b) > w.Available() {
+		return w.WriteString(string(b))
+	}
+	return w.Write(b)
 }`

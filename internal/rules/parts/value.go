@@ -68,6 +68,9 @@ func (t *text) toString(wrapper string) string {
 	for _, p := range t.parts {
 		terms = append(terms, t.asString(p))
 	}
+	if len(terms) == 1 && t.allVerbatim() && !t.isConstant() && !t.fromBytes(t.parts[0]) {
+		terms[0] = t.e.Detach(t.at, terms[0])
+	}
 	if wrapper == "%s" && (t.isConstant() && t.constantMatters() || t.assignsItself()) {
 		return ""
 	}

@@ -66,11 +66,25 @@ func (t *text) toWriter(w ast.Expr) string {
 			t.e.Block("an operand may lie in the writer's own buffer")
 		}
 		b = t.fill(t.impure, func() string { return receiver + ".AvailableBuffer()" })
+		if strings.HasSuffix(t.Callee(t.at.Node().(ast.Expr)), "WriteString") {
+			t.e.Replace(t.at.Node(), WriteAsString(t.Pass, t.e, w, b))
+			return "append the parts to the writer's own buffer"
+		}
 	default:
 		b = t.heapBuffer()
 	}
 	t.e.Replace(t.at.Node(), receiver+".Write("+b+")")
 	return "append the parts to a buffer, and write that"
+}
+
+// WriteAsString returns a call that does what w.WriteString(string(b)) does, for a bufio.Writer. Its
+// Write would not do: that hands a long text to the writer below in other pieces, by another method.
+func WriteAsString(p *rule.Pass, e *rule.Edit, w ast.Expr, b string) string {
+	writer := e.Text(w)
+	if !isPointer(p.TypesInfo.TypeOf(w)) {
+		writer = "&" + writer
+	}
+	return e.Helper("writeText", writeTextSource, "bufio") + "(" + writer + ", " + b + ")"
 }
 
 func isPointer(t types.Type) bool {

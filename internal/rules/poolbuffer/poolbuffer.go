@@ -1,4 +1,3 @@
-// Package poolbuffer takes the scratch buffer of a call from a sync.Pool.
 package poolbuffer
 
 import (
@@ -14,32 +13,6 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/scratch"
 )
-
-const doc = `
-Take the scratch buffer of a call from a pool.
-
-Before:
-
-	var buf bytes.Buffer
-	render(&buf, page)
-	w.Write(buf.Bytes())
-
-After:
-
-	buf := servePool.Get().(*bytes.Buffer)
-	buf.Reset()
-	defer func() {
-		if buf.Cap() <= 64<<10 {
-			servePool.Put(buf)
-		}
-	}()
-	render(buf, page)
-	w.Write(buf.Bytes())
-
-It covers slices, maps and bytes.Buffer. A buffer that has grown past 64 KiB, or a map past 1,024
-entries, is not put back. The preconditions are those of reuse-buffer, with the call in place of
-the loop's pass.
-`
 
 // Rule is the pool-buffer rule.
 var Rule = rule.New("pool-buffer", report.Allocation, doc, run)
@@ -129,9 +102,7 @@ func (s site) bytes() []string {
 func (s site) table() []string {
 	name, typ := s.Var.Name(), s.e.Text(s.Type)
 	pool := s.pool("make(" + typ + ")")
-	if !s.GoAtLeast(s.Stmt, "go1.21") {
-		s.e.Block("clear needs Go 1.21")
-	}
+	s.e.Needs("go1.21", "clear")
 	return []string{
 		name + " := " + pool + ".Get().(" + typ + ")",
 		putBack(fmt.Sprintf("len(%s) <= %d", name, mostEntries), "clear("+name+")", pool+".Put("+name+")"),
@@ -158,7 +129,7 @@ func (s site) slice() []string {
 			get,
 			putBack("cap(*"+pooled+") <= "+limit, put...),
 			"*" + pooled + " = append((*" + pooled + ")[:0], " + s.e.Text(s.Value) + "...)",
-			name + " := " + s.Clipped(s.e, "*"+pooled),
+			name + " := " + s.e.Clip("*"+pooled),
 		}
 	}
 	if s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}) {

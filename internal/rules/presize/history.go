@@ -325,8 +325,7 @@ func (f *filling) exposedWhileNil() bool {
 		sure = sure.Parent()
 	}
 	for _, ret := range rule.Nodes[*ast.ReturnStmt](f.loop) {
-		shows := f.Mentions(ret, f.root) || len(ret.Results) == 0 && f.root.Kind() == types.ResultVar
-		if shows && ret.Pos() < sure.Node().End() {
+		if f.shows(ret) && ret.Pos() < sure.Node().End() {
 			return true
 		}
 	}

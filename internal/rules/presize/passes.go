@@ -39,15 +39,18 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	default:
 		return size{}, false
 	}
+	runes := rule.IsString(f.TypesInfo.TypeOf(x).Underlying()) // there may be fewer than bytes
 	if f.readable(x) {
-		return f.length(x), true
+		n := f.length(x)
+		n.generous = runes
+		return n, true
 	}
 	_, isCall := x.(*ast.CallExpr)
 	if !isCall || loop != f.loop || f.TypesInfo.Types[x].Value != nil {
 		return size{}, false
 	}
 	items := f.e.Local(rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun)), "items")
-	n := size{text: "len(" + items + ")", prelude: []string{items + " := " + f.e.Text(x)}, bounded: true, isInt: true}
+	n := size{text: "len(" + items + ")", prelude: []string{items + " := " + f.e.Text(x)}, generous: runes, bounded: true, isInt: true}
 	f.e.Replace(x, items)
 	if f.Mentions(x, f.root) {
 		f.e.Block("the loop's range depends on what it fills")
@@ -185,7 +188,7 @@ func (f *filling) span(from, to ast.Expr, inclusive bool, step int64, t types.Ty
 		n.text, n.loose = f.e.Operand(to, token.MUL.Precedence()), false
 	}
 	if step > 1 {
-		n.text, n.loose = fmt.Sprintf("%s/%d+1", n.factor(), step), true
+		n.text, n.loose, n.generous = fmt.Sprintf("%s/%d+1", n.factor(), step), true, true
 	} else if inclusive {
 		n.text += "+1"
 	}

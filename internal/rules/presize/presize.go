@@ -1,4 +1,3 @@
-// Package presize gives slices and maps the capacity that a loop will fill.
 package presize
 
 import (
@@ -12,34 +11,6 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-const doc = `
-Give a slice or map the capacity that a loop will fill.
-
-Before:
-
-	names := []string{}
-	for _, u := range users {
-		names = append(names, u.Name)
-	}
-
-After:
-
-	names := make([]string, 0, len(users))
-	for _, u := range users {
-		names = append(names, u.Name)
-	}
-
-It covers range loops and counted loops, several appends in one pass, and a loop within a loop.
-A loop that filters gets room for all its input, or for 4,096 elements if they are far larger than the
-input's. A nil slice stays nil until its first element, and a caller's slice is grown only if it is full.
-A count that may be negative is tested first. One that is not the length of anything, in a loop
-that may fail or repeat the keys of a map, is capped, since it may be far more than is added.
-
-Nothing may read the capacity, append to the slice into another variable, or hold on to it or
-to one of its elements before the loop ends. The finished slice may have another capacity than
-append would have left, which the language does not promise.
-`
-
 // Rule is the presize rule.
 var Rule = rule.New("presize", report.Growth, doc, run)
 
@@ -52,7 +23,8 @@ type filling struct {
 	root   *types.Var    // the variable that target is, or is a field of
 	adds   []rule.Cursor // the statements that add to it
 	isMap  bool
-	merged bool // an earlier loop's site makes room for this one too
+	last   rule.Cursor // the last loop whose additions are counted
+	merged bool        // an earlier loop's site makes room for this one too
 }
 
 func run(p *rule.Pass) {
@@ -71,7 +43,7 @@ func run(p *rule.Pass) {
 		i := slices.IndexFunc(fillings, func(f *filling) bool { return f.loop == loop && p.Same(f.target, target) })
 		if i < 0 {
 			i = len(fillings)
-			fillings = append(fillings, &filling{Pass: p, e: p.Edit(at), loop: loop, target: target, root: root, isMap: isMap})
+			fillings = append(fillings, &filling{Pass: p, e: p.Edit(at), loop: loop, last: loop, target: target, root: root, isMap: isMap})
 		}
 		fillings[i].adds = append(fillings[i].adds, at)
 		fillings[i].e.Cost(stmt)
@@ -128,6 +100,7 @@ func (f *filling) rewrite(later []*filling) {
 	}
 	if f.isMap {
 		f.rewriteMap(past, n)
+		f.shrink(past, n)
 	} else {
 		f.rewriteSlice(past, n)
 	}
@@ -148,7 +121,8 @@ func (f *filling) merge(n size, past history, later []*filling) size {
 		sum := n
 		sum.text, sum.loose, sum.operands = n.text+"+"+more.text, true, slices.Concat(n.operands, more.operands)
 		if ok && n.isInt && more.isInt && more.bounded && more.guard == "" && !f.Mentions(loop.X, f.root) && f.fitsAt(past, sum) {
-			n, other.merged = sum, true
+			n, other.merged, f.last = sum, true, other.loop
+			f.adds = append(f.adds, other.adds...)
 			f.e.Cost(other.adds[0].Node())
 		}
 	}
@@ -169,16 +143,20 @@ func (f *filling) rewriteMap(past history, n size) {
 func (f *filling) rewriteSlice(past history, n size) {
 	f.checkCapacityUnseen()
 	name := f.e.Text(f.target)
-	if !past.private && (!n.exact || f.canLeave() || !f.onlyAdds()) {
+	if !past.private && (!n.exact || n.generous || f.canLeave() || !f.onlyAdds()) {
 		f.e.Block("other code may look at the slice while it is filled")
 	}
 	remade := func() string { return name + " = make(" + f.typeText(past) + ", 0, " + n.text + ")" }
 	before, after := f.addsBeside(rule.Cursor.PrevSibling), f.addsBeside(rule.Cursor.NextSibling)
 	if past.private && f.redeclare(past, n.plus(before+after), before > 0) {
+		f.trim(past, n, after)
 		return
 	}
 	if past.private && (!past.mayBeNil || n.exact && !f.canLeave()) {
 		n = n.plus(after)
+	}
+	if past.private {
+		defer f.trim(past, n, n.extra)
 	}
 	switch {
 	case past.private && past.untouched && f.fitsAt(past, n):

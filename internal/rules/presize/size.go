@@ -22,6 +22,8 @@ type size struct {
 	guard    string     // if not empty, text is valid only when this holds
 	clamped  string     // text made valid without the guard, if that can be done
 	exact    bool       // it is positive only if something is added
+	generous bool       // it may be more than is added, even if it is exact
+	extra    int        // the elements that it counts besides those of the loop
 	bounded  bool       // it is in proportion to memory that exists
 	isInt    bool
 }
@@ -45,7 +47,7 @@ func (n size) times(k int) size {
 // plus adds elements that come with or without the loop. A guarded size is left as it is.
 func (n size) plus(k int) size {
 	if k > 0 && n.guard == "" {
-		n.text, n.loose = fmt.Sprintf("%s+%d", n.text, k), true
+		n.text, n.loose, n.extra = fmt.Sprintf("%s+%d", n.text, k), true, k
 	}
 	return n
 }
@@ -149,6 +151,7 @@ func (f *filling) capped(n size) size {
 		f.e.Block("the loop may add far less than its count")
 	}
 	n.text, n.loose, n.clamped = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false, ""
+	n.generous = true // append takes over from there
 	return n
 }
 
@@ -266,6 +269,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	bounded := passes.bounded
 	for _, t := range terms {
 		parts, operands, bounded = append(parts, t.text), append(operands, t.operands...), bounded && t.bounded
+		passes.generous = passes.generous || t.generous
 		if t.guard != "" {
 			guards = append(guards, t.guard)
 		}
@@ -328,7 +332,7 @@ func (f *filling) sum(passes, each size, operands []ast.Expr, guarded bool) size
 	vars := strings.TrimSuffix(name(loop.Key)+", "+name(loop.Value), ", _")
 	total := f.e.Local("size", "total", "n")
 	return size{
-		text: total, exact: passes.exact, bounded: true, isInt: true, operands: passes.operands,
+		text: total, exact: passes.exact, generous: passes.generous, bounded: true, isInt: true, operands: passes.operands,
 		prelude: []string{total + " := 0", fmt.Sprintf("for %s := range %s {\n%s += %s\n}", vars, f.e.Text(loop.X), total, each.text)},
 	}
 }

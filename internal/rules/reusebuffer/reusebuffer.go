@@ -1,4 +1,3 @@
-// Package reusebuffer makes one buffer serve every pass of a loop.
 package reusebuffer
 
 import (
@@ -14,33 +13,6 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/scratch"
 )
-
-const doc = `
-Make one buffer serve every pass of a loop.
-
-Before:
-
-	for _, row := range rows {
-		var line bytes.Buffer
-		encode(&line, row)
-		w.Write(line.Bytes())
-	}
-
-After:
-
-	var line bytes.Buffer
-	for _, row := range rows {
-		line.Reset()
-		encode(&line, row)
-		w.Write(line.Bytes())
-	}
-
-It covers slices, arrays, maps and bytes.Buffer. Each pass finds the buffer empty or zeroed, as
-before. Nothing may keep the buffer or a slice of it beyond the pass, in the function or in those
-that it is passed to, or be able to tell its capacity. Read and Write methods are trusted not to
-keep their argument, as package io requires, unless one in the same package is seen to.
-A map that is ranged over is made anew after a pass of more than 4,096 entries.
-`
 
 // Rule is the reuse-buffer rule.
 var Rule = rule.New("reuse-buffer", report.Allocation, doc, run)
@@ -76,7 +48,7 @@ func parts(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) (declaration stri
 	madeOnce := b.ConstantSize() && canClear
 	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || !madeOnce && (fate.Measured != "" || fate.Appended)) {
 		storage := e.Local(rule.Camel(b.Var.Name(), "storage"))
-		return storage + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, storage), b.Var.Name() + " := " + b.Clipped(e, storage)}
+		return storage + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, storage), b.Var.Name() + " := " + e.Clip(storage)}
 	}
 	name := hoistedName(b, e)
 	same := "var " + name + " " + typeText(b, e)
@@ -89,9 +61,7 @@ func parts(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) (declaration stri
 	case scratch.Array:
 		return same, []string{name + " = " + e.Text(b.Type) + "{}"}
 	case scratch.Map:
-		if !canClear {
-			e.Block("clear needs Go 1.21")
-		}
+		e.Needs("go1.21", "clear")
 		if b.Size != nil && !b.ConstantSize() {
 			same = name + " := make(" + e.Text(b.Type) + ")"
 		}

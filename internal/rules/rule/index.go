@@ -36,7 +36,9 @@ func origin(obj types.Object) types.Object {
 	case *types.Func:
 		return obj.Origin()
 	case *types.Var:
-		return obj.Origin()
+		if obj != nil {
+			return obj.Origin()
+		}
 	}
 	return obj
 }

@@ -104,3 +104,25 @@ func isEmptyLiteral(x ast.Expr) bool {
 func isBuffer(t types.Type) bool {
 	return effects.IsNamed(t, "bytes.Buffer") || effects.IsNamed(t, "*bytes.Buffer")
 }
+
+// Clip returns an expression for the named slice with no room to spare.
+func (e *Edit) Clip(name string) string {
+	if e.pass.GoAtLeast(e.at, "go1.21") {
+		return e.Import("slices") + ".Clip(" + name + ")"
+	}
+	operand := name
+	if strings.HasPrefix(name, "*") {
+		operand = "(" + name + ")"
+	}
+	return operand + "[:len(" + name + "):len(" + name + ")]"
+}
+
+// Detach returns text, a string that takes the place of a copy at the cursor. If that is kept, it
+// stays a copy: a part of a long string would keep all of it alive.
+func (e *Edit) Detach(at Cursor, text string) string {
+	if e.pass.Fate(at).Kept == "" {
+		return text
+	}
+	e.Needs("go1.18", "strings.Clone")
+	return e.Import("strings") + ".Clone(" + text + ")"
+}

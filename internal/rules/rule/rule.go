@@ -45,9 +45,12 @@ type Rule struct {
 	run func(*Pass)
 }
 
-// New makes a rule that calls run for each package.
-func New(name string, cause report.Cause, doc string, run func(*Pass)) *Rule {
-	return &Rule{Name: name, Cause: cause, Doc: strings.TrimSpace(doc), run: run}
+// New makes a rule that calls run for each package. Its documentation is the package comment in
+// source, from the second paragraph on.
+func New(name string, cause report.Cause, source string, run func(*Pass)) *Rule {
+	comment, _, _ := strings.Cut(strings.ReplaceAll(source, "\r", ""), "\npackage ")
+	_, doc, _ := strings.Cut(strings.NewReplacer("\n// ", "\n", "\n//", "\n").Replace(comment), "\n\n")
+	return &Rule{Name: name, Cause: cause, Doc: doc, run: run}
 }
 
 // Run returns the sites of the rules in one package, which must be free of errors.

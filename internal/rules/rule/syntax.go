@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -78,7 +79,7 @@ func (p *Pass) GoAtLeast(at Cursor, release string) bool {
 // ConstString returns the value of x if it is a constant string, and the same one on every platform.
 func (p *Pass) ConstString(x ast.Expr) (string, bool) {
 	value := p.TypesInfo.Types[x].Value
-	if value == nil || value.Kind() != constant.String || !p.sameEverywhere(x) {
+	if value == nil || value.Kind() != constant.String || !p.SameEverywhere(x) {
 		return "", false
 	}
 	return constant.StringVal(value), true
@@ -87,37 +88,13 @@ func (p *Pass) ConstString(x ast.Expr) (string, bool) {
 // ConstInt returns the value of x if it is a constant integer, and the same one on every platform.
 func (p *Pass) ConstInt(x ast.Expr) (int64, bool) {
 	value := p.TypesInfo.Types[x].Value
-	if value == nil || !p.sameEverywhere(x) {
+	if value == nil || !p.SameEverywhere(x) {
 		return 0, false
 	}
 	if value = constant.ToInt(value); value.Kind() != constant.Int {
 		return 0, false
 	}
 	return constant.Int64Val(value)
-}
-
-// sameEverywhere reports whether no constant in x is known to vary with the platform or build tags.
-func (p *Pass) sameEverywhere(x ast.Node) bool {
-	for n := range ast.Preorder(x) {
-		id, _ := n.(*ast.Ident)
-		c, ok := p.TypesInfo.Uses[id].(*types.Const)
-		if !ok || c.Pkg() == nil {
-			continue
-		}
-		switch c.Pkg().Path() {
-		case "os", "runtime", "syscall", "path/filepath", "golang.org/x/sys/unix":
-			return false
-		}
-		if def, here := p.Def(c); p.HasTwin(c) || here && !p.definedAlike(def) {
-			return false
-		}
-	}
-	return true
-}
-
-func (p *Pass) definedAlike(constant Cursor) bool {
-	values, i := constant.Parent().Node().(*ast.ValueSpec).Values, constant.ParentEdgeIndex()
-	return i >= len(values) || p.sameEverywhere(values[i])
 }
 
 // Var returns the variable that x names or defines, or nil.
@@ -265,3 +242,16 @@ func Has[N ast.Node](n ast.Node) bool {
 
 // File returns the file that holds the cursor.
 func File(at Cursor) *ast.File { return Declaration(at).Parent().Node().(*ast.File) }
+
+// RunsOnce reports whether the code at the cursor is that of init, or of a function that package sync runs once.
+func (p *Pass) RunsOnce(at Cursor) bool {
+	fn := Function(at)
+	if !fn.Valid() {
+		return true
+	}
+	if decl, ok := fn.Node().(*ast.FuncDecl); ok {
+		return decl.Recv == nil && decl.Name.Name == "init"
+	}
+	user, _ := fn.Parent().Node().(ast.Expr)
+	return strings.HasPrefix(p.Callee(user), "sync.Once") || p.Callee(user) == "(*sync.Once).Do"
+}

@@ -321,14 +321,3 @@ func (b *Buffer) ElementSize() int64 {
 	}
 	return max(b.TypesSizes.Sizeof(elem), 1)
 }
-
-// Clipped returns an expression for the named slice with no room to spare.
-func (b *Buffer) Clipped(e *rule.Edit, name string) string {
-	if b.GoAtLeast(b.Stmt, "go1.21") {
-		return e.Import("slices") + ".Clip(" + name + ")"
-	}
-	if name[0] == '*' {
-		return "(" + name + ")[:len(" + name + "):len(" + name + ")]"
-	}
-	return name + "[:len(" + name + "):len(" + name + ")]"
-}

@@ -1,4 +1,3 @@
-// Package slicessort replaces the reflection of sort.Slice with package slices.
 package slicessort
 
 import (
@@ -15,25 +14,6 @@ import (
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
-
-const doc = `
-Sort with package slices, which needs no reflection.
-
-Before:
-
-	sort.Slice(ids, func(i, j int) bool { return ids[i] < ids[j] })
-	sort.Slice(jobs, func(i, j int) bool { return jobs[i].Rank > jobs[j].Rank })
-
-After:
-
-	slices.Sort(ids)
-	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(b.Rank, a.Rank) })
-
-It covers Slice and SliceStable, with one key or several, and Sort of an IntSlice or StringSlice.
-Both packages use one algorithm, so equal elements end up in the same order. The comparison must
-have no effects, and use its indexes only to read the slice. Keys that may be NaN, which
-cmp.Compare would put first, are compared by a small helper. It needs Go 1.21.
-`
 
 // Rule is the slices-sort rule.
 var Rule = rule.New("slices-sort", report.Reflection, doc, run)

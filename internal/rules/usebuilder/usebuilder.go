@@ -1,4 +1,3 @@
-// Package usebuilder collects a string that grows in a loop in a strings.Builder.
 package usebuilder
 
 import (
@@ -12,31 +11,6 @@ import (
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
-
-const doc = `
-Collect a string that grows in a loop in a strings.Builder.
-
-Before:
-
-	text := site
-	for _, c := range crumbs {
-		text += c.Label
-	}
-	return text
-
-After:
-
-	var text strings.Builder
-	text.WriteString(site)
-	for _, c := range crumbs {
-		text.WriteString(c.Label)
-	}
-	return text.String()
-
-The string must be a local variable whose address is not taken and that no closure assigns. Every
-read sees the text so far. A parameter, a result, or a variable that is also assigned in other ways
-keeps its type, and a builder stands in for it during the loop.
-`
 
 // Rule is the use-builder rule.
 var Rule = rule.New("use-builder", report.StringBuilding, doc, run)

@@ -15,3 +15,17 @@ func Count(n int) []int {
 	}
 	return out
 }
+
+func Distinct(words []string) (map[string]bool, []string) {
+	set := map[string]bool{}
+	for _, w := range words {
+		set[w] = true
+	}
+	long := []string{}
+	for _, w := range words {
+		if len(w) > 3 {
+			long = append(long, w)
+		}
+	}
+	return set, long
+}

@@ -1,4 +1,4 @@
-package ruletest
+package rules
 
 import (
 	"fmt"
@@ -27,18 +27,18 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-// A Package is source code in memory.
-type Package struct {
+// A sample is source code in memory.
+type sample struct {
 	Go    string            // the module's version, such as "1.26"
 	Files map[string]string // by absolute path
 }
 
 var releaseSuffix = regexp.MustCompile(`go(1\.\d+)$`)
 
-// ReadPackage reads the files that a build of dir would compile.
-func ReadPackage(t *testing.T, dir string) Package {
+// readSample reads the files that a build of dir would compile.
+func readSample(t *testing.T, dir string) sample {
 	t.Helper()
-	p := Package{Go: "1.26", Files: map[string]string{}}
+	p := sample{Go: "1.26", Files: map[string]string{}}
 	if m := releaseSuffix.FindStringSubmatch(dir); m != nil {
 		p.Go = m[1]
 	}
@@ -61,7 +61,7 @@ func ReadPackage(t *testing.T, dir string) Package {
 }
 
 // Apply returns the package with the sites rewritten.
-func (p Package) Apply(t *testing.T, sites ...rule.Site) Package {
+func (p sample) Apply(t *testing.T, sites ...rule.Site) sample {
 	t.Helper()
 	changed, _, err := rule.Apply(func(path string) ([]byte, error) { return []byte(p.Files[path]), nil }, sites)
 	if err != nil {
@@ -75,10 +75,10 @@ func (p Package) Apply(t *testing.T, sites ...rule.Site) Package {
 }
 
 // Variant returns the package as a variant that reads files, and cannot run the go command.
-func (p Package) Variant() *variant.Variant { return variant.WorkTree(gocmd.Go{}, "") }
+func (p sample) Variant() *variant.Variant { return variant.WorkTree(gocmd.Go{}, "") }
 
 // Load type-checks the package, and ends the test if it does not compile.
-func (p Package) Load(t *testing.T) *packages.Package {
+func (p sample) Load(t *testing.T) *packages.Package {
 	t.Helper()
 	const path = "example.com/sample"
 	pkg := &packages.Package{
@@ -113,13 +113,13 @@ func (p Package) Load(t *testing.T) *packages.Package {
 }
 
 // around returns the lines near a type error.
-func (p Package) around(err error) string {
+func (p sample) around(err error) string {
 	at := fset.Position(err.(types.Error).Pos) //nolint:errorlint // Check returns nothing else
 	lines := strings.Split(p.Files[at.Filename], "\n")
 	return strings.Join(lines[max(at.Line-8, 0):min(at.Line+5, len(lines))], "\n")
 }
 
-func (p Package) String() string {
+func (p sample) String() string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(p.Files)) {
 		fmt.Fprintf(&text, "-- %s --\n%s", filepath.Base(name), p.Files[name])

@@ -1,4 +1,4 @@
-package ruletest
+package rules
 
 import (
 	_ "embed"
@@ -14,13 +14,13 @@ import (
 	"testing"
 )
 
-//go:embed twin/twin.go
+//go:embed testdata/twin/twin.go
 var twinSource string
 
 // A pair is one package before and after its rewriting.
 type pair struct {
 	name          string
-	before, after Package
+	before, after sample
 }
 
 // A workspace is a program that holds many packages, each in a module of its own Go version.
@@ -68,7 +68,7 @@ func differential(t *testing.T, pairs []pair) {
 }
 
 // add writes the package, once, and returns the name that it is imported under.
-func (w *workspace) add(p Package) string {
+func (w *workspace) add(p sample) string {
 	key := p.Go + p.String()
 	if name, ok := w.names[key]; ok {
 		return name

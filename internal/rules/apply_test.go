@@ -1,4 +1,4 @@
-package rule_test
+package rules
 
 import (
 	"maps"
@@ -10,13 +10,11 @@ import (
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/txtar"
 
-	"github.com/hone/hone/internal/rules"
 	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/rules/ruletest"
 )
 
 // load writes the files of an archive to a new folder. Text without a file name is p.go.
-func load(t *testing.T, archive string) (ruletest.Package, string) {
+func load(t *testing.T, archive string) (sample, string) {
 	dir := t.TempDir()
 	parsed := txtar.Parse([]byte(archive))
 	if len(parsed.Files) == 0 {
@@ -27,11 +25,11 @@ func load(t *testing.T, archive string) (ruletest.Package, string) {
 			t.Fatal(err)
 		}
 	}
-	return ruletest.ReadPackage(t, dir), filepath.Join(dir, "p.go")
+	return readSample(t, dir), filepath.Join(dir, "p.go")
 }
 
-func find(t *testing.T, p ruletest.Package) []rule.Site {
-	sites, err := rules.Find(t.Context(), p.Variant(), []*packages.Package{p.Load(t)}, rules.All)
+func find(t *testing.T, p sample) []rule.Site {
+	sites, err := Find(t.Context(), p.Variant(), []*packages.Package{p.Load(t)}, All)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,30 @@
+// Package coldescape keeps a value off the heap when only one branch needs it there.
+//
+// Move a value to the heap only in the branch that needs it there.
+//
+// Before:
+//
+//	span := Span{Start: start, End: end}
+//	if span.End < span.Start {
+//		return 0, &RangeError{&span}
+//	}
+//	return span.End - span.Start, nil
+//
+// After:
+//
+//	span := Span{Start: start, End: end}
+//	if span.End < span.Start {
+//		span := span // only this copy goes to the heap
+//		return 0, &RangeError{&span}
+//	}
+//	return span.End - span.Start, nil
+//
+// It covers variables, parameters, and pointers to a new struct. Outside such branches the address
+// must go nowhere. After the branch the variable must be dead; or else the rest of the function
+// may only compute with it, and the copy is written back. A value with a lock is never copied.
+package coldescape
+
+import _ "embed"
+
+//go:embed doc.go
+var doc string

@@ -1,0 +1,30 @@
+// Package dropconversion removes copies between string and []byte.
+//
+// Use text in the form that it has, instead of copying between string and []byte.
+//
+// Before:
+//
+//	if strings.Contains(string(line), "failed") {
+//		out.Write([]byte(strings.TrimSpace(string(line))))
+//	}
+//
+// After:
+//
+//	if bytes.Contains(line, []byte("failed")) {
+//		out.Write(bytes.TrimSpace(line))
+//	}
+//
+// It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
+// lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. A
+// bufio.Scanner's Text counts as a copy. Hex, base32 and base64 that only feed bytes are encoded in
+// place, from Go 1.22.
+//
+// The text must only be read, and nothing may change the bytes between the old copy and the last
+// read. Other writers are left alone: their WriteString need not do what their Write does.
+// A string that is kept stays a copy, so that it does not keep a longer one alive.
+package dropconversion
+
+import _ "embed"
+
+//go:embed doc.go
+var doc string

@@ -1,0 +1,29 @@
+// Package growbuilder sizes a builder before it is filled.
+//
+// Grow a strings.Builder once, to the size that will be written.
+//
+// Before:
+//
+//	var sb strings.Builder
+//	for _, r := range s {
+//		sb.WriteRune(unicode.ToUpper(r))
+//	}
+//
+// After:
+//
+//	var sb strings.Builder
+//	sb.Grow(len(s))
+//	for _, r := range s {
+//		sb.WriteRune(unicode.ToUpper(r))
+//	}
+//
+// The builder, or a bytes.Buffer that is read only by String, must be a local variable. It is filled
+// by plain statements, or by one loop that runs to the end of a string, a slice or a count. Where the
+// loop writes the elements of a slice, a first pass adds up their lengths. A result that may fill little
+// of the room is copied then, so as not to keep the rest alive.
+package growbuilder
+
+import _ "embed"
+
+//go:embed doc.go
+var doc string

@@ -1,0 +1,27 @@
+// Package stackbuffer starts short-lived slices on the stack.
+//
+// Start a short-lived slice on the stack.
+//
+// Before:
+//
+//	var key []byte
+//	key = append(key, tenant...)
+//	key = strconv.AppendInt(key, id, 10)
+//	return index[string(key)]
+//
+// After:
+//
+//	key := make([]byte, 0, 256)
+//	key = append(key, tenant...)
+//	key = strconv.AppendInt(key, id, 10)
+//	return index[string(key)]
+//
+// The compiler keeps a slice of constant capacity on the stack, and a longer content still moves
+// to the heap. The slice must die in the call, go to no interface, and not be appended to in a
+// loop. Nothing may be able to tell its capacity, or that it was nil.
+package stackbuffer
+
+import _ "embed"
+
+//go:embed doc.go
+var doc string
