@@ -207,7 +207,7 @@ func (r *run) newEngine() error {
 	o.Engine.Redirect = o.SendTo != "" && !r.scenario.IsClient()
 	r.engine = engine.New(engine.Config{
 		Settings: o.Engine, Scenario: r.scenario, Second: r.second, Keywords: r.keywords(), Hooks: r.hooks(),
-		Network: r.network, LocalPort: int(r.network.LocalAddr().Port()), Reliable: o.Transport.Protocol != transport.UDP, Media: r.media,
+		Network: r.network, LocalPort: int(r.network.LocalAddr().Port()), Reliable: o.Transport.Protocol != transport.UDP, PerCall: o.PerCall, Media: r.media,
 	})
 	if r.engine.Loops() < o.Engine.Loops {
 		say("calls that share variables, or that can be called back, run on one loop")

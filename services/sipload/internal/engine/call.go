@@ -22,8 +22,8 @@ const maxStepsAtOnce = 1000
 // call is one run through the scenario. Tens of thousands may be open, so it is kept small.
 type call struct {
 	loop *loop
-	// id is the Call-ID, and key the part of it by which the call is found.
-	id, key string
+	id   string // the Call-ID
+	key  callKey
 	ticket
 	dialog  dialog
 	started time.Duration
@@ -36,6 +36,8 @@ type call struct {
 	ended    bool
 	// yielded means that the call is able to go on, and has only let others run.
 	yielded bool
+	// private means that peer.Conn is the call's to close, and redirected that <setdest> chose the peer.
+	private, redirected bool
 	// verdict is the first check that failed, or 0. The call runs on, and fails at its end.
 	verdict stats.Counter
 
@@ -43,11 +45,9 @@ type call struct {
 	last    *sip.Message // the latest that matched a step
 	pending []arrival    // those that came before the call could look at them
 
-	peer       transport.Peer
-	private    bool  // peer.Conn is the call's to close
-	redirected bool  // by <setdest>
-	connIndex  int32 // in loop.byConn
-	train      int   // the number of the latest that took one of its messages
+	peer      transport.Peer
+	connIndex int32 // in loop.byConn
+	train     int   // the number of the latest that took one of its messages
 
 	cseq           int
 	peerTag        []byte
@@ -100,10 +100,10 @@ func (l *loop) newCall(id []byte, t ticket, now time.Duration) *call {
 	*c = call{
 		loop: l, id: string(id), ticket: t, started: now, cseq: l.cfg.BaseCSeq - 1,
 		variables: c.variables, timerStarts: c.timerStarts, pending: c.pending[:0], peerTag: c.peerTag[:0],
-		invite: invite{uri: c.invite.uri[:0], acceptedBy: c.invite.acceptedBy[:0]},
+		invite: invite{uri: c.invite.uri[:0]},
 	}
 	c.timer.Owner = c
-	c.key = c.id[len(id)-len(l.key(id)):]
+	c.key = l.key(id)
 	if l.calls[c.key] == nil {
 		l.calls[c.key] = c
 	}

@@ -2,12 +2,18 @@ package engine
 
 import "time"
 
-// deadCalls remembers ended calls by a hash of their Call-ID, so that a late message
-// does not begin a new call. Two generations take turns, and the older is forgotten whole.
+// deadCalls remembers ended calls, so that a late message does not begin a new call.
+// Two generations take turns, and the older is forgotten whole.
 type deadCalls struct {
 	wait         time.Duration
-	recent, past map[uint64]deadCall
+	recent, past generation
 	rotated      time.Duration
+}
+
+// generation indexes its calls only when one is looked for, which a client may never do.
+type generation struct {
+	index     map[callKey]deadCall
+	unindexed []keyedDeadCall
 }
 
 type deadCall struct {
@@ -15,39 +21,57 @@ type deadCall struct {
 	caller    uint64 // as in dialog
 }
 
-func (d *deadCalls) add(id uint64, of dialog, now time.Duration) {
+type keyedDeadCall struct {
+	key callKey
+	deadCall
+}
+
+func (d *deadCalls) add(key callKey, of dialog, now time.Duration) {
 	if d.wait <= 0 {
 		return
 	}
 	if now-d.rotated >= d.wait {
-		clear(d.past)
-		d.recent, d.past, d.rotated = d.past, d.recent, now
-	}
-	if d.recent == nil {
-		d.recent = make(map[uint64]deadCall)
+		clear(d.past.index)
+		d.recent, d.past, d.rotated = generation{d.past.index, d.past.unindexed[:0]}, d.recent, now
 	}
 	if of.shared { // the namesake that this call replaces is kept under its tag
-		if earlier, ok := d.find(id, now); ok {
-			d.recent[id^earlier.caller] = earlier
+		if earlier, ok := d.find(key, now); ok {
+			d.recent.add(key^callKey(earlier.caller), earlier)
 		}
 	}
-	d.recent[id] = deadCall{now + d.wait, of.caller}
+	d.recent.add(key, deadCall{now + d.wait, of.caller})
 }
 
-func (d *deadCalls) find(id uint64, now time.Duration) (deadCall, bool) {
-	if c := d.recent[id]; c.forgotten > now {
-		return c, true
+func (g *generation) add(key callKey, c deadCall) {
+	g.unindexed = append(g.unindexed, keyedDeadCall{key, c})
+}
+
+func (g *generation) find(key callKey) deadCall {
+	if g.index == nil {
+		g.index = make(map[callKey]deadCall, len(g.unindexed))
 	}
-	c := d.past[id]
+	for _, c := range g.unindexed {
+		g.index[c.key] = c.deadCall
+	}
+	g.unindexed = g.unindexed[:0]
+	return g.index[key]
+}
+
+func (d *deadCalls) find(key callKey, now time.Duration) (deadCall, bool) {
+	c := d.recent.find(key)
+	if c.forgotten <= now {
+		c = d.past.find(key)
+	}
 	return c, c.forgotten > now
 }
 
 // has reports whether a call of this Call-ID has ended, and whether one of them had this caller's tag.
-func (d *deadCalls) has(id uint64, caller func() uint64, now time.Duration) (ended, sameCaller bool) {
-	latest, ok := d.find(id, now)
+func (d *deadCalls) has(key callKey, caller func() uint64, now time.Duration) (ended, sameCaller bool) {
+	latest, ok := d.find(key, now)
 	if !ok {
 		return false, false
 	}
-	_, earlier := d.find(id^caller(), now)
-	return true, earlier || latest.caller == caller() || latest.caller == 0
+	tag := caller()
+	_, earlier := d.find(key^callKey(tag), now)
+	return true, earlier || latest.caller == tag || latest.caller == 0
 }

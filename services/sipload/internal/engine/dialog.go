@@ -13,10 +13,10 @@ import (
 
 // dialog is what tells a call from its namesakes. Each part is a hash, or 0 if it is not known.
 type dialog struct {
-	// caller and callee are the From tag of the first request, and the To tag of our answer to it.
-	caller, callee uint64
-	// cseq and branch are those of the first request. Its forks differ only in the branch.
-	cseq, branch uint64
+	// caller is the From tag of the first request.
+	caller uint64
+	// Forks of that request have its cseq, but their own branch, and get their own To tag from us.
+	cseq, branch, callee uint32
 	// shared means that other calls, open or ended, have the same Call-ID.
 	shared bool
 }
@@ -26,11 +26,14 @@ type namesakes map[uint64][]*call
 
 func (l *loop) hash(text []byte) uint64 { return maphash.Bytes(l.seed, text) | 1 }
 
+// shortHash is for telling a few texts apart.
+func (l *loop) shortHash(text []byte) uint32 { return uint32(l.hash(text)) }
+
 func (l *loop) dialogOf(request *sip.Message) dialog {
 	return dialog{
 		caller: l.hash(request.Tag(sip.From)),
-		cseq:   l.hash(request.Header(sip.CSeq)),
-		branch: l.hash(request.Branch()),
+		cseq:   l.shortHash(request.Header(sip.CSeq)),
+		branch: l.shortHash(request.Branch()),
 	}
 }
 
@@ -41,19 +44,20 @@ func isInitial(m *sip.Message) bool {
 }
 
 // find returns the open call that m belongs to, or nil.
-func (l *loop) find(key []byte, m *sip.Message) *call {
-	group := l.namesakes[string(key)]
+func (l *loop) find(key callKey, m *sip.Message) *call {
+	group := l.namesakes[key]
 	if group == nil {
-		return l.calls[string(key)]
+		return l.calls[key]
 	}
 	caller, callee := l.hash(m.Tag(sip.From)), l.hash(m.Tag(sip.To))
 	if group[caller] == nil { // the callee began this transaction
 		caller, callee = callee, caller
 	}
-	forks, branch := group[caller], l.hash(m.Branch())
+	forks, branch := group[caller], l.shortHash(m.Branch())
 	for _, fits := range []func(*call) bool{
 		func(c *call) bool { return c.dialog.branch == branch },
-		func(c *call) bool { return c.dialog.callee == callee },
+		func(c *call) bool { return c.dialog.callee == uint32(callee) },
+		func(c *call) bool { return c.dialog.callee == 0 && !l.client }, // it answered before it had a namesake
 		func(c *call) bool { return c.match(m, false) != scenario.None },
 		func(*call) bool { return true },
 	} {
@@ -70,7 +74,7 @@ func (c *call) beginsAnother(m *sip.Message) bool {
 	if l.trigger != scenario.Recv || !l.awaitsAtFirst(m) || !isInitial(m) {
 		return false
 	}
-	if len(l.key(m.CallID())) != len(m.CallID()) { // /// is how a scenario asks for several dialogs in one call
+	if len(l.unprefixed(m.CallID())) != len(m.CallID()) { // /// is how a scenario asks for several dialogs in one call
 		return false
 	}
 	other := l.dialogOf(m)
@@ -98,11 +102,11 @@ func (c *call) identify(d dialog) {
 	group[d.caller], c.dialog.shared = append(group[d.caller], c), true
 }
 
-// learnTags reads the call's own tag from the first message that has it.
+// learnTags reads the call's own tag from the first message that has it, if it may be needed.
 func (c *call) learnTags(s *scenario.Step, sent []byte) {
 	l := c.loop
 	asCaller := l.needsOwnTags && c.dialog.caller == 0 && s.Method != ""
-	asCallee := !l.client && c.dialog.callee == 0 && s.Code > 100
+	asCallee := c.dialog.shared && c.dialog.callee == 0 && s.Code > 100
 	if !asCaller && !asCallee {
 		return
 	}
@@ -113,7 +117,7 @@ func (c *call) learnTags(s *scenario.Step, sent []byte) {
 	if asCaller {
 		c.identify(l.dialogOf(m))
 	} else if tag := m.Tag(sip.To); len(tag) > 0 {
-		c.dialog.callee = l.hash(tag)
+		c.dialog.callee = l.shortHash(tag)
 	}
 	m.Release()
 }
@@ -121,7 +125,7 @@ func (c *call) learnTags(s *scenario.Step, sent []byte) {
 // unfile takes an ended call out of the loop's indexes.
 func (c *call) unfile() {
 	l := c.loop
-	l.dead.add(maphash.String(l.seed, c.key), c.dialog, l.now)
+	l.dead.add(c.key, c.dialog, l.now)
 	if l.calls[c.key] == c {
 		delete(l.calls, c.key)
 	}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"hash/maphash"
-
 	"github.com/hone/hone/services/sipload/internal/scenario"
 	"github.com/hone/hone/services/sipload/internal/sip"
 	"github.com/hone/hone/services/sipload/internal/stats"
@@ -10,8 +8,7 @@ import (
 
 // dispatch gives a message to its call, which it may have to begin.
 func (l *loop) dispatch(in arrival) {
-	m := in.message
-	key := l.key(m.CallID())
+	m, key := in.message, in.key
 	c := l.find(key, m)
 	if l.second != nil && !in.command && l.isForSecond(key, m, c) {
 		l.second.handle(event{kind: received, arrival: in})
@@ -21,13 +18,13 @@ func (l *loop) dispatch(in arrival) {
 		l.stats.Counters[stats.MessagesReceived]++
 	}
 	if c == nil {
-		c = l.taken[string(key)]
+		c = l.taken[key]
 	}
 	if c == nil {
-		l.dispatchUnknown(key, in)
+		l.dispatchUnknown(in)
 		return
 	}
-	if c.beginsAnother(m) && l.begin(key, in, true) {
+	if c.beginsAnother(m) && l.begin(in, true) {
 		return
 	}
 	c.receive(in)
@@ -35,10 +32,10 @@ func (l *loop) dispatch(in arrival) {
 }
 
 // dispatchUnknown deals with a message that belongs to no open call.
-func (l *loop) dispatchUnknown(key []byte, in arrival) {
+func (l *loop) dispatchUnknown(in arrival) {
 	m := in.message
 	begins := l.trigger == scenario.Recv && !in.command || l.trigger == scenario.RecvCommand && in.command
-	ended, reusesID := l.hasEnded(key, m)
+	ended, reusesID := l.hasEnded(in.key, m)
 	var callee *call
 	if !ended {
 		callee = l.callee(m, in.from)
@@ -57,7 +54,7 @@ func (l *loop) dispatchUnknown(key []byte, in arrival) {
 	case ended:
 		l.stats.Counters[stats.DeadCall]++
 		l.warn(m, "Call-ID %q: dropped %q, as the call has ended", m.CallID(), m.StartLine())
-	case begins && l.begin(key, in, reusesID):
+	case begins && l.begin(in, reusesID):
 		return
 	default:
 		l.stats.Counters[stats.OutOfCall]++
@@ -67,22 +64,22 @@ func (l *loop) dispatchUnknown(key []byte, in arrival) {
 }
 
 // hasEnded reports whether a message belongs to a call that has ended, or else reuses such a call's Call-ID.
-func (l *loop) hasEnded(key []byte, m *sip.Message) (ended, reusesID bool) {
+func (l *loop) hasEnded(key callKey, m *sip.Message) (ended, reusesID bool) {
 	caller := func() uint64 { return l.hash(m.Tag(sip.From)) }
-	ended, sameCaller := l.dead.has(maphash.Bytes(l.seed, key), caller, l.now)
+	ended, sameCaller := l.dead.has(key, caller, l.now)
 	reusesID = ended && !sameCaller && isInitial(m) && l.awaitsAtFirst(m)
-	hasNamesakes := len(l.namesakes) > 0 && l.namesakes[string(key)] != nil
+	hasNamesakes := len(l.namesakes) > 0 && l.namesakes[key] != nil
 	return (ended || hasNamesakes && !isInitial(m)) && !reusesID, reusesID
 }
 
 // begin starts a call with a message, unless no more may begin. Only if it does, it takes the message over.
-func (l *loop) begin(key []byte, in arrival, reusesID bool) bool {
+func (l *loop) begin(in arrival, reusesID bool) bool {
 	t, ok := l.admission.admit()
 	if !ok {
 		return false
 	}
 	l.stats.Counters[stats.Incoming]++
-	c := l.newCall(key, t, in.at)
+	c := l.newCall(l.unprefixed(in.message.CallID()), t, in.at)
 	c.identify(l.dialogOf(in.message))
 	c.dialog.shared = c.dialog.shared || reusesID
 	if c.match(in.message, in.command) == scenario.None {

@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -123,6 +124,8 @@ type Config struct {
 	LocalPort int
 	// Reliable says that the transport is a stream.
 	Reliable bool
+	// PerCall says that calls may have sockets of their own.
+	PerCall bool
 	// Media is needed if the scenario uses media.
 	Media *media.Host
 	Hooks Hooks
@@ -132,6 +135,7 @@ type Config struct {
 type Engine struct {
 	cfg       Config
 	loops     []*loop
+	steps     []scenario.Step
 	admission admission
 	callID    callIDPattern
 	seed      maphash.Seed
@@ -177,9 +181,25 @@ func newEngineOf(cfg Config) *Engine {
 		trigger: sc.Trigger(), client: sc.IsClient(), retransmits: !cfg.Reliable && !cfg.NoRetransmission,
 		registers: sc.Registers() && cfg.Second == nil,
 	}
+	e.steps = bindSteps(&e.cfg)
 	e.main, e.needsOwnTags = e, e.callID.isConstant() || cfg.Second != nil
 	e.admission.init(cfg.Settings, sc)
 	return e
+}
+
+// bindSteps returns the steps, with what never changes in their messages rendered once.
+func bindSteps(cfg *Config) []scenario.Step {
+	port := cfg.LocalPort
+	if cfg.PerCall || cfg.Scenario.SetsDestination {
+		port = 0
+	}
+	steps := slices.Clone(cfg.Scenario.Steps)
+	for i := range steps {
+		if s := &steps[i]; s.Message != nil {
+			s.Message = s.Message.Bind(&cfg.Keywords, port)
+		}
+	}
+	return steps
 }
 
 // Run runs calls until they have all ended, or Stop is called. Call it once.
@@ -266,19 +286,29 @@ func (e *Engine) Snapshot() Snapshot {
 // prefixEnd is a variable for the same reason as [sip.HeadersEnd].
 var prefixEnd = []byte("///")
 
-// key returns the part of a Call-ID by which calls are found.
-func (e *Engine) key(callID []byte) []byte {
-	if _, key, ok := bytes.Cut(callID, prefixEnd); ok && !e.cfg.KeepSlashes {
-		return key
+// unprefixed returns the part of a Call-ID by which calls are found.
+func (e *Engine) unprefixed(callID []byte) []byte {
+	if e.cfg.KeepSlashes || bytes.IndexByte(callID, '/') < 0 {
+		return callID
+	}
+	if _, rest, ok := bytes.Cut(callID, prefixEnd); ok {
+		return rest
 	}
 	return callID
 }
 
-func (e *Engine) owner(key []byte) *loop {
+// callKey is a seeded hash of that part. It stands for it, as 64 bits do not collide in any run's lifetime.
+type callKey uint64
+
+func (e *Engine) key(callID []byte) callKey {
+	return callKey(maphash.Bytes(e.seed, e.unprefixed(callID)))
+}
+
+func (e *Engine) owner(key callKey) *loop {
 	if len(e.loops) == 1 {
 		return e.loops[0]
 	}
-	return e.loops[maphash.Bytes(e.seed, key)%uint64(len(e.loops))]
+	return e.loops[key%callKey(len(e.loops))]
 }
 
 // route parses a packet, and returns the event that it makes and the loop that must handle it.
@@ -293,8 +323,8 @@ func (e *Engine) route(p transport.Packet) (*loop, event) {
 	m, err := parse(p.Data)
 	switch {
 	case err == nil:
-		in := arrival{message: m, from: p.From, at: p.At.Sub(e.Start()), command: p.Command}
-		return e.owner(e.key(m.CallID())), event{kind: received, arrival: in}
+		in := arrival{message: m, key: e.key(m.CallID()), from: p.From, at: p.At.Sub(e.Start()), command: p.Command}
+		return e.owner(in.key), event{kind: received, arrival: in}
 	case sip.IsKeepAlive(p.Data):
 		return e.loops[0], event{kind: keptAlive}
 	}

@@ -25,14 +25,14 @@ func (c *call) dismissFork(m *sip.Message, step int) bool {
 		return true
 	}
 	ringing := c.invite.state == proceeding
-	if !ringing && !c.invite.settled || !answersInvite(m) {
+	if !ringing && c.invite.acceptedBy == 0 || !answersInvite(m) {
 		return false
 	}
 	tag := m.Tag(sip.To)
 	switch {
 	case ringing:
 		return m.Code() < 200 && step == scenario.None && !bytes.Equal(tag, c.peerTag) && c.hasPassed(m)
-	case len(tag) == 0 || bytes.Equal(tag, c.invite.acceptedBy) || m.Code() >= 300:
+	case len(tag) == 0 || c.loop.shortHash(tag) == c.invite.acceptedBy || m.Code() >= 300:
 		return false
 	case m.Code() < 200:
 		return step == scenario.None

@@ -164,7 +164,7 @@ func BenchmarkCall(b *testing.B) {
 	configure := func(c *Config) { c.Calls, c.DeadCallWait = DefaultSettings().Calls, 0 }
 	client, clientWire := newEngine(b, "uac", configure)
 	server, serverWire := newEngine(b, "uas", configure)
-	steps := server.cfg.Scenario.Steps
+	steps := server.steps
 	steps[len(steps)-1].Length = func(float64) float64 { return 0 }
 	caller, callee := client.loops[0], server.loops[0]
 	clientWire.carry = func(data []byte) { handler{server}.Receive(serverWire.packet(data)) }

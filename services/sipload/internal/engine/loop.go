@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hone/hone/services/sipload/internal/scenario"
@@ -57,6 +58,7 @@ type event struct {
 // arrival is a received message. Whoever holds the arrival owns the message.
 type arrival struct {
 	message *sip.Message
+	key     callKey
 	from    transport.Peer
 	at      time.Duration
 	command bool
@@ -69,9 +71,10 @@ type arrival struct {
 // loop runs its share of the calls on one goroutine.
 type loop struct {
 	*Engine
-	steps []scenario.Step
 	inbox chan event
 	wake  chan struct{}
+	// restUntil is the time before which an arrival need not wake the loop.
+	restUntil atomic.Int64
 
 	// mu is held for the whole of a turn, and by Snapshot to read stats.
 	mu    sync.Mutex
@@ -79,11 +82,11 @@ type loop struct {
 
 	now       time.Duration
 	nextStart time.Duration
-	calls     map[string]*call
-	namesakes map[string]namesakes
+	calls     map[callKey]*call
+	namesakes map[callKey]namesakes
 	// registered lists calls by the user of their Contact, and taken by the Call-IDs that they took over.
 	registered map[string][]*call
-	taken      map[string]*call
+	taken      map[callKey]*call
 	dead       deadCalls
 	spare      []*call
 	timers     wheel.Wheel[*call]
@@ -109,10 +112,10 @@ type loop struct {
 func newLoop(e *Engine) *loop {
 	sc := e.cfg.Scenario
 	l := &loop{
-		Engine: e, steps: sc.Steps, stats: stats.NewSet(sc.Shape()),
+		Engine: e, stats: stats.NewSet(sc.Shape()),
 		inbox: make(chan event, inboxSize), wake: make(chan struct{}, 1), nextStart: never,
-		calls: make(map[string]*call), dead: deadCalls{wait: e.cfg.DeadCallWait}, byConn: make(map[transport.Conn]*[]*call),
-		namesakes: make(map[string]namesakes), registered: make(map[string][]*call), taken: make(map[string]*call),
+		calls: make(map[callKey]*call), dead: deadCalls{wait: e.cfg.DeadCallWait}, byConn: make(map[transport.Conn]*[]*call),
+		namesakes: make(map[callKey]namesakes), registered: make(map[string][]*call), taken: make(map[callKey]*call),
 		hosts: make(map[string]resolved), byUser: make(map[int][]value),
 	}
 	for range sc.Variables {
@@ -135,10 +138,16 @@ func (l *loop) wakeUp() {
 // cannot deadlock: of the loops, only the first ever posts.
 func (l *loop) post(ev event) {
 	select {
-	case l.inbox <- ev:
+	case l.inbox <- ev: // alone, it takes no lock on the context
+	default:
+		select {
+		case l.inbox <- ev:
+		case <-l.ctx.Done():
+			ev.message.Release()
+		}
+	}
+	if int64(ev.at) >= l.restUntil.Load() {
 		l.wakeUp()
-	case <-l.ctx.Done():
-		ev.message.Release()
 	}
 }
 
@@ -166,11 +175,30 @@ func (l *loop) run() {
 		switch {
 		case more:
 			runtime.Gosched() // the goroutines that read and write streams may share this thread
+		case l.busy && l.cfg.Reliable && !l.placesCalls():
+			l.rest(timer)
 		case l.busy:
 			time.Sleep(l.cfg.Batch + sleepMargin)
 		default:
 			l.idle(timer)
 		}
+	}
+}
+
+// rest lets work gather for about a batch. What arrives on a stream wakes the process
+// anyway, so an arrival near the end of that time saves a wake-up of the loop's own.
+func (l *loop) rest(timer *time.Timer) {
+	batch := l.cfg.Batch
+	l.restUntil.Store(int64(l.now + batch*3/4))
+	defer l.restUntil.Store(0)
+	select {
+	case <-l.wake: // of an arrival that the last turn took
+	default:
+	}
+	timer.Reset(batch*3/2 + sleepMargin)
+	select {
+	case <-timer.C:
+	case <-l.wake:
 	}
 }
 

@@ -180,7 +180,7 @@ func (c *call) accept(step int, in arrival, hash uint64) {
 		if tag := m.Tag(sip.To); len(tag) > 0 {
 			c.peerTag = append(c.peerTag[:0], tag...)
 		}
-		c.invite.noteResponse(m, c.peerTag, in.at, &l.stats.Invite)
+		c.invite.noteResponse(m, l.shortHash(c.peerTag), in.at, &l.stats.Invite)
 	}
 	if r := c.registration(); r != nil {
 		r.noteAccepted(m)

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"hash/maphash"
-
 	"github.com/hone/hone/services/sipload/internal/scenario"
 	"github.com/hone/hone/services/sipload/internal/sip"
 	"github.com/hone/hone/services/sipload/internal/transport"
@@ -17,7 +15,7 @@ type registration struct {
 	// contact and user are the user parts of the REGISTER's Contact and To.
 	contact, user string
 	// taken are the keys of the Call-IDs that the call has taken over.
-	taken []string
+	taken []callKey
 	// dialogID is the Call-ID of the dialog in which it was called, while that lasts.
 	dialogID string
 }
@@ -81,7 +79,7 @@ func (c *call) take(request *sip.Message, from transport.Peer) {
 		l.forget(r.taken[0])
 		r.taken = r.taken[1:]
 	}
-	key := string(l.key(request.CallID()))
+	key := l.key(request.CallID())
 	r.taken, l.taken[key] = append(r.taken, key), c
 	if method := string(request.Method()); method == "INVITE" || method == "SUBSCRIBE" || method == "REFER" {
 		r.dialogID = string(request.CallID())
@@ -91,9 +89,9 @@ func (c *call) take(request *sip.Message, from transport.Peer) {
 	}
 }
 
-func (l *loop) forget(key string) {
+func (l *loop) forget(key callKey) {
 	delete(l.taken, key)
-	l.dead.add(maphash.String(l.seed, key), dialog{}, l.now)
+	l.dead.add(key, dialog{}, l.now)
 }
 
 // callID returns the value of [call_id] in a step's message.

@@ -28,8 +28,8 @@ func (l *loop) attachSecond() {
 
 // isForSecond reports whether a message is for the second scenario. c is the client's call
 // of that Call-ID, or nil; there is one on each side when the client has called itself.
-func (l *loop) isForSecond(key []byte, m *sip.Message, c *call) bool {
-	known := l.second.calls[string(key)] != nil
+func (l *loop) isForSecond(key callKey, m *sip.Message, c *call) bool {
+	known := l.second.calls[key] != nil
 	if c == nil {
 		ended, _ := l.hasEnded(key, m)
 		return known || m.Code() == 0 && !ended

@@ -17,9 +17,8 @@ type invite struct {
 	sentAt time.Duration // of the first
 	state  inviteState
 	timed  bool
-	// settled means that a 2xx has matched, with the tag acceptedBy.
-	settled    bool
-	acceptedBy []byte
+	// acceptedBy is the hash of the tag in the 2xx that has matched, or 0.
+	acceptedBy uint32
 }
 
 type inviteState uint8
@@ -40,18 +39,18 @@ func (i *invite) noteSent(method string, data []byte, now time.Duration) {
 			i.sentAt = now
 		}
 		uri, _, _ := bytes.Cut(data[len(method)+1:], []byte(" "))
-		i.uri, i.state, i.settled = append(i.uri[:0], uri...), calling, false
+		i.uri, i.state, i.acceptedBy = append(i.uri[:0], uri...), calling, 0
 	}
 }
 
-func (i *invite) noteResponse(m *sip.Message, tag []byte, at time.Duration, times *stats.Histogram) {
+func (i *invite) noteResponse(m *sip.Message, tag uint32, at time.Duration, times *stats.Histogram) {
 	if i.state == noInvite || i.state == accepted || !answersInvite(m) {
 		return
 	}
 	if i.state = proceeding; m.Code()/100 != 2 {
 		return
 	}
-	i.settled, i.acceptedBy = true, append(i.acceptedBy[:0], tag...)
+	i.acceptedBy = tag
 	if i.state = accepted; !i.timed {
 		i.timed = true
 		times.Observe(at - i.sentAt)
@@ -245,7 +244,7 @@ func (c *call) requestWith(v *template.Values, method string, seen *sip.Message,
 		if uri = v.NextURL; len(uri) == 0 {
 			uri = sip.URI(remote)
 		}
-		via = fmt.Appendf(nil, "SIP/2.0/%s %s:%d;branch=z9hG4bK-%d-%d-%s-%x", v.Transport, v.LocalIP, v.LocalPort, v.PID, c.number, method, uint32(l.hash(remote)))
+		via = fmt.Appendf(nil, "SIP/2.0/%s %s:%d;branch=z9hG4bK-%d-%d-%s-%x", v.Transport, v.LocalIP, v.LocalPort, v.PID, c.number, method, l.shortHash(remote))
 	}
 	data := fmt.Appendf(l.scratch[:0], "%s %s SIP/2.0\r\nVia: %s\r\n", method, uri, via)
 	if !sameTransaction && len(v.Routes) > 0 {

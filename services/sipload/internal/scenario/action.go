@@ -184,6 +184,7 @@ func (l *loader) action(e *element) Action {
 	case "lookup":
 		return l.lookup(e)
 	case "setdest":
+		l.SetsDestination = true
 		return SetDestination{l.text(e, "host"), l.text(e, "port"), l.text(e, "protocol")}
 	case "verifyauth":
 		return VerifyAuth{target(), l.text(e, "username"), l.text(e, "password")}

@@ -32,6 +32,8 @@ type Scenario struct {
 	OnUnexpected, ReturnVariable, PausedVariable int
 	// UsesMedia says whether any step plays RTP.
 	UsesMedia bool
+	// SetsDestination says whether any step has <setdest>.
+	SetsDestination bool
 	// Warnings are about text that has no effect, such as a misspelled attribute.
 	Warnings []string
 }

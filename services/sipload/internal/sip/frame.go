@@ -45,14 +45,16 @@ func frameLen(text []byte) int {
 		if end == start {
 			break
 		}
-		name, value, _ := bytes.Cut(text[start:end], []byte(":"))
-		if bytes.IndexByte(name, ' ') > 0 {
-			if _, _, ok := parseStartLine(text[start:end]); ok {
+		line := text[start:end]
+		if mayStartMessage(line) {
+			if _, _, ok := parseStartLine(line); ok {
 				return start // the message was cut short by the next
 			}
 		}
-		if ContentLength.matches(bytes.TrimSpace(name)) {
-			bodyLen, _ = leadingNumber(bytes.TrimSpace(value))
+		if first := lower(line[0]); first == 'c' || first == 'l' { // framing reads every line once more, so most must cost little
+			if name, value := cut(line, ':'); ContentLength.matches(bytes.TrimSpace(name)) {
+				bodyLen, _ = leadingNumber(bytes.TrimSpace(value))
+			}
 		}
 	}
 	switch {
@@ -62,6 +64,13 @@ func frameLen(text []byte) int {
 		return 0
 	}
 	return pos + bodyLen
+}
+
+func mayStartMessage(line []byte) bool {
+	if len(line) <= len(version) {
+		return false
+	}
+	return string(line[:len(version)]) == version || string(line[len(line)-len(version):]) == version || isBlank(line[len(line)-1])
 }
 
 // CommandEnd is the byte that ends a 3PCC command.

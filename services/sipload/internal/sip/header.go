@@ -10,6 +10,7 @@ import (
 type HeaderName struct {
 	long    string // in lower case
 	compact byte
+	kind    kind
 }
 
 var compactNames = map[string]byte{
@@ -22,7 +23,42 @@ var compactNames = map[string]byte{
 // Name prepares a header's long name, given without its colon, for look-ups.
 func Name(name string) HeaderName {
 	name = strings.ToLower(name)
-	return HeaderName{name, compactNames[name]}
+	return HeaderName{name, compactNames[name], kindOf([]byte(name))}
+}
+
+// kind numbers the headers that every message has. A message notes where they are as it is parsed.
+type kind uint8
+
+const (
+	otherKind kind = iota
+	viaKind
+	fromKind
+	toKind
+	callIDKind
+	cseqKind
+	numKinds
+)
+
+func kindOf(name []byte) kind {
+	k, long := otherKind, ""
+	switch len(name) {
+	case 1:
+		return kind(1 + strings.IndexByte("vfti", lower(name[0])))
+	case len("to"):
+		k, long = toKind, "to"
+	case len("via"):
+		k, long = viaKind, "via"
+	case len("from"):
+		if k, long = fromKind, "from"; lower(name[0]) == 'c' {
+			k, long = cseqKind, "cseq"
+		}
+	case len("call-id"):
+		k, long = callIDKind, "call-id"
+	}
+	if !equalLower(name, long) {
+		return otherKind
+	}
+	return k
 }
 
 // The headers that the tester itself reads.
@@ -65,6 +101,14 @@ func lower(c byte) byte {
 
 // find returns the index of the first header called name at or after from, or -1.
 func (m *Message) find(name HeaderName, from int) int {
+	if name.kind != otherKind {
+		switch place := m.places[name.kind]; {
+		case from >= int(place.end):
+			return -1
+		case from <= int(place.start):
+			return int(place.start)
+		}
+	}
 	for i := from; i < len(m.headers); i++ {
 		s := m.headers[i].name
 		if size := int(s.end - s.start); (size == len(name.long) || size == 1) && name.matches(m.at(s)) {
@@ -110,21 +154,23 @@ func (m *Message) AppendHeader(dst []byte, name HeaderName) []byte {
 
 // indexOutside returns the index of the first c outside quotes and angle brackets, or -1.
 func indexOutside(value []byte, c byte) int {
-	var closer byte
+	quoted := false
 	for i := 0; i < len(value); i++ {
 		switch b := value[i]; {
-		case closer == '"' && b == '\\':
+		case quoted && b == '\\':
 			i++
-		case closer != 0:
-			if b == closer {
-				closer = 0
-			}
+		case quoted:
+			quoted = b != '"'
 		case b == c:
 			return i
 		case b == '"':
-			closer = '"'
+			quoted = true
 		case b == '<':
-			closer = '>'
+			length := bytes.IndexByte(value[i:], '>')
+			if length < 0 {
+				return -1
+			}
+			i += length
 		}
 	}
 	return -1
@@ -161,12 +207,20 @@ func Param(value []byte, name string) []byte {
 			return nil
 		}
 		value = value[i+1:]
-		param, _, _ := bytes.Cut(value, []byte(";"))
-		key, text, _ := bytes.Cut(param, []byte("="))
+		param, _ := cut(value, ';')
+		key, text := cut(param, '=')
 		if equalLower(bytes.TrimSpace(key), name) {
 			return bytes.TrimSpace(text)
 		}
 	}
+}
+
+// cut is [bytes.Cut] at one byte, which is quicker.
+func cut(text []byte, c byte) (before, after []byte) {
+	if i := bytes.IndexByte(text, c); i >= 0 {
+		return text[:i], text[i+1:]
+	}
+	return text, nil
 }
 
 // Tag returns the tag of the From or the To header, or nil.

@@ -44,8 +44,10 @@ type header struct{ name, value span }
 
 // Message is a request, a response or a 3PCC command.
 type Message struct {
-	text      []byte
-	headers   []header
+	text    []byte
+	headers []header
+	// places are ranges of headers: from the first of each kind to its last.
+	places    [numKinds]span
 	startLine span
 	method    span
 	callID    span
@@ -126,10 +128,19 @@ func (m *Message) indexHeaders(pos int) int {
 			value := &m.headers[n-1].value
 			*value = m.trim(int(value.start), end)
 		} else if colon := bytes.IndexByte(m.text[start:end], ':'); colon > 0 {
-			m.headers = append(m.headers, header{m.trim(start, start+colon), m.trim(start+colon+1, end)})
+			m.add(header{m.trim(start, start+colon), m.trim(start+colon+1, end)})
 		}
 	}
 	return pos
+}
+
+func (m *Message) add(h header) {
+	place := &m.places[kindOf(m.at(h.name))]
+	if place.end == 0 {
+		place.start = uint16(len(m.headers))
+	}
+	m.headers = append(m.headers, h)
+	place.end = uint16(len(m.headers))
 }
 
 func (m *Message) trim(start, end int) span {
@@ -144,9 +155,9 @@ func (m *Message) trim(start, end int) span {
 
 // parseStartLine returns the status code of a response, or the length of a request's method.
 func parseStartLine(line []byte) (code, methodLen int, ok bool) {
-	first, rest, _ := bytes.Cut(line, []byte(" "))
+	first, rest := cut(line, ' ')
 	if string(first) == version {
-		code, digits := leadingNumber(bytes.TrimLeft(rest, " \t"))
+		code, digits := leadingNumber(bytes.TrimSpace(rest))
 		return code, 0, digits == 3 && code >= 100
 	}
 	for _, c := range first {
@@ -154,7 +165,7 @@ func parseStartLine(line []byte) (code, methodLen int, ok bool) {
 			return 0, 0, false
 		}
 	}
-	return 0, len(first), len(first) > 0 && bytes.HasSuffix(bytes.TrimRight(rest, " \t"), []byte(version))
+	return 0, len(first), len(first) > 0 && bytes.HasSuffix(bytes.TrimSpace(rest), []byte(version))
 }
 
 // lineAt returns where the line at pos ends, before its CRLF or LF, and where the next begins.

@@ -64,6 +64,16 @@ const (
 	dynamicID
 )
 
+// isFixed reports whether a keyword has one value for a whole run.
+func (k keyword) isFixed(sharedPort int) bool {
+	switch k {
+	case service, transport, uriTransport, remoteHost, remoteIP, remotePort, localIP, localIPType,
+		mediaIP, mediaIPType, mediaPort, videoPort, version, pid, users:
+		return true
+	}
+	return k == localPort && sharedPort != 0
+}
+
 var keywords = map[string]keyword{
 	"call_id": callID, "service": service, "transport": transport,
 	"remote_host": remoteHost, "remote_ip": remoteIP, "remote_port": remotePort,

@@ -180,3 +180,23 @@ func (t *Template) readStartLine() error {
 	}
 	return nil
 }
+
+// Bind returns a copy of t in which the keywords that are the same for a whole run are text.
+// localPort is 0 if calls may differ in theirs.
+func (t *Template) Bind(run *Run, localPort int) *Template {
+	bound, v := *t, &Values{Run: run, LocalPort: localPort}
+	bound.parts = nil
+	var text []byte
+	for _, p := range t.parts {
+		// After an empty keyword Render drops a line end that comes next, and an empty value must not bring one closer.
+		canJoin := len(text) > 0 || strings.Trim(p.text, " \t") != ""
+		text = append(text, p.text...)
+		if canJoin && p.keyword.isFixed(localPort) {
+			text = p.appendValue(text, v)
+			continue
+		}
+		p.text, text = string(text), text[:0]
+		bound.parts = append(bound.parts, p)
+	}
+	return &bound
+}
