@@ -151,3 +151,17 @@ func TestAKAAnswersAsSIPp(t *testing.T) {
 		t.Errorf("sent %s\nSIPp sent %s", answers[1], answers[0])
 	}
 }
+
+// Both ends of each call are in one process, and have one Call-ID.
+func TestClientCallsItsSecondScenario(t *testing.T) {
+	t.Parallel()
+	failing := writeFile(t, "failing.xml", strings.Replace(builtin(t, "uas"), "<timewait", `<recv request="INFO" timeout="1"/><timewait`, 1))
+	lingering := writeFile(t, "uac.xml", strings.Replace(builtin(t, "uac"), "<ResponseTime", `<pause milliseconds="1000"/><ResponseTime`, 1))
+	for flag, code := range map[string]int{"-rxsf": 1, "-oocsf": 0} {
+		port := freePort(t)
+		p := sipload(t).start(t, "-sf", lingering, flag, failing, fmt.Sprint(loopback, ":", port), "-p", port, "-m", 20, "-r", 1000, "-summary_json", "-")
+		if s := p.wantExit(code).summary(); s.SuccessCalls != 20 || s.Incoming.TotalCalls != 20 || s.Incoming.FailureClasses["receive_timeout"] == 0 {
+			t.Errorf("wrong counts\n%s", p)
+		}
+	}
+}

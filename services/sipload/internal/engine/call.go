@@ -284,7 +284,7 @@ func (c *call) measure(s *scenario.Step, at time.Duration) {
 		l.stats.Named[s.Counter]++
 	}
 	if id := s.StopTimer; id != scenario.None && (s.RepeatTimer || c.timersStopped&(1<<id) == 0) {
-		d := at - cmp.Or(c.timerStarts[id], c.started)
+		d := max(0, at-cmp.Or(c.timerStarts[id], c.started)) // a held message may be older than its timer
 		c.timersStopped |= 1 << id
 		l.stats.Timers[id].Observe(d)
 		if hook := l.cfg.Hooks.ResponseTime; hook != nil {

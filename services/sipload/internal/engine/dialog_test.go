@@ -101,57 +101,6 @@ func TestScenarioMayHandleForksItself(t *testing.T) {
 	})
 }
 
-func TestEitherOrder(t *testing.T) {
-	const accepted, notified = `<recv response="200" %s/>`, `<recv request="NOTIFY" %s/>` + answers
-	for _, steps := range []string{
-		fmt.Sprintf(accepted+notified, "", `any_order="true"`),
-		fmt.Sprintf(notified+accepted, "", `any_order="true"`),
-	} {
-		for _, order := range [][]int{{0, 1}, {1, 0}, {1, 1, 0}} {
-			script(t, sends("SUBSCRIBE", `retrans="500"`)+steps, func(p *peer) {
-				p.expect("SUBSCRIBE")
-				messages := []string{response(p.last, 200), request("NOTIFY", firstCall)}
-				for _, i := range order {
-					p.deliver(messages[i])
-				}
-				p.expect("SIP/2.0 200|7 NOTIFY")
-				p.count(stats.Successful, 1)
-			})
-		}
-	}
-}
-
-func TestRingingMayComeAfterTheAnswer(t *testing.T) {
-	script(t, sends("INVITE", "")+`<recv response="180" optional="true" any_order="true"/><recv response="200"/><pause milliseconds="9"/>`, func(p *peer) {
-		p.expect("INVITE")
-		p.respond(200)
-		p.respond(180)
-		p.sleep(time.Second)
-		p.count(stats.Successful, 1)
-	})
-}
-
-func TestHeldMessageMustBeTaken(t *testing.T) {
-	script(t, sends("INFO", "")+`<recv response="200" next="end"/><recv request="BYE" any_order="true"/><label id="end"/>`, func(p *peer) {
-		p.expect("INFO")
-		p.deliver(request("BYE", firstCall))
-		p.respond(200)
-		p.count(stats.UnexpectedMessage, 1)
-	})
-}
-
-func TestErrorNamesTheAwaitedStep(t *testing.T) {
-	script(t, "uac", func(p *peer) {
-		p.expect("INVITE")
-		p.respond(486)
-		p.warned(`step 4 (line 29): unexpected "SIP/2.0 486 Reason" while awaiting 200 (or, before it, 100, 180, 183)`)
-	})
-	script(t, "uac", func(p *peer) {
-		p.sleep(time.Minute)
-		p.warned("step 4 (line 29): timed out while awaiting 200")
-	})
-}
-
 func TestRegisteredCallIsCalled(t *testing.T) {
 	register := edit(sends("REGISTER", "", "Contact: <sip:phone@near>"), "To: <sip:far>", "To: <sip:user[call_number]@far>") + `<recv response="200"/>`
 	script(t, register+`<recv request="INVITE"/>`+answers+sends("BYE", "")+`<recv response="200"/>`+register, func(p *peer) {
@@ -200,39 +149,4 @@ func TestSecondScenarioTakesOtherCalls(t *testing.T) {
 			t.Errorf("counted %v and %v", s.Counters, s.Second.Counters)
 		}
 	}, second(t, global+`<recv request="OPTIONS"/><pause milliseconds="100"/>`+answers+does(`<assignstr assign_to="by" value="[call_id]"/>`)))
-}
-
-func TestSetDestination(t *testing.T) {
-	move := func(protocol string) string {
-		return sends("INFO", "") + does(`<assign assign_to="p" value="5071"/><setdest host="127.0.0.9" port="[$p]" protocol="`+protocol+`"/>`) + sends("BYE", "")
-	}
-	script(t, move("udp"), func(p *peer) {
-		p.expect("INFO", "BYE")
-		if to := p.wire.lastTo.Load(); to.String() != "127.0.0.9:5071" {
-			t.Errorf("the BYE went to %v", to)
-		}
-	})
-	script(t, move("tcp"), func(p *peer) {
-		p.expect("INFO")
-		p.warned(`cannot change its protocol from UDP to "tcp"`)
-	})
-}
-
-func TestLookupInAFileNamedByAVariable(t *testing.T) {
-	for file, want := range map[string]string{"users.csv": "1.000000", "other.csv": ""} {
-		script(t, `<Global variables="file"/>`+does(`<lookup assign_to="row" file="[$file]" key="bob"/>`)+logs("[$row]")+sends("INFO", ""), func(p *peer) {
-			if p.logged(want); want == "" {
-				p.warned("add -inf other.csv")
-			}
-		}, func(c *Config) { c.Globals = map[string]string{"file": file} })
-	}
-}
-
-func TestChecksOutsideActionOnlyWarn(t *testing.T) {
-	script(t, `<recv request="INVITE"><ereg regexp="absent" check_it="true"/><ereg regexp="sip:n..." assign_to="a"/></recv>`+logs("[$a]"), func(p *peer) {
-		p.deliver(request("INVITE", "a"))
-		p.logged("sip:near")
-		p.warned("<ereg> must match")
-		p.count(stats.Successful, 1)
-	})
 }

@@ -293,34 +293,6 @@ func (l *loop) startCalls() (started int) {
 	return started
 }
 
-// transmit sends data, which on a stream leaves at the end of the turn.
-func (l *loop) transmit(to transport.Peer, data []byte) error {
-	var at time.Time
-	if l.cfg.Hooks.Message != nil {
-		at = time.Now() // before the answer can be stamped
-	}
-	if err := to.Conn.Send(data, to.Addr); err != nil {
-		return err
-	}
-	l.stats.Counters[stats.MessagesSent]++
-	if hook := l.cfg.Hooks.Message; hook != nil {
-		hook(Traffic{Data: data, Sent: true, At: at, Local: to.Conn.LocalAddr(), Remote: to.Addr})
-	}
-	if n := len(l.unflushed); l.cfg.Reliable && (n == 0 || l.unflushed[n-1] != to.Conn) {
-		l.unflushed = append(l.unflushed, to.Conn)
-	}
-	return nil
-}
-
-func (l *loop) flush() {
-	l.sendTrains()
-	for _, conn := range l.unflushed {
-		conn.Flush()
-	}
-	clear(l.unflushed)
-	l.unflushed = l.unflushed[:0]
-}
-
 func (l *loop) handle(ev event) {
 	l.now = l.clock()
 	switch ev.kind {

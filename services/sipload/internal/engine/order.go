@@ -16,8 +16,15 @@ import (
 
 // comesLater reports whether a message belongs to such a step, ahead of the call.
 func (c *call) comesLater(m *sip.Message) bool {
-	for i := c.step + 1; i < len(c.loop.steps) && len(c.pending) < maxPending; i++ {
-		if c.loop.steps[i].AnyOrder && c.matches(i, m, false) {
+	if len(c.pending) >= maxPending {
+		return false
+	}
+	var afterRequest bool // a response cannot overtake the request that it answers
+	for i := c.step; i < len(c.loop.steps); i++ {
+		s := &c.loop.steps[i]
+		afterRequest = afterRequest || s.Kind == scenario.Send && s.Method != "" && s.Method != "ACK"
+		canBeEarly := m.Code() == 0 || !afterRequest || s.Transaction != scenario.None
+		if s.AnyOrder && canBeEarly && c.matches(i, m, false) {
 			return true
 		}
 	}

@@ -30,7 +30,7 @@ func (c *call) receive(in arrival) {
 	switch step := c.match(m, in.command); {
 	case !in.command && c.dismissFork(m, step):
 		m.Release()
-	case step == scenario.None && !in.command && c.comesLater(m):
+	case step == scenario.None && !in.command && !c.repeats.has(hash) && c.comesLater(m):
 		c.holdAhead(in)
 	case step == scenario.None && c.isEarly(m, in.command):
 		c.hold(in)
@@ -250,6 +250,8 @@ func (l *loop) fingerprint(m *sip.Message) uint64 {
 	}
 	return l.hash(m.Bytes())
 }
+
+func (r *repeats) has(hash uint64) bool { return hash != 0 && slices.Contains(r.hashes[:], hash) }
 
 func (r *repeats) noteReceived(hash uint64, step int, isACK bool) {
 	copy(r.hashes[1:], r.hashes[:])

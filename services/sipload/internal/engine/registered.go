@@ -14,6 +14,8 @@ import (
 type registration struct {
 	// contact and user are the user parts of the REGISTER's Contact and To.
 	contact, user string
+	// registrar is where every REGISTER goes, whoever has called since.
+	registrar transport.Peer
 	// taken are the keys of the Call-IDs that the call has taken over.
 	taken []callKey
 	// dialogID is the Call-ID of the dialog in which it was called, while that lasts.
@@ -38,8 +40,14 @@ func (c *call) noteRegister(sent []byte) {
 	defer m.Release()
 	if contact := m.Header(sip.Contact); len(contact) > 0 && c.registration() == nil {
 		r := &registration{contact: string(sip.User(sip.URI(contact))), user: string(sip.User(sip.URI(m.Header(sip.To))))}
-		c.needRare().registration = r
+		r.registrar, c.needRare().registration = c.peer, r
 		c.loop.registered[r.contact] = append(c.loop.registered[r.contact], c)
+	}
+}
+
+func (c *call) returnToRegistrar() {
+	if r := c.registration(); r != nil && !c.redirected {
+		c.setPeer(r.registrar)
 	}
 }
 

@@ -73,6 +73,9 @@ func (c *call) onConnected() {
 }
 
 func (c *call) send(s *scenario.Step) bool {
+	if s.Method == "REGISTER" && c.retransmission.message.isEmpty() {
+		c.returnToRegistrar()
+	}
 	if !c.retransmission.message.isEmpty() || !c.connect() {
 		return c.ended || c.waitAtMost(s.Timeout, stats.TimeoutOnSend)
 	}

@@ -103,6 +103,7 @@ func TestErrorsGiveTheLine(t *testing.T) {
 		"SEQUENTIAL\n\na\n":           "f.csv:2: this line is empty",
 		"SEQUENTIAL;\n;\n":            "f.csv:2: the file has no rows",
 		"SEQUENTIAL\n# c\na,1\nb,2\n": `f.csv:3: every row has ","`,
+		"SEQUENTIAL;\n1;\"a\nb\"\n":   "f.csv:2: the quotes",
 		"SEQUENTIAL\na\t1\n":          `f.csv:2: every row has "\t"`,
 		"SEQUENTIAL\n\"a\";\"1\"\n":   "f.csv:2: every field is in quotes",
 		"SEQUENTIAL,\n1,\"a\nb\",2\n": "f.csv:2: the quotes",

@@ -60,7 +60,7 @@ func (d dialect) fields(line string) ([]string, error) {
 	reader.Comma = rune(d.separator[0])
 	cells, err := reader.Read()
 	switch surelyCSV := d.quoted || d.separator != ";"; {
-	case err != nil && surelyCSV:
+	case err != nil && (surelyCSV || d.padded && strings.Count(line, `"`)%2 == 1):
 		return nil, fmt.Errorf("the quotes in %.60q do not pair up; a cell cannot span lines", line)
 	case err == nil && (surelyCSV || needsItsQuotes(line, cells)):
 		return cells, nil
