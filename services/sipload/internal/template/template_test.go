@@ -41,6 +41,9 @@ func render(t *testing.T, text string, scope Scope, v *Values) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if bound, _ := compiled.Bind(v.Run, v.LocalPort).Render([]byte("kept"), v); v.Challenge == nil && string(bound) != string(out) {
+		t.Errorf("rendered %q, and once bound %q", out, bound)
+	}
 	return strings.TrimPrefix(string(out), "kept")
 }
 
