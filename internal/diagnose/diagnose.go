@@ -39,6 +39,9 @@ type Options struct {
 // A Result is a diagnosis.
 type Result struct {
 	Verdict  *report.Verdict
+	Latency  *report.Latency
+	Memory   *report.Memory
+	Labels   []report.LabelCost
 	Findings []report.Finding
 	Setup    []report.Finding // the cost of test files and of benchmarks' set-up
 	Warnings []report.Warning // the recording's own first
@@ -52,7 +55,7 @@ type Result struct {
 // Report returns the parts of a report that a diagnosis fills in.
 func (r *Result) Report() *report.Report {
 	return &report.Report{
-		Verdict: r.Verdict, Findings: r.Findings, Setup: r.Setup,
+		Verdict: r.Verdict, Latency: r.Latency, Memory: r.Memory, Labels: r.Labels, Findings: r.Findings, Setup: r.Setup,
 		Flames: r.Flames, Listings: r.Listings, Warnings: r.Warnings,
 	}
 }
@@ -86,6 +89,7 @@ func Run(ctx context.Context, v *variant.Variant, recording *record.Recording, o
 		groups := rank(joinAcrossFunctions(rank(d.Groups())))
 		result.Findings, result.Setup = d.findings(groups, result.Verdict.Bound), d.setupFindings()
 		d.checkRecording(result)
+		d.describeService(result)
 		if d.Page {
 			result.Flames, result.Listings = d.flames(), d.listings(groups)
 		}

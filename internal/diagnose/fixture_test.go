@@ -43,7 +43,7 @@ func build(kind profile.Kind, samples ...string) *profile.Profile {
 		switch kind {
 		case profile.Heap:
 			b.Add(stack, n, n<<10, n, n<<10)
-		case profile.Goroutine:
+		case profile.Goroutine, profile.Leaked:
 			b.Add(stack, n)
 		default:
 			b.Add(stack, n, n*int64(10*time.Millisecond))

@@ -133,12 +133,13 @@ func (g ranked) isWorthShowing(main *cost.Breakdown, highest float64, shown int)
 		main.IsWait() && tiny:
 		return false
 	}
-	return main.Metric != report.Goroutines || s.Amount().Value >= cause.ManyGoroutines
+	return main.Metric != report.Goroutines // those that are stuck have been found already
 }
 
 // restatesLeak reports whether a finding only says that the line of a leak allocates. Its advice, such as more capacity, would mislead.
 func restatesLeak(f report.Finding, found []cause.Scored) bool {
-	return (f.Cause == report.Growth || f.Cause == report.Allocation) && slices.ContainsFunc(found, func(leak cause.Scored) bool {
-		return leak.Metric == report.InuseSpace && leak.File == f.File && leak.Line == f.Line
+	allocates := f.Cause == report.Growth || f.Cause == report.Allocation || f.Metric == report.AllocSpace || f.Metric == report.AllocObjects
+	return allocates && slices.ContainsFunc(found, func(leak cause.Scored) bool {
+		return leak.Cause == report.Leak && leak.Metric == report.InuseSpace && leak.File == f.File && leak.Line == f.Line
 	})
 }

@@ -150,7 +150,7 @@ func (s *search) program(ctx context.Context, tree *variant.Variant) (*prove.Pro
 // repeatable reports whether hone ran the workload itself, and so can run it on new code.
 func (s *search) repeatable() bool {
 	given := slices.ContainsFunc(s.Targets, func(t record.Target) bool { return t.Kind != record.Packages })
-	return !given && s.Record.Pyroscope.URL == ""
+	return !given && s.Record.Fleet.URL == ""
 }
 
 func (s *search) loop(ctx context.Context, diagnosis *diagnose.Result) error {

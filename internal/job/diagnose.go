@@ -29,6 +29,7 @@ with -rev.
 	Program: true,
 	define: func(flags *flag.FlagSet) work {
 		targets := newTargetFlags(flags)
+		targets.options.Held = true
 		var options diagnose.Options
 		flags.StringVar(&options.Rev, "rev", "", "the git `revision` that the profiled program was built from")
 		flags.IntVar(&options.Top, "top", diagnose.DefaultTop, "report at most `n` findings")

@@ -19,6 +19,7 @@ and pgo build. A recording that is already in DIR is replaced.
 	Program: true,
 	define: func(flags *flag.FlagSet) work {
 		targets := newTargetFlags(flags)
+		targets.options.Held = true
 		flags.StringVar(&targets.options.Dir, "o", "", "save the recording in `dir`")
 		return func(ctx context.Context, j *Job) (*report.Report, error) {
 			if targets.options.Dir == "" {

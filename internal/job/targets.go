@@ -21,9 +21,10 @@ A TARGET is one of these; the default is the package in the current folder:
 	./pkg/...                    packages: their benchmarks, or else their tests
 	./cmd/server -- ARGS         a main package, run with those arguments
 	cpu.pprof heap.pprof         profiles of any kind; - is standard input
+	trace.out stacks.txt         an execution trace, or a dump of goroutines
 	localhost:6060               a live net/http/pprof server, or several instances
 	DIR                          a recording made by 'hone record'
-	-pyroscope URL -service X    a fleet, through Grafana Pyroscope
+	-pyroscope URL -service X    a fleet, through Grafana Pyroscope; or -parca URL
 
 Packages named beside a profile or a URL are not run: they say which source is yours.
 `
@@ -33,9 +34,9 @@ type targetFlags struct {
 	selection *workload.Selection
 	options   record.Options
 
-	trace        bool
-	user, bearer string
-	headers      []string
+	trace               bool
+	user, bearer, parca string
+	headers             []string
 }
 
 func newTargetFlags(flags *flag.FlagSet) *targetFlags {
@@ -47,7 +48,18 @@ func newTargetFlags(flags *flag.FlagSet) *targetFlags {
 	})
 	flags.StringVar(&o.Load, "load", "", "run the shell `command` as the load on a URL or a program")
 	flags.BoolVar(&o.GC, "gc", false, "make a live service collect garbage before each heap profile")
-	flags.BoolVar(&t.trace, "trace", true, "take a short execution trace, to see where the workload waits")
+	flags.BoolVar(&t.trace, "trace", true, "take an execution trace, to see where the workload waits and why requests are slow")
+	flags.Func("label", "use only the samples with the pprof label `key=value`; may be repeated", func(text string) error {
+		key, value, ok := strings.Cut(text, "=")
+		if !ok || key == "" {
+			return errors.New("want KEY=VALUE")
+		}
+		if o.Labels == nil {
+			o.Labels = map[string][]string{}
+		}
+		o.Labels[key] = append(o.Labels[key], value)
+		return nil
+	})
 
 	// These are checked later, as the flag package would quote a bad value in its error.
 	flags.StringVar(&t.user, "user", "", "send `name:password` as Basic credentials, or read them from @file")
@@ -61,10 +73,11 @@ func newTargetFlags(flags *flag.FlagSet) *targetFlags {
 	flags.StringVar(&o.Access.KeyFile, "key", "", "read the client certificate's key from `file`")
 	flags.BoolVar(&o.Access.Insecure, "insecure", false, "accept any TLS certificate")
 
-	flags.StringVar(&o.Pyroscope.URL, "pyroscope", "", "read profiles from the Pyroscope server at `url`")
-	flags.StringVar(&o.Pyroscope.Service, "service", "", "with -pyroscope: the service's `name`, or a {label=\"value\"} selector")
-	flags.Func("since", "with -pyroscope: how far back to read, as a `duration` (default 1h)", func(text string) (err error) {
-		o.Pyroscope.Since, err = parseSpan(text)
+	flags.StringVar(&o.Fleet.URL, "pyroscope", "", "read profiles from the Pyroscope server at `url`")
+	flags.StringVar(&t.parca, "parca", "", "read profiles from the Parca server at `url`")
+	flags.StringVar(&o.Fleet.Service, "service", "", "with -pyroscope or -parca: the service's `name`, or a {label=\"value\"} selector")
+	flags.Func("since", "with -pyroscope or -parca: how far back to read, as a `duration` (default 1h)", func(text string) (err error) {
+		o.Fleet.Since, err = parseSpan(text)
 		return err
 	})
 	return t
@@ -93,8 +106,13 @@ func (t *targetFlags) recordOptions(j *Job) (options record.Options, err error) 
 	options = t.options
 	options.Selection, options.NoTrace = *t.selection, !t.trace
 	options.Args, options.Stdin, options.Progress = j.Args, j.Stdin, j.Progress
-	if fleet := options.Pyroscope; fleet.URL == "" && (fleet.Service != "" || fleet.Since != 0) {
-		return options, usageErrorf("-service and -since need -pyroscope URL")
+	if t.parca != "" && options.Fleet.URL != "" {
+		return options, usageErrorf("give -pyroscope or -parca, not both")
+	} else if t.parca != "" {
+		options.Fleet.URL, options.Fleet.Parca = t.parca, true
+	}
+	if fleet := options.Fleet; fleet.URL == "" && (fleet.Service != "" || fleet.Since != 0) {
+		return options, usageErrorf("-service and -since need -pyroscope URL or -parca URL")
 	}
 	for _, file := range []*string{&options.Dir, &options.Access.CAFile, &options.Access.CertFile, &options.Access.KeyFile} {
 		*file = j.Path(*file)

@@ -153,8 +153,8 @@ func (b *builder) findMain(ctx context.Context, targets []record.Target) (*gocmd
 // addTargets reads files one at a time, so that memory does not grow with their number. The other targets are
 // recorded together, as far as their weights agree.
 func (b *builder) addTargets(ctx context.Context, targets []record.Target, factors []int64) error {
-	fleet := b.Record.Pyroscope
-	b.Record.Pyroscope = record.Pyroscope{}
+	fleet := b.Record.Fleet
+	b.Record.Fleet = record.Fleet{}
 	runsPackages := b.Record.Args != nil || fleet.URL == "" && len(record.Names(targets, record.Packages)) == len(targets)
 	groups := map[int64][]record.Target{}
 	for i, target := range targets {
@@ -162,9 +162,13 @@ func (b *builder) addTargets(ctx context.Context, targets []record.Target, facto
 		var err error
 		switch target.Kind {
 		case record.File:
+			if b.Record.Labels != nil {
+				err = b.take(ctx, targets[i:i+1], record.Options{Labels: b.Record.Labels, Stdin: b.Record.Stdin}, factors[i])
+				break
+			}
 			err = b.addFile(target.Name, factors[i])
 		case record.Saved:
-			err = b.take(ctx, targets[i:i+1], record.Options{}, factors[i])
+			err = b.take(ctx, targets[i:i+1], record.Options{Labels: b.Record.Labels}, factors[i])
 		default:
 			if target.Kind == record.URL || runsPackages {
 				groups[factors[i]] = append(groups[factors[i]], target)
@@ -190,7 +194,7 @@ func (b *builder) addTargets(ctx context.Context, targets []record.Target, facto
 	if fleet.URL == "" {
 		return nil
 	}
-	return b.take(ctx, nil, record.Options{Pyroscope: fleet, Access: b.Record.Access, CPUOnly: true, Progress: b.Record.Progress}, unit)
+	return b.take(ctx, nil, record.Options{Fleet: fleet, Labels: b.Record.Labels, Access: b.Record.Access, CPUOnly: true, Progress: b.Record.Progress}, unit)
 }
 
 func (b *builder) addFile(name string, factor int64) error {

@@ -11,6 +11,7 @@ type Builder struct {
 	functions map[Function]FunctionID
 	locations map[string]LocationID
 	samples   map[string]int
+	labels    map[Labels]uint32
 	key       []byte
 }
 
@@ -21,6 +22,7 @@ func NewBuilder(h Header) *Builder {
 		functions: map[Function]FunctionID{},
 		locations: map[string]LocationID{},
 		samples:   map[string]int{},
+		labels:    map[Labels]uint32{"": 0},
 	}
 }
 
@@ -56,9 +58,18 @@ func (b *Builder) Line(function, file string, line int) LocationID {
 }
 
 // Add adds values, one for each type, to a stack, given leaf first.
-func (b *Builder) Add(stack []LocationID, values ...int64) {
+func (b *Builder) Add(stack []LocationID, values ...int64) { b.AddLabeled(stack, "", values...) }
+
+// AddLabeled is like Add, for a sample with labels.
+func (b *Builder) AddLabeled(stack []LocationID, labels Labels, values ...int64) {
 	p := b.profile
-	b.key = b.key[:0]
+	set, ok := b.labels[labels]
+	if !ok {
+		p.labels = append(p.labels, labels)
+		set = uint32(len(p.labels))
+		b.labels[labels] = set
+	}
+	b.key = binary.AppendUvarint(b.key[:0], uint64(set))
 	for _, id := range stack {
 		b.key = binary.AppendUvarint(b.key, uint64(id))
 	}
@@ -66,7 +77,7 @@ func (b *Builder) Add(stack []LocationID, values ...int64) {
 	if !ok {
 		sample = p.Len()
 		b.samples[string(b.key)] = sample
-		room, _ := p.samples.add(len(stack))
+		room, _ := p.samples.add(len(stack), set)
 		copy(room, stack)
 	}
 	row := p.samples.row(sample)

@@ -79,3 +79,24 @@ var otherClasses = []classRule{
 	{ClassMap, strings.Fields(`internal/runtime/maps....`)},
 	{ClassNoStack, strings.Fields(`runtime/pprof.lostProfileEvent`)},
 }
+
+// AgentFile is the file that hone adds to a program to profile it. It sorts first, so that it is initialized first.
+const AgentFile = "0_hone_agent.go"
+
+// IsProfiler reports whether a function runs only because profiles are being taken.
+func IsProfiler(f Function) bool {
+	// pprof.Do is the program's own way to label its work.
+	switch f.Name {
+	case "runtime/pprof.Do", "runtime/trace.WithRegion", "runtime/trace.(*Task).End", "runtime/pprof.lostProfileEvent":
+		return false
+	}
+	for _, prefix := range []string{
+		"runtime/pprof.", "runtime/trace.", "net/http/pprof.",
+		"runtime.traceLocker.", "runtime.traceAdvance", "runtime.(*traceAdvancerState).", "runtime.traceStartReadCPU",
+	} {
+		if strings.HasPrefix(f.Name, prefix) {
+			return true
+		}
+	}
+	return strings.HasSuffix(f.File, "/"+AgentFile)
+}

@@ -55,7 +55,7 @@ func limitError(what, limit string) error {
 
 var errTooDeep = limitError("a stack that is too deep", fmt.Sprintf("%d frames", MaxDepth))
 
-// Decode reads a profile: a protocol buffer or debug=1 text, gzipped any few times or not at all.
+// Decode reads a profile: a protocol buffer, debug=1 text or a dump of goroutines, gzipped any few times or not at all.
 // The text of an error is meant to follow the input's name: "cpu.pprof" + " is cut short: ...".
 func Decode(r io.Reader) (*Profile, error) { return new(decoder).decode(r) }
 
@@ -130,6 +130,12 @@ func (d *decoder) decodePlain(r io.Reader, gzipLayers int) (*Profile, error) {
 	// Name the input before reading on, which overwrites head. A profile can start like anything, so this
 	// only counts if decoding fails.
 	other := identify(head)
+	if mayBeDump(head) {
+		if p, err := decodeDump(in); !errors.Is(err, errNoDump) {
+			return p, err
+		}
+		return nil, other
+	}
 	p, err := d.decodeProto(in)
 	if err != nil {
 		return nil, cmp.Or(other, err)

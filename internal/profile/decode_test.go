@@ -191,7 +191,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"binary", "\x7fELF\x02\x01\x01", "executable binary"},
 		{"benchmarks", "goos: linux\nBenchmarkX-2 \t100\t5 ns/op\n", "benchmark output"},
 		{"benchmarks from PowerShell", must(utf16.String("BenchmarkX-2 \t100\t5 ns/op\r\n")), "benchmark output"},
-		{"stack dump", "goroutine 1 [running]:\nmain.main()\n", "debug=2"},
+		{"half a stack dump", "goroutine 1 [running]:\nmain.main()\n", "cut short"},
 		{"coverage", "mode: set\n", "coverage"},
 		{"pointer", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
 		{"PowerShell 5", string(must(utf16.Bytes(console))), "PowerShell"},

@@ -49,6 +49,12 @@ func (p *Profile) toPprof() *pprof.Profile {
 		for j, id := range p.Stack(i) {
 			sample.Location[j] = out.Location[id]
 		}
+		for key, value := range p.Labels(i).All() {
+			if sample.Label == nil {
+				sample.Label = map[string][]string{}
+			}
+			sample.Label[key] = append(sample.Label[key], value)
+		}
 		out.Sample = append(out.Sample, sample)
 	}
 	return out

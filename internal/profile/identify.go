@@ -30,11 +30,10 @@ var texts = []struct {
 	pattern *regexp.Regexp
 	refusal refusal
 }{
-	{regexp.MustCompile(`^go 1\.\d+ trace`), "is an execution trace, not a profile: make one from it with 'go tool trace -pprof=net FILE' (or sync, or syscall)"},
+	{regexp.MustCompile(`^go 1\.\d+ trace`), "is an execution trace, not a profile: hone diagnose reads it"},
 	{regexp.MustCompile(`(?i)<title>/debug/pprof/`), "is the HTML index page of net/http/pprof, not a profile: give hone the URL, or fetch /debug/pprof/profile"},
 	{regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body|\?xml|svg|a href|h1|!--)`), "is an HTML page, not a profile: probably a login or error page; check the URL and the credentials"},
 	{regexp.MustCompile(`(?m)^(goos: |Benchmark\S*\s+\d+\s)`), "is benchmark output, not a profile: compare two with 'hone compare OLD NEW', or give the package and hone will profile its benchmarks"},
-	{regexp.MustCompile(`(?m)^goroutine \d+ .*\[`), "is a goroutine stack dump (debug=2), not a profile: fetch /debug/pprof/goroutine without debug=2"},
 	{regexp.MustCompile(`^mode: (set|count|atomic)`), "is a coverage profile, not a pprof profile: use go test -cpuprofile"},
 	{regexp.MustCompile(`^GO PREPROFILE`), "is the output of go tool preprofile: give the profile that it was made from"},
 	{regexp.MustCompile(`^version https://git-lfs`), "is a Git LFS pointer, not the profile itself: run 'git lfs pull'"},
@@ -61,7 +60,7 @@ func identify(head []byte) error {
 		}
 		return errPowerShell
 	}
-	if !isPrintable(text) && !strings.HasPrefix(text, "go 1.") {
+	if !mayBeDump(head) && !strings.HasPrefix(text, "go 1.") {
 		if !startsLikeProfile(head) {
 			return errNotProfile
 		}
@@ -77,6 +76,9 @@ func identify(head []byte) error {
 	}
 	return refusal(fmt.Sprintf("is text, not a profile; it begins %q: if that is a server's error, mend its cause and fetch the profile again", FirstLine(text)))
 }
+
+// mayBeDump reports whether an input is text. A dump of goroutines can follow any, as it does in a log with colors.
+func mayBeDump(head []byte) bool { return isPrintable(strings.ReplaceAll(string(head), "\x1b", "")) }
 
 // startsLikeProfile reports whether the first few fields could be those of a profile.
 func startsLikeProfile(head []byte) bool {

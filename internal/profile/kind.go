@@ -1,6 +1,9 @@
 package profile
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A Kind says what a profile measures. The values are stored in recordings.
 type Kind string
@@ -13,11 +16,17 @@ const (
 	Mutex     Kind = "mutex" // the stack is that of the goroutine that held the lock
 	Block     Kind = "block" // the stack is that of the goroutine that waited
 	Goroutine Kind = "goroutine"
+	Leaked    Kind = "goroutineleak" // the goroutines that the collector has proved can never wake
+	Held      Kind = "held"          // the live heap, labelled with the variables that keep it alive
 
 	// These three come from an execution trace, and have the types of a block profile.
 	NetWait     Kind = "net"
 	SyncWait    Kind = "sync"
 	SyscallWait Kind = "syscall"
+
+	// So do these two.
+	Tail    Kind = "tail"    // what the slowest requests spent that the median did not
+	Origins Kind = "origins" // the goroutines that were started, and from where
 
 	Other Kind = "other"
 )
@@ -33,6 +42,8 @@ const (
 	Contentions  = "contentions"
 	Delay        = "delay"
 	Goroutines   = "goroutine"
+	HeldSpace    = "held_space"
+	UnusedSpace  = "unused_space" // the part of it that only small pieces of large arrays keep alive
 )
 
 // NewHeader returns the header that the Go runtime gives a profile of that kind.
@@ -51,9 +62,15 @@ func NewHeader(kind Kind) Header {
 	case Mutex, Block, NetWait, SyncWait, SyscallWait:
 		h.Types = []ValueType{{Contentions, "count"}, {Delay, "nanoseconds"}}
 		h.PeriodType = h.Types[0]
-	case Goroutine:
-		h.Types = []ValueType{{Goroutines, "count"}}
+	case Goroutine, Leaked, Origins:
+		h.Types = []ValueType{{string(kind), "count"}}
 		h.PeriodType = h.Types[0]
+	case Tail:
+		h.Types = []ValueType{{string(kind), "nanoseconds"}}
+		h.PeriodType = h.Types[0]
+	case Held:
+		h.Types = []ValueType{{UnusedSpace, "bytes"}, {HeldSpace, "bytes"}}
+		h.PeriodType = h.Types[1]
 	}
 	return h
 }
@@ -69,6 +86,11 @@ func (h *Header) MainColumn() int {
 
 // guessKind tells the kind from the types and, where two kinds share them, from the stacks.
 func guessKind(p *Profile) Kind {
+	for _, kind := range []Kind{Leaked, Held, Tail, Origins} {
+		if slices.Equal(p.Types, NewHeader(kind).Types) {
+			return kind
+		}
+	}
 	switch {
 	case strings.HasPrefix(p.PeriodType.Type, "wall") || p.Column("wall", "wallclock", "time") >= 0:
 		return Wall
@@ -78,7 +100,7 @@ func guessKind(p *Profile) Kind {
 		return Heap
 	case p.Column(Contentions, Delay) >= 0:
 		return guessWait(p)
-	case p.Column(Goroutines, "goroutines", "goroutineleak") >= 0:
+	case p.Column(Goroutines, "goroutines") >= 0:
 		return Goroutine
 	case p.Column(Samples) >= 0:
 		return CPU

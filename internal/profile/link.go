@@ -161,6 +161,15 @@ func (d *decoder) linkStrings(p *Profile) (err error) {
 	for _, c := range d.comments {
 		p.Comments = append(p.Comments, lookup(c))
 	}
+	p.labels = make([]Labels, len(d.labelSets))
+	for numbers, set := range d.labelSets {
+		var pairs []string
+		for b := []byte(numbers); len(b) > 0; {
+			n, size := varint(b, 0)
+			pairs, b = append(pairs, lookup(n)), b[size:]
+		}
+		p.labels[set-1] = NewLabels(pairs...)
+	}
 	p.Functions = slices.Grow(p.Functions, len(d.functions))[:len(d.functions)]
 	for i, f := range d.functions {
 		p.Functions[i] = Function{lookup(f.name), lookup(f.file), int(f.line)}

@@ -117,7 +117,7 @@ func (b *Builder) addProfile(p *Profile, sign int64, except ...string) {
 				values[to] = sign * p.Value(i, from)
 			}
 		}
-		b.Add(stack, values...)
+		b.AddLabeled(stack, p.Labels(i), values...)
 	}
 }
 

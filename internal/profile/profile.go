@@ -4,7 +4,7 @@
 // about a frame hangs off the location, of which even a huge profile has few. So work out what you need once per
 // function or location, keep it in a slice, and only then walk the samples.
 //
-// Labels and mappings are not kept. A Profile is never changed once it is made.
+// Mappings and numeric labels are not kept. A Profile is never changed once it is made.
 package profile
 
 import (
@@ -19,6 +19,7 @@ type Profile struct {
 	Locations []Location
 
 	samples    sampleStore
+	labels     []Labels
 	gzipLayers int // as Decode found them around a protocol buffer
 }
 

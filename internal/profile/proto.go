@@ -43,6 +43,7 @@ type decoder struct {
 	functions                  []rawFunction
 	text                       []byte // all the strings, end to end
 	textEnds                   []int
+	labelSets                  map[string]uint32 // by the numbers of their strings
 
 	types                  []rawType
 	periodType             rawType
@@ -51,6 +52,7 @@ type decoder struct {
 
 	row    []uint64 // scratch
 	stack  []LocationID
+	label  []byte
 	linked *Profile // the last result, whose tables the next may take over
 }
 
@@ -184,7 +186,7 @@ func (d *decoder) field(m *message) error {
 }
 
 func (d *decoder) sample(b []byte) error {
-	const locationIDs, values = 1, 2
+	const locationIDs, values, label = 1, 2, 3
 	ids, row := d.stack[:0], d.row[:0]
 	m := message{buf: b}
 	for m.next() {
@@ -193,6 +195,11 @@ func (d *decoder) sample(b []byte) error {
 			ids = d.appendKeys(ids, &m)
 		case values:
 			row = m.appendNumbers(row, maxTypes+1)
+		case label:
+			var f [3]uint64
+			if key, value := &f[1], &f[2]; d.depth == 0 && scalars(m.data(), f[:]) && *value != 0 {
+				d.label = binary.AppendUvarint(binary.AppendUvarint(d.label, *key), *value)
+			}
 		}
 	}
 	d.stack, d.row = ids, row
@@ -207,12 +214,29 @@ func (d *decoder) sample(b []byte) error {
 	case len(row) != d.samples.columns:
 		return errors.New("its samples differ in their number of values")
 	}
-	stack, room := d.samples.add(len(ids))
+	stack, room := d.samples.add(len(ids), d.takeLabels())
 	copy(stack, ids)
 	for i, v := range row {
 		room[i] = int64(v)
 	}
 	return nil
+}
+
+// takeLabels returns the number of the set of labels that has been collected, or zero for none.
+func (d *decoder) takeLabels() uint32 {
+	if len(d.label) == 0 {
+		return 0
+	}
+	set, ok := d.labelSets[string(d.label)]
+	if !ok {
+		if d.labelSets == nil {
+			d.labelSets = map[string]uint32{}
+		}
+		set = uint32(len(d.labelSets) + 1)
+		d.labelSets[string(d.label)] = set
+	}
+	d.label = d.label[:0]
+	return set
 }
 
 // appendKeys appends the keys of the location IDs in m's current field. Nearly all of a large profile passes through here.

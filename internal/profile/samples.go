@@ -21,8 +21,8 @@ type block struct {
 	values []int64
 }
 
-// A span is where a stack lies in the chunks.
-type span struct{ chunk, start, end uint32 }
+// A span is where a stack lies in the chunks. Its labels are one more than their index in the profile's, or zero.
+type span struct{ chunk, start, end, labels uint32 }
 
 func (s *sampleStore) span(i int) span { return s.blocks[uint(i)/blockSize].spans[uint(i)%blockSize] }
 
@@ -36,7 +36,7 @@ func (s *sampleStore) row(i int) []int64 {
 }
 
 // add adds a sample, and returns the room for its stack and its values. It need not be zero.
-func (s *sampleStore) add(depth int) ([]LocationID, []int64) {
+func (s *sampleStore) add(depth int, labels uint32) ([]LocationID, []int64) {
 	last := len(s.chunks) - 1
 	if last < 0 || cap(s.chunks[last])-len(s.chunks[last]) < depth {
 		last++
@@ -44,7 +44,7 @@ func (s *sampleStore) add(depth int) ([]LocationID, []int64) {
 	}
 	start := len(s.chunks[last])
 	s.chunks[last] = s.chunks[last][:start+depth]
-	return s.chunks[last][start:], s.addSpan(span{uint32(last), uint32(start), uint32(start + depth)})
+	return s.chunks[last][start:], s.addSpan(span{uint32(last), uint32(start), uint32(start + depth), labels})
 }
 
 func (s *sampleStore) addSpan(sp span) []int64 {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -141,4 +142,16 @@ func cutIdentifier(s string) (identifier, rest string) {
 func isClosureName(part string) bool {
 	word := strings.TrimRight(part, "0123456789")
 	return word != part && (word == "" || word == "func" || word == "gowrap" || word == "deferwrap")
+}
+
+// standardRoots are the first elements of the standard library's import paths.
+// A module's path need have no dot, so that alone does not tell them apart.
+var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors
+	expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp runtime simd
+	slices sort strconv strings structs sync syscall testing text time unicode unique unsafe uuid vendor weak`)
+
+// IsStandard reports whether a package is in the standard library.
+func IsStandard(importPath string) bool {
+	root, _, _ := strings.Cut(importPath, "/")
+	return slices.Contains(standardRoots, root)
 }

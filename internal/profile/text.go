@@ -25,6 +25,7 @@ type textDecoder struct {
 	cyclesPerSecond float64
 	values          []int64 // of the sample being read; nil between samples
 	stack           []LocationID
+	labels          Labels
 	samples, total  int64
 }
 
@@ -67,8 +68,10 @@ func textProfileHeader(line string) Header {
 		return NewHeader(Mutex)
 	case "--- contention":
 		return NewHeader(Block)
-	case "goroutine profile", "goroutineleak profile":
+	case "goroutine profile":
 		return NewHeader(Goroutine)
+	case "goroutineleak profile":
+		return NewHeader(Leaked)
 	}
 	count := ValueType{strings.TrimSuffix(name, " profile"), "count"}
 	return Header{Kind: Other, Types: []ValueType{count}, PeriodType: count, Period: 1}
@@ -83,6 +86,10 @@ func (d *textDecoder) line(line string) error {
 		number, _ := strconv.ParseInt(m[4], 10, 32)
 		function := d.builder.Function(Function{Name: m[2], File: m[3]})
 		d.stack = append(d.stack, d.builder.Location(address, Frame{function, int32(number)}))
+		return nil
+	}
+	if labels, ok := strings.CutPrefix(line, "# labels:"); ok {
+		d.labels = parseLabels(labels)
 		return nil
 	}
 	if rate, ok := strings.CutPrefix(line, "cycles/second="); ok {
@@ -129,9 +136,9 @@ func (d *textDecoder) startSample(counts string) error {
 
 func (d *textDecoder) flush() {
 	if d.values != nil {
-		d.builder.Add(d.stack, d.values...)
+		d.builder.AddLabeled(d.stack, d.labels, d.values...)
 	}
-	d.values, d.stack = nil, d.stack[:0]
+	d.values, d.stack, d.labels = nil, d.stack[:0], ""
 }
 
 // unsample estimates the true objects and bytes from those sampled. The text form, unlike the binary one, is raw.

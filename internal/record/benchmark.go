@@ -159,12 +159,15 @@ func (s *session) countAllocations(ctx context.Context, b benchmark, w *Workload
 func (s *session) traceBenchmark(ctx context.Context, b benchmark, w *Workload, dir folder) {
 	const runTime, maxIterations = 50 * time.Millisecond, 2000
 	iterations := w.iterationsIn(runTime, maxIterations)
-	run := workload.BenchRun{Selection: s.Selection, Name: b.name, Iterations: iterations, Args: []string{"-test.trace=" + dir.tracePath()}}
+	run := workload.BenchRun{Selection: s.Selection, Name: b.name, Iterations: iterations, Args: []string{"-test.trace=" + dir.file("trace")}}
 	result, err := b.within(ctx, detailLimit, run)
 	if err != nil {
 		return
 	}
-	waits := reduceTraces(FromBenchmark, dir.traces()...)
+	waits := dir.trace(ctx).Waits
+	for i, p := range waits {
+		waits[i] = withoutHarness(p, FromBenchmark)
+	}
 	before, timed := len(w.Profiles), time.Duration(result.Values["sec/op"]*1e9)*time.Duration(iterations)
 	if w.addWaits(timed, waits...); len(w.Profiles) == before {
 		return

@@ -145,6 +145,7 @@ func display(u *url.URL) string {
 // A request is one call to a server.
 type request struct {
 	url         *url.URL
+	params      url.Values    // added to the URL's own, which may be secret
 	takes       time.Duration // how long the server is asked to spend
 	contentType string        // of the body; without one, the method is GET
 	body        io.Reader
@@ -152,8 +153,9 @@ type request struct {
 
 // A statusError is a server's refusal.
 type statusError struct {
-	status int
-	reason string
+	status     int
+	reason     string
+	structured bool // it came as the JSON of an API
 	error
 }
 
@@ -172,6 +174,9 @@ func (c *client) do(ctx context.Context, r request, read func(io.Reader) error) 
 	if err != nil {
 		return report.Errorf("usage", "%s is not a URL that can be requested", display(r.url))
 	}
+	if r.params != nil {
+		req.URL.RawQuery = strings.TrimPrefix(req.URL.RawQuery+"&"+r.params.Encode(), "&")
+	}
 	req.Header.Set("User-Agent", "hone")
 	for name, values := range c.header {
 		req.Header[name] = values
@@ -183,7 +188,7 @@ func (c *client) do(ctx context.Context, r request, read func(io.Reader) error) 
 		req.Method = http.MethodPost
 		req.Header.Set("Content-Type", r.contentType)
 	}
-	err = c.exchange(req, read)
+	err = c.exchange(req, r.url, read)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return ctx.Err()
@@ -194,16 +199,16 @@ func (c *client) do(ctx context.Context, r request, read func(io.Reader) error) 
 	return err
 }
 
-func (c *client) exchange(req *http.Request, read func(io.Reader) error) error {
+func (c *client) exchange(req *http.Request, given *url.URL, read func(io.Reader) error) error {
 	reply, err := c.http.Do(req)
 	if err != nil {
 		return unreachable(req.URL, err)
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusOK {
-		return c.conceal(req, refused(req, reply))
+		return c.conceal(given, refused(req, reply))
 	}
-	return c.conceal(req, read(reply.Body))
+	return c.conceal(given, read(reply.Body))
 }
 
 func unreachable(u *url.URL, err error) error {
@@ -256,20 +261,20 @@ func refused(req *http.Request, reply *http.Response) error {
 	if reason != "" {
 		said = fmt.Sprintf(" (%q)", reason)
 	}
-	return &statusError{reply.StatusCode, reason, report.Errorf(code, "%s answered %d %s%s: %s",
+	return &statusError{reply.StatusCode, reason, structured.Message != "", report.Errorf(code, "%s answered %d %s%s: %s",
 		display(req.URL), reply.StatusCode, http.StatusText(reply.StatusCode), said, advice)}
 }
 
 // conceal removes from an error any credential that the server echoed.
-func (c *client) conceal(req *http.Request, err error) error {
+func (c *client) conceal(u *url.URL, err error) error {
 	const shortest = 6 // anything shorter would match ordinary words
 	e, ok := errors.AsType[*report.Error](err)
 	if !ok {
 		return err
 	}
-	password, _ := req.URL.User.Password()
+	password, _ := u.User.Password()
 	secrets := []string{password}
-	for _, values := range []map[string][]string{c.header, req.URL.Query()} {
+	for _, values := range []map[string][]string{c.header, u.Query()} {
 		for _, list := range values {
 			for _, value := range list {
 				secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:])

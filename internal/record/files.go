@@ -1,7 +1,10 @@
 package record
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"io"
 	"os"
 	"runtime"
@@ -10,22 +13,32 @@ import (
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/trace"
 )
 
 // A Decoder is [profile.Decode], or something like it.
 type Decoder func(io.Reader) (*profile.Profile, error)
 
 // ReadFile reads one profile, whose name starts from dir. The name "-" stands for stdin.
-func ReadFile(dir, name string, stdin io.Reader, decode Decoder) (*profile.Profile, error) {
+func ReadFile(dir, name string, stdin io.Reader, decode Decoder) (p *profile.Profile, err error) {
+	err = withFile(dir, name, stdin, func(name string, r io.Reader) error {
+		p, err = decode.read(name, r)
+		return err
+	})
+	return p, err
+}
+
+// withFile hands use a file, and what to call it.
+func withFile(dir, name string, stdin io.Reader, use func(name string, r io.Reader) error) error {
 	if name == "-" && stdin != nil {
-		return decode.read("standard input", stdin)
+		return use("standard input", stdin)
 	}
 	f, err := os.Open(gocmd.Resolve(dir, name))
 	if err != nil {
-		return nil, report.Errorf("no-file", "cannot open the profile: %w", err)
+		return report.Errorf("no-file", "cannot open the profile: %w", err)
 	}
 	defer f.Close()
-	return decode.read(name, f)
+	return use(name, f)
 }
 
 func (decode Decoder) read(name string, r io.Reader) (*profile.Profile, error) {
@@ -67,22 +80,31 @@ func (p *prefix) Write(b []byte) (int, error) {
 // largeProfile is a number of samples whose memory is worth a thought.
 const largeProfile = 100_000
 
-func (s *session) files(names []string) error {
+func (s *session) files(ctx context.Context, names []string) error {
 	if names == nil {
 		return nil
 	}
 	w := &Workload{Origin: FromFiles, Name: report.Some(names)}
 	var profiles []*profile.Profile
+	var traces *trace.Analysis
 	for _, name := range names {
-		p, err := ReadFile(s.variant.Dir(), name, s.Stdin, w.decode)
+		err := withFile(s.variant.Dir(), name, s.Stdin, func(name string, r io.Reader) error {
+			in := bufio.NewReader(r)
+			if trace.Sniff(in) {
+				s.Progress.Step("reading "+name, 0, 0)
+				traces = cmp.Or(traces, trace.NewAnalysis())
+				return readTrace(ctx, traces, name, r, in)
+			}
+			p, err := Decoder(w.decode).read(name, in)
+			if profiles = append(profiles, p); err == nil && p.Len() >= largeProfile {
+				// The samples hold no pointers, so this costs next to nothing. Left to itself, the collector would
+				// let the decoder's garbage lie until the heap had doubled.
+				runtime.GC()
+			}
+			return err
+		})
 		if err != nil {
 			return err
-		}
-		profiles = append(profiles, p)
-		if p.Len() >= largeProfile {
-			// The samples hold no pointers, so this costs next to nothing. Left to itself, the collector would
-			// let the decoder's garbage lie until the heap had doubled.
-			runtime.GC()
 		}
 	}
 	for _, group := range byKind(profiles) {
@@ -99,6 +121,9 @@ func (s *session) files(names []string) error {
 			return report.Errorf("bad-profile", "%s: %w: give them to separate runs", w.Name, err)
 		}
 		w.Profiles = append(w.Profiles, merged)
+	}
+	if traces != nil {
+		w.addTrace(traces.Summary())
 	}
 	s.add(w)
 	return nil

@@ -2,7 +2,6 @@ package record
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -53,19 +52,9 @@ func (s *session) newFolder() (folder, error) {
 	return folder(dir), err
 }
 
-func (f folder) path(kind profile.Kind) string { return filepath.Join(string(f), string(kind)) }
+func (f folder) file(name string) string { return filepath.Join(string(f), name) }
 
-func (f folder) tracePath() string { return filepath.Join(string(f), "trace") }
-
-// traces returns the execution traces in f, each up to maxTrace.
-func (f folder) traces() (all [][]byte) {
-	paths, _ := filepath.Glob(f.tracePath() + "*")
-	for _, path := range paths {
-		data, _ := os.ReadFile(path) // a trace only adds detail
-		all = append(all, data[:min(len(data), maxTrace)])
-	}
-	return all
-}
+func (f folder) path(kind profile.Kind) string { return f.file(string(kind)) }
 
 // testFlags make a test binary write its profiles to f. Waits are sampled, or recording them would fill the CPU profile.
 func (f folder) testFlags(cpuOnly bool) []string {
@@ -138,7 +127,7 @@ var waitingPackages = []string{"runtime", "sync", "syscall", "os", "fmt"}
 func withoutHarness(p *profile.Profile, origin Origin) *profile.Profile {
 	p = p.Without(func(f profile.Function) bool {
 		// Under benchmarks the main goroutine runs only init functions, TestMain and the harness.
-		return isProfiler(f) || origin == FromBenchmark && f.Name == "runtime.main"
+		return profile.IsProfiler(f) || origin == FromBenchmark && f.Name == "runtime.main"
 	})
 	if (origin == FromBenchmark || origin == FromTests) && p.Column(profile.Delay) >= 0 {
 		p = withoutTestingWaits(p)
@@ -156,23 +145,6 @@ func withoutTestingWaits(p *profile.Profile) *profile.Profile {
 		}
 		return p.Kind == profile.Mutex
 	})
-}
-
-// isProfiler reports whether a function runs only because profiles are being taken.
-func isProfiler(f profile.Function) bool {
-	// pprof.Do is the program's own way to label its work.
-	if f.Name == "runtime/pprof.Do" || f.Name == "runtime/trace.WithRegion" || f.Name == "runtime/pprof.lostProfileEvent" {
-		return false
-	}
-	for _, prefix := range []string{
-		"runtime/pprof.", "runtime/trace.", "net/http/pprof.",
-		"runtime.traceLocker.", "runtime.traceAdvance", "runtime.(*traceAdvancerState).", "runtime.traceStartReadCPU",
-	} {
-		if strings.HasPrefix(f.Name, prefix) {
-			return true
-		}
-	}
-	return strings.HasSuffix(f.File, "/"+agentFile)
 }
 
 // waits reports whether an execution trace would say more of w than its other profiles do.

@@ -100,6 +100,7 @@ func (in *instance) fetch(ctx context.Context, u *url.URL, takes time.Duration, 
 type plan struct {
 	window, trace time.Duration
 	cpuOnly, gc   bool
+	leaks         bool // the goroutineleak profile was named
 }
 
 func (in *instance) record(ctx context.Context, p plan) (err error) {
@@ -117,6 +118,12 @@ func (in *instance) record(ctx context.Context, p plan) (err error) {
 	})
 	if !p.cpuOnly {
 		group.Go(func() error { return in.watch(groupCtx, p) })
+	}
+	if p.trace > 0 {
+		group.Go(func() error {
+			in.recordTrace(groupCtx, p.trace)
+			return nil
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
@@ -169,9 +176,13 @@ func (in *instance) watch(ctx context.Context, p plan) error {
 		if len(in.series) == 0 {
 			return nil // nothing but the CPU profile is served, if that
 		}
-		if i == 1 && p.trace > 0 {
-			in.recordTrace(ctx, p.trace)
-		}
+	}
+	// Only a program that was built for it has this profile, which forces a collection.
+	if p.leaks || p.gc {
+		in.read(ctx, profile.Leaked, false)
+	}
+	if !p.leaks {
+		delete(in.failed, profile.Leaked)
 	}
 	in.findOff(ctx)
 	return ctx.Err()

@@ -1,10 +1,12 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +19,11 @@ import (
 	"github.com/hone/hone/internal/workload"
 )
 
-const defaultWindow = 30 * time.Second
+const (
+	defaultWindow = 30 * time.Second
+	// longestTrace sees the slowest 1% of a hundred requests a second several times over.
+	longestTrace = 5 * time.Second
+)
 
 // live records running instances of one service, all over the same window.
 func (s *session) live(ctx context.Context, urls []string) error {
@@ -56,7 +62,7 @@ func (s *session) live(ctx context.Context, urls []string) error {
 			s.checkReplies(in, p.window)
 		}
 	}
-	return s.combine(answered)
+	return s.combine(ctx, answered)
 }
 
 // checkReplies warns of replies that do not cover one process over the whole window, and drops those that would mislead.
@@ -100,8 +106,9 @@ func (s *session) plan(instances []*instance) plan {
 	window := cmp.Or(s.Duration, time.Duration(max(inURL, 0))*time.Second, defaultWindow)
 	// The server takes whole seconds, and reads anything else as 30.
 	p := plan{window: (window + time.Second - 1).Truncate(time.Second), cpuOnly: s.CPUOnly, gc: s.GC}
+	p.leaks = path.Base(instances[0].given.Path) == string(profile.Leaked)
 	if !s.CPUOnly && !s.NoTrace {
-		p.trace = min(p.window/10, time.Second)
+		p.trace = min(p.window, longestTrace)
 	}
 	return p
 }
@@ -115,6 +122,9 @@ func (p plan) describe(instances []*instance) string {
 	text += fmt.Sprintf("; meanwhile the heap and goroutine profiles %d times, the mutex and block profiles twice", readings)
 	if p.trace > 0 {
 		text += fmt.Sprintf(", and one execution trace of %v (-trace=false omits it)", p.trace)
+	}
+	if p.leaks {
+		return text + ", and at the end the goroutineleak profile, which forces a garbage collection."
 	}
 	if p.gc {
 		return text + ". Each heap profile forces a garbage collection."
@@ -163,7 +173,7 @@ func (s *session) underLoad(ctx context.Context, window time.Duration, record fu
 }
 
 // combine adds the instances up into one workload.
-func (s *session) combine(instances []*instance) error {
+func (s *session) combine(ctx context.Context, instances []*instance) error {
 	w := &Workload{Origin: FromLive, Name: report.Some(addresses(instances)), Instances: len(instances), encoded: instances[0].raw.encoded}
 	var profiles []*profile.Profile
 	var snapshots [readings][]*profile.Profile
@@ -194,8 +204,7 @@ func (s *session) combine(instances []*instance) error {
 		w.Snapshots = append(w.Snapshots, merged...)
 	}
 	if trace := instances[0].trace; trace != nil {
-		waits := reduceTraces(FromLive, trace)
-		w.addWaits(waits[0].Duration, waits...)
+		w.addTrace(summarize(ctx, bytes.NewReader(trace)))
 	}
 	s.add(w)
 	return nil
@@ -207,6 +216,7 @@ func (s *session) changes(in *instance) ([]*profile.Profile, error) {
 	if in.cpu != nil {
 		profiles = append(profiles, in.cpu)
 	}
+	profiles = append(profiles, in.series[profile.Leaked]...)
 	for _, kind := range []profile.Kind{profile.Heap, profile.Mutex, profile.Block, profile.Goroutine} {
 		series := in.series[kind]
 		if series == nil || slices.Contains(in.off, kind) {

@@ -16,9 +16,6 @@ import (
 	"github.com/hone/hone/internal/workload"
 )
 
-// agentFile sorts before the package's own files, so that it is initialized first.
-const agentFile = "0_hone_agent.go"
-
 //go:embed agent.go.txt
 var agentSource []byte
 
@@ -29,8 +26,12 @@ func (s *session) program(ctx context.Context, pkgs []*gocmd.Package) error {
 		return err
 	}
 	s.Progress.Step("building "+pkg.ImportPath, 0, 0)
-	v := s.variant.With(map[string][]byte{filepath.Join(pkg.Dir, agentFile): agentSource})
-	binary, err := workload.BuildProgram(ctx, v, pkg, workload.LinkerFlags(v, "-checklinkname=0"))
+	v := s.variant.With(map[string][]byte{filepath.Join(pkg.Dir, profile.AgentFile): agentSource})
+	link := []string{"-checklinkname=0"}
+	if s.Held { // the names and types of variables are in the debugging information
+		link = append(link, "-s=false", "-w=false", "-compressdwarf=false")
+	}
+	binary, err := workload.BuildProgram(ctx, v, pkg, workload.LinkerFlags(v, link...))
 	if err != nil {
 		return err
 	}
@@ -45,8 +46,12 @@ func (s *session) program(ctx context.Context, pkgs []*gocmd.Package) error {
 		return runErr
 	}
 	w := &Workload{Origin: FromProgram, Name: pkg.ImportPath, Package: pkg.ImportPath, Wall: usage.Wall, CPU: usage.User + usage.System}
-	err = dir.collectProgram(w)
+	crashedInDump := dir.has("heapdump") && !dir.has("flushed")
+	if err = dir.collectProgram(ctx, w); err == nil && s.Held {
+		s.addHeld(ctx, w, dir, binary)
+	}
 	switch {
+	case crashedInDump: // which addHeld has said
 	// A program that fails at once has only rejected its arguments; one that worked first may just report a result.
 	case failed && (err != nil || failure.Name != pkg.ImportPath || w.CPU < 200*time.Millisecond):
 		return report.Errorf("workload-failed", "%w", failure)
@@ -56,7 +61,7 @@ func (s *session) program(ctx context.Context, pkgs []*gocmd.Package) error {
 		return report.Errorf("workload-failed", "%s ended without writing its profile: it must return from main or call os.Exit, not syscall.Exit or syscall.Exec", pkg.ImportPath)
 	}
 	s.add(w)
-	return nil
+	return ctx.Err()
 }
 
 // MainPackage returns the one main package among pkgs.
@@ -78,24 +83,25 @@ func MainPackage(pkgs []*gocmd.Package) (*gocmd.Package, error) {
 
 // runProgram runs the binary until it or its load ends, or its time is up.
 func (s *session) runProgram(ctx context.Context, dir folder, name, binary string) (workload.Usage, error) {
-	kinds := "all"
-	if s.CPUOnly {
-		kinds = "cpu"
-	} else if s.NoTrace {
-		kinds = "profiles"
+	var kinds string
+	for kind, wanted := range map[string]bool{"profiles": true, "trace": !s.NoTrace, "held": s.Held, "load": s.Load != ""} {
+		if wanted && !s.CPUOnly {
+			kinds += kind + ","
+		}
 	}
 	runCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	limit := cmp.Or(s.Duration, s.Selection.Timeout, workload.DefaultTimeout)
 	timer := time.AfterFunc(limit, func() {
-		dir.flush(runCtx)
+		dir.ask(runCtx, "flush")
 		stop()
 	})
 	defer timer.Stop()
 	usage, err := workload.Process{
 		Name: name, Argv: append([]string{binary}, s.Args...), Dir: s.variant.Dir(), Load: s.Load,
 		Env:        append(s.variant.Env(), "HONE_PROFILES="+string(dir), "HONE_KINDS="+kinds),
-		BeforeStop: func() { dir.flush(runCtx) },
+		BeforeLoad: func() { dir.ask(runCtx, "load") },
+		BeforeStop: func() { dir.ask(runCtx, "flush") },
 	}.Run(runCtx)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 		if s.Duration == 0 {
@@ -106,20 +112,25 @@ func (s *session) runProgram(ctx context.Context, dir folder, name, binary strin
 	return usage, err
 }
 
-// flush asks the agent to write its profiles, and waits until it has.
-func (f folder) flush(ctx context.Context) {
-	const patience, interval = 30 * time.Second, 10 * time.Millisecond
-	if os.WriteFile(f.path("flush"), nil, 0o600) != nil {
+// ask leaves a request for the agent, and waits until it has answered.
+func (f folder) ask(ctx context.Context, request string) {
+	const patience, interval = time.Minute, 10 * time.Millisecond
+	if os.WriteFile(f.file(request), nil, 0o600) != nil {
 		return
 	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		if _, err := os.Stat(f.path("flushed")); err == nil || sleep(ctx, interval) != nil {
+		if f.has(request+"ed") || f.has("flushed") || sleep(ctx, interval) != nil {
 			return
 		}
 	}
 }
 
-func (f folder) collectProgram(w *Workload) error {
+func (f folder) has(name string) bool {
+	_, err := os.Stat(f.file(name))
+	return err == nil
+}
+
+func (f folder) collectProgram(ctx context.Context, w *Workload) error {
 	cpu, err := f.read(profile.CPU, FromProgram)
 	if err != nil {
 		return err
@@ -129,9 +140,12 @@ func (f folder) collectProgram(w *Workload) error {
 	if err := f.collect(w); err != nil {
 		return err
 	}
-	if w.waits() {
-		waits := reduceTraces(FromProgram, f.traces()...)
-		w.addWaits(waits[0].Duration, waits...)
+	if f.has("trace") {
+		summary := f.trace(ctx)
+		if !w.waits() {
+			summary.Waits = nil
+		}
+		w.addTrace(summary)
 	}
 	return nil
 }

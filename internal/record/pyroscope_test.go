@@ -69,7 +69,7 @@ func TestPyroscope(t *testing.T) {
 	base := serve(t, http.StripPrefix("/proxy", handler))
 	tenant := Access{Header: http.Header{"X-Scope-Orgid": {"team"}}}
 
-	w := must(take(t, Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy/", "api", 7 * 24 * time.Hour}})).Workloads[0]
+	w := must(take(t, Options{Access: tenant, Fleet: Fleet{URL: base + "/proxy/", Service: "api", Since: 7 * 24 * time.Hour}})).Workloads[0]
 	cpu, heap := w.Profile(profile.CPU), w.Profile(profile.Heap)
 	got := []int64{valueIn(cpu, "work", profile.CPUTime), cpu.Period, valueIn(heap, "work", profile.AllocObjects), valueIn(heap, "work", profile.AllocSpace), int64(cpu.Duration)}
 	if want := []int64{int64(7 * (24*time.Hour - time.Millisecond)), 10e6, 7 * 5, 7 * 80, int64(7 * time.Minute)}; !slices.Equal(got, want) || !slices.Equal(w.Off, []profile.Kind{profile.Mutex, profile.Block}) {
@@ -80,10 +80,10 @@ func TestPyroscope(t *testing.T) {
 		options    Options
 		code, text string
 	}{
-		{Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy", "apo", 0}}, "no-samples", "its services are api, web"},
-		{Options{Access: tenant, Pyroscope: Pyroscope{base + "/proxy", "", 0}}, "usage", "its services are api, web"},
-		{Options{Pyroscope: Pyroscope{base + "/proxy", "api", 0}}, "endpoint-unauthorized", "-header"},
-		{Options{Access: tenant, Pyroscope: Pyroscope{base, "api", 0}}, "endpoint-not-found", "base URL"},
+		{Options{Access: tenant, Fleet: Fleet{URL: base + "/proxy", Service: "apo", Since: 0}}, "no-samples", "its services are api, web"},
+		{Options{Access: tenant, Fleet: Fleet{URL: base + "/proxy", Service: "", Since: 0}}, "usage", "its services are api, web"},
+		{Options{Fleet: Fleet{URL: base + "/proxy", Service: "api", Since: 0}}, "endpoint-unauthorized", "-header"},
+		{Options{Access: tenant, Fleet: Fleet{URL: base, Service: "api", Since: 0}}, "endpoint-not-found", "base URL"},
 	} {
 		_, err := take(t, test.options)
 		checkError(t, err, test.code, test.text)

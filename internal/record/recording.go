@@ -1,4 +1,4 @@
-// Package record takes profiles from workloads, files, live services and Pyroscope, and keeps them on disk.
+// Package record takes profiles from workloads, files, live services and fleets, and keeps them on disk.
 package record
 
 import (
@@ -36,6 +36,7 @@ const (
 	FromFiles     Origin = "files"     // all the files on a command line make one workload
 	FromLive      Origin = "live"      // so do all the URLs, as instances of one service
 	FromPyroscope Origin = "pyroscope" // its CPU profile has no count of samples: assume one per Period
+	FromParca     Origin = "parca"     // nor has this one
 )
 
 // A Workload is one thing that was profiled. Its profiles describe the same activity.
@@ -57,7 +58,7 @@ type Workload struct {
 	// which are those at its end.
 	Profiles []*profile.Profile `json:"-"`
 
-	// Snapshots are the heap and goroutine profiles read during a live window, oldest first, each summed over
+	// Snapshots are the heap and goroutine profiles read during a live window or a program's run, oldest first, each summed over
 	// the instances.
 	Snapshots []*profile.Profile `json:"-"`
 
@@ -84,7 +85,14 @@ type Workload struct {
 	// Tracing slows a program: trust their counts and shares, not their times.
 	TraceIterations int `json:"trace_iterations,omitempty"`
 
-	// encoded holds the bytes that a profile came as, with the labels and mappings that the model drops.
+	// Latency is that of the requests in an execution trace.
+	Latency *report.Latency `json:"latency,omitempty"`
+
+	// Memory is that of a program at its end, and Allocated the bytes that it had allocated by each heap snapshot.
+	Memory    *report.Memory `json:"memory,omitempty"`
+	Allocated []int64        `json:"allocated,omitempty"`
+
+	// encoded holds the bytes that a profile came as, with the numeric labels and mappings that the model drops.
 	encoded map[*profile.Profile][]byte
 }
 

@@ -118,7 +118,7 @@ func (w *Workload) open(dir string, stored []storedProfile) ([]*profile.Profile,
 		if err != nil {
 			return nil, err
 		}
-		if p.Kind != s.Kind && (p.Column(profile.Delay) < 0 || !slices.Contains(waitKinds, s.Kind)) {
+		if !mayBe(p, s.Kind) {
 			return nil, report.Errorf("bad-recording", "%s is a %s profile, but %s says %s: give the .pprof files themselves, or record again",
 				filepath.Join(dir, s.File), p.Kind, manifestName, s.Kind)
 		}
@@ -128,8 +128,12 @@ func (w *Workload) open(dir string, stored []storedProfile) ([]*profile.Profile,
 	return profiles, nil
 }
 
-// waitKinds share their sample types, so that a file alone may not tell them apart.
-var waitKinds = []profile.Kind{profile.Mutex, profile.Block, profile.NetWait, profile.SyncWait, profile.SyscallWait}
+// mayBe reports whether a file can be of the kind that a manifest says. The kinds of waiting share their sample
+// types, and the first release took leaked goroutines for any others.
+func mayBe(p *profile.Profile, kind profile.Kind) bool {
+	bothWaits := p.Column(profile.Delay) >= 0 && slices.Contains(profile.NewHeader(kind).Types, profile.ValueType{Type: profile.Delay, Unit: "nanoseconds"})
+	return p.Kind == kind || bothWaits || p.Kind == profile.Leaked && kind == profile.Goroutine
+}
 
 // checkFolder makes sure, before any work, that a recording can be saved in dir without destroying anything else.
 func checkFolder(dir string) error {

@@ -135,3 +135,20 @@ func TestFirstReleasesRecordingOpensWhole(t *testing.T) {
 		t.Errorf("got %+v", live)
 	}
 }
+
+func TestLabelsFilter(t *testing.T) {
+	b := profile.NewBuilder(profile.NewHeader(profile.CPU))
+	stack := []profile.LocationID{b.Line("main.f", "f.go", 1)}
+	for i, tenant := range []string{"acme", "bolt", "core", ""} {
+		b.AddLabeled(stack, profile.NewLabels("tenant", tenant, "route", "/"), 1<<i, 1)
+	}
+	dir := t.TempDir()
+	cpu, heap := write(t, filepath.Join(dir, "cpu"), encoded(b.Profile())), write(t, filepath.Join(dir, "heap"), encoded(one(profile.Heap, "main.f", 1, 1, 1, 1)))
+	r := must(take(t, Options{Labels: map[string][]string{"tenant": {"acme", "core"}, "route": {"/"}}}, cpu, heap))
+	if w := r.Workloads[0]; len(w.Profiles) != 1 || w.Profiles[0].Total(0) != 1+4 {
+		t.Errorf("got %d profiles, the first with %d samples", len(w.Profiles), w.Profiles[0].Total(0))
+	}
+	checkWarnings(t, r, "unlabeled")
+	_, err := take(t, Options{Labels: map[string][]string{"tenant": {"acne"}}}, cpu)
+	checkError(t, err, "no-samples", "tenant=acme")
+}

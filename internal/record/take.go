@@ -33,10 +33,14 @@ type Options struct {
 
 	CPUOnly bool // take no other kind of profile
 	NoTrace bool // take no execution trace
+	Held    bool // find what piles up in a program, and which variables hold its memory
 	GC      bool // make a live service collect garbage before each heap profile
 
-	Access    Access
-	Pyroscope Pyroscope
+	Access Access
+	Fleet  Fleet
+
+	// Labels keeps only the samples that have, for each of its keys, one of its values.
+	Labels map[string][]string
 
 	// Dir is where to save the recording. Without it, only what came from a server is saved, in the user's cache.
 	Dir string
@@ -77,17 +81,20 @@ func Take(ctx context.Context, v *variant.Variant, targets []Target, options Opt
 		return nil, err
 	}
 	if s.Dir != "" {
+		if err := s.keepLabeled(); err != nil {
+			return nil, err
+		}
 		return s.Recording, s.Recording.Save(s.Dir)
 	}
-	if Names(targets, URL) != nil || s.Pyroscope.URL != "" {
+	if Names(targets, URL) != nil || s.Fleet.URL != "" {
 		s.keep()
 	}
-	return s.Recording, nil
+	return s.Recording, s.keepLabeled() // after saving, so that another label costs no second window
 }
 
 func (s *session) take(ctx context.Context, targets []Target) error {
 	urls, patterns := Names(targets, URL), Names(targets, Packages)
-	given := len(patterns) < len(targets) || s.Pyroscope.URL != ""
+	given := len(patterns) < len(targets) || s.Fleet.URL != ""
 	if s.Load != "" && given && urls == nil && s.Args == nil {
 		return report.Errorf("usage", "-load drives a live URL or a main package, and the targets are neither")
 	}
@@ -100,7 +107,7 @@ func (s *session) take(ctx context.Context, targets []Target) error {
 		s.Recording.Workloads = append(s.Recording.Workloads, saved.Workloads...)
 		s.Recording.Warnings = append(s.Recording.Warnings, saved.Warnings...)
 	}
-	if err := s.files(Names(targets, File)); err != nil {
+	if err := s.files(ctx, Names(targets, File)); err != nil {
 		return err
 	}
 	if err := s.fleet(ctx); err != nil {

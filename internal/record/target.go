@@ -34,7 +34,7 @@ var (
 	urlPattern   = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+://|([^/@]*@)?([\w.-]*|\[[0-9a-fA-F:.]+\]):\d+(/|\?|$))`)
 	socketScheme = regexp.MustCompile(`^unix:(//)?`)
 	// fileExtensions mark a name as meant for a file, even if there is none.
-	fileExtensions = []string{".pprof", ".prof", ".pgo", ".gz", ".pb", ".out", ".profile", ".txt"}
+	fileExtensions = []string{".pprof", ".prof", ".pgo", ".gz", ".pb", ".out", ".profile", ".trace", ".txt"}
 )
 
 // ParseTargets says what each argument is: a URL if it has a scheme, is host:port or is a Unix socket; a profile or a recording if

@@ -1,116 +1,59 @@
 package record
 
 import (
-	"bytes"
+	"context"
 	"io"
-	"strings"
-
-	"golang.org/x/exp/trace"
+	"os"
 
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/trace"
 )
 
-// maxTrace bounds the bytes read of one execution trace. Reading takes about a second for each 10 MB.
-const maxTrace = 32 << 20
+// maxTrace bounds a trace that is downloaded. It is read afterwards, as a slow reader would make the service buffer it.
+const maxTrace = 64 << 20
 
-// A traceReducer adds up how often and how long goroutines waited, by stack.
-type traceReducer struct {
-	builders map[profile.Kind]*profile.Builder
-	// Stacks are cached, as a trace repeats a few of them many times.
-	stacks map[waitSite][]profile.LocationID
-}
-
-type waitSite struct {
-	kind  profile.Kind
-	stack trace.Stack
-}
-
-type wait struct {
-	waitSite
-	since trace.Time
-}
-
-var traceKinds = []profile.Kind{profile.NetWait, profile.SyncWait, profile.SyscallWait}
-
-// reduceTraces returns the net, sync and syscall profiles of some execution traces. Of a trace that is cut
-// short or damaged it uses what can be read.
-func reduceTraces(origin Origin, traces ...[]byte) []*profile.Profile {
-	r := traceReducer{builders: map[profile.Kind]*profile.Builder{}, stacks: map[waitSite][]profile.LocationID{}}
-	for _, kind := range traceKinds {
-		r.builders[kind] = profile.NewBuilder(profile.NewHeader(kind))
+// readTrace adds a trace that the user gave as file. The reader in has all its bytes.
+func readTrace(ctx context.Context, a *trace.Analysis, name string, file, in io.Reader) (err error) {
+	if f, ok := file.(*os.File); ok {
+		err = trace.Check(f)
 	}
-	var traced trace.Time
-	for _, t := range traces {
-		traced += r.read(bytes.NewReader(t))
+	if err == nil {
+		err = a.Read(ctx, in)
 	}
-	var profiles []*profile.Profile
-	for _, kind := range traceKinds {
-		p := r.builders[kind].Profile()
-		p.Duration = traced.Sub(0)
-		profiles = append(profiles, withoutHarness(p, origin))
+	if err != nil && ctx.Err() == nil {
+		return report.Errorf("bad-profile", "%s %w", name, err)
 	}
-	return profiles
+	return ctx.Err()
 }
 
-// read returns the time that the trace covers.
-func (r *traceReducer) read(input io.Reader) trace.Time {
-	events, err := trace.NewReader(input)
+// summarize reads a trace that hone took. That only adds detail, so of one that was cut off it uses what is whole.
+func summarize(ctx context.Context, r io.Reader) trace.Summary {
+	a := trace.NewAnalysis()
+	_ = a.Read(ctx, r)
+	return a.Summary()
+}
+
+func (f folder) trace(ctx context.Context) trace.Summary {
+	file, err := os.Open(f.file("trace"))
 	if err != nil {
-		return 0
+		return trace.NewAnalysis().Summary()
 	}
-	waiting := map[trace.GoID]wait{}
-	var first, last trace.Time
-	for {
-		event, err := events.ReadEvent()
-		if err != nil {
-			return last - first
-		}
-		if event.Kind() != trace.EventStateTransition {
-			continue
-		}
-		if last = event.Time(); first == 0 {
-			first = last
-		}
-		change := event.StateTransition()
-		if change.Resource.Kind != trace.ResourceGoroutine {
-			continue
-		}
-		from, to := change.Goroutine()
-		if from == to || from == trace.GoUndetermined {
-			continue // the trace only restates a wait that began before
-		}
-		id := change.Resource.Goroutine()
-		if w, ok := waiting[id]; ok {
-			r.builders[w.kind].Add(r.stack(w.waitSite), 1, int64(last-w.since))
-			delete(waiting, id)
-		}
-		if kind := waitKind(to, change.Reason); kind != "" && change.Stack != trace.NoStack {
-			waiting[id] = wait{waitSite{kind, change.Stack}, last}
-		}
-	}
+	defer file.Close()
+	return summarize(ctx, file)
 }
 
-func waitKind(state trace.GoState, reason string) profile.Kind {
-	switch {
-	case state == trace.GoSyscall:
-		return profile.SyscallWait
-	case state != trace.GoWaiting:
-		return ""
-	case reason == "network":
-		return profile.NetWait
-	case reason == "select", reason == "sleep", strings.HasPrefix(reason, "chan "), strings.HasPrefix(reason, "sync"):
-		return profile.SyncWait
-	}
-	return ""
-}
-
-func (r *traceReducer) stack(site waitSite) []profile.LocationID {
-	stack, ok := r.stacks[site]
-	if !ok {
-		for frame := range site.stack.Frames() {
-			stack = append(stack, r.builders[site.kind].Line(frame.Func, frame.File, int(frame.Line)))
+// addTrace gives w what an execution trace shows.
+func (w *Workload) addTrace(s trace.Summary) {
+	for _, p := range s.Waits {
+		if w.Profile(p.Kind) == nil {
+			w.addWaits(s.Duration, withoutHarness(p, w.Origin))
 		}
-		r.stacks[site] = stack
 	}
-	return stack
+	for _, p := range []*profile.Profile{s.Tail, s.Origins} {
+		if p != nil && w.Profile(p.Kind) == nil {
+			w.Profiles = append(w.Profiles, withoutHarness(p, w.Origin))
+		}
+	}
+	w.Latency = s.Latency
 }

@@ -91,7 +91,7 @@ func TestPrograms(t *testing.T) {
 			t.Errorf("%s: got %+v", test.name, w)
 		}
 		for _, p := range r.Workloads[0].Profiles {
-			if slices.ContainsFunc(p.Functions, isProfiler) {
+			if slices.ContainsFunc(p.Functions, profile.IsProfiler) {
 				t.Errorf("%s: the %s profile mentions the profiler", test.name, p.Kind)
 			}
 		}

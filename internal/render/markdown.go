@@ -13,7 +13,7 @@ func markdownOutline(r *report.Report) blocks {
 	done, undone := checks(r.Proof)
 	return blocks{
 		unfinished(r), conclusion(r), pgo(r.PGO),
-		section{"Symptom", blocks{verdict(r.Verdict), breakdown(r.Verdict), totals(r), growthTables(r)}},
+		section{"Symptom", blocks{verdict(r.Verdict), breakdown(r.Verdict), service(r), totals(r), growthTables(r)}},
 		section{"Diagnosis", blocks{census(r), overview(r.Findings, 0)}},
 		section{"Root cause", blocks{rootCauses(r)}},
 		section{"Fix", blocks{advice(r), changes(r, withFate), patchDiff(r)}},

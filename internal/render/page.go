@@ -59,6 +59,7 @@ func pageOutline(r *report.Report) blocks {
 	done, undone := checks(r.Proof)
 	return blocks{
 		figure{summaryFigure(r)},
+		section{"Latency", latencyFigures(r.Latency)},
 		section{"Changes", blocks{changes(r, changeFigure)}},
 		section{"Checks", blocks{list{entries: append(done.entries, undone.entries...)}}},
 		section{"Measurements", blocks{measurements(r.Measurements), figure{samplesFigure(r.Measurements)}}},
@@ -86,7 +87,7 @@ func summaryFigure(r *report.Report) *html.Node {
 	if !isEmpty(lead) {
 		add(summary, el("p.lead", spanElements(lead...)))
 	}
-	add(summary, elements(rest), breakdownFigure(r.Verdict), elements(totals(r), pgo(r.PGO)))
+	add(summary, elements(rest), breakdownFigure(r.Verdict), elements(memory(r.Memory), labelCosts(r.Labels), totals(r), pgo(r.PGO)))
 	if summary.FirstChild == nil {
 		return nil
 	}

@@ -41,6 +41,8 @@ var causeDescriptions = map[report.Cause]string{
 	report.Syscalls:       "Time is spent in system calls",
 	report.RoundTrips:     "A round trip is made for each item",
 	report.Leak:           "Memory or goroutines keep growing",
+	report.Retention:      "A variable holds much memory",
+	report.Sleep:          "A sleep holds up requests",
 	report.PoolMisuse:     "A pooled object is misused",
 	report.Compute:        "The line is hot, with no known cause",
 }

@@ -20,7 +20,7 @@ func textOutline(r *report.Report, screen bool) blocks {
 	notes := section{"Warnings", blocks{warnings(r)}}
 	if r.Changes == nil {
 		return blocks{
-			verdict(r.Verdict), breakdown(r.Verdict), totals(r), growthTables(r),
+			verdict(r.Verdict), breakdown(r.Verdict), service(r), totals(r), growthTables(r),
 			census(r), textFindings(r, screen, inFull), setup(r),
 			pgo(r.PGO), proof, notes, outputs(r), outcome(r.Proof),
 		}

@@ -44,6 +44,9 @@ type Finding struct {
 	// ShareError is half the width of Share's 95% sampling interval.
 	ShareError float64 `json:"share_error,omitempty"`
 
+	// Holder is the variable that keeps the memory alive, such as "main.sessions.byUser[...]".
+	Holder string `json:"holder,omitempty"`
+
 	// Fit is how the cost grows with the input. Only scale sets it.
 	*Fit
 	// Takeover is the size from which the cost is more than all the rest.
@@ -118,6 +121,7 @@ const (
 	Mutex        Metric = "mutex"
 	Block        Metric = "block"
 	Goroutines   Metric = "goroutines"
+	Tail         Metric = "tail" // the time that the slowest 1% of requests spent beyond the median's
 )
 
 var metricNames = map[Metric]string{
@@ -129,6 +133,7 @@ var metricNames = map[Metric]string{
 	Mutex:        "lock waits",
 	Block:        "blocked time",
 	Goroutines:   "goroutines",
+	Tail:         "the slowest requests' delay",
 }
 
 // Name returns what readers call the metric.
@@ -155,6 +160,8 @@ const (
 	Syscalls       Cause = "syscalls"
 	RoundTrips     Cause = "round-trips"
 	Leak           Cause = "leak"
+	Retention      Cause = "retention" // much memory is held, and it is not growing
+	Sleep          Cause = "sleep"
 	PoolMisuse     Cause = "pool-misuse"
 	Compute        Cause = "compute" // hot, with no known cause
 )

@@ -24,8 +24,11 @@ type Report struct {
 	// Dir is the working directory, and Root the folder that the paths in diffs start from. Only SARIF needs that.
 	Dir, Root string `json:"-"`
 
-	Verdict  *Verdict  `json:"verdict,omitempty"`
-	Findings []Finding `json:"findings,omitzero"`
+	Verdict  *Verdict    `json:"verdict,omitempty"`
+	Latency  *Latency    `json:"latency,omitempty"`
+	Memory   *Memory     `json:"memory,omitempty"`
+	Labels   []LabelCost `json:"labels,omitempty"`
+	Findings []Finding   `json:"findings,omitzero"`
 	// Setup is the cost of test files and of benchmarks' set-up, shown apart.
 	Setup   []Finding `json:"setup,omitempty"`
 	Scaling []Scaling `json:"scaling,omitempty"`

@@ -5,7 +5,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/profile"
@@ -153,17 +152,8 @@ func (r *Resolver) infer() {
 	}
 }
 
-// standardRoots are the first elements of the standard library's import paths.
-// A module's path need have no dot, so that alone does not tell them apart.
-var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors
-	expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp runtime simd
-	slices sort strconv strings structs sync syscall testing text time unicode unique unsafe uuid vendor weak`)
-
 // IsStandard reports whether a package is in the standard library.
-func IsStandard(importPath string) bool {
-	root, _, _ := strings.Cut(importPath, "/")
-	return slices.Contains(standardRoots, root)
-}
+func IsStandard(importPath string) bool { return profile.IsStandard(importPath) }
 
 // HasSource reports whether any of the program's source is at hand.
 func (r *Resolver) HasSource() bool { return r.hasSource }

@@ -39,6 +39,8 @@ type Process struct {
 
 	// ExtraFiles are inherited as descriptors 3 and up.
 	ExtraFiles []*os.File
+	// BeforeLoad is called when the program has settled, and the load waits for it.
+	BeforeLoad func()
 	// BeforeStop is called when the load has ended and the program still runs.
 	BeforeStop func()
 }
@@ -118,6 +120,9 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 func (p Process) runLoad(ctx context.Context, program *child, ops *opsCounter) (time.Duration, error) {
 	if program.ended() {
 		return 0, &RunError{p.name(), "ended before its load began", program.output.tail()}
+	}
+	if p.BeforeLoad != nil {
+		p.BeforeLoad()
 	}
 	cmd := gocmd.Shell(ctx, p.Load)
 	cmd.Stdout, cmd.Stderr = p.LoadOutput, io.Discard // which has progress meters

@@ -46,7 +46,7 @@ func (p *Program) newWorkload(recorded *record.Workload) *Workload {
 	}
 	add(w.Profile(profile.CPU), report.CPU)
 	switch {
-	case w.Origin == record.FromFiles || w.Origin == record.FromLive || w.Origin == record.FromPyroscope:
+	case w.Origin == record.FromFiles || w.Origin == record.FromLive || w.Origin == record.FromPyroscope || w.Origin == record.FromParca:
 		add(w.Profile(profile.Heap), report.AllocObjects, report.AllocSpace, report.InuseSpace)
 	case w.allocates():
 		add(w.Profile(profile.Heap), report.AllocObjects, report.AllocSpace)
