@@ -102,7 +102,7 @@ func (f *fixJob) run(ctx context.Context, j *Job) (*report.Report, error) {
 		}
 		r.Patch.Written, r.Warnings = true, append(r.Warnings, stale...)
 	}
-	return r, cmp.Or(f.proof.saveSamples(j, r), offerBenchmarks(r, j, result.Generated))
+	return r, cmp.Or(f.proof.saveSamples(j, r), offer(r, j, "benchmarks", result.Generated))
 }
 
 func (f *fixJob) options(j *Job) (opts fix.Options, err error) {
