@@ -206,7 +206,8 @@ func receiver(obj types.Object) *types.TypeName {
 // a twin there, or its receiver is of another type.
 func (p *Package) varies(fn *types.Func) bool {
 	owner := receiver(fn)
-	return p.HasTwin(fn) || owner != nil && (p.otherBuilds().replaced[owner.Name()] || p.buildsOf(fn).replaced[owner.Name()])
+	replaced := owner != nil && (p.otherBuilds().replaced[owner.Name()] || p.buildsOf(fn).replaced[owner.Name()])
+	return replaced || p.HasTwin(fn)
 }
 
 // mayBeOverridden reports whether the call is of a promoted method, which the outer type may have itself in another build.

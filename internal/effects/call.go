@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -70,15 +71,14 @@ func (t *tracker) isNested(r ref) bool {
 }
 
 func (t *tracker) builtin(r ref, instr ssa.CallInstruction, name string, i int) {
-	copies := name == "append" || name == "copy"
 	switch {
 	case name == "len":
 	case name == "cap":
 		t.observe(r, &t.fate.Measured, instr, "has its capacity read")
 	case name == "append" && i == 0:
 		t.apply(r, instr, appends)
-	case copies && i == 1 && !t.isNested(r):
-	case i == 0 && (copies || name == "clear" || name == "delete"):
+	case slices.Contains([]string{"append", "copy"}, name) && i == 1 && !t.isNested(r):
+	case i == 0 && slices.Contains([]string{"copy", "clear", "delete"}, name):
 		t.apply(r, instr, Writes)
 	case name == "ssa:wrapnilchk":
 		t.apply(r, instr, Shares)
@@ -102,7 +102,8 @@ func (t *tracker) fits(r ref, use Use, receiver bool) bool {
 		return r.depth <= 1 && IsPlain(typ)
 	case use&Streams != 0:
 		named, ok := types.Unalias(pointee(typ)).(*types.Named)
-		return ok && r.depth == 0 && named.Obj().Pkg() != nil && t.IsStandard(named.Obj().Pkg()) && !types.IsInterface(named)
+		concrete := ok && !types.IsInterface(named)
+		return concrete && r.depth == 0 && t.IsStandard(named.Obj().Pkg())
 	}
 	return !t.isNested(r) || receiver && r.depth == 0
 }
@@ -140,7 +141,7 @@ func (t *tracker) apply(r ref, instr ssa.CallInstruction, use Use) {
 		switch {
 		case t.text && !isString(typ) && t.mayRefer(typ):
 			t.lose(r, instr, "is passed on")
-		case t.mayRefer(typ) && !isError(typ):
+		case t.mayRefer(typ) && !IsError(typ):
 			t.result(exit{ref{depth: r.depth}, i}, instr)
 		}
 	}
@@ -158,13 +159,15 @@ func (p *Package) withinLength(s *ssa.Slice) bool {
 		return lengthOf(v) != nil && sameAddress(lengthOf(v), s.X)
 	}
 	isZero := atLeast(s.High, 0) && !atLeast(s.High, 1)
-	return (isZero || isLength(s.High)) && (s.Max == nil || isLength(s.Max))
+	ends := isZero || isLength(s.High)
+	return ends && (s.Max == nil || isLength(s.Max))
 }
 
 // atLeast reports whether v is a constant of at least n.
 func atLeast(v ssa.Value, n int64) bool {
 	c, ok := v.(*ssa.Const)
-	return ok && c.Value != nil && c.Value.Kind() == constant.Int && constant.Compare(c.Value, token.GEQ, constant.MakeInt64(n))
+	isInteger := ok && c.Value != nil && c.Value.Kind() == constant.Int
+	return isInteger && constant.Compare(c.Value, token.GEQ, constant.MakeInt64(n))
 }
 
 // lengthOf returns x if v is len(x).
@@ -208,7 +211,8 @@ func (t *tracker) findForks() {
 			v = s.X
 		}
 		variable := Loaded(v)
-		if variable == nil || variable == h.to || !appended[h.to] || isPointer(v.Type()) {
+		another := variable != nil && variable != h.to
+		if !another || !appended[h.to] || isPointer(v.Type()) {
 			continue
 		}
 		reads := func(instr ssa.Instruction) bool {

@@ -74,9 +74,9 @@ func (p *Package) declared(fn *types.Func) callee {
 		c.summary = Standard(fn.FullName())
 	}
 	abstract := fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type())
-	vague := c.summary == nil || c.summary.Input(1)&Keeps != 0
+	vague := standard && (c.summary == nil || c.summary.Input(1)&Keeps != 0)
 	switch {
-	case IsIOMethod(fn) && (abstract || standard && vague):
+	case IsIOMethod(fn) && (abstract || vague):
 		c.summary = promised[fn.Name()]
 	case !standard:
 		if home := p.home(fn); home != nil {

@@ -57,7 +57,7 @@ func (w Write) Touches(t types.Type) bool {
 	}
 	outermost := w.types[len(w.types)-1]
 	switch {
-	case w.Private, w.inside != nil && is[*types.Map](w.inside.Underlying()):
+	case w.Private, w.inside != nil && Is[*types.Map](w.inside):
 		return false
 	case Contains(w.types[0], t), slices.ContainsFunc(w.types, func(around types.Type) bool { return mayBeAlike(around, t) }):
 		return true
@@ -69,7 +69,7 @@ func (w Write) Touches(t types.Type) bool {
 		return Contains(t, outermost)
 	}
 	// A slice can point only into an array.
-	return anyPart(t, func(part types.Type) bool { return is[*types.Array](part.Underlying()) && Contains(part, outermost) })
+	return anyPart(t, func(part types.Type) bool { return Is[*types.Array](part) && Contains(part, outermost) })
 }
 
 // Of returns the effects of running some statements or expressions of one function. What they do

@@ -185,7 +185,8 @@ func (t *tracker) observe(r ref, field *string, instr ssa.Instruction, what stri
 }
 
 func (t *tracker) mayRefer(typ types.Type) bool {
-	return HasReferences(typ) || anyPart(typ, isFunc) || t.text && anyPart(typ, isString)
+	sharesText := t.text && anyPart(typ, isString)
+	return HasReferences(typ) || anyPart(typ, isFunc) || sharesText
 }
 
 func (t *tracker) visit(r ref, instr ssa.Instruction) {
@@ -340,7 +341,7 @@ func (t *tracker) leave(r ref, ret *ssa.Return) {
 // hasKnownCallers reports whether fn is only ever called by name, in this build of this package.
 func (t *tracker) hasKnownCallers(fn *ssa.Function) bool {
 	obj := fn.Object()
-	if obj == nil || obj.Pkg() != t.Types || obj.Exported() || fn.Signature.Recv() != nil {
+	if obj == nil || obj.Parent() != t.Types.Scope() || obj.Exported() {
 		return false
 	}
 	return len(t.code.callers[fn]) > 0 && !slices.Contains(t.code.callers[fn], nil) && !t.UsedElsewhere(obj.Name())
@@ -359,7 +360,7 @@ func Result(instr ssa.CallInstruction, i int) ssa.Value {
 	if call == nil {
 		return nil
 	}
-	if !is[*types.Tuple](call.Type()) {
+	if !Is[*types.Tuple](call.Type()) {
 		return call
 	}
 	for _, user := range *call.Referrers() {

@@ -22,7 +22,8 @@ func (s *survey) notePanic(instr ssa.Instruction) {
 	case *ssa.Index:
 		safe = s.inBounds(instr, instr.X, instr.Index)
 	case *ssa.Slice:
-		pointer, safe = instr.X, instr.Low == nil && (instr.High == nil || isPointer(instr.X.Type()) && atLeast(instr.High, 0))
+		withinArray := isPointer(instr.X.Type()) && atLeast(instr.High, 0) // the compiler has checked that
+		pointer, safe = instr.X, instr.Low == nil && (instr.High == nil || withinArray)
 	case *ssa.Lookup:
 		safe = !anyPart(instr.Index.Type(), types.IsInterface) // its value may not be hashable
 	case *ssa.MapUpdate:
@@ -34,9 +35,9 @@ func (s *survey) notePanic(instr ssa.Instruction) {
 		switch instr.Op {
 		case token.QUO, token.REM:
 			_, constant := instr.Y.(*ssa.Const)
-			safe = constant || hasInfo(instr.Y.Type(), types.IsFloat|types.IsComplex)
+			safe = constant || HasInfo(instr.Y.Type(), types.IsFloat|types.IsComplex)
 		case token.SHL, token.SHR:
-			safe = atLeast(instr.Y, 0) || hasInfo(instr.Y.Type(), types.IsUnsigned)
+			safe = atLeast(instr.Y, 0) || HasInfo(instr.Y.Type(), types.IsUnsigned)
 		case token.EQL, token.NEQ:
 			safe = !anyPart(instr.X.Type(), types.IsInterface) || isNil(instr.X) || isNil(instr.Y)
 		}
@@ -74,7 +75,7 @@ func (s *survey) inBounds(instr ssa.Instruction, table, index ssa.Value) bool {
 		return true
 	}
 	index = s.widened(index)
-	above, below := hasInfo(index.Type(), types.IsUnsigned), false
+	above, below := HasInfo(index.Type(), types.IsUnsigned), false
 	for block := instr.Block(); block.Idom() != nil; block = block.Idom() {
 		from := block.Idom()
 		branch, ok := from.Instrs[len(from.Instrs)-1].(*ssa.If)
@@ -108,7 +109,8 @@ func (s *survey) inBounds(instr ssa.Instruction, table, index ssa.Value) bool {
 			below = below || atLeast(high, 0) && !atLeast(high, limit)
 		case strict && measured != nil:
 			_, global := Loaded(table).(*ssa.Global)
-			below = below || s.settled(measured) == s.settled(table) || global && Loaded(measured) == Loaded(table)
+			same := s.settled(measured) == s.settled(table) || global && Loaded(measured) == Loaded(table)
+			below = below || same
 		}
 	}
 	return above && below
@@ -118,7 +120,7 @@ func (s *survey) inBounds(instr ssa.Instruction, table, index ssa.Value) bool {
 func (s *survey) widened(v ssa.Value) ssa.Value {
 	v = s.settled(v)
 	conversion, ok := v.(*ssa.Convert)
-	if !ok || !hasInfo(v.Type(), types.IsInteger) || !hasInfo(conversion.X.Type(), types.IsInteger) {
+	if !ok || !HasInfo(v.Type(), types.IsInteger) || !HasInfo(conversion.X.Type(), types.IsInteger) {
 		return v
 	}
 	to, from := v.Type().Underlying().(*types.Basic).Kind(), conversion.X.Type().Underlying().(*types.Basic).Kind()

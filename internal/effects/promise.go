@@ -95,7 +95,8 @@ func (p *Package) onlyBorrows(fn *types.Func, decl *ast.FuncDecl) bool {
 		t.start(ref{value: cell, depth: 1}, nil)
 	}
 	t.drain()
-	return t.started && t.fate.Kept == "" && (t.fate.Changed == "" || strings.HasPrefix(fn.Name(), "Read"))
+	scribbles := t.fate.Changed != "" && strings.HasPrefix(fn.Name(), "Write")
+	return t.started && t.fate.Kept == "" && !scribbles
 }
 
 var ioMethod = regexp.MustCompile(`\)\s*(Read|Write)(At)?\s*\(`)

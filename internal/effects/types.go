@@ -42,7 +42,7 @@ func Contains(outer, inner types.Type) bool {
 }
 
 // IsGeneric reports whether the size of t depends on a type parameter.
-func IsGeneric(t types.Type) bool { return anyPart(t, is[*types.TypeParam]) }
+func IsGeneric(t types.Type) bool { return anyPart(t, isTypeParam) }
 
 // IsCopyable reports whether a value of type t neither knows its own address nor holds a lock.
 func IsCopyable(t types.Type) bool {
@@ -52,7 +52,8 @@ func IsCopyable(t types.Type) bool {
 			return false
 		}
 		path := named.Obj().Pkg().Path()
-		return path == "sync" || path == "sync/atomic" || IsNamed(t, "strings.Builder") || named.Obj().Name() == "noCopy"
+		locks := path == "sync" || path == "sync/atomic" || named.Obj().Name() == "noCopy"
+		return locks || IsNamed(t, "strings.Builder")
 	})
 }
 
@@ -69,7 +70,7 @@ func IsNamed(t types.Type, name string) bool {
 // mayBeAlike reports whether a and b have one underlying type, or might for some type arguments:
 // the body of a generic function speaks of List[T] where its caller has a List[int].
 func mayBeAlike(a, b types.Type) bool {
-	if is[*types.TypeParam](a) || is[*types.TypeParam](b) {
+	if isTypeParam(a) || isTypeParam(b) {
 		return true
 	}
 	a, b = a.Underlying(), b.Underlying()
@@ -114,7 +115,7 @@ func IsPlain(t types.Type) bool {
 	case *types.Map:
 		return IsPlain(t.Key()) && IsPlain(t.Elem())
 	case *types.Named:
-		return is[*types.Basic](t.Underlying()) && t.NumMethods() == 0
+		return Is[*types.Basic](t) && t.NumMethods() == 0
 	}
 	return false
 }
@@ -137,19 +138,28 @@ func pointee(t types.Type) types.Type {
 	return t
 }
 
-func is[T types.Type](t types.Type) bool {
-	_, ok := types.Unalias(t).(T)
+// Is reports whether the underlying type of t is a T.
+func Is[T types.Type](t types.Type) bool {
+	_, ok := t.Underlying().(T)
 	return ok
 }
 
-func hasInfo(t types.Type, info types.BasicInfo) bool {
+// HasInfo reports whether t is a basic type with any of the properties.
+func HasInfo(t types.Type, info types.BasicInfo) bool {
 	basic, ok := t.Underlying().(*types.Basic)
 	return ok && basic.Info()&info != 0
 }
 
-func isPointer(t types.Type) bool  { return is[*types.Pointer](t.Underlying()) }
-func isFunc(t types.Type) bool     { return is[*types.Signature](t.Underlying()) }
-func isString(t types.Type) bool   { return hasInfo(t, types.IsString) }
+func isPointer(t types.Type) bool  { return Is[*types.Pointer](t) }
+func isFunc(t types.Type) bool     { return Is[*types.Signature](t) }
+func isString(t types.Type) bool   { return HasInfo(t, types.IsString) }
 func isIterator(t types.Type) bool { return IsNamed(t, "iter.Seq") || IsNamed(t, "iter.Seq2") }
 func isBuffer(t types.Type) bool   { return IsNamed(t, "bytes.Buffer") }
-func isError(t types.Type) bool    { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+// IsError reports whether t is error.
+func IsError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+func isTypeParam(t types.Type) bool {
+	_, ok := types.Unalias(t).(*types.TypeParam)
+	return ok
+}

@@ -65,7 +65,7 @@ func pointsToSlice(v ssa.Value) bool {
 		v = x
 	}
 	ptr, ok := v.Type().Underlying().(*types.Pointer)
-	return ok && isSlice(ptr.Elem())
+	return ok && effects.Is[*types.Slice](ptr.Elem())
 }
 
 // pass reports the arguments of a call that refer to a released object.
@@ -76,7 +76,7 @@ func (w *walk) pass(s *state, instr ssa.CallInstruction, inputs []ssa.Value) {
 		case i == 0 && r.Field == wholeObject && methodName(instr.Common()) == "Reset":
 			s.set(v, ref{}) // a reader that moves on to other data
 		case calleeName(instr.Common()) == "runtime.KeepAlive":
-		case s.put != nil && r.Relation == holder && (isSlice(v.Type()) || i == 0 && usesWrapped(instr.Common())):
+		case s.put != nil && r.Relation == holder && (effects.Is[*types.Slice](v.Type()) || i == 0 && usesWrapped(instr.Common())):
 			w.report(s, useAfterPut, instr, r, "used")
 		default:
 			w.use(s, instr, v)
@@ -158,7 +158,7 @@ func through(arg, result ref) ref {
 func (w *walk) builtin(s *state, instr ssa.CallInstruction, name string) {
 	args := instr.Common().Args
 	if name == "len" || name == "cap" {
-		if isSlice(args[0].Type()) {
+		if effects.Is[*types.Slice](args[0].Type()) {
 			return // the header is the function's own copy
 		}
 	}

@@ -103,7 +103,7 @@ func (s *state) truth(v ssa.Value) truth {
 			return yes
 		}
 	}
-	if _, sentinel := effects.Loaded(v).(*ssa.Global); sentinel && isError(v.Type()) {
+	if _, sentinel := effects.Loaded(v).(*ssa.Global); sentinel && effects.IsError(v.Type()) {
 		return yes
 	}
 	c, sense := conditionOf(v)
@@ -135,7 +135,7 @@ func (s *state) learn(p place, t types.Type, value truth) {
 	}
 }
 
-func isFlag(t types.Type) bool { return isBasic(t, types.IsBoolean) || isError(t) }
+func isFlag(t types.Type) bool { return effects.HasInfo(t, types.IsBoolean) || effects.IsError(t) }
 
 // recurringConditions returns those that are worth remembering in fn: the ones
 // tested twice, and the ones that are passed on.

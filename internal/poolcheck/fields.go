@@ -55,7 +55,7 @@ func noteStore(store *ssa.Store, made, replaced map[*types.Var]bool) {
 		}
 	}
 	addr, ok := store.Addr.(*ssa.FieldAddr)
-	if !ok || !isSlice(store.Val.Type()) || changeBy(store) != replaces {
+	if !ok || !effects.Is[*types.Slice](store.Val.Type()) || changeBy(store) != replaces {
 		return
 	}
 	_, literal := addr.X.(*ssa.Alloc)

@@ -1,6 +1,7 @@
 package poolcheck
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -20,7 +21,7 @@ func (c *checker) leaseOf(fn *ssa.Function) lease {
 			continue
 		}
 		for i, v := range ret.Results {
-			if _, isNil := v.(*ssa.Const); isNil || !isFunc(v.Type()) {
+			if _, isNil := v.(*ssa.Const); isNil || !effects.Is[*types.Signature](v.Type()) {
 				continue
 			}
 			object := slices.IndexFunc(ret.Results, func(object ssa.Value) bool { return c.onlyReleases(v, object) })

@@ -1,9 +1,12 @@
 package poolcheck
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A loan is a pooled object that a function passes to a callback, and puts back before it returns.
@@ -26,7 +29,7 @@ func (w *walk) noteLoan(s *state, call *ssa.CallCommon) {
 
 // loansOf returns the loans after which fn puts the object back on every path.
 func (c *checker) loansOf(fn *ssa.Function) []loan {
-	if !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return isFunc(p.Type()) }) {
+	if !slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return effects.Is[*types.Signature](p.Type()) }) {
 		return nil
 	}
 	var loans []loan

@@ -1,6 +1,7 @@
 package poolcheck
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -100,7 +101,7 @@ func (t *tracer) sourcesOf(v ssa.Value) []ssa.Value {
 	case *ssa.Phi:
 		return v.Edges
 	case *ssa.Slice:
-		if isSlice(v.X.Type()) {
+		if effects.Is[*types.Slice](v.X.Type()) {
 			return []ssa.Value{v.X}
 		}
 	case *ssa.Call:

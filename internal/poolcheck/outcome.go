@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // An exit is one path's way out of the function.
@@ -71,7 +73,7 @@ func (w *walk) keepCounts(k keeping, always, switched bool) bool {
 // hasSwitch reports whether a parameter other than the object selects what the function does.
 func (w *walk) hasSwitch() bool {
 	return slices.ContainsFunc(w.fn.Params, func(p *ssa.Parameter) bool {
-		return isBasic(p.Type(), types.IsBoolean) || p != w.start.value && slices.ContainsFunc(*p.Referrers(), func(user ssa.Instruction) bool {
+		return effects.HasInfo(p.Type(), types.IsBoolean) || p != w.start.value && slices.ContainsFunc(*p.Referrers(), func(user ssa.Instruction) bool {
 			v, ok := user.(ssa.Value)
 			return ok && comparedWithNil(v) != nil
 		})

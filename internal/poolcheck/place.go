@@ -123,16 +123,6 @@ func isReference(t types.Type) bool {
 	return false
 }
 
-func isSlice(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Slice)
-	return ok
-}
-
-func isFunc(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Signature)
-	return ok
-}
-
 func isAggregate(t types.Type) bool {
 	switch t.Underlying().(type) {
 	case *types.Struct, *types.Array:
@@ -140,13 +130,6 @@ func isAggregate(t types.Type) bool {
 	}
 	return false
 }
-
-func isBasic(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
-}
-
-func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
 // instructions yields every instruction of fn.
 func instructions(fn *ssa.Function) func(yield func(ssa.Instruction) bool) {

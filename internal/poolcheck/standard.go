@@ -41,7 +41,7 @@ func standardEffect(call *ssa.CallCommon) *summary {
 func viewing(call *ssa.CallCommon, input ssa.Value, use effects.Use) (o outcome) {
 	for v := range call.Signature().Results().Variables() {
 		r := ref{part, wholeObject}
-		if !isReference(v.Type()) || isError(v.Type()) {
+		if !isReference(v.Type()) || effects.IsError(v.Type()) {
 			r = ref{}
 		} else if use&effects.Extends != 0 && types.Identical(v.Type(), input.Type()) {
 			r = ref{Relation: same}

@@ -60,12 +60,12 @@ func (w *walk) evaluate(s *state, v ssa.Value) ref {
 	case *ssa.IndexAddr:
 		return inside(s.values[v.X])
 	case *ssa.Slice:
-		if isSlice(v.X.Type()) || isBasic(v.X.Type(), types.IsString) {
+		if effects.Is[*types.Slice](v.X.Type()) || effects.HasInfo(v.X.Type(), types.IsString) {
 			return s.values[v.X]
 		}
 		return inside(s.values[v.X])
 	case *ssa.Convert:
-		if isBasic(v.Type(), types.IsString) != isBasic(v.X.Type(), types.IsString) {
+		if effects.HasInfo(v.Type(), types.IsString) != effects.HasInfo(v.X.Type(), types.IsString) {
 			w.use(s, v, v.X) // a copy
 		}
 	case *ssa.Lookup:
@@ -120,7 +120,7 @@ func (w *walk) storageAt(addr ssa.Value, r ref) string {
 		}
 		return ""
 	}
-	if ptr, ok := addr.Type().Underlying().(*types.Pointer); ok && r.Relation == same && isSlice(ptr.Elem()) {
+	if ptr, ok := addr.Type().Underlying().(*types.Pointer); ok && r.Relation == same && effects.Is[*types.Slice](ptr.Elem()) {
 		return wholeObject
 	}
 	return ""
@@ -162,7 +162,7 @@ func (w *walk) storeInside(s *state, store *ssa.Store, target, value ref) {
 func (w *walk) keep(s *state, instr ssa.Instruction, cell place, r ref) {
 	if r.Relation != unrelated {
 		store, ok := instr.(*ssa.Store)
-		collection := cell.isElement() || ok && r.Relation == holder && isSlice(store.Val.Type())
+		collection := cell.isElement() || ok && r.Relation == holder && effects.Is[*types.Slice](store.Val.Type())
 		s.cells[cell] = reference{r, instr, "stored in " + cell.name(), collection}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A summary is what a caller needs to know of a function.
@@ -204,7 +206,7 @@ func noteChange(store *ssa.Store, changes map[string]change) {
 			changes[field.Name()] |= replaces
 		}
 	}
-	if !isBasic(store.Val.Type(), types.IsNumeric|types.IsBoolean) {
+	if !effects.HasInfo(store.Val.Type(), types.IsNumeric|types.IsBoolean) {
 		changes[target.name()] |= changeBy(store)
 	}
 }

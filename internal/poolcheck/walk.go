@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // maxStates bounds one walk. Past it, the remaining paths go unchecked.
@@ -179,7 +181,7 @@ func (w *walk) leave(s *state, instr *ssa.Return) {
 		} else if _, zero := v.(*ssa.Const); zero || s.truth(v) == no {
 			r.Truth = no
 		}
-		e.failed = e.failed || isError(v.Type()) && r.Truth == yes
+		e.failed = e.failed || effects.IsError(v.Type()) && r.Truth == yes
 		if s.put != nil && r.Ref.Relation != unrelated {
 			w.report(s, stillReferenced, instr, r.Ref, "returned")
 			r.Ref = ref{}

@@ -34,7 +34,8 @@ func Select(list string) ([]*rule.Rule, error) {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(All), func(r *rule.Rule) bool {
-		return dropped[r.Name] || len(taken) > 0 && !taken["all"] && !taken[r.Name]
+		wanted := len(taken) == 0 || taken["all"] || taken[r.Name]
+		return dropped[r.Name] || !wanted
 	}), nil
 }
 

@@ -66,12 +66,17 @@ func mutexOf(p *rule.Pass, call *ast.CallExpr) (mutex *types.Var, owner ast.Expr
 			mutex, owner = p.Var(field.Sel), field.X
 		}
 	case 2:
-		mutex, owner = structOf(p.TypesInfo.TypeOf(method.X)).Field(path[0]), method.X
+		mutex, owner = structOf(p.TypeOf(method.X)).Field(path[0]), method.X
 	}
-	if mutex == nil || !mutex.IsField() && mutex.Kind() != types.PackageVar || !effects.IsNamed(mutex.Type(), "sync.Mutex") && !effects.IsNamed(mutex.Type(), "sync.RWMutex") {
+	if mutex == nil || !rule.OneOf(mutex.Kind(), types.FieldVar, types.PackageVar) || !isMutex(mutex.Type()) {
 		return nil, nil
 	}
 	return mutex.Origin(), owner
+}
+
+// isMutex leaves out a pointer to one, which others may share.
+func isMutex(t types.Type) bool {
+	return effects.IsNamed(t, "sync.Mutex") || effects.IsNamed(t, "sync.RWMutex")
 }
 
 func structOf(t types.Type) *types.Struct {
@@ -82,16 +87,19 @@ func structOf(t types.Type) *types.Struct {
 	return s
 }
 
+// findSections pairs each Lock with its Unlock, and fails if one is not plainly in the same block.
 func (c *counter) findSections(locks []rule.Cursor) bool {
 	for _, lock := range locks {
 		s := section{lock: lock.Parent()}
 		_, s.owner = mutexOf(c.Pass, lock.Node().(*ast.CallExpr))
-		if lock.ParentEdgeKind() != edge.ExprStmt_X || !rule.InList(s.lock) || s.owner != nil && !c.Same(s.owner, s.owner) {
+		named := s.owner == nil || c.RootVar(s.owner) != nil // shards[i] may be another struct by the time of the Unlock
+		if !rule.Under(lock, edge.ExprStmt_X) || !rule.InList(s.lock) || !named {
 			return false
 		}
 		deferred := false
 		for next, ok := s.lock.NextSibling(); ok && (deferred || !s.unlock.Valid()); next, ok = next.NextSibling() {
-			if stmt, isDefer := next.Node().(*ast.DeferStmt); isDefer && len(s.body) == 0 && !deferred && c.unlocks(stmt.Call, s) {
+			first := len(s.body) == 0 && !deferred
+			if stmt, isDefer := next.Node().(*ast.DeferStmt); isDefer && first && c.unlocks(stmt.Call, s) {
 				s.unlock, deferred = next, true
 			} else if stmt, ok := next.Node().(*ast.ExprStmt); ok && !deferred && c.unlocks(stmt.X, s) {
 				s.unlock = next
@@ -99,7 +107,9 @@ func (c *counter) findSections(locks []rule.Cursor) bool {
 				s.body = append(s.body, next.Node().(ast.Stmt))
 			}
 		}
-		if !s.unlock.Valid() || len(s.body) == 0 || len(s.body) > 3 || deferred && s.lock.Parent().Parent() != rule.Function(lock) {
+		short := 1 <= len(s.body) && len(s.body) <= 3                             // one operation, a read of it, and a return
+		heldBeyond := deferred && s.lock.Parent().Parent() != rule.Function(lock) // past its block, to the function's end
+		if !s.unlock.Valid() || !short || heldBeyond {
 			return false
 		}
 		c.sections = append(c.sections, s)
@@ -158,11 +168,11 @@ func target(stmt ast.Stmt) ast.Expr {
 func (c *counter) besideMutex(x ast.Node, s section) *types.Var {
 	switch x := x.(type) {
 	case *ast.Ident:
-		if v := c.Var(x); v != nil && s.owner == nil && v.Kind() == types.PackageVar && v.Pkg() == c.Types {
+		if v := c.Var(x); s.owner == nil && v != nil && v.Parent() == c.Types.Scope() {
 			return v
 		}
 	case *ast.SelectorExpr:
-		if v := c.Var(x.Sel); v != nil && s.owner != nil && c.Same(x.X, s.owner) && c.declaration(v).Parent() == c.declaration(c.mutex).Parent() {
+		if v := c.Var(x.Sel); v != nil && c.Same(x.X, s.owner) && c.declaration(v).Parent() == c.declaration(c.mutex).Parent() {
 			return v.Origin()
 		}
 	}
@@ -183,9 +193,7 @@ func (c *counter) declaration(v *types.Var) rule.Cursor {
 }
 
 func (c *counter) rewrite() {
-	if !c.GoAtLeast(c.sections[0].lock, "go1.19") {
-		c.e.Block("the atomic types need Go 1.19")
-	}
+	c.e.Needs("go1.19", "an atomic type")
 	for _, s := range c.sections {
 		text, ok := c.translate(s)
 		if !ok {
@@ -211,6 +219,7 @@ func (c *counter) checkPrivate(v *types.Var) {
 	if v.IsField() {
 		elsewhere = c.SelectedElsewhere(v.Name()) && !v.Embedded()
 	}
+	// Code that cannot be seen would still take the lock, or read a plain integer.
 	if v.Exported() && !v.Embedded() || elsewhere {
 		c.e.Block(v.Name() + " is exported, or used by a file outside this build")
 	}
@@ -228,10 +237,13 @@ func (c *counter) inSection(at rule.Cursor) bool {
 }
 
 func (c *counter) holder() types.Type {
-	return c.TypesInfo.TypeOf(c.declaration(c.mutex).Parent().Parent().Node().(ast.Expr))
+	return c.TypeOf(c.declaration(c.mutex).Parent().Parent().Node().(ast.Expr))
 }
 
 func (c *counter) isHolder(t types.Type) bool {
+	if t == nil {
+		return false
+	}
 	s := structOf(t)
 	return s != nil && slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Origin() == c.mutex })
 }
@@ -245,7 +257,7 @@ func (c *counter) checkEmbedding() {
 	}
 	for at := range c.Root().Preorder() {
 		x, ok := at.Node().(ast.Expr)
-		if !ok || c.TypesInfo.TypeOf(x) == nil || !c.isHolder(c.TypesInfo.TypeOf(x)) || c.inSection(at) {
+		if !ok || !c.isHolder(c.TypeOf(x)) || c.inSection(at) {
 			continue
 		}
 		if id, ok := x.(*ast.Ident); ok && id.IsExported() || !c.staysPrivate(at) {
@@ -263,7 +275,7 @@ func (c *counter) staysPrivate(at rule.Cursor) bool {
 	case *ast.Field:
 		return len(parent.Names) > 0 && !parent.Names[0].IsExported() && at.Parent().Parent().ParentEdgeKind() != edge.FuncType_Results
 	case *ast.ValueSpec:
-		return parent.Type == nil || c.isHolder(c.TypesInfo.TypeOf(parent.Type))
+		return parent.Type == nil || c.isHolder(c.TypeOf(parent.Type))
 	case *ast.AssignStmt:
 		return parent.Tok == token.DEFINE && len(parent.Lhs) == 1
 	case *ast.TypeSpec, *ast.StarExpr, *ast.UnaryExpr:
@@ -278,12 +290,12 @@ func (c *counter) checkLiterals() {
 		return
 	}
 	for at := range c.Root().Preorder((*ast.CompositeLit)(nil), (*ast.StructType)(nil)) {
-		t := c.TypesInfo.TypeOf(at.Node().(ast.Expr))
+		t := c.TypeOf(at.Node().(ast.Expr))
 		if literal, ok := at.Node().(*ast.CompositeLit); ok {
 			if len(literal.Elts) > 0 && c.isHolder(t) && !rule.Has[*ast.KeyValueExpr](literal.Elts[0]) {
 				c.e.Block("the struct is made without field names")
 			}
-		} else if _, named := at.Parent().Node().(*ast.TypeSpec); !named && t != nil && !c.isHolder(t) && types.Identical(t, c.holder()) {
+		} else if unnamed := !rule.Under(at, edge.TypeSpec_Type); unnamed && !c.isHolder(t) && types.Identical(t, c.holder()) {
 			c.e.Block("the struct's type is spelled out more than once")
 		}
 	}
@@ -293,7 +305,7 @@ func (c *counter) checkLiterals() {
 func (c *counter) checkCalls() {
 	for _, call := range rule.Nodes[*ast.CallExpr](c.Root()) {
 		if operand, ok := c.Conversion(call); ok {
-			from, to := c.TypesInfo.TypeOf(operand), c.TypesInfo.TypeOf(call)
+			from, to := c.TypeOf(operand), c.TypeOf(call)
 			if structOf(from) != nil && structOf(to) != nil && c.isHolder(from) != c.isHolder(to) {
 				c.e.Block("the struct is converted to or from another with the same fields")
 			}
@@ -310,7 +322,7 @@ func (c *counter) checkCalls() {
 }
 
 func (c *counter) showsFields(x ast.Expr) bool {
-	t := c.TypesInfo.TypeOf(x)
+	t := c.TypeOf(x)
 	methods := types.NewMethodSet(t)
 	return c.isHolder(t) && methods.Lookup(nil, "String") == nil && methods.Lookup(nil, "Error") == nil
 }
@@ -319,6 +331,7 @@ func (c *counter) redeclare() {
 	mutex, integer := c.declaration(c.mutex), c.declaration(c.integer)
 	mutexNames, _, mutexComments := parts(mutex)
 	names, typ, comments := parts(integer)
+	// An atomic can only start at zero, and "a, b int" would make both atomic.
 	if mutexNames > 1 || names != 1 || typ == nil {
 		c.e.Block("the mutex or the integer is declared with a value, or with others")
 		return

@@ -5,14 +5,19 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"strings"
+
+	"github.com/hone/hone/internal/effects"
+	"github.com/hone/hone/internal/rules/rule"
 )
 
 // translate returns what a section does as one atomic operation. A section is an optional read,
 // an optional write, and an optional read, where only one of the reads is present.
 func (c *counter) translate(s section) (string, bool) {
 	body, tail := s.body, ""
-	if ret, ok := body[len(body)-1].(*ast.ReturnStmt); ok && len(body) > 1 && len(c.mentions(ret, s)) == 0 && c.allLocal(ret, s) {
+	ret, returns := body[len(body)-1].(*ast.ReturnStmt)
+	if returns && len(body) > 1 && c.isIndependent(ret, s) {
 		body, tail = body[:len(body)-1], "\n"+c.e.Text(ret)
 	}
 	switch first := c.write(body[0], s); {
@@ -29,11 +34,19 @@ func (c *counter) translate(s section) (string, bool) {
 	}
 	second := c.write(body[1], s)
 	assign, isAssign := body[0].(*ast.AssignStmt)
-	if second == nil || !isAssign || c.dependsOn(body[1], assign) {
+	// In "old := n; n = old + 1" the write needs the read, so the two are no Swap.
+	if second == nil || !isAssign || c.Mentions(body[1], c.Var(assign.Lhs[0])) {
 		return "", false
 	}
 	text, ok := c.read(body[0], s, func(string) string { return second.previous() })
 	return text + tail, ok
+}
+
+var shortCircuit = regexp.MustCompile(`&&|\|\|`)
+
+// isIndependent reports whether n may as well be evaluated outside the lock.
+func (c *counter) isIndependent(n ast.Node, s section) bool {
+	return len(c.mentions(n, s)) == 0 && c.allLocal(n, s)
 }
 
 // An update is an atomic Add or Store.
@@ -65,25 +78,26 @@ func (c *counter) write(stmt ast.Stmt, s section) *update {
 		negate = stmt.Tok == token.DEC
 	case *ast.AssignStmt:
 		value := stmt.Rhs[0]
-		if len(c.mentions(value, s)) > 0 || !c.allLocal(value, s) || stmt.Tok != token.ASSIGN && stmt.Tok != token.ADD_ASSIGN && stmt.Tok != token.SUB_ASSIGN {
+		// n = n*2 and n *= 2 are no single atomic operation.
+		if !c.isIndependent(value, s) || !rule.OneOf(stmt.Tok, token.ASSIGN, token.ADD_ASSIGN, token.SUB_ASSIGN) {
 			return nil
 		}
 		if stmt.Tok == token.ASSIGN {
 			u.method = "Store"
 		}
 		_, literal := value.(*ast.BasicLit)
-		negate, constant = stmt.Tok == token.SUB_ASSIGN, c.TypesInfo.Types[value].Value != nil
+		negate, constant = stmt.Tok == token.SUB_ASSIGN, c.IsConst(value)
 		if u.operand = c.e.Operand(value, token.UnaryPrec); !literal && !c.isAtomicType() {
 			u.operand = types.Typ[c.atomic].Name() + "(" + c.e.Text(value) + ")"
 		} else if !negate {
 			u.operand = c.e.Text(value)
 		}
 	}
-	unsigned := types.Typ[c.atomic].Info()&types.IsUnsigned != 0
+	overflows := constant && effects.HasInfo(types.Typ[c.atomic], types.IsUnsigned) // when negated
 	switch {
-	case negate && unsigned && constant && u.operand == "1":
+	case negate && overflows && u.operand == "1":
 		u.operand = "^" + types.Typ[c.atomic].Name() + "(0)"
-	case negate && (unsigned && constant || strings.HasPrefix(u.operand, "-")):
+	case negate && (overflows || strings.HasPrefix(u.operand, "-")):
 		return nil
 	case negate:
 		u.operand = "-" + u.operand
@@ -122,7 +136,7 @@ func (c *counter) read(stmt ast.Stmt, s section, operation func(variable string)
 		result = "(" + result + ")"
 	}
 	// An operation behind && or || might not run.
-	once := strings.Count(text, variable) == 1 && !strings.Contains(text, "&&") && !strings.Contains(text, "||")
+	once := strings.Count(text, variable) == 1 && !shortCircuit.MatchString(text)
 	return prefix + strings.Replace(text, variable, result, 1), once
 }
 
@@ -146,13 +160,13 @@ func (c *counter) allLocal(n ast.Node, s section) bool {
 		case c.besideMutex(x, s) == c.integer, c.TypesInfo.Types[x].IsType():
 			return false
 		case len(c.mentions(x, s)) == 0:
-			ok = ok && c.Stable(x) && c.Total(x)
+			ok = ok && c.Settled(x)
 			return false
 		}
 		switch x := x.(type) {
 		case *ast.ParenExpr:
 		case *ast.BinaryExpr:
-			ok = ok && (x.Op != token.QUO && x.Op != token.REM && x.Op != token.SHL && x.Op != token.SHR || c.TypesInfo.Types[x.Y].Value != nil)
+			ok = ok && !c.MayFault(x)
 		default:
 			_, conversion := c.Conversion(x)
 			ok = ok && conversion
@@ -160,14 +174,4 @@ func (c *counter) allLocal(n ast.Node, s section) bool {
 		return ok
 	})
 	return ok
-}
-
-// dependsOn reports whether stmt uses the variable that assign sets.
-func (c *counter) dependsOn(stmt ast.Stmt, assign *ast.AssignStmt) bool {
-	for n := range ast.Preorder(stmt) {
-		if id, ok := n.(*ast.Ident); ok && c.Var(id) != nil && c.Var(id) == c.Var(assign.Lhs[0]) {
-			return true
-		}
-	}
-	return false
 }

@@ -65,7 +65,7 @@ func (s *split) sortUses() {
 			s.loops = append(s.loops, parent)
 		case kind == edge.CallExpr_Args && s.Callee(parent.Node().(ast.Expr)) == "len":
 			s.lengths = append(s.lengths, parent)
-		case kind == edge.IndexExpr_X && s.Access(parent) == rule.Read:
+		case kind == edge.IndexExpr_X && s.IsRead(parent):
 			s.indexes = append(s.indexes, parent)
 		default:
 			s.others = append(s.others, use)
@@ -86,7 +86,8 @@ func (s *split) rewrite() string {
 	return s.onStack()
 }
 
-// separated reports whether the call splits at a separator that is known not to be empty.
+// separated reports whether the call splits at a separator that is known not to be empty. An empty
+// one splits into characters, which neither Cut nor Count does.
 func (s *split) separated() bool {
 	if s.function != "Split" && s.function != "SplitN" {
 		return false
@@ -112,8 +113,10 @@ func (s *split) separatorAt(pos token.Pos) string {
 	return rule.Quote(value)
 }
 
+// countable reports whether the parts can be counted without being made.
 func (s *split) countable() bool {
-	return s.separated() && s.limit < 0 || s.pkg == "strings" && s.function == "Fields"
+	atEverySeparator := s.separated() && s.limit < 0
+	return atEverySeparator || s.Callee(s.call) == "strings.Fields"
 }
 
 // countText returns the expression for the number of parts.
@@ -124,6 +127,9 @@ func (s *split) countText() string {
 	return s.e.Import(s.pkg) + ".Count(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ") + 1"
 }
 
+// count rewrites a result that is only measured:
+//
+//	len(strings.Split(s, ","))  =>  strings.Count(s, ",") + 1
 func (s *split) count() string {
 	if len(s.indexes)+len(s.loops) > 0 || !s.countable() {
 		return ""

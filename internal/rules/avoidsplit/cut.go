@@ -16,14 +16,18 @@ const cutSummary = "cut at the first separator instead of splitting"
 
 // cut rewrites a result of which only the first two parts are used. It leaves bytes alone, whose
 // Cut does not limit the capacity of the first part as Split does.
+//
+//	parts := strings.SplitN(s, "=", 2)  =>  before, after, found := strings.Cut(s, "=")
 func (s *split) cut() string {
-	if s.pkg != "strings" || len(s.loops) > 0 || !s.separated() || s.limit == 1 || !s.GoAtLeast(s.at, "go1.18") {
+	if !s.canCut() || len(s.loops) > 0 || s.limit == 1 { // SplitN(s, sep, 1) does not split at all
 		return ""
 	}
 	var uses [2][]rule.Cursor
 	for _, index := range s.indexes {
 		i, ok := s.ConstInt(index.Node().(*ast.IndexExpr).Index)
-		if !ok || i > 1 || i == 1 && !s.hasTwoParts(index) {
+		// parts[1] panics if there is one part, and ends at the next separator if there are three.
+		second := i == 1 && s.hasTwoParts(index)
+		if !ok || i > 0 && !second {
 			return ""
 		}
 		uses[i] = append(uses[i], index)
@@ -61,6 +65,10 @@ func (s *split) cut() string {
 	return cutSummary
 }
 
+func (s *split) canCut() bool {
+	return s.pkg == "strings" && s.separated() && s.GoAtLeast(s.at, "go1.18")
+}
+
 func (s *split) cutText() string {
 	return s.e.Import("strings") + ".Cut(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ")"
 }
@@ -71,7 +79,7 @@ func (s *split) cutInline() string {
 		return ""
 	}
 	index := s.indexes[0]
-	if assign, ok := index.Parent().Node().(*ast.AssignStmt); ok && len(assign.Lhs) == 1 && (assign.Tok == token.DEFINE || assign.Tok == token.ASSIGN) {
+	if assign := rule.Assignment(index.Parent().Node(), token.DEFINE, token.ASSIGN); assign != nil {
 		s.e.ReplaceRange(assign.Lhs[0].End(), assign.End(), ", _, _ "+assign.Tok.String()+" "+s.cutText())
 		return cutSummary
 	}
@@ -104,8 +112,8 @@ type lengthTest struct {
 }
 
 func (s *split) lengthTest(length rule.Cursor) (lengthTest, bool) {
-	test, ok := length.Parent().Node().(*ast.BinaryExpr)
-	if !ok || length.Node() != test.X || test.Op.Precedence() != token.EQL.Precedence() || s.TypesInfo.TypeOf(test).Underlying() != s.TypesInfo.TypeOf(test) {
+	test := rule.Binary(length.Parent().Node(), rule.Comparisons...)
+	if test == nil || length.Node() != test.X || s.TypeOf(test).Underlying() != s.TypeOf(test) { // found is a plain bool
 		return lengthTest{}, false
 	}
 	n, ok := s.ConstInt(test.Y)
@@ -149,8 +157,7 @@ func (s *split) hasTwoParts(at rule.Cursor) bool {
 		possible = possible[1:]
 	}
 	for _, fact := range s.Facts(at) {
-		length, _ := ast.Unparen(fact.X).(*ast.CallExpr)
-		if n, ok := s.ConstInt(fact.Y); ok && n <= 2 && length != nil && s.Callee(length) == "len" && s.Var(length.Args[0]) == s.v {
+		if n, ok := s.ConstInt(fact.Y); ok && n <= 2 && s.Var(s.Measured(fact.X)) == s.v {
 			possible = slices.DeleteFunc(possible, func(parts int64) bool { return !holds(parts, fact.Op, n) })
 		}
 	}

@@ -8,19 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
 // loop rewrites a result that one loop ranges over, and that is otherwise only counted.
 func (s *split) loop() string {
-	if len(s.loops) != 1 || len(s.indexes) > 0 || s.limit > 0 || len(s.lengths) > 0 && !s.countable() {
+	onlyCounted := len(s.indexes) == 0 && (len(s.lengths) == 0 || s.countable())
+	if len(s.loops) != 1 || !onlyCounted || s.limit > 0 { // an iterator has no limit
 		return ""
 	}
 	at := s.loops[0]
 	loop := at.Node().(*ast.RangeStmt)
+	// With "=", the variables outlive the loop.
 	if loop.Tok == token.ASSIGN || s.v != nil && !s.movesTo(at) {
 		return ""
 	}
@@ -29,10 +29,10 @@ func (s *split) loop() string {
 	case isUnused(loop.Key) && s.iterates(at):
 		s.overIterator(loop)
 		summary = "range over the parts as they are found"
-	case s.pkg == "strings" && s.separated() && s.GoAtLeast(at, "go1.18") && s.isCounter(loop.Key, at):
+	case s.canCut() && s.isCounter(loop.Key):
 		s.overCut(loop)
 		summary = "cut off one part at a time"
-	case s.iterates(at) && s.isCounter(loop.Key, at) && rule.InList(rule.Labeled(at)):
+	case s.iterates(at) && s.isCounter(loop.Key) && rule.InList(rule.Labeled(at)):
 		s.overIterator(loop)
 		s.countUp(at)
 		summary = "range over the parts as they are found"
@@ -54,7 +54,7 @@ func (s *split) movesTo(loop rule.Cursor) bool {
 	if !rule.InList(s.def) || rule.Function(loop) != rule.Function(s.def) {
 		return false
 	}
-	if next, _ := s.def.NextSibling(); next == loop && len(s.lengths) == 0 && !s.hidesArgument() {
+	if next, _ := s.def.NextSibling(); next == loop && len(s.lengths) == 0 && !effects.Mentions(s.call, s.v.Name()) {
 		return true
 	}
 	return s.pkg == "strings" && !slices.ContainsFunc(s.call.Args, func(arg ast.Expr) bool {
@@ -63,18 +63,9 @@ func (s *split) movesTo(loop rule.Cursor) bool {
 		}
 		id, _ := arg.(*ast.Ident)
 		obj := s.TypesInfo.Uses[id]
-		return obj == nil || !s.Visible(obj, loop.Node().Pos()) || s.Var(id) != nil && !s.Fixed(s.Var(id))
+		changes := s.Var(id) != nil && !s.Fixed(s.Var(id))
+		return obj == nil || !s.Visible(obj, loop.Node().Pos()) || changes
 	})
-}
-
-// hidesArgument reports whether the arguments use the name that the variable takes over.
-func (s *split) hidesArgument() bool {
-	for _, id := range rule.Nodes[*ast.Ident](s.at) {
-		if id.Name == s.v.Name() {
-			return true
-		}
-	}
-	return false
 }
 
 // iterates reports whether the loop can range over a function, and find the parts as it goes.
@@ -88,7 +79,9 @@ func (s *split) iterates(loop rule.Cursor) bool {
 	if s.function == "FieldsFunc" && !s.isPlainPredicate(s.call.Args[1]) {
 		return false
 	}
-	return s.GoAtLeast(loop, "go1.24") && (s.pkg == "strings" || s.KeepsBytes(s.call, body) && !s.seesLastCapacity(loop))
+	// A body that changes the bytes would change where the later parts end.
+	steady := s.pkg == "strings" || s.KeepsBytes(s.call, body) && !s.seesLastCapacity(loop)
+	return steady && s.GoAtLeast(loop, "go1.24")
 }
 
 // seesLastCapacity reports whether code might notice that bytes.SplitSeq clips the last part, as Split does not.
@@ -115,10 +108,8 @@ func (s *split) isPlainPredicate(f ast.Expr) bool {
 }
 
 // isCounter reports whether the key of the loop can be counted up by the loop itself.
-func (s *split) isCounter(key ast.Expr, loop rule.Cursor) bool {
-	return isUnused(key) || s.Fixed(s.Var(key)) && !slices.ContainsFunc(s.Uses(s.Var(key)), func(use rule.Cursor) bool {
-		return rule.Function(use) != rule.Function(loop)
-	})
+func (s *split) isCounter(key ast.Expr) bool {
+	return isUnused(key) || s.Fixed(s.Var(key)) && !s.Captured(s.Var(key))
 }
 
 func (s *split) overIterator(loop *ast.RangeStmt) {
@@ -142,14 +133,9 @@ func (s *split) countUp(at rule.Cursor) {
 	loop := at.Node().(*ast.RangeStmt)
 	key := s.Var(loop.Key)
 	counter := key.Name()
-	for use, id := range rule.Nodes[*ast.Ident](rule.Declaration(at)) {
-		if id.Name == key.Name() && s.Var(id) != key && use.ParentEdgeKind() != edge.SelectorExpr_Sel {
-			counter = s.e.Local("index", "n")
-			for _, use := range s.Uses(key) {
-				s.e.Replace(use.Node(), counter)
-			}
-			break
-		}
+	if s.HasNamesake(key) {
+		counter = s.e.Local("index", "n")
+		s.e.ReplaceUses(key, counter)
 	}
 	s.e.InsertBefore(rule.Labeled(at).Node(), counter+" := -1")
 	s.e.InsertFirst(loop.Body, counter+"++")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
-	"go/token"
 
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
@@ -66,8 +65,8 @@ func (s *split) room() (n int64, enough bool) {
 	}
 	enough = len(s.loops)+len(s.others) == 0 && s.function != "SplitN"
 	for _, length := range s.lengths {
-		test, ok := length.Parent().Node().(*ast.BinaryExpr)
-		if !ok || test.Op.Precedence() != token.EQL.Precedence() {
+		test := rule.Binary(length.Parent().Node(), rule.Comparisons...)
+		if test == nil {
 			enough = false
 			continue
 		}

@@ -6,8 +6,6 @@ import (
 	"go/token"
 	"go/types"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
@@ -51,13 +49,12 @@ func run(p *rule.Pass) {
 func recognize(p *rule.Pass, at rule.Cursor) (transfer, bool) {
 	call := at.Node().(*ast.CallExpr)
 	t := transfer{at: at, call: call, value: ast.Unparen(call.Args[2]), reads: p.Callee(call) == "encoding/binary.Read"}
-	address, addressed := t.value.(*ast.UnaryExpr)
-	if addressed = addressed && address.Op == token.AND; addressed {
-		t.value = address.X
-	}
-	t.typ = types.Default(p.TypesInfo.TypeOf(t.value))
+	addressed := rule.Pointee(t.value) != t.value
+	t.value = rule.Pointee(t.value)
+	t.typ = types.Default(p.TypeOf(t.value))
 	basic, ok := t.typ.Underlying().(*types.Basic)
-	if kind := at.ParentEdgeKind(); !ok || t.reads && !addressed || kind == edge.GoStmt_Call || kind == edge.DeferStmt_Call {
+	// A delayed call would use the scratch space while another does.
+	if notAVariable := t.reads && !addressed; !ok || notAVariable || rule.IsDelayed(at) {
 		return t, false
 	}
 	switch basic.Kind() {
@@ -72,7 +69,7 @@ func recognize(p *rule.Pass, at rule.Cursor) (transfer, bool) {
 		return t, false
 	}
 	t.bytes = p.TypesSizes.Sizeof(basic)
-	return t, p.Pure(call.Args[0]) && p.Pure(call.Args[1]) && !p.TypesInfo.Types[call.Args[0]].IsNil()
+	return t, p.Pure(call.Args[0]) && p.Pure(call.Args[1]) && !p.IsNil(call.Args[0])
 }
 
 func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
@@ -90,9 +87,7 @@ func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
 			scratch = e.Local("scratch", "buf")
 			e.InsertBefore(topStatement(fn, t.at), "var "+scratch+" [8]byte")
 		}
-		if !p.GoAtLeast(t.at, "go1.18") {
-			e.Block("the helper needs Go 1.18")
-		}
+		e.Needs("go1.18", "the helper")
 		if keeper := t.keeper(p); keeper != "" {
 			e.Block(keeper + " may keep the bytes, which the calls would share")
 		}
@@ -103,7 +98,7 @@ func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
 
 // keeper names a method that the bytes might reach, and that does not only borrow them.
 func (t transfer) keeper(p *rule.Pass) string {
-	switch stream := p.TypesInfo.TypeOf(t.call.Args[0]); {
+	switch stream := p.TypeOf(t.call.Args[0]); {
 	case effects.IsNamed(stream, "*bytes.Buffer"), effects.IsNamed(stream, "*bytes.Reader"):
 		return ""
 	case t.reads:
@@ -149,15 +144,17 @@ func (t transfer) integer(e *rule.Edit) string {
 // appendToBuffer rewrites a write to a bytes.Buffer, which needs no scratch space, and reports whether it could.
 func (t transfer) appendToBuffer(p *rule.Pass, e *rule.Edit) bool {
 	writer, order := ast.Unparen(t.call.Args[0]), t.call.Args[1]
-	standard := effects.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.bigEndian") || effects.IsNamed(p.TypesInfo.TypeOf(order), "encoding/binary.littleEndian")
-	negative := p.TypesInfo.Types[t.value].Value != nil && !t.float && p.TypesInfo.Types[t.value].Value.String()[0] == '-'
-	if t.reads || t.boolean || !standard || negative || !effects.IsNamed(p.TypesInfo.TypeOf(writer), "*bytes.Buffer") || !p.Pure(t.value) || !p.GoAtLeast(t.at, "go1.21") {
+	standard := effects.IsNamed(p.TypeOf(order), "encoding/binary.bigEndian") || effects.IsNamed(p.TypeOf(order), "encoding/binary.littleEndian")
+	constant := p.TypesInfo.Types[t.value].Value
+	negative := constant != nil && !t.float && constant.String()[0] == '-' // uint16(-1) does not compile
+	number := !t.reads && !t.boolean && !negative
+	toBuffer := effects.IsNamed(p.TypeOf(writer), "*bytes.Buffer") && p.GoAtLeast(t.at, "go1.21")
+	if !number || !toBuffer || !standard {
 		return false
 	}
-	if address, ok := writer.(*ast.UnaryExpr); ok {
-		writer = address.X
-	}
-	if _, named := writer.(*ast.Ident); !named && !p.Total(writer) && !isField(p, writer) {
+	// The buffer is named twice, and the value is now read after its AvailableBuffer.
+	writer = rule.Pointee(writer)
+	if p.RootVar(writer) == nil || !p.Pure(t.value) {
 		return false
 	}
 	buf, value := e.Operand(writer, token.HighestPrec), t.integer(e)
@@ -186,9 +183,4 @@ func (t transfer) appendToBuffer(p *rule.Pass, e *rule.Edit) bool {
 		return false
 	}
 	return true
-}
-
-func isField(p *rule.Pass, x ast.Expr) bool {
-	selector, ok := x.(*ast.SelectorExpr)
-	return ok && p.Var(selector.X) != nil
 }

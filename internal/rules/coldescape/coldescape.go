@@ -27,7 +27,8 @@ type candidate struct {
 func run(p *rule.Pass) {
 	for at, id := range rule.Nodes[*ast.Ident](p.Root()) {
 		v, _ := p.TypesInfo.Defs[id].(*types.Var)
-		if v == nil || v.Kind() != types.LocalVar && v.Kind() != types.ParamVar && v.Kind() != types.RecvVar || !rule.Function(at).Valid() {
+		// A result is read when the function returns, so a copy cannot stand in for it.
+		if v == nil || !rule.OneOf(v.Kind(), types.LocalVar, types.ParamVar, types.RecvVar) || !rule.Function(at).Valid() {
 			continue
 		}
 		c := candidate{Pass: p, v: v, def: at}
@@ -40,15 +41,10 @@ func run(p *rule.Pass) {
 
 // pointsToNew reports whether the variable is, and stays, &T{...} or new(T).
 func (c candidate) pointsToNew() bool {
-	assign, ok := c.def.Parent().Node().(*ast.AssignStmt)
-	if !ok || len(assign.Lhs) != 1 || !c.Fixed(c.v) {
-		return false
-	}
-	if address, ok := assign.Rhs[0].(*ast.UnaryExpr); ok && address.Op == token.AND {
-		_, literal := address.X.(*ast.CompositeLit)
-		return literal
-	}
-	return c.Callee(assign.Rhs[0]) == "new"
+	value, _ := c.Initializer(c.v)
+	_, literal := rule.Pointee(value).(*ast.CompositeLit)
+	isNew := literal && rule.Pointee(value) != value || c.Callee(value) == "new"
+	return isNew && c.Fixed(c.v)
 }
 
 // fate follows the memory from some uses of the variable, each with the statement up to it.
@@ -102,16 +98,11 @@ func (c candidate) callsForeignMethod(use rule.Cursor) bool {
 
 // isCopy recognizes what an earlier edit declared: a copy at the top of a branch.
 func (c candidate) isCopy() bool {
-	stmt := c.def.Parent()
-	assign, ok := stmt.Node().(*ast.AssignStmt)
-	if !ok || len(assign.Lhs) != 1 {
-		return false
+	value, stmt := c.Initializer(c.v)
+	if star, ok := value.(*ast.StarExpr); ok {
+		value = star.X
 	}
-	value := assign.Rhs[0]
-	if address, ok := value.(*ast.UnaryExpr); ok {
-		value = address.X
-	}
-	return c.Var(value) != nil && isBranch(stmt.Parent())
+	return c.Var(rule.Pointee(value)) != nil && isBranch(stmt.Parent())
 }
 
 // branchOf returns the innermost branch that holds the use and not the declaration.
@@ -200,7 +191,7 @@ func (c candidate) repeats(branch rule.Cursor) bool {
 	return slices.ContainsFunc(rule.Loops(branch), func(loop rule.Cursor) bool {
 		_, isRange := loop.Node().(*ast.RangeStmt)
 		perPass := isRange && c.def.Parent() == loop && c.GoAtLeast(loop, "go1.22")
-		return !rule.Body(loop).Contains(c.def) && !perPass && (loop.Contains(c.def) || c.def.Node().Pos() < loop.Node().Pos())
+		return !perPass && c.v.Pos() < rule.Body(loop).Node().Pos()
 	})
 }
 
@@ -234,6 +225,7 @@ func (c candidate) leaves(stmt ast.Stmt) bool {
 // onlyComputesAfter reports whether the branch runs to its end, and all that follows within the
 // variable's life only reads it and runs no other code, which might reach the copy.
 func (c candidate) onlyComputesAfter(branch rule.Cursor) bool {
+	// A jump would skip the writing back, and a deferred call might use the address afterwards.
 	if c.repeats(branch) || rule.Has[*ast.BranchStmt](branch.Node()) || rule.Has[*ast.DeferStmt](rule.Body(rule.Function(c.def)).Node()) {
 		return false
 	}

@@ -2,7 +2,6 @@ package dropconversion
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ var streamReaders = []string{"bufio.NewScanner", "io.ReadAll", "encoding/json.Ne
 func (c *conversion) twin(v view, call *ast.CallExpr, functions map[string]string) (string, bool) {
 	pkg, name, _ := strings.Cut(c.Callee(call), ".")
 	kinds, ok := functions[name]
-	if !ok || pkg != "strings" && pkg != "bytes" || pkg == v.pkg() || !c.othersPure(call, v.at) {
+	if other := map[string]string{"strings": "bytes", "bytes": "strings"}[pkg]; !ok || other != v.pkg() || !c.othersPure(call, v.at) {
 		return "", false
 	}
 	args := []string{v.text}
@@ -63,7 +62,7 @@ func (c *conversion) twin(v view, call *ast.CallExpr, functions map[string]strin
 // conversion is on the stack.
 func (c *conversion) inForm(x ast.Expr, bytes bool) (string, bool) {
 	if operand, ok := c.Conversion(x); ok {
-		if from := c.TypesInfo.TypeOf(operand); bytes && rule.IsBytes(from) || !bytes && rule.IsString(from) {
+		if isWanted := map[bool]func(types.Type) bool{true: rule.IsBytes, false: rule.IsString}[bytes]; isWanted(c.TypeOf(operand)) {
 			c.done[ast.Unparen(x)] = true
 			return c.e.Text(operand), true
 		}
@@ -71,7 +70,7 @@ func (c *conversion) inForm(x ast.Expr, bytes bool) (string, bool) {
 	if bytes {
 		return "[]byte(" + c.e.Text(x) + ")", true
 	}
-	return "string(" + c.e.Text(x) + ")", !c.TypesInfo.Types[x].IsNil()
+	return "string(" + c.e.Text(x) + ")", !c.IsNil(x)
 }
 
 // othersPure reports whether nothing else in the expression can change the text before it is read.
@@ -90,14 +89,15 @@ func (c *conversion) consume(v view) bool {
 	if !ok {
 		return c.compare(v)
 	}
-	if isDeferred(v.at.Parent()) || !c.othersPure(call, v.at) || !c.Sequenced(call) && !c.NothingFollows(v.at.Parent()) {
+	// The copy was made at once. Without it the text is read later, and must be the same then.
+	readInTime := c.Sequenced(call) || c.NothingFollows(v.at.Parent())
+	if rule.IsDelayed(v.at.Parent()) || !c.othersPure(call, v.at) || !readInTime {
 		return false
 	}
 	name, first := c.Callee(call), v.at.ParentEdgeIndex() == 0
+	copies := name == "copy" || name == "append" && call.Ellipsis.IsValid()
 	switch {
-	case name == "len" && (v.steps > 0 || c.Var(v.at.Node().(ast.Expr)) != nil),
-		name == "copy" && !first && rule.IsBytes(c.TypesInfo.TypeOf(call.Args[0])),
-		name == "append" && !first && call.Ellipsis.IsValid() && rule.IsBytes(c.TypesInfo.TypeOf(call.Args[0])):
+	case name == "len" && !c.isBare(v), copies && !first && rule.IsBytes(c.TypeOf(call.Args[0])):
 		c.e.Replace(v.at.Node(), v.text)
 		return true
 	case !first:
@@ -105,8 +105,9 @@ func (c *conversion) consume(v view) bool {
 	case v.flipped:
 		// The callee takes the original form already, and only the round trip goes.
 		pkg, function, _ := strings.Cut(name, ".")
-		_, reads := inspectors[function]
-		if reads = reads && pkg == v.pkg() || forString[name] != ""; reads && !c.writesItself(call, v) {
+		_, inspects := inspectors[function]
+		reads := inspects && pkg == v.pkg() || forString[name] != ""
+		if reads && !c.writesItself(call, v) {
 			c.e.Replace(v.at.Node(), v.text)
 			return true
 		}
@@ -177,6 +178,7 @@ func (c *conversion) writesItself(call *ast.CallExpr, v view) bool {
 	return false
 }
 
+// equal rewrites bytes.Equal([]byte(s), b) as s == string(b).
 func (c *conversion) equal(v view, call *ast.CallExpr) bool {
 	if c.Callee(call) != "bytes.Equal" || !c.NothingFollows(v.at.Parent()) {
 		return false
@@ -188,23 +190,28 @@ func (c *conversion) equal(v view, call *ast.CallExpr) bool {
 	return ok
 }
 
+// reader rewrites bytes.NewReader([]byte(s)) as strings.NewReader(s), where the type does not show.
 func (c *conversion) reader(v view, call *ast.CallExpr) bool {
 	user, ok := v.at.Parent().Parent().Node().(*ast.CallExpr)
-	if name := c.Callee(call); !ok || name != "bytes.NewReader" && name != "bytes.NewBuffer" || !slices.Contains(streamReaders, c.Callee(user)) {
+	if !ok || !rule.OneOf(c.Callee(call), "bytes.NewReader", "bytes.NewBuffer") || !slices.Contains(streamReaders, c.Callee(user)) {
 		return false
 	}
 	c.e.Replace(call, c.e.Import("strings")+".NewReader("+v.text+")")
 	return true
 }
 
+// isBare reports whether the view is the conversion itself, which len and == get without a copy as it is.
+func (c *conversion) isBare(v view) bool { return v.steps == 0 && c.Var(v.at.Node().(ast.Expr)) == nil }
+
 // compare moves the conversion of bytes outwards, to where the compiler does it without a copy.
 func (c *conversion) compare(v view) bool {
-	if !v.bytes || v.flipped || v.steps == 0 && c.Var(v.at.Node().(ast.Expr)) == nil {
+	if !v.bytes || v.flipped || c.isBare(v) {
 		return false
 	}
-	test, _ := v.at.Parent().Node().(*ast.BinaryExpr)
-	compared := test != nil && test.Op.Precedence() == token.EQL.Precedence() && c.othersPure(test, v.at)
-	if !compared && !c.IsMapLookup(v.at) && v.at.ParentEdgeKind() != edge.SwitchStmt_Tag || !c.NothingFollows(v.at) {
+	test := rule.Binary(v.at.Parent().Node(), rule.Comparisons...)
+	compared := test != nil && c.othersPure(test, v.at)
+	free := compared || c.IsMapLookup(v.at) || rule.Under(v.at, edge.SwitchStmt_Tag)
+	if !free || !c.NothingFollows(v.at) {
 		return false
 	}
 	c.e.Replace(v.at.Node(), "string("+v.text+")")

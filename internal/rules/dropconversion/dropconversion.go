@@ -44,13 +44,13 @@ func run(p *rule.Pass) {
 func (c *conversion) source(at rule.Cursor, call *ast.CallExpr) (view, bool) {
 	if operand, ok := copies(c.Pass, call); ok {
 		_, sum := operand.(*ast.BinaryExpr) // which write-parts does better
-		return view{at: at, text: c.e.Text(operand), bytes: rule.IsBytes(c.TypesInfo.TypeOf(operand))}, !sum
+		return view{at: at, text: c.e.Text(operand), bytes: rule.IsBytes(c.TypeOf(operand))}, !sum
 	}
 	sel, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok || isDeferred(at) {
+	if !ok || rule.IsDelayed(at) {
 		return view{}, false
 	}
-	scanned := c.Callee(call) == "(*bufio.Scanner).Text" && effects.IsNamed(c.TypesInfo.TypeOf(sel.X), "*bufio.Scanner")
+	scanned := c.Callee(call) == "(*bufio.Scanner).Text" && effects.IsNamed(c.TypeOf(sel.X), "*bufio.Scanner")
 	if scanned || c.Callee(call) == "(*bytes.Buffer).String" && c.OnlyGrows(c.Var(sel.X)) {
 		return view{at: at, text: c.e.Text(sel.X) + ".Bytes()", bytes: true}, true
 	}
@@ -59,10 +59,13 @@ func (c *conversion) source(at rule.Cursor, call *ast.CallExpr) (view, bool) {
 
 // rangeOverRunes rewrites "for _, r := range []rune(s)".
 func (c *conversion) rangeOverRunes(at rule.Cursor, call *ast.CallExpr) {
-	loop, _ := at.Parent().Node().(*ast.RangeStmt)
 	operand, ok := c.Conversion(call)
-	if ok && loop != nil && loop.X == call && (loop.Key == nil || rule.IsBlank(loop.Key)) && rule.IsString(c.TypesInfo.TypeOf(operand).Underlying()) &&
-		types.Identical(c.TypesInfo.TypeOf(call), types.NewSlice(types.Typ[types.Rune])) {
+	if !ok || !rule.Under(at, edge.RangeStmt_X) {
+		return
+	}
+	key := at.Parent().Node().(*ast.RangeStmt).Key // it counts runes, where a string's counts bytes
+	toRunes := rule.IsString(c.TypeOf(operand).Underlying()) && types.Identical(c.TypeOf(call), types.NewSlice(types.Typ[types.Rune]))
+	if toRunes && (key == nil || rule.IsBlank(key)) {
 		c.e.ReplaceExpr(at, c.e.Text(operand))
 		c.e.Done("range over the string itself")
 	}
@@ -71,11 +74,12 @@ func (c *conversion) rangeOverRunes(at rule.Cursor, call *ast.CallExpr) {
 // copies returns the operand of a conversion between string and []byte.
 func copies(p *rule.Pass, x ast.Expr) (ast.Expr, bool) {
 	operand, ok := p.Conversion(x)
-	if !ok || p.TypesInfo.Types[operand].Value != nil {
+	if !ok || p.IsConst(operand) {
 		return nil, false
 	}
-	from, to := p.TypesInfo.TypeOf(operand), p.TypesInfo.TypeOf(x)
-	return ast.Unparen(operand), rule.IsBytes(from) && rule.IsString(to) || rule.IsString(from) && rule.IsBytes(to)
+	from, to := p.TypeOf(operand), p.TypeOf(x)
+	toString := rule.IsBytes(from) && rule.IsString(to)
+	return ast.Unparen(operand), toString || rule.IsString(from) && rule.IsBytes(to)
 }
 
 type conversion struct {
@@ -106,7 +110,7 @@ func (c *conversion) extend(v view) view {
 	for {
 		v.at = v.at.UnparenEnclosing()
 		call, ok := v.at.Parent().Node().(*ast.CallExpr)
-		if !ok || len(call.Args) == 0 || call.Args[0] != v.at.Node() || isDeferred(v.at.Parent()) {
+		if !ok || slices.Index(call.Args, v.at.Node().(ast.Expr)) != 0 || rule.IsDelayed(v.at.Parent()) {
 			return v
 		}
 		if _, back := copies(c.Pass, call); back {
@@ -119,10 +123,6 @@ func (c *conversion) extend(v view) view {
 		v.at = v.at.Parent()
 		v.steps++
 	}
-}
-
-func isDeferred(call rule.Cursor) bool {
-	return call.ParentEdgeKind() == edge.DeferStmt_Call || call.ParentEdgeKind() == edge.GoStmt_Call
 }
 
 // convertOnce shortens a round trip whose result must be a value of its own.
@@ -146,7 +146,7 @@ func (c *conversion) convertOnce(v view) bool {
 // throughVariable lets a variable hold the original form, if its uses can do with that.
 func (c *conversion) throughVariable(v view) bool {
 	local, def := c.Defines(v.at)
-	if local == nil || v.flipped || !c.Fixed(local) || !rule.InList(def) {
+	if steady := local != nil && c.Fixed(local); !steady || v.flipped || !rule.InList(def) {
 		return false
 	}
 	uses := c.Uses(local)
@@ -182,7 +182,5 @@ func (c *conversion) unchangedUntil(def, last rule.Cursor) bool {
 			break
 		}
 	}
-	return !slices.ContainsFunc(slices.Collect(rule.Function(def).Preorder((*ast.BranchStmt)(nil))), func(at rule.Cursor) bool {
-		return at.Node().(*ast.BranchStmt).Tok == token.GOTO
-	})
+	return !rule.HasGoto(rule.Function(def))
 }

@@ -96,8 +96,8 @@ func (m mapping) mapped(x ast.Expr) (ast.Expr, bool) {
 
 // compare rewrites a test for equality with another mapped string, or with a constant in that case.
 func (m mapping) compare() bool {
-	test, ok := m.at.Parent().Node().(*ast.BinaryExpr)
-	if !ok || test.Op != token.EQL && test.Op != token.NEQ || !types.Identical(types.Default(m.TypesInfo.TypeOf(test)), types.Typ[types.Bool]) {
+	test := rule.Binary(m.at.Parent().Node(), token.EQL, token.NEQ)
+	if test == nil || !types.Identical(types.Default(m.TypeOf(test)), types.Typ[types.Bool]) { // a call is no named bool
 		return false
 	}
 	other := test.Y
@@ -114,7 +114,7 @@ func (m mapping) compare() bool {
 	switch {
 	case isMapped && m.Independent(m.call.Args[0], operand):
 		function, other = m.helper("equalLower", equalSource), operand
-	case !isConstant || convert(constant) != constant:
+	case !isConstant || convert(constant) != constant: // ToLower(s) == "Go" is never true
 		return false
 	case strings.ContainsAny(constant, odd) || strings.ContainsFunc(constant, func(r rune) bool { return r > '~' }):
 		function = m.helper("equalLower", equalSource)
@@ -135,7 +135,8 @@ func (m mapping) into(x ast.Expr, size string) string {
 // search rewrites Contains and the like as their twins for bytes.
 func (m mapping) search() bool {
 	call, ok := m.at.Parent().Node().(*ast.CallExpr)
-	if !ok || !slices.Contains(searches, m.Callee(call)) || call.Args[0] != m.at.Node() || !m.GoAtLeast(m.at, "go1.18") {
+	searched := ok && slices.Contains(searches, m.Callee(call)) && call.Args[0] == m.at.Node()
+	if !searched || !m.GoAtLeast(m.at, "go1.18") {
 		return false
 	}
 	needle := "[]byte(" + m.e.Text(call.Args[1]) + ")"

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
-	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -17,12 +16,12 @@ import (
 var Rule = rule.New("grow-builder", report.Growth, doc, run)
 
 func run(p *rule.Pass) {
-	for def, id := range rule.Nodes[*ast.Ident](p.Root()) {
-		v, ok := p.TypesInfo.Defs[id].(*types.Var)
-		if !ok || v.Kind() != types.LocalVar || !isBuilder(p, v) {
+	for v, declared := range p.Locals() {
+		// A copy of another builder would share its memory.
+		if isBuilder := rule.IsType(v.Type(), "strings.Builder") || rule.IsType(v.Type(), "bytes.Buffer"); !isBuilder || !p.StartsEmpty(v) {
 			continue
 		}
-		f, ok := filling(p, v, def)
+		f, ok := filling(p, v, declared.Stmt)
 		if !ok {
 			continue
 		}
@@ -43,29 +42,6 @@ func run(p *rule.Pass) {
 		f.e.InsertBefore(f.start.Node(), lines...)
 		f.e.Done("grow the builder once, before it is filled")
 	}
-}
-
-// isBuilder reports whether v starts as a new builder. A copy of one shares its memory.
-func isBuilder(p *rule.Pass, v *types.Var) bool {
-	prefix := ""
-	switch init, _ := p.Initializer(v); init := init.(type) {
-	case nil:
-		if def, _ := p.Def(v); def.ParentEdgeKind() != edge.ValueSpec_Names || def.Parent().Node().(*ast.ValueSpec).Values != nil {
-			return false
-		}
-	case *ast.CompositeLit:
-	case *ast.UnaryExpr:
-		if _, literal := init.X.(*ast.CompositeLit); !literal {
-			return false
-		}
-		prefix = "*"
-	default:
-		if p.Callee(init) != "new" || !p.TypesInfo.Types[ast.Unparen(init).(*ast.CallExpr).Args[0]].IsType() {
-			return false
-		}
-		prefix = "*"
-	}
-	return effects.IsNamed(v.Type(), prefix+"strings.Builder") || effects.IsNamed(v.Type(), prefix+"bytes.Buffer")
 }
 
 // A fill is the writes to one builder.
@@ -136,7 +112,8 @@ func (f fill) isQuiet(stmt ast.Node) bool {
 	case *ast.BlockStmt:
 		return !slices.ContainsFunc(stmt.List, func(s ast.Stmt) bool { return !f.isQuiet(s) })
 	case *ast.IfStmt:
-		return stmt.Init == nil && stmt.Else == nil && f.Total(stmt.Cond) && f.isQuiet(stmt.Body)
+		plain := stmt.Init == nil && stmt.Else == nil
+		return plain && f.Total(stmt.Cond) && f.isQuiet(stmt.Body)
 	}
 	arg := f.written(stmt)
 	return arg != nil && (f.Total(arg) || f.root(arg) != nil)

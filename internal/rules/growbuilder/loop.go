@@ -1,6 +1,7 @@
 package growbuilder
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -25,21 +26,19 @@ func (f fill) header() (h header, ok bool) {
 			h.key, h.value = f.Var(loop.Key), f.Var(loop.Value)
 		}
 	case *ast.ForStmt:
-		cond, _ := loop.Cond.(*ast.BinaryExpr)
-		init, _ := loop.Init.(*ast.AssignStmt)
+		cond, init := rule.Binary(loop.Cond, token.LSS), rule.Assignment(loop.Init, token.DEFINE)
 		post, _ := loop.Post.(*ast.IncDecStmt)
-		if post == nil || cond == nil || init == nil || cond.Op != token.LSS || init.Tok != token.DEFINE || len(init.Lhs) != 1 {
+		if post == nil || cond == nil || init == nil {
 			return h, false
 		}
 		h = header{source: cond.Y, key: f.Var(init.Lhs[0]), body: loop.Body}
-		if first, ok := f.ConstInt(init.Rhs[0]); !ok || first > 1 || f.Var(cond.X) != h.key || f.Var(post.X) != h.key {
+		counts := f.Var(cond.X) == h.key && f.Var(post.X) == h.key
+		if first, ok := f.ConstInt(init.Rhs[0]); !ok || first > 1 || !counts {
 			return h, false
 		}
 	}
-	if f.Callee(h.source) == "len" {
-		h.source = ast.Unparen(h.source).(*ast.CallExpr).Args[0]
-	}
-	return h, f.isOutside(h.source) || f.TypesInfo.Types[h.source].Value != nil
+	h.source = cmp.Or(f.Measured(h.source), h.source)
+	return h, f.isOutside(h.source) || f.IsConst(h.source)
 }
 
 // forLoop sizes a builder that one loop fills.
@@ -54,7 +53,7 @@ func (f fill) forLoop() []string {
 			f.add(&after, write, f.isMeasurable)
 		}
 	}
-	typ := types.Default(f.TypesInfo.TypeOf(h.source))
+	typ := types.Default(f.TypeOf(h.source))
 	switch _, slice := typ.Underlying().(*types.Slice); {
 	case rule.IsString(typ.Underlying()) || rule.IsBytes(typ.Underlying()):
 		return []string{f.grow(after.plus(f.leastPerTurn().times("len(" + f.e.Text(h.source) + ")")))}
@@ -87,10 +86,7 @@ func (f fill) mostPerTurn(known func(ast.Expr) bool) (each size, ok bool) {
 
 // forCount needs every turn to write: a count is no bound on memory as a length is.
 func (f fill) forCount(h header, after size) []string {
-	for range rule.Nodes[*ast.ReturnStmt](f.loop) {
-		return nil
-	}
-	for range rule.Nodes[*ast.BranchStmt](f.loop) {
+	if rule.Has[*ast.ReturnStmt](h.body) || rule.Has[*ast.BranchStmt](h.body) {
 		return nil
 	}
 	always := slices.ContainsFunc(h.body.List, func(stmt ast.Stmt) bool { return f.written(stmt) != nil })
@@ -149,6 +145,6 @@ func (f fill) isElement(x ast.Expr, h header) bool {
 		return s != nil && !s.Indirect() && f.isElement(sel.X, h)
 	}
 	index, ok := x.(*ast.IndexExpr)
-	return ok && h.key != nil && f.Var(index.Index) == h.key && f.root(index.X) == f.root(h.source) &&
-		types.ExprString(index.X) == types.ExprString(h.source)
+	keyed := ok && h.key != nil && f.Var(index.Index) == h.key
+	return keyed && f.Same(index.X, h.source)
 }

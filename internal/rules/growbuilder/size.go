@@ -70,27 +70,25 @@ func (f fill) isOutside(x ast.Expr) bool {
 // isMeasurable is isOutside for an operand that is read earlier than it was. It must not be one
 // that a lock or a channel on the way might guard.
 func (f fill) isMeasurable(x ast.Expr) bool {
-	return f.isOutside(x) && f.isSafe(x) && (f.Stable(x) || f.checked[f.root(x)] && !f.synchronizes())
+	unguarded := f.Stable(x) || f.checked[f.root(x)] && !f.synchronizes()
+	return f.isOutside(x) && f.isSafe(x) && unguarded
 }
 
-// synchronizes reports whether anything with effects, other than the writes, comes between them.
+// synchronizes reports whether anything that might wait for another goroutine comes between the writes.
 func (f fill) synchronizes() bool {
 	end := f.start.Node().End()
 	if len(f.beside) > 0 {
 		end = max(end, f.beside[len(f.beside)-1].Node().End())
 	}
-	for at := range rule.Function(f.start).Preorder((*ast.CallExpr)(nil), (*ast.UnaryExpr)(nil), (*ast.SendStmt)(nil)) {
-		if n := at.Node(); f.start.Node().Pos() <= n.Pos() && n.Pos() < end && !slices.Contains(f.beside, at) && !slices.Contains(f.inside, at) && !f.Pure(n) {
-			return true
-		}
-	}
-	return false
+	between := f.Of(&ast.BadStmt{From: f.start.Node().Pos(), To: end})
+	return between.Opaque() != ""
 }
 
 // isSafe reports whether reading the variable or field x early adds no panic.
 func (f fill) isSafe(x ast.Expr) bool {
 	sel, ok := x.(*ast.SelectorExpr)
-	return f.Total(x) || ok && f.checked[f.Var(sel.X)] && len(f.TypesInfo.Selections[sel].Index()) == 1
+	dereferenced := ok && f.checked[f.Var(sel.X)] && len(f.TypesInfo.Selections[sel].Index()) == 1
+	return f.Total(x) || dereferenced
 }
 
 // root returns the variable that x is, or is a field of.

@@ -21,7 +21,7 @@ func run(p *rule.Pass) {
 	for at, call := range p.Calls("regexp.Match", "regexp.MatchString", "regexp.MatchReader",
 		"regexp.Compile", "regexp.CompilePOSIX", "regexp.MustCompile", "regexp.MustCompilePOSIX") {
 		s := site{Pass: p, e: p.Edit(at), at: at, call: call, function: strings.TrimPrefix(p.Callee(call), "regexp.")}
-		if kind := at.UnparenEnclosing().ParentEdgeKind(); kind == edge.ExprStmt_X || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call || p.RunsOnce(at) {
+		if unused := rule.Under(at.UnparenEnclosing(), edge.ExprStmt_X); unused || rule.IsDelayed(at) || p.RunsOnce(at) {
 			continue
 		}
 		switch {
@@ -72,6 +72,7 @@ func (s site) compiled(x ast.Expr) string {
 	if strings.HasSuffix(s.function, "POSIX") {
 		flags, compile = syntax.POSIX, ".MustCompilePOSIX("
 	}
+	// MustCompile would panic where Match and Compile return an error.
 	if _, err := syntax.Parse(pattern, flags); err != nil {
 		s.e.Block("the pattern does not compile: " + err.Error())
 	}
@@ -125,7 +126,8 @@ func (s site) hoistValue(v *types.Var) string {
 		words = []string{trimKind(v.Name()), words[0]}
 	}
 	hoisted := s.hoist(words...)
-	if pattern := s.Var(s.call.Args[0]); v != nil && pattern != nil && hoisted == pattern.Name() && !s.standsFor(pattern, v) {
+	pattern := s.Var(s.call.Args[0])
+	if listed := pattern != nil && hoisted == pattern.Name(); listed && v != nil && !s.standsFor(pattern, v) {
 		s.e.Block("the compiled expression is used where the loop's variable is hidden, or has moved on")
 	}
 	if changed := s.SharedFate(s.at, v).Changed; changed != "" {
@@ -189,7 +191,7 @@ func (s site) dropTests(assign *ast.AssignStmt) bool {
 		if !ok || condition.X != use.Parent().Node() {
 			return false
 		}
-		if test := types.ExprString(condition.X) + " " + condition.Op.String(); test != id.Name+" != nil ||" && test != id.Name+" == nil &&" {
+		if test := types.ExprString(condition.X) + " " + condition.Op.String(); !rule.OneOf(test, id.Name+" != nil ||", id.Name+" == nil &&") {
 			return false
 		}
 		conditions = append(conditions, condition)
@@ -213,7 +215,8 @@ func (s site) deadError(assign *ast.AssignStmt) (check *ast.IfStmt, dead bool) {
 		return nil, false
 	}
 	check, ok = next.Node().(*ast.IfStmt)
-	if !ok || check.Init != nil || check.Else != nil || types.ExprString(check.Cond) != id.Name+" != nil" || s.HasComments(next) {
+	plain := ok && check.Init == nil && check.Else == nil
+	if !plain || types.ExprString(check.Cond) != id.Name+" != nil" || s.HasComments(next) {
 		return nil, false
 	}
 	// The check must hold the only uses of the error, and no use of another variable or a label,
@@ -232,7 +235,7 @@ func (s site) deadError(assign *ast.AssignStmt) (check *ast.IfStmt, dead bool) {
 			}
 		}
 	}
-	if slices.ContainsFunc(s.Uses(err), func(use rule.Cursor) bool { return !next.Contains(use) }) {
+	if !rule.All(s.Uses(err), next.Contains) {
 		return nil, false
 	}
 	return check, true

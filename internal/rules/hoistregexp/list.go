@@ -47,15 +47,14 @@ func (s site) hoistList() string {
 // constantList returns the literal that x is, or that the variable x is declared with for this one use.
 func (s site) constantList(x ast.Expr) (list *ast.CompositeLit, declaration rule.Cursor) {
 	if v := s.Var(x); v != nil {
-		if x, declaration = s.Initializer(v); x == nil || len(s.Uses(v)) != 1 || !rule.InList(declaration) {
-			return nil, declaration
-		}
+		x, declaration = s.SoleUse(v)
 	}
 	list, ok := x.(*ast.CompositeLit)
-	if !ok || len(list.Elts) == 0 || slices.ContainsFunc(list.Elts, func(x ast.Expr) bool { return s.TypesInfo.Types[x].Value == nil }) {
+	if !ok || len(list.Elts) == 0 || !rule.All(list.Elts, s.IsConst) {
 		return nil, declaration
 	}
-	if array, ok := s.TypesInfo.TypeOf(list).Underlying().(*types.Array); ok && array.Len() != int64(len(list.Elts)) {
+	// The elements that an array leaves out are empty patterns.
+	if array, ok := s.TypeOf(list).Underlying().(*types.Array); ok && array.Len() != int64(len(list.Elts)) {
 		return nil, declaration
 	}
 	if at, _ := s.Root().FindNode(list); s.HasComments(at) {

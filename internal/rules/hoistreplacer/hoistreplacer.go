@@ -15,7 +15,7 @@ var Rule = rule.New("hoist-replacer", report.RepeatedSetup, doc, run)
 
 func run(p *rule.Pass) {
 	for at, call := range p.Calls("strings.NewReplacer") {
-		if kind := at.UnparenEnclosing().ParentEdgeKind(); kind == edge.ExprStmt_X || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call {
+		if unused := rule.Under(at.UnparenEnclosing(), edge.ExprStmt_X); unused || rule.IsDelayed(at) || p.RunsOnce(at) {
 			continue
 		}
 		e := p.Edit(at)
@@ -83,8 +83,7 @@ func pairs(p *rule.Pass, e *rule.Edit, call *ast.CallExpr) string {
 
 // spread returns the elements of a slice literal, given there or through a variable with no other use.
 func spread(p *rule.Pass, e *rule.Edit, slice ast.Expr) []ast.Expr {
-	v := p.Var(slice)
-	if init, stmt := p.Initializer(v); init != nil && len(p.Uses(v)) == 1 && rule.InList(stmt) {
+	if init, stmt := p.SoleUse(p.Var(slice)); init != nil {
 		e.Delete(stmt.Node())
 		slice = init
 	}

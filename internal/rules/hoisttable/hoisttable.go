@@ -25,11 +25,12 @@ const (
 
 func run(p *rule.Pass) {
 	for at, literal := range rule.Nodes[*ast.CompositeLit](p.Root()) {
-		if !isTable(p, literal) || isElement(at) || p.RunsOnce(at) {
+		nested := rule.Under(at, edge.CompositeLit_Elts, edge.KeyValueExpr_Value, edge.KeyValueExpr_Key)
+		if !isTable(p, literal) || nested || p.RunsOnce(at) {
 			continue
 		}
 		v, stmt := p.Defines(at)
-		if v != nil && !p.Fixed(v) && !isArray(p, literal) {
+		if v != nil && !p.Fixed(v) && !effects.Is[*types.Array](p.TypeOf(literal)) {
 			continue
 		}
 		e := p.Edit(at)
@@ -43,28 +44,20 @@ func run(p *rule.Pass) {
 			Names: names(at, v), Type: e.Text(literal.Type), Value: e.Text(literal),
 			Costly: entries(p, literal) > costlyEntries || hasPattern(p, literal),
 		})
-		if isArray(p, literal) && strings.HasSuffix(table, "()") {
+		if effects.Is[*types.Array](p.TypeOf(literal)) && strings.HasSuffix(table, "()") {
 			e.Block("the function may run before an array could be initialized")
 		}
-		if v == nil || strings.HasSuffix(table, "()") || !rule.InList(stmt) || commented(p, stmt) {
+		if v == nil || commented(p, stmt) {
 			e.Replace(literal, table)
 		} else {
-			e.Delete(stmt.Node())
-			for _, use := range p.Uses(v) {
-				e.Replace(use.Node(), table)
-			}
+			e.Rename(v, stmt, literal, table)
 		}
 		e.Done("build the table once")
 	}
 }
 
-func isArray(p *rule.Pass, x ast.Expr) bool {
-	_, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Array)
-	return ok
-}
-
 func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
-	switch p.TypesInfo.TypeOf(literal).Underlying().(type) {
+	switch p.TypeOf(literal).Underlying().(type) {
 	case *types.Map:
 	case *types.Slice, *types.Array:
 		if len(literal.Elts) < leastElements && entries(p, literal) == 0 && !hasPattern(p, literal) {
@@ -73,12 +66,13 @@ func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
 	default:
 		return false
 	}
-	return literal.Type != nil && len(literal.Elts) > 0 && p.Movable(literal) && isConstant(p, literal)
+	spelledOut := literal.Type != nil && len(literal.Elts) > 0
+	return spelledOut && p.Movable(literal) && isConstant(p, literal)
 }
 
 // isConstant reports whether evaluating x has no effect and cannot panic.
 func isConstant(p *rule.Pass, x ast.Expr) bool {
-	if p.TypesInfo.Types[x].Value != nil {
+	if p.IsConst(x) {
 		return true
 	}
 	switch x := ast.Unparen(x).(type) {
@@ -92,17 +86,12 @@ func isConstant(p *rule.Pass, x ast.Expr) bool {
 		return isConstant(p, x.Key) && isConstant(p, x.Value)
 	case *ast.CallExpr:
 		operand, ok := p.Conversion(x)
-		return ok && p.TypesInfo.Types[operand].Value != nil || isPattern(p, x)
+		return ok && p.IsConst(operand) || isPattern(p, x)
 	case *ast.CompositeLit:
-		if m, ok := p.TypesInfo.TypeOf(x).Underlying().(*types.Map); ok && effects.HasReferences(m.Key()) {
+		if m, ok := p.TypeOf(x).Underlying().(*types.Map); ok && effects.HasReferences(m.Key()) {
 			return false // the keys have an identity, or may not be hashable
 		}
-		for _, element := range x.Elts {
-			if !isConstant(p, element) {
-				return false
-			}
-		}
-		return true
+		return rule.All(x.Elts, func(element ast.Expr) bool { return isConstant(p, element) })
 	}
 	return false
 }
@@ -131,17 +120,12 @@ func entries(p *rule.Pass, x ast.Expr) int {
 	n := 0
 	for node := range ast.Preorder(x) {
 		if literal, ok := node.(*ast.CompositeLit); ok {
-			if _, isMap := p.TypesInfo.TypeOf(literal).Underlying().(*types.Map); isMap {
+			if _, isMap := p.TypeOf(literal).Underlying().(*types.Map); isMap {
 				n += len(literal.Elts)
 			}
 		}
 	}
 	return n
-}
-
-func isElement(at rule.Cursor) bool {
-	kind := at.ParentEdgeKind()
-	return kind == edge.CompositeLit_Elts || kind == edge.KeyValueExpr_Value || kind == edge.KeyValueExpr_Key
 }
 
 func names(at rule.Cursor, v *types.Var) []string {

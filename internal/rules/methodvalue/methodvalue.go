@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -44,19 +45,15 @@ func boundReceiver(p *rule.Pass, at rule.Cursor) *types.Var {
 }
 
 func bindOnce(p *rule.Pass, at rule.Cursor, receiver *types.Var) {
-	var above ast.Node
-	for _, loop := range rule.Loops(at) {
-		if receiver.Pos() < loop.Node().Pos() {
-			above = rule.Labeled(loop).Node()
-		}
-	}
-	_, pointer := receiver.Type().Underlying().(*types.Pointer)
-	if kind := at.ParentEdgeKind(); above == nil || !pointer || !p.Fixed(receiver) || kind == edge.ReturnStmt_Results {
+	loop := rule.OutermostLoop(at, receiver.Pos())
+	// A receiver that changes, or that is copied, would be bound too early.
+	steady := effects.Is[*types.Pointer](receiver.Type()) && p.Fixed(receiver)
+	if !loop.Valid() || !steady || rule.Under(at, edge.ReturnStmt_Results) {
 		return
 	}
 	e, selector := p.Edit(at), at.Node().(*ast.SelectorExpr)
 	name := e.Local(rule.Camel(selector.Sel.Name), rule.Camel(selector.Sel.Name, "func"))
-	e.InsertBefore(above, name+" := "+e.Text(selector))
+	e.InsertBefore(rule.Labeled(loop).Node(), name+" := "+e.Text(selector))
 	e.Replace(selector, name)
 	e.Done("bind the method once, above the loop")
 }

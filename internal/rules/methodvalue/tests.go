@@ -38,7 +38,8 @@ func (m *machine) onlyLookedAt(call rule.Cursor) bool {
 			return false
 		}
 		for use, id := range rule.Nodes[*ast.Ident](rule.Declaration(call)) {
-			if id.Name == variable.Name && id != variable && !rule.IsBlank(id) && !isDeclared(use) && !m.looksAt(use) {
+			sameVariable := id.Name == variable.Name && !rule.IsBlank(id) && !isDeclared(use)
+			if sameVariable && id != variable && !m.looksAt(use) {
 				return false
 			}
 		}
@@ -48,8 +49,7 @@ func (m *machine) onlyLookedAt(call rule.Cursor) bool {
 
 // isDeclared reports whether the name at the cursor is that of another, new variable.
 func isDeclared(at rule.Cursor) bool {
-	assign, ok := at.Parent().Node().(*ast.AssignStmt)
-	return ok && assign.Tok == token.DEFINE && len(assign.Lhs) == 1 && at.ParentEdgeKind() == edge.AssignStmt_Lhs
+	return rule.Under(at, edge.AssignStmt_Lhs) && rule.Assignment(at.Parent().Node(), token.DEFINE) != nil
 }
 
 // looksAt reports whether a state is dropped, compared, or passed to a function that cannot

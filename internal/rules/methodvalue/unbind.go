@@ -45,7 +45,8 @@ func unbind(p *rule.Pass, at rule.Cursor) {
 		return
 	}
 	m.e = p.Edit(bound[0])
-	if typ.Obj().Exported() || typ.NumMethods() > 0 || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Types || p.UsedElsewhere(spec.Name.Name) {
+	visible := typ.Obj().Exported() || typ.NumMethods() > 0 || p.UsedElsewhere(spec.Name.Name) // to code that cannot be changed with it
+	if visible || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Types {
 		m.e.Block("the type " + spec.Name.Name + " is exported, has methods or is used by files outside this build")
 	}
 	for _, use := range p.Uses(typ.Obj()) {
@@ -85,11 +86,11 @@ func (m *machine) wanted(at rule.Cursor) types.Type {
 	i := at.ParentEdgeIndex()
 	switch parent := at.Parent().Node().(type) {
 	case *ast.AssignStmt:
-		if at.ParentEdgeKind() == edge.AssignStmt_Rhs && len(parent.Lhs) == len(parent.Rhs) && m.isState(m.TypesInfo.TypeOf(parent.Lhs[i])) {
+		if at.ParentEdgeKind() == edge.AssignStmt_Rhs && len(parent.Lhs) == len(parent.Rhs) && m.isState(m.TypeOf(parent.Lhs[i])) {
 			return m.typ
 		}
 	case *ast.ValueSpec:
-		if at.ParentEdgeKind() == edge.ValueSpec_Values && m.isState(m.TypesInfo.TypeOf(parent.Names[i])) {
+		if at.ParentEdgeKind() == edge.ValueSpec_Values && m.isState(m.TypeOf(parent.Names[i])) {
 			return m.typ
 		}
 	case *ast.ReturnStmt:
@@ -97,14 +98,14 @@ func (m *machine) wanted(at rule.Cursor) types.Type {
 			return m.typ
 		}
 	}
-	return m.TypesInfo.TypeOf(at.Node().(ast.Expr))
+	return m.TypeOf(at.Node().(ast.Expr))
 }
 
 func (m *machine) resultsOf(at rule.Cursor) *types.Tuple {
 	if decl, ok := rule.Function(at).Node().(*ast.FuncDecl); ok {
 		return m.TypesInfo.Defs[decl.Name].Type().(*types.Signature).Results()
 	}
-	return m.TypesInfo.TypeOf(rule.Function(at).Node().(ast.Expr)).(*types.Signature).Results()
+	return m.TypeOf(rule.Function(at).Node().(ast.Expr)).(*types.Signature).Results()
 }
 
 func (m *machine) leaks(at rule.Cursor, what string) {
@@ -116,7 +117,8 @@ func (m *machine) checkMention(use rule.Cursor) {
 	switch decl := rule.Declaration(use).Node().(type) {
 	case *ast.FuncDecl:
 		isResult := use.ParentEdgeKind() == edge.Field_Type && decl.Type.Results == use.Parent().Parent().Node()
-		if isResult && decl.Recv != nil && !decl.Name.IsExported() && m.onlyTested(decl.Name.Name) {
+		privateMethod := decl.Recv != nil && !decl.Name.IsExported()
+		if isResult && privateMethod && m.onlyTested(decl.Name.Name) {
 			m.checkOwner(use, m.receiverOf(decl))
 			m.checkMethodUses(decl)
 			return
@@ -126,7 +128,7 @@ func (m *machine) checkMention(use rule.Cursor) {
 		}
 	case *ast.GenDecl:
 		field, isField := use.Parent().Node().(*ast.Field)
-		if isField && m.spec.Type.(*ast.FuncType).Results == use.Parent().Parent().Node() || isField && m.isOwnField(field) {
+		if isField && (m.spec.Type.(*ast.FuncType).Results == use.Parent().Parent().Node() || m.isOwnField(field)) {
 			return
 		}
 	}
@@ -142,7 +144,7 @@ func (m *machine) receiverOf(decl *ast.FuncDecl) ast.Expr {
 
 // checkMethodUses requires that a method which returns states is only called on an owner, or is a state itself.
 func (m *machine) checkMethodUses(decl *ast.FuncDecl) {
-	if !types.Identical(m.TypesInfo.TypeOf(decl.Recv.List[0].Type), types.NewPointer(m.receiver)) {
+	if !types.Identical(m.TypeOf(decl.Recv.List[0].Type), types.NewPointer(m.receiver)) {
 		m.leaks(m.definition(decl), "it is returned by another type")
 	}
 	for _, use := range m.Uses(m.TypesInfo.Defs[decl.Name]) {
@@ -162,7 +164,8 @@ func (m *machine) definition(decl *ast.FuncDecl) rule.Cursor {
 // isOwnField reports whether field is a private field of a receiver that nobody can copy.
 func (m *machine) isOwnField(field *ast.Field) bool {
 	fields, ok := m.receiver.Underlying().(*types.Struct)
-	if !ok || len(field.Names) != 1 || field.Names[0].IsExported() || m.receiver.Obj().Exported() || m.SelectedElsewhere(field.Names[0].Name) {
+	private := len(field.Names) == 1 && !field.Names[0].IsExported() && !m.SelectedElsewhere(field.Names[0].Name)
+	if !ok || !private || m.receiver.Obj().Exported() {
 		return false
 	}
 	for c := range m.Root().Preorder() {
@@ -170,26 +173,30 @@ func (m *machine) isOwnField(field *ast.Field) bool {
 		if isExpr && m.copiesUnseen(x) {
 			return false
 		}
-		if !isExpr || !m.TypesInfo.Types[x].IsValue() || !effects.Contains(m.TypesInfo.TypeOf(x), m.receiver) || effects.IsGeneric(m.TypesInfo.TypeOf(x)) {
+		if !m.TypesInfo.Types[x].IsValue() || !m.holdsReceiver(m.TypeOf(x)) {
 			continue
 		}
 		literal, isLiteral := x.(*ast.CompositeLit)
-		if isLiteral && len(literal.Elts) > 0 && !rule.Has[*ast.KeyValueExpr](literal.Elts[0]) ||
-			!isLiteral && c.ParentEdgeKind() != edge.SelectorExpr_X && c.ParentEdgeKind() != edge.UnaryExpr_X {
+		unkeyed := isLiteral && len(literal.Elts) > 0 && !rule.Has[*ast.KeyValueExpr](literal.Elts[0])
+		copied := !isLiteral && !rule.Under(c, edge.SelectorExpr_X, edge.UnaryExpr_X) // its states would still be bound to the original
+		if unkeyed || copied {
 			return false
 		}
 	}
 	return slices.Contains(slices.Collect(fields.Fields()), m.Var(field.Names[0]))
 }
 
+func (m *machine) holdsReceiver(t types.Type) bool {
+	return effects.Contains(t, m.receiver) && !effects.IsGeneric(t)
+}
+
 // copiesUnseen reports whether x lets append, copy or generic code copy a receiver.
 func (m *machine) copiesUnseen(x ast.Expr) bool {
-	holds := func(t types.Type) bool { return effects.Contains(t, m.receiver) && !effects.IsGeneric(t) }
-	if id, ok := x.(*ast.Ident); ok && slices.ContainsFunc(slices.Collect(m.TypesInfo.Instances[id].TypeArgs.Types()), holds) {
+	if id, ok := x.(*ast.Ident); ok && slices.ContainsFunc(slices.Collect(m.TypesInfo.Instances[id].TypeArgs.Types()), m.holdsReceiver) {
 		return true
 	}
 	array, ok := x.(*ast.ArrayType)
-	return ok && holds(m.TypesInfo.TypeOf(array.Elt))
+	return ok && m.holdsReceiver(m.TypeOf(array.Elt))
 }
 
 // checkOwner requires that x is the one owner in its function, and is the same receiver throughout.
@@ -198,15 +205,16 @@ func (m *machine) checkOwner(at rule.Cursor, x ast.Expr) {
 		return // a receiver without a name
 	}
 	decl, v := rule.Declaration(at), m.Var(x)
-	if v == nil || v.Kind() == types.PackageVar || m.owners[decl] != nil && m.owners[decl] != v {
+	if v == nil || v.Kind() == types.PackageVar || !rule.OneOf(m.owners[decl], nil, v) {
 		m.leaks(at, "there are several receivers")
 		return
 	}
 	m.owners[decl] = v
 	def, _ := m.Def(v)
-	pointer := types.Identical(v.Type(), types.NewPointer(m.receiver))
+	steady := types.Identical(v.Type(), m.receiver) || types.Identical(v.Type(), types.NewPointer(m.receiver)) && m.Fixed(v)
 	fn, isFunc := decl.Node().(*ast.FuncDecl)
-	if !isFunc || rule.Function(def) != decl || pointer && !m.Fixed(v) || !pointer && !types.Identical(v.Type(), m.receiver) || m.inLoop(def) {
+	once := rule.Function(def) == decl && !m.inLoop(def) // a pass or a call of a closure has a variable of its own
+	if !isFunc || !once || !steady {
 		m.leaks(at, v.Name()+" is not always the same")
 		return
 	}
@@ -230,7 +238,7 @@ func (m *machine) visit(at rule.Cursor, x ast.Expr) {
 		m.visitResults(at, tuple)
 		return
 	}
-	if id, ok := x.(*ast.Ident); ok && at.ParentEdgeKind() == edge.KeyValueExpr_Key && m.Var(id) != nil && m.isState(m.Var(id).Type()) {
+	if field := m.Var(x); field != nil && rule.Under(at, edge.KeyValueExpr_Key) && m.isState(field.Type()) {
 		m.leaks(at, "it is set in a literal")
 	}
 	if !tv.IsValue() || tv.IsNil() || !m.isState(m.wanted(at)) {
@@ -243,7 +251,7 @@ func (m *machine) visit(at rule.Cursor, x ast.Expr) {
 		m.checkOwner(at, selector.X)
 	case isSelector && at.ParentEdgeKind() == edge.CallExpr_Fun && m.Var(selector.Sel) == nil:
 		return // a plain call of a method
-	case v != nil && (v.Kind() == types.LocalVar || v.Kind() == types.ResultVar) && m.isState(v.Type()):
+	case v != nil && rule.OneOf(v.Kind(), types.LocalVar, types.ResultVar) && m.isState(v.Type()):
 	case isCall && types.Identical(tv.Type, m.typ):
 	default:
 		m.leaks(at, types.ExprString(x)+" is not a method of the receiver")
@@ -258,7 +266,7 @@ func (m *machine) visitResults(at rule.Cursor, results *types.Tuple) {
 		}
 		switch parent := at.Parent().Node().(type) {
 		case *ast.AssignStmt:
-			if !rule.IsBlank(parent.Lhs[i]) && !m.isState(m.TypesInfo.TypeOf(parent.Lhs[i])) {
+			if !rule.IsBlank(parent.Lhs[i]) && !m.isState(m.TypeOf(parent.Lhs[i])) {
 				m.leaks(at, "it is converted")
 			}
 		case *ast.ReturnStmt:
@@ -282,11 +290,11 @@ func (m *machine) checkDestination(at rule.Cursor) {
 	case edge.AssignStmt_Lhs, edge.ExprStmt_X, edge.BinaryExpr_X, edge.BinaryExpr_Y:
 		return
 	case edge.AssignStmt_Rhs:
-		if left := parent.(*ast.AssignStmt).Lhs[i]; rule.IsBlank(left) || m.isState(m.TypesInfo.TypeOf(left)) {
+		if left := parent.(*ast.AssignStmt).Lhs[i]; rule.IsBlank(left) || m.isState(m.TypeOf(left)) {
 			return
 		}
 	case edge.ValueSpec_Values:
-		if spec := parent.(*ast.ValueSpec); spec.Type == nil || types.Identical(m.TypesInfo.TypeOf(spec.Type), m.typ) {
+		if spec := parent.(*ast.ValueSpec); spec.Type == nil || types.Identical(m.TypeOf(spec.Type), m.typ) {
 			return
 		}
 	case edge.ReturnStmt_Results:
@@ -299,7 +307,8 @@ func (m *machine) checkDestination(at rule.Cursor) {
 
 func (m *machine) passOwner(at rule.Cursor, call *ast.CallExpr) {
 	owner := m.ownerIn(rule.Declaration(at))
-	if owner == nil || !m.Visible(owner, call.Pos()) || len(call.Args) == 1 && isTuple(m.TypesInfo.TypeOf(call.Args[0])) {
+	spreads := len(call.Args) == 1 && effects.Is[*types.Tuple](m.TypeOf(call.Args[0])) // f(g()) has no room for another argument
+	if owner == nil || !m.Visible(owner, call.Pos()) || spreads {
 		m.leaks(at, "its receiver cannot be named where it is called")
 		return
 	}
@@ -326,11 +335,6 @@ func (m *machine) ownerIn(decl rule.Cursor) *types.Var {
 func (m *machine) returnsState(t types.Type) bool {
 	sig, ok := t.(*types.Signature)
 	return ok && slices.ContainsFunc(slices.Collect(sig.Results().Variables()), func(v *types.Var) bool { return m.isState(v.Type()) })
-}
-
-func isTuple(t types.Type) bool {
-	_, ok := t.(*types.Tuple)
-	return ok
 }
 
 func (m *machine) addParameter() {

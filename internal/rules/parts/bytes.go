@@ -38,7 +38,7 @@ func (t *text) toBytes() string {
 
 // isMeasured reports whether the length of the part follows from that of its operand.
 func (p *part) isMeasured() bool {
-	return (p.kind == verbatim || p.kind >= quoted) && p.method == "" && p.width == 0
+	return rule.OneOf(p.kind, verbatim, quoted, hexed, base64ed) && p.method == "" && p.width == 0
 }
 
 // fillToMeasure is fill for a buffer on the heap. Its size reads the operands before any part is
@@ -81,24 +81,24 @@ func (t *text) measure() string {
 // toSlice replaces a call that appends the text to dst.
 func (t *text) toSlice(dst ast.Expr) string {
 	const summary = "append the parts one by one, without a string between"
-	if len(t.parts) == 0 || !rule.IsBytes(t.TypesInfo.TypeOf(dst)) && !t.TypesInfo.Types[dst].IsNil() ||
-		t.at.UnparenEnclosing().ParentEdgeKind() == edge.ExprStmt_X {
+	plain := rule.IsBytes(t.TypeOf(dst)) || t.IsNil(dst)
+	if len(t.parts) == 0 || !plain || rule.Under(t.at.UnparenEnclosing(), edge.ExprStmt_X) {
 		return ""
 	}
 	if !t.isCheap(dst) || !t.Stable(dst) && slices.ContainsFunc(t.parts, t.impure) {
 		t.e.Block("an operand might change the slice that is appended to")
 	}
 	target := t.e.Text(dst)
-	if t.TypesInfo.Types[dst].IsNil() {
+	if t.IsNil(dst) {
 		target = "[]byte(nil)"
 	}
 	// Several appends may leave another capacity than one, and with it, whether later ones share memory.
 	fate := t.Fate(t.at)
 	roomShows := fate.Measured != "" || fate.Forked != ""
 	assign, first := t.assignmentTo(dst), t.parts[0]
-	atOnce := first.kind <= integer && first.width == 0
+	inPlace := !roomShows || first.kind <= integer && first.width == 0 // those take one append
 	switch {
-	case len(t.parts) == 1 && !t.fromBytes(first) && (atOnce || !roomShows):
+	case len(t.parts) == 1 && !t.fromBytes(first) && inPlace:
 		t.keepTiming(func(*part) bool { return true })
 		if !t.Dissolves(t.at, dst) {
 			t.e.Block("a later call in the statement might change the slice")
@@ -125,11 +125,11 @@ func (t *text) toSlice(dst ast.Expr) string {
 
 // assignmentTo returns the statement dst = append(dst, ...) that the text is in, or nil.
 func (t *text) assignmentTo(dst ast.Expr) *ast.AssignStmt {
-	assign, ok := t.at.Parent().Node().(*ast.AssignStmt)
-	if !ok || assign.Tok != token.ASSIGN || len(assign.Lhs) != 1 {
+	assign := rule.Assignment(t.at.Parent().Node(), token.ASSIGN)
+	if assign == nil || !rule.InList(t.at.Parent()) {
 		return nil
 	}
-	if !rule.InList(t.at.Parent()) || !t.isVariable(dst) || types.ExprString(assign.Lhs[0]) != types.ExprString(dst) {
+	if !t.isVariable(dst) || types.ExprString(assign.Lhs[0]) != types.ExprString(dst) {
 		return nil
 	}
 	return assign
@@ -140,7 +140,7 @@ func (t *text) isInert(x ast.Expr) bool { return !t.readsBytes(x) && t.Total(x) 
 
 func (t *text) readsBytes(x ast.Expr) bool {
 	for n := range ast.Preorder(x) {
-		if x, ok := n.(ast.Expr); ok && t.TypesInfo.TypeOf(x) != nil && isBytes(t.TypesInfo.TypeOf(x)) {
+		if x, ok := n.(ast.Expr); ok && t.TypeOf(x) != nil && isBytes(t.TypeOf(x)) {
 			return true
 		}
 	}

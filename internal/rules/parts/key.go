@@ -26,7 +26,9 @@ func (t *text) isKey() bool {
 			others++
 		}
 	}
-	return len(t.Uses(v)) > 0 && t.Fixed(v) && rule.InList(def) && others <= 1 && t.IsMapLookup(t.Uses(v)[0])
+	lookedUpFirst := len(t.Uses(v)) > 0 && t.IsMapLookup(t.Uses(v)[0])
+	removable := t.Fixed(v) && rule.InList(def)
+	return lookedUpFirst && removable && others <= 1
 }
 
 func (t *text) toKey() string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -46,7 +47,8 @@ func (t *text) readsLate() (late bool) {
 // the later calls of the statement. Only the operands of a call are sure to be read before.
 func (t *text) keepTiming(chosen func(*part) bool) {
 	for _, p := range t.parts {
-		if p.x != nil && chosen(p) && (t.fromBytes(p) || !t.Sequenced(p.x)) && !t.NothingFollows(t.at) {
+		mayChange := p.x != nil && (t.fromBytes(p) || !t.Sequenced(p.x))
+		if mayChange && chosen(p) && !t.NothingFollows(t.at) {
 			t.e.Block("a later call in the statement might change an operand")
 		}
 	}
@@ -60,8 +62,8 @@ func (t *text) isVariable(x ast.Expr) bool {
 	case *ast.SelectorExpr:
 		return t.isVariable(x.X)
 	case *ast.IndexExpr:
-		_, slice := t.TypesInfo.TypeOf(x.X).Underlying().(*types.Slice)
-		return (slice || isArray(t.TypesInfo.TypeOf(x.X))) && t.isVariable(x.X) && t.Stable(x.Index) && t.Total(x.Index)
+		list := effects.Is[*types.Slice](t.TypeOf(x.X)) || effects.Is[*types.Array](t.TypeOf(x.X))
+		return list && t.isVariable(x.X) && t.Settled(x.Index)
 	}
 	return false
 }
@@ -77,7 +79,7 @@ func (t *text) isCheap(x ast.Expr) bool {
 }
 
 func (t *text) needsAddress(p *part) bool {
-	return p.x != nil && isArray(t.typeOf(p)) && !t.TypesInfo.Types[p.x].Addressable()
+	return p.x != nil && effects.Is[*types.Array](t.typeOf(p)) && !t.TypesInfo.Types[p.x].Addressable()
 }
 
 // evaluate returns the statements that put operands into variables: those that need asks for,
@@ -85,13 +87,14 @@ func (t *text) needsAddress(p *part) bool {
 func (t *text) evaluate(need func(*part) bool) []string {
 	late := t.readsLate()
 	wanted := func(p *part) bool {
-		return p.x != nil && t.TypesInfo.Types[p.x].Value == nil && (need(p) || t.needsAddress(p))
+		varies := p.x != nil && !t.IsConst(p.x)
+		return varies && (need(p) || t.needsAddress(p))
 	}
 	effects := slices.ContainsFunc(t.parts, t.impure)
 	reorders := late || slices.ContainsFunc(t.parts, wanted)
 	var calls, reads [2][]string // names and values
 	for i, p := range t.parts {
-		call := p.x != nil && !t.isVariable(p.x) && (!t.Stable(p.x) || !t.Total(p.x))
+		call := p.x != nil && !t.isVariable(p.x) && !t.Settled(p.x)
 		overtaken := reorders && effects || slices.ContainsFunc(t.parts[i:], wanted)
 		if !wanted(p) && (!call || !overtaken) {
 			continue
@@ -137,27 +140,21 @@ func define(names, values []string) []string {
 // look at if an operand panics.
 func (t *text) private(dst ast.Expr) bool {
 	v := t.Var(dst)
-	if v == nil || v.Kind() == types.PackageVar {
+	if v == nil || effects.Is[*types.Pointer](v.Type()) || t.Captured(v) {
 		return false
 	}
-	if _, pointer := v.Type().Underlying().(*types.Pointer); pointer {
+	if v.Kind() == types.PackageVar || rule.Has[*ast.DeferStmt](rule.Body(rule.Function(t.at)).Node()) {
 		return false
 	}
-	function := rule.Function(t.at)
-	for range rule.Nodes[*ast.DeferStmt](function) {
+	if slices.ContainsFunc(t.operands(), func(x ast.Expr) bool { return t.Mentions(x, v) }) {
 		return false
 	}
-	if def, ok := t.Def(v); !ok || rule.Function(def) != function {
-		return false
-	}
-	return !slices.ContainsFunc(t.Uses(v), func(use rule.Cursor) bool {
-		inOperand := slices.ContainsFunc(t.operands(), func(x ast.Expr) bool { return x.Pos() <= use.Node().Pos() && use.Node().End() <= x.End() })
-		return inOperand || rule.Function(use) != function || t.Access(use) == rule.Addressed && !t.lentBriefly(use)
-	})
+	return rule.All(t.Uses(v), func(use rule.Cursor) bool { return t.Access(use) != rule.Addressed || t.lentBriefly(use) })
 }
 
 // lentBriefly reports whether the variable's address goes only to its own method or to fmt.
 func (t *text) lentBriefly(use rule.Cursor) bool {
 	call, ok := use.Parent().Parent().Node().(*ast.CallExpr)
-	return ok && (call.Fun == use.Parent().Node() || strings.HasPrefix(t.Callee(call), "fmt.Fprint") || t.Callee(call) == "io.WriteString")
+	prints := ok && (strings.HasPrefix(t.Callee(call), "fmt.Fprint") || t.Callee(call) == "io.WriteString")
+	return prints || ok && call.Fun == use.Parent().Node()
 }

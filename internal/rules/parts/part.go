@@ -69,7 +69,7 @@ func (t *text) typeOf(p *part) types.Type {
 	if p.method != "" {
 		return types.Typ[types.String]
 	}
-	return types.Default(t.TypesInfo.TypeOf(p.x))
+	return types.Default(t.TypeOf(p.x))
 }
 
 // fromBytes reports whether the part prints memory that can change.
@@ -80,8 +80,10 @@ func (t *text) mayAlias(p *part) bool {
 	if p.method == "" {
 		return t.fromBytes(p)
 	}
-	typ := t.TypesInfo.TypeOf(p.x)
-	return effects.HasReferences(typ) && !effects.IsNamed(typ, "time.Time") || effects.Contains(typ, types.Typ[types.Byte]) && !hasInfo(typ, types.IsConstType)
+	typ := t.TypeOf(p.x)
+	refers := effects.HasReferences(typ) && !effects.IsNamed(typ, "time.Time")
+	hasBytes := effects.Contains(typ, types.Typ[types.Byte]) && !effects.HasInfo(typ, types.IsConstType)
+	return refers || hasBytes
 }
 
 func isBytes(t types.Type) bool {
@@ -94,16 +96,6 @@ func isBytes(t types.Type) bool {
 	return false
 }
 
-func isArray(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Array)
-	return ok
-}
-
-func hasInfo(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
-}
-
 // isFree reports whether the part is a string already, or costs nothing to make one.
 func (p *part) isFree() bool { return p.width == 0 && p.kind <= boolean }
 
@@ -112,7 +104,7 @@ func (t *text) value(p *part) string {
 	suffix := ""
 	if p.method != "" {
 		suffix = "." + p.method + "()"
-	} else if isArray(t.typeOf(p)) {
+	} else if effects.Is[*types.Array](t.typeOf(p)) {
 		suffix = "[:]"
 	}
 	switch {
@@ -137,7 +129,9 @@ func (t *text) as(p *part, to types.BasicKind) string {
 }
 
 func (t *text) asRune(p *part) string {
-	if n, ok := t.ConstInt(p.x); t.TypesInfo.Types[p.x].Value != nil && (!ok || n < 0 || n > utf8.MaxRune) {
+	n, ok := t.ConstInt(p.x)
+	isCharacter := ok && 0 <= n && n <= utf8.MaxRune
+	if t.IsConst(p.x) && !isCharacter {
 		t.e.Block("the constant is not a character")
 	}
 	if fitsRune(t.typeOf(p)) {
@@ -162,7 +156,7 @@ func (t *text) number(p *part) (suffix, args string) {
 			bits = 32
 		}
 		return "Float", fmt.Sprintf("%s, '%c', %d, %d", t.as(p, types.Float64), p.format, p.number, bits)
-	case hasInfo(t.typeOf(p), types.IsUnsigned):
+	case effects.HasInfo(t.typeOf(p), types.IsUnsigned):
 		return "Uint", fmt.Sprintf("%s, %d", t.as(p, types.Uint64), p.number)
 	}
 	return "Int", fmt.Sprintf("%s, %d", t.as(p, types.Int64), p.number)

@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"strings"
 
-	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/hone/hone/internal/effects"
@@ -17,7 +16,7 @@ import (
 func Rewrite(p *rule.Pass, origin Origin) {
 	covered := map[ast.Node]bool{} // what a site further out has taken apart
 	for at := range p.Root().Preorder((*ast.CallExpr)(nil), (*ast.BinaryExpr)(nil)) {
-		if kind := at.ParentEdgeKind(); covered[at.Node()] || kind == edge.DeferStmt_Call || kind == edge.GoStmt_Call || !rule.Function(at).Valid() {
+		if covered[at.Node()] || rule.IsDelayed(at) || !rule.Function(at).Valid() {
 			continue
 		}
 		t := &text{Pass: p, e: p.Edit(at), at: at}
@@ -77,12 +76,13 @@ func (t *text) rewrite() string {
 	case "len":
 		return t.length(call.Args[0])
 	case "":
-		if _, ok := t.Conversion(call); ok && rule.IsBytes(t.TypesInfo.TypeOf(call)) && t.takeApart(call) {
+		if _, ok := t.Conversion(call); ok && rule.IsBytes(t.TypeOf(call)) && t.takeApart(call) {
 			return t.toBytes()
 		}
 	default:
 		sel, ok := call.Fun.(*ast.SelectorExpr)
-		if ok && ((sel.Sel.Name == "Write" || sel.Sel.Name == "WriteString") && t.writerKind(sel.X) != foreign || t.writesInLoop(call)) && t.takeApart(call.Args[0]) {
+		writes := ok && rule.OneOf(sel.Sel.Name, "Write", "WriteString") && t.writerKind(sel.X) != foreign
+		if (writes || t.writesInLoop(call)) && t.takeApart(call.Args[0]) {
 			return t.toWriter(sel.X)
 		}
 	}
@@ -92,13 +92,16 @@ func (t *text) rewrite() string {
 // writesInLoop recognizes w.Write([]byte(a + b)) on any io.Writer, where the passes of a loop can share a buffer.
 func (t *text) writesInLoop(call *ast.CallExpr) bool {
 	fn, _ := typeutil.Callee(t.TypesInfo, call).(*types.Func)
-	if fn == nil || fn.Name() != "Write" || len(call.Args) != 1 || !effects.IsIOMethod(fn) || !rule.OutermostLoop(t.at, token.NoPos).Valid() || !t.hasAnchor() {
+	sel, ok := call.Fun.(*ast.SelectorExpr)
+	writes := fn != nil && fn.Name() == "Write" && effects.IsIOMethod(fn)
+	if !ok || !writes || len(rule.Loops(t.at)) == 0 {
 		return false
 	}
 	operand, _ := t.Conversion(call.Args[0])
 	_, sum := ast.Unparen(operand).(*ast.BinaryExpr)
 	trusted := types.IsInterface(fn.Signature().Recv().Type()) || t.IsStandard(fn.Pkg())
-	return sum && trusted && t.isCheap(call.Fun.(*ast.SelectorExpr).X) && t.Breach(effects.LendsToWrite) == ""
+	movable := t.isCheap(sel.X) && t.hasAnchor() && trusted
+	return sum && movable && t.Breach(effects.LendsToWrite) == ""
 }
 
 func (t *text) formatted(call *ast.CallExpr, args []ast.Expr, send func() string) string {
@@ -112,10 +115,10 @@ func (t *text) formatted(call *ast.CallExpr, args []ast.Expr, send func() string
 
 // takeApart flattens a string, or []byte of one, and reports whether anything is gained.
 func (t *text) takeApart(x ast.Expr) bool {
-	if operand, ok := t.Conversion(x); ok && rule.IsBytes(t.TypesInfo.TypeOf(x)) {
+	if operand, ok := t.Conversion(x); ok && rule.IsBytes(t.TypeOf(x)) {
 		x = operand
 	}
-	if !rule.IsString(t.TypesInfo.TypeOf(x)) {
+	if !rule.IsString(t.TypeOf(x)) {
 		return false
 	}
 	t.flatten(x, false)
@@ -124,8 +127,8 @@ func (t *text) takeApart(x ast.Expr) bool {
 
 func (t *text) concatenation() string {
 	sum := t.at.Node().(*ast.BinaryExpr)
-	outer, _ := t.at.UnparenEnclosing().Parent().Node().(*ast.BinaryExpr)
-	if sum.Op != token.ADD || outer != nil && outer.Op == token.ADD || !t.takeApart(sum) {
+	inner := rule.Binary(t.at.UnparenEnclosing().Parent().Node(), token.ADD) != nil
+	if sum.Op != token.ADD || inner || !t.takeApart(sum) {
 		return ""
 	}
 	if t.isKey() {
@@ -134,7 +137,9 @@ func (t *text) concatenation() string {
 	if t.allFree() {
 		return ""
 	}
-	if t.origin != Formatted && (t.appendsInLoop() || !t.hasAnchor() || !t.hasNumber() && t.origin != Encoded) {
+	converts := t.hasNumber() || t.origin == Encoded
+	profits := converts && t.hasAnchor() && !t.appendsInLoop()
+	if t.origin != Formatted && !profits {
 		return ""
 	}
 	return t.toString("%s")
@@ -144,14 +149,14 @@ func (t *text) length(x ast.Expr) string {
 	var terms []string
 	var walk func(ast.Expr)
 	walk = func(x ast.Expr) {
-		if sum, ok := ast.Unparen(x).(*ast.BinaryExpr); ok && t.TypesInfo.Types[x].Value == nil {
+		if sum, ok := ast.Unparen(x).(*ast.BinaryExpr); ok && !t.IsConst(x) {
 			walk(sum.X)
 			walk(sum.Y)
 			return
 		}
 		terms = append(terms, "len("+t.e.Text(ast.Unparen(x))+")")
 	}
-	if !hasInfo(t.TypesInfo.TypeOf(x), types.IsString) {
+	if !effects.HasInfo(t.TypeOf(x), types.IsString) {
 		return ""
 	}
 	if walk(x); len(terms) < 2 {

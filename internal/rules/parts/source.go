@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -32,7 +33,7 @@ func (t *text) flatten(x ast.Expr, nested bool) {
 		t.add(part{text: value})
 		return
 	}
-	if sum, ok := x.(*ast.BinaryExpr); ok && t.TypesInfo.Types[x].Value == nil && rule.IsString(t.TypesInfo.TypeOf(x)) {
+	if sum, ok := x.(*ast.BinaryExpr); ok && !t.IsConst(x) && rule.IsString(t.TypeOf(x)) {
 		t.origin = max(t.origin, Concatenated)
 		t.flatten(sum.X, nested)
 		t.flatten(sum.Y, nested)
@@ -49,15 +50,17 @@ func (t *text) flattenCall(call *ast.CallExpr) bool {
 		return t.format(call, call.Args, true)
 	}
 	p, origin := t.libraryPart(name, call)
-	if operand, ok := t.Conversion(call); ok && t.TypesInfo.Types[call].Value == nil && rule.IsString(t.TypesInfo.TypeOf(call)) {
-		switch from := t.TypesInfo.TypeOf(operand); {
+	if operand, ok := t.Conversion(call); ok && !t.IsConst(call) && rule.IsString(t.TypeOf(call)) {
+		switch from := t.TypeOf(operand); {
 		case isBytes(from):
 			p = part{kind: verbatim, x: operand}
 		case from.Underlying() == types.Typ[types.Int32] || from.Underlying() == types.Universe.Lookup("rune").Type():
 			p = part{kind: char, x: operand}
 		}
 	}
-	if p.x == nil || t.TypesInfo.Types[p.x].Value != nil || t.TypesInfo.Types[p.x].IsNil() || t.shiftsConstant(p.x) {
+	// Such an operand takes its type from the call that it stands in.
+	untyped := t.IsConst(p.x) || t.IsNil(p.x)
+	if p.x == nil || untyped || t.shiftsConstant(p.x) {
 		return false
 	}
 	p.nested, t.origin = true, max(t.origin, origin)
@@ -68,8 +71,7 @@ func (t *text) flattenCall(call *ast.CallExpr) bool {
 // shiftsConstant reports whether x has a shift such as 1<<n, whose type depends on where it stands.
 func (t *text) shiftsConstant(x ast.Expr) bool {
 	for n := range ast.Preorder(x) {
-		shift, ok := n.(*ast.BinaryExpr)
-		if ok && (shift.Op == token.SHL || shift.Op == token.SHR) && t.TypesInfo.Types[shift].Value == nil && t.TypesInfo.Types[shift.X].Value != nil {
+		if shift := rule.Binary(n, token.SHL, token.SHR); shift != nil && !t.IsConst(shift) && t.IsConst(shift.X) {
 			return true
 		}
 	}
@@ -103,8 +105,9 @@ func (t *text) libraryPart(name string, call *ast.CallExpr) (part, Origin) {
 		}
 	case "(*encoding/base64.Encoding).EncodeToString", "(*encoding/base32.Encoding).EncodeToString":
 		enc := ast.Unparen(call.Fun).(*ast.SelectorExpr).X
-		if sel, ok := enc.(*ast.SelectorExpr); ok && t.TypesInfo.Selections[sel] == nil && t.GoAtLeast(t.at, "go1.22") &&
-			strings.HasPrefix(t.TypesInfo.Uses[sel.Sel].Pkg().Path(), "encoding/") {
+		v := t.RootVar(enc) // the encoding is named twice, so it must be one of the package's own
+		standard := v != nil && v.Kind() == types.PackageVar && strings.HasPrefix(v.Pkg().Path(), "encoding/")
+		if standard && t.GoAtLeast(t.at, "go1.22") {
 			return part{kind: base64ed, x: call.Args[0], enc: enc}, Encoded
 		}
 	}
@@ -134,9 +137,9 @@ func (t *text) format(call *ast.CallExpr, args []ast.Expr, nested bool) bool {
 }
 
 func (t *text) print(args []ast.Expr, line, nested bool) (refusal string) {
-	isString := func(x ast.Expr) bool { return hasInfo(t.TypesInfo.TypeOf(x), types.IsString) }
+	isString := func(x ast.Expr) bool { return effects.HasInfo(t.TypeOf(x), types.IsString) }
 	for i, arg := range args {
-		if i > 0 && (line || !isString(arg) && !isString(args[i-1])) {
+		if i > 0 && (line || !slices.ContainsFunc(args[i-1:i+1], isString)) {
 			t.add(part{text: " "})
 		}
 		if refusal := t.operand(verb{letter: 'v', precision: -1}, arg, nested); refusal != "" {

@@ -68,10 +68,11 @@ func (t *text) toString(wrapper string) string {
 	for _, p := range t.parts {
 		terms = append(terms, t.asString(p))
 	}
-	if len(terms) == 1 && t.allVerbatim() && !t.isConstant() && !t.fromBytes(t.parts[0]) {
+	if len(terms) == 1 && t.isOperandItself(t.parts[0]) {
 		terms[0] = t.e.Detach(t.at, terms[0])
 	}
-	if wrapper == "%s" && (t.isConstant() && t.constantMatters() || t.assignsItself()) {
+	refused := t.isConstant() && t.constantMatters() || t.assignsItself()
+	if wrapper == "%s" && refused {
 		return ""
 	}
 	t.e.ReplaceExpr(t.at, fmt.Sprintf(wrapper, cmp.Or(strings.Join(terms, " + "), `""`)))
@@ -81,12 +82,17 @@ func (t *text) toString(wrapper string) string {
 	return "convert with strconv instead of formatting"
 }
 
+// isOperandItself reports whether the part is a string that varies, with no copy made.
+func (t *text) isOperandItself(p *part) bool {
+	return p.kind == verbatim && !t.IsConst(p.x) && !t.fromBytes(p)
+}
+
 func (t *text) allVerbatim() bool {
 	return !slices.ContainsFunc(t.parts, func(p *part) bool { return p.kind > verbatim })
 }
 
 func (t *text) isConstant() bool {
-	return !slices.ContainsFunc(t.operands(), func(x ast.Expr) bool { return t.TypesInfo.Types[x].Value == nil })
+	return rule.All(t.operands(), t.IsConst)
 }
 
 // constantMatters reports whether the compiler might refuse a constant where it took the call:
@@ -98,7 +104,8 @@ func (t *text) constantMatters() bool {
 	case edge.CallExpr_Args:
 		fun := t.TypesInfo.Types[t.at.Parent().Node().(*ast.CallExpr).Fun]
 		sig, _ := fun.Type.(*types.Signature)
-		return fun.IsType() || fun.IsBuiltin() || sig != nil && sig.Variadic()
+		variadic := sig != nil && sig.Variadic()
+		return fun.IsType() || fun.IsBuiltin() || variadic
 	}
 	return true
 }
@@ -106,7 +113,8 @@ func (t *text) constantMatters() bool {
 // assignsItself recognizes s = Sprint(s), which would become an assignment that vet refuses.
 func (t *text) assignsItself() bool {
 	assign, ok := t.at.Parent().Node().(*ast.AssignStmt)
-	return ok && assign.Tok == token.ASSIGN && len(t.parts) == 1 && t.parts[0].x != nil &&
+	sole := len(t.parts) == 1 && t.parts[0].x != nil
+	return ok && assign.Tok == token.ASSIGN && sole &&
 		types.ExprString(assign.Lhs[t.at.ParentEdgeIndex()]) == types.ExprString(t.parts[0].x)
 }
 
@@ -120,7 +128,7 @@ func (t *text) capacity() int {
 	size := 0
 	for _, p := range t.parts {
 		size += t.guess(p)
-		if p.kind == verbatim && p.method == "" && t.TypesInfo.Types[p.x].Value == nil {
+		if p.kind == verbatim && p.method == "" && !t.IsConst(p.x) {
 			size += 48
 		}
 	}

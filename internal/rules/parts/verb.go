@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -82,9 +83,9 @@ func parseVerb(m []string) verb {
 
 // operand adds x as the verb prints it.
 func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
-	typ := types.Default(t.TypesInfo.TypeOf(x))
+	typ := types.Default(t.TypeOf(x))
 	name := types.TypeString(typ, (*types.Package).Name)
-	if types.IsInterface(typ) || t.TypesInfo.Types[x].IsNil() {
+	if types.IsInterface(typ) || t.IsNil(x) {
 		return "how " + types.ExprString(x) + " prints depends on its dynamic type, and it may be nil"
 	}
 	if t.shiftsConstant(x) {
@@ -111,9 +112,9 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 // classify sets the kind of the part, if the verb is simple for the type.
 func classify(p *part, v verb, typ types.Type) bool {
 	among := func(letters string) bool { return strings.IndexByte(letters, v.letter) >= 0 }
-	isText := hasInfo(typ, types.IsString) || isBytes(typ)
+	isText := effects.HasInfo(typ, types.IsString) || isBytes(typ)
 	switch {
-	case hasInfo(typ, types.IsFloat) && among("vfeg") && !v.zeros:
+	case effects.HasInfo(typ, types.IsFloat) && among("vfeg") && !v.zeros:
 		p.kind, p.format, p.number = float, v.letter, v.precision
 		if v.letter == 'v' {
 			p.format = 'g'
@@ -123,19 +124,19 @@ func classify(p *part, v verb, typ types.Type) bool {
 		return true
 	case v.precision >= 0:
 		return false
-	case hasInfo(typ, types.IsInteger) && among("vdxob"):
+	case effects.HasInfo(typ, types.IsInteger) && among("vdxob"):
 		p.kind, p.number = integer, map[byte]int{'v': 10, 'd': 10, 'x': 16, 'o': 8, 'b': 2}[v.letter]
 		return true
-	case hasInfo(typ, types.IsUnsigned) && among("X"):
+	case effects.HasInfo(typ, types.IsUnsigned) && among("X"):
 		p.kind, p.format = integer, 'X'
 		return true
-	case hasInfo(typ, types.IsInteger) && among("c"):
+	case effects.HasInfo(typ, types.IsInteger) && among("c"):
 		p.kind = char
-	case hasInfo(typ, types.IsInteger) && among("q"):
+	case effects.HasInfo(typ, types.IsInteger) && among("q"):
 		p.kind = quotedChar
-	case hasInfo(typ, types.IsBoolean) && among("vt"):
+	case effects.HasInfo(typ, types.IsBoolean) && among("vt"):
 		p.kind = boolean
-	case hasInfo(typ, types.IsString) && among("v"), isText && among("s"):
+	case effects.HasInfo(typ, types.IsString) && among("v"), isText && among("s"):
 		p.kind = verbatim
 	case isText && among("q"):
 		p.kind = quoted

@@ -23,14 +23,10 @@ const (
 )
 
 func (t *text) writerKind(w ast.Expr) writerKind {
-	is := func(name string) bool {
-		typ := t.TypesInfo.TypeOf(w)
-		return typ != nil && (effects.IsNamed(typ, name) || effects.IsNamed(typ, "*"+name))
-	}
 	switch {
-	case is("strings.Builder") || is("bytes.Buffer"):
+	case rule.IsType(t.TypeOf(w), "strings.Builder"), rule.IsType(t.TypeOf(w), "bytes.Buffer"):
 		return inMemory
-	case is("bufio.Writer") && t.GoAtLeast(t.at, "go1.18"):
+	case rule.IsType(t.TypeOf(w), "bufio.Writer") && t.GoAtLeast(t.at, "go1.18"):
 		return buffered
 	}
 	return foreign
@@ -39,15 +35,17 @@ func (t *text) writerKind(w ast.Expr) writerKind {
 // toWriter replaces a call that writes the text to w.
 func (t *text) toWriter(w ast.Expr) string {
 	kind := t.writerKind(w)
-	if len(t.parts) == 0 || t.TypesInfo.Types[w].IsNil() || kind == foreign && len(t.operands()) == 0 {
+	noGain := kind == foreign && len(t.operands()) == 0
+	if len(t.parts) == 0 || t.IsNil(w) || noGain {
 		return ""
 	}
 	// A variable's address never changes, and its methods need no &.
-	steady := t.Stable(w) || t.Var(w) != nil && !types.IsInterface(t.TypesInfo.TypeOf(w)) && !isPointer(t.TypesInfo.TypeOf(w))
-	if address, ok := ast.Unparen(w).(*ast.UnaryExpr); ok && address.Op == token.AND && t.isVariable(address.X) {
-		w = address.X
+	inPlace := func() bool { return !types.IsInterface(t.TypeOf(w)) && !effects.Is[*types.Pointer](t.TypeOf(w)) }
+	steady := t.Stable(w) || t.Var(w) != nil && inPlace()
+	if t.isVariable(rule.Pointee(w)) {
+		w = rule.Pointee(w)
 	}
-	if field, ok := w.(*ast.SelectorExpr); ok && kind != foreign && !isPointer(t.TypesInfo.TypeOf(w)) && t.TypesInfo.Selections[field] != nil {
+	if field, ok := w.(*ast.SelectorExpr); ok && inPlace() && t.TypesInfo.Selections[field] != nil {
 		steady = t.Stable(field.X) && len(t.TypesInfo.Selections[field].Index()) == 1
 	}
 	if !t.isCheap(w) || !steady && slices.ContainsFunc(t.parts, t.impure) {
@@ -55,8 +53,9 @@ func (t *text) toWriter(w ast.Expr) string {
 	}
 	receiver := t.e.Operand(w, tightest)
 	var b string
+	statement := rule.Under(t.at, edge.ExprStmt_X) && rule.InList(t.at.Parent())
 	switch {
-	case kind == inMemory && t.at.ParentEdgeKind() == edge.ExprStmt_X && rule.InList(t.at.Parent()) && !t.mayOverwrite(w):
+	case kind == inMemory && statement && !t.mayOverwrite(w):
 		t.writeEach(receiver, t.private(w))
 		return "write the parts one by one, without a string between"
 	case kind == inMemory:
@@ -81,22 +80,16 @@ func (t *text) toWriter(w ast.Expr) string {
 // Write would not do: that hands a long text to the writer below in other pieces, by another method.
 func WriteAsString(p *rule.Pass, e *rule.Edit, w ast.Expr, b string) string {
 	writer := e.Text(w)
-	if !isPointer(p.TypesInfo.TypeOf(w)) {
+	if !effects.Is[*types.Pointer](p.TypeOf(w)) {
 		writer = "&" + writer
 	}
 	return e.Helper("writeText", writeTextSource, "bufio") + "(" + writer + ", " + b + ")"
 }
 
-func isPointer(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Pointer)
-	return ok
-}
-
 // mayOverwrite reports whether one write might change the bytes of a later part: a bytes.Buffer
 // reuses the memory that has been read from it.
 func (t *text) mayOverwrite(w ast.Expr) bool {
-	typ := t.TypesInfo.TypeOf(w)
-	isBuilder := effects.IsNamed(typ, "strings.Builder") || effects.IsNamed(typ, "*strings.Builder")
+	isBuilder := rule.IsType(t.TypeOf(w), "strings.Builder")
 	return !isBuilder && slices.ContainsFunc(t.parts[1:], t.mayAlias) && !t.OnlyGrows(t.Var(w))
 }
 
@@ -123,7 +116,8 @@ func (t *text) mayBeAvailableBuffer(x ast.Expr) bool {
 func (t *text) writeEach(w string, private bool) {
 	first := t.parts[0]
 	lines := t.evaluate(func(p *part) bool {
-		return !private && p != first && (!t.Total(p.x) || !t.fromBytes(p) && !t.isInert(p.x))
+		harmless := t.isInert(p.x) || t.fromBytes(p) && t.Total(p.x)
+		return !private && p != first && !harmless
 	})
 	for _, p := range t.parts {
 		var call string

@@ -30,7 +30,9 @@ type site struct {
 
 func run(p *rule.Pass) {
 	for b := range scratch.All(p) {
-		if b.Kind == scratch.Array || len(rule.Loops(b.Stmt)) > 0 || b.Recycled() || b.Type != nil && !p.Movable(b.Type) || runsOnce(b.Stmt) {
+		reused := len(rule.Loops(b.Stmt)) > 0 || b.Recycled() // which reuse-buffer does without a pool
+		poolable := b.Kind != scratch.Array && (b.Type == nil || p.Movable(b.Type))
+		if reused || p.RunsOnce(b.Stmt) || !poolable {
 			continue
 		}
 		fn := rule.Function(b.Stmt)
@@ -40,6 +42,7 @@ func run(p *rule.Pass) {
 		}
 		s := site{b, b.Edit()}
 		s.e.Block(b.Obstacle(fate))
+		// The buffer goes back before the calls that were deferred earlier are run.
 		if fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()) {
 			s.e.Block("a deferred call might use the buffer under another name")
 		}
@@ -55,11 +58,6 @@ func run(p *rule.Pass) {
 		s.e.Replace(b.Stmt.Node(), strings.Join(lines, "\n"))
 		s.e.Done("take %s from a pool", b.Var.Name())
 	}
-}
-
-func runsOnce(at rule.Cursor) bool {
-	decl, ok := rule.Function(at).Node().(*ast.FuncDecl)
-	return ok && decl.Recv == nil && (decl.Name.Name == "init" || decl.Name.Name == "main")
 }
 
 // pool declares a pool whose New returns value, and returns the expression that yields it.

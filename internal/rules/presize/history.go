@@ -66,7 +66,7 @@ func (f *filling) declared(def rule.Cursor, h *history) bool {
 	var value ast.Expr
 	switch decl := def.Parent().Node().(type) {
 	case *ast.Field:
-		return f.root.Kind() == types.ResultVar && f.Var(f.target) != nil && !rule.Has[*ast.DeferStmt](lastChild(rule.Function(def)))
+		return f.root.Kind() == types.ResultVar && f.Var(f.target) != nil && !rule.Has[*ast.DeferStmt](rule.Body(rule.Function(def)).Node())
 	case *ast.ValueSpec:
 		if len(decl.Values) == 0 {
 			if f.Var(f.target) != nil {
@@ -95,11 +95,6 @@ func (f *filling) declared(def rule.Cursor, h *history) bool {
 	return f.given(value, def.Parent(), h)
 }
 
-func lastChild(at rule.Cursor) ast.Node {
-	child, _ := at.LastChild()
-	return child.Node()
-}
-
 // fieldIn returns the target's value in the expression that makes its struct, or nil if it is zero.
 func (f *filling) fieldIn(x ast.Expr) (ast.Expr, bool) {
 	field, ok := f.target.(*ast.SelectorExpr)
@@ -109,10 +104,7 @@ func (f *filling) fieldIn(x ast.Expr) (ast.Expr, bool) {
 	if f.Callee(x) == "new" {
 		return nil, f.TypesInfo.Types[ast.Unparen(x).(*ast.CallExpr).Args[0]].IsType()
 	}
-	if address, ok := x.(*ast.UnaryExpr); ok && address.Op == token.AND {
-		x = address.X
-	}
-	literal, ok := x.(*ast.CompositeLit)
+	literal, ok := rule.Pointee(x).(*ast.CompositeLit)
 	if !ok {
 		return nil, false
 	}
@@ -139,14 +131,14 @@ func (f *filling) given(value ast.Expr, by rule.Cursor, h *history) bool {
 		}
 	case *ast.CallExpr:
 		if operand, ok := f.Conversion(x); ok {
-			return f.TypesInfo.Types[operand].IsNil()
+			return f.IsNil(operand)
 		}
-		if f.Callee(x) != "make" || slices.ContainsFunc(x.Args[1:], func(arg ast.Expr) bool { n, ok := f.ConstInt(arg); return !ok || n != 0 }) {
+		if f.Callee(x) != "make" || !rule.All(x.Args[1:], f.IsZero) {
 			return false
 		}
 		h.typ = x.Args[0]
 	default:
-		return f.TypesInfo.Types[value].IsNil()
+		return f.IsNil(value)
 	}
 	h.mayBeNil = false
 	if by.ParentEdgeKind() == edge.GenDecl_Specs {
@@ -240,27 +232,29 @@ func (f *filling) inReturn(at rule.Cursor) bool {
 func (f *filling) checkCapacityUnseen() {
 	for _, at := range f.mentions() {
 		parent := at.Parent()
-		call, _ := parent.Node().(*ast.CallExpr)
-		extended := call != nil && at.ParentEdgeKind() == edge.CallExpr_Args && at.ParentEdgeIndex() == 0 && f.Callee(call) == "append"
+		call, _ := parent.Node().(ast.Expr)
+		extended := f.Callee(call) == "append" && at.ParentEdgeIndex() == 0
 		switch {
-		case call != nil && f.Callee(call) == "cap":
+		case f.Callee(call) == "cap":
 			f.e.Block("the capacity is read")
 		case f.mayPassLength(at):
 			f.e.Block("the slice may be resliced past its length, where its capacity decides what happens")
 		case extended && !f.inReturn(at):
-			if stmt, ok := parent.Parent().Node().(*ast.AssignStmt); !ok || !f.Same(stmt.Lhs[0], f.target) {
+			if !f.isExtended(at) {
 				f.e.Block("the slice is appended to into another variable, which spare capacity would make an alias")
 			}
 		case at.Node().Pos() > f.loop.Node().End() || f.inReturn(at) || at.ParentEdgeKind() == edge.AssignStmt_Lhs:
 		default:
 			fate := f.Fate(at)
-			if fate.Kept != "" || fate.Aliased || fate.Appended || fate.NilSeen != "" || f.Access(at) == rule.Addressed {
+			// Another name would go stale when append moves the slice, and no longer would.
+			shared := fate.Kept != "" || fate.Aliased || f.Access(at) == rule.Addressed
+			if shared || fate.Appended || fate.NilSeen != "" {
 				f.e.Block("the slice is shared or tested for nil before it is full")
 			}
 		}
 	}
 	if slices.ContainsFunc(f.mentions(), func(at rule.Cursor) bool {
-		return f.Access(at) == rule.Read && f.Fate(at).Forked != "" && !f.isExtended(at)
+		return f.IsRead(at) && f.Fate(at).Forked != "" && !f.isExtended(at)
 	}) {
 		f.e.Block("the slice is appended to under two names, which spare capacity would make aliases")
 	}
@@ -269,10 +263,12 @@ func (f *filling) checkCapacityUnseen() {
 // mayPassLength reports whether the target is resliced to an end that nothing relates to its length.
 func (f *filling) mayPassLength(at rule.Cursor) bool {
 	slice, ok := at.Parent().Node().(*ast.SliceExpr)
-	return ok && slice.High != nil && f.Fate(at).Measured != "" && !slices.ContainsFunc(f.mentions(), func(other rule.Cursor) bool {
-		call, ok := other.Parent().Node().(*ast.CallExpr)
-		return ok && f.Callee(call) == "len"
+	measured := slices.ContainsFunc(f.mentions(), func(other rule.Cursor) bool {
+		call, _ := other.Parent().Node().(ast.Expr)
+		return f.Callee(call) == "len"
 	})
+	bounded := !ok || slice.High == nil || measured
+	return !bounded && f.Fate(at).Measured != ""
 }
 
 // between looks at the statements from made to the loop. They are quiet if they only compute.

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
 
@@ -15,7 +16,7 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 		return f.counted(stmt)
 	}
 	x := ast.Unparen(loop.Node().(*ast.RangeStmt).X)
-	if operand, ok := f.Conversion(x); ok && rule.IsString(f.TypesInfo.TypeOf(operand).Underlying()) {
+	if operand, ok := f.Conversion(x); ok && rule.IsString(f.TypeOf(operand).Underlying()) {
 		x = operand
 	}
 	switch f.Callee(x) {
@@ -26,7 +27,7 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 			return size{text: text, loose: true, operands: args, bounded: true, isInt: true}, true
 		}
 	}
-	switch t := f.TypesInfo.TypeOf(x).Underlying().(type) {
+	switch t := f.TypeOf(x).Underlying().(type) {
 	case *types.Basic:
 		if t.Info()&types.IsInteger != 0 {
 			return f.upTo(x), f.readable(x)
@@ -39,14 +40,14 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	default:
 		return size{}, false
 	}
-	runes := rule.IsString(f.TypesInfo.TypeOf(x).Underlying()) // there may be fewer than bytes
+	runes := rule.IsString(f.TypeOf(x).Underlying()) // there may be fewer than bytes
 	if f.readable(x) {
 		n := f.length(x)
 		n.generous = runes
 		return n, true
 	}
 	_, isCall := x.(*ast.CallExpr)
-	if !isCall || loop != f.loop || f.TypesInfo.Types[x].Value != nil {
+	if !isCall || loop != f.loop || f.IsConst(x) {
 		return size{}, false
 	}
 	items := f.e.Local(rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun)), "items")
@@ -81,7 +82,8 @@ func (f *filling) readable(x ast.Expr) bool {
 		case *ast.CompositeLit, *ast.FuncLit:
 			return false
 		case *ast.CallExpr:
-			if _, basic := f.TypesInfo.TypeOf(n).Underlying().(*types.Basic); !basic || !f.TypesInfo.Types[n.Fun].IsType() && f.Callee(n) != "len" && f.Callee(n) != "min" {
+			cheap := f.TypesInfo.Types[n.Fun].IsType() || rule.OneOf(f.Callee(n), "len", "min")
+			if !cheap || !effects.Is[*types.Basic](f.TypeOf(n)) {
 				return false
 			}
 		}
@@ -96,7 +98,7 @@ func (f *filling) length(x ast.Expr) size {
 // upTo returns the number of integers from zero to x.
 func (f *filling) upTo(x ast.Expr) size {
 	_, binary := ast.Unparen(x).(*ast.BinaryExpr)
-	t := types.Default(f.TypesInfo.TypeOf(x))
+	t := types.Default(f.TypeOf(x))
 	n := size{text: f.e.Text(x), loose: binary, operands: []ast.Expr{x}, bounded: f.isLength(x), isInt: types.Identical(t, types.Typ[types.Int])}
 	value, constant := f.ConstInt(x)
 	basic, _ := t.Underlying().(*types.Basic)
@@ -113,29 +115,26 @@ func (f *filling) upTo(x ast.Expr) size {
 
 // isLength reports whether x is at most the length of something, give or take a constant.
 func (f *filling) isLength(x ast.Expr) bool {
-	if op, ok := ast.Unparen(x).(*ast.BinaryExpr); ok && (op.Op == token.ADD || op.Op == token.SUB || op.Op == token.QUO) {
+	if op := rule.Binary(ast.Unparen(x), token.ADD, token.SUB, token.QUO); op != nil {
 		_, constant := f.ConstInt(op.Y)
 		return constant && f.isLength(op.X)
 	}
-	if v := f.Var(x); v != nil && f.Fixed(v) {
-		if def, ok := f.Def(v); ok {
-			assign, ok := def.Parent().Node().(*ast.AssignStmt)
-			return ok && len(assign.Lhs) == 1 && f.isLength(assign.Rhs[0])
-		}
+	if value, _ := f.Initializer(f.Var(x)); value != nil && f.Fixed(f.Var(x)) {
+		return f.isLength(value)
 	}
 	return f.Callee(x) == "len"
 }
 
 // counted returns the passes of "for i := from; i < to; i += step", and of its reverse.
 func (f *filling) counted(loop *ast.ForStmt) (size, bool) {
-	init, _ := loop.Init.(*ast.AssignStmt)
-	test, _ := loop.Cond.(*ast.BinaryExpr)
-	if init == nil || test == nil || init.Tok != token.DEFINE || len(init.Lhs) != 1 {
+	init, test := rule.Assignment(loop.Init, token.DEFINE), rule.Binary(loop.Cond, rule.Comparisons...)
+	if init == nil || test == nil {
 		return size{}, false
 	}
 	i, from, to := f.Var(init.Lhs[0]), init.Rhs[0], test.Y
-	if i == nil || f.Var(test.X) != i || f.AssignedIn(loop.Body, i) || f.Mentions(to, i) ||
-		!f.readable(from) || !f.readable(to) || f.changesIn(to, loop.Body) {
+	counts := i != nil && f.Var(test.X) == i && !f.AssignedIn(loop.Body, i)
+	fixedEnd := f.readable(to) && !f.Mentions(to, i) && !f.changesIn(to, loop.Body)
+	if !counts || !fixedEnd || !f.readable(from) {
 		return size{}, false
 	}
 	basic, _ := i.Type().Underlying().(*types.Basic)
@@ -150,12 +149,12 @@ func (f *filling) counted(loop *ast.ForStmt) (size, bool) {
 		return size{}, false
 	}
 	start, constant := f.ConstInt(from)
-	if diff, ok := ast.Unparen(to).(*ast.BinaryExpr); ok && inclusive && diff.Op == token.SUB && f.TypesInfo.Types[to].Value == nil {
+	if diff := rule.Binary(ast.Unparen(to), token.SUB); diff != nil && inclusive && !f.IsConst(to) {
 		if one, _ := f.ConstInt(diff.Y); one == 1 {
 			to, inclusive = diff.X, false
 		}
 	}
-	if constant && step == 1 && (start == 0 && !inclusive || start == 1 && inclusive) {
+	if first := map[bool]int64{false: 0, true: 1}[inclusive]; constant && step == 1 && start == first {
 		return f.upTo(to), true
 	}
 	if basic.Kind() != types.Int && basic.Kind() != types.Int64 && basic.Info()&types.IsUnsigned == 0 {
@@ -175,7 +174,7 @@ func (f *filling) span(from, to ast.Expr, inclusive bool, step int64, t types.Ty
 	if inclusive {
 		n.guard = f.e.Text(from) + " <= " + f.e.Text(to)
 	}
-	if f.TypesInfo.Types[from].Value != nil && f.TypesInfo.Types[to].Value != nil {
+	if f.IsConst(from) && f.IsConst(to) {
 		end, _ := f.ConstInt(to)
 		if n.guard, n.bounded = "", end-start <= uncheckedCount; end <= start {
 			f.e.Block("the loop hardly runs")

@@ -75,7 +75,7 @@ func addsTo(p *rule.Pass, stmt *ast.AssignStmt) (x ast.Expr, isMap bool) {
 			return nil, false // it gathers by key, so there may be few keys
 		}
 	}
-	if _, isMap = p.TypesInfo.TypeOf(index.X).Underlying().(*types.Map); isMap {
+	if _, isMap = p.TypeOf(index.X).Underlying().(*types.Map); isMap {
 		return index.X, true
 	}
 	return nil, false
@@ -114,13 +114,16 @@ func (f *filling) merge(n size, past history, later []*filling) size {
 			continue
 		}
 		loop, ok := other.loop.Node().(*ast.RangeStmt)
-		if !ok || !f.Total(loop.X) || !f.Stable(loop.X) || len(other.adds) > 1 || len(rule.Loops(other.adds[0])) > len(rule.Loops(f.loop))+1 {
+		simple := len(other.adds) == 1 && len(rule.Loops(other.adds[0])) <= len(rule.Loops(f.loop))+1
+		if !ok || !simple || !f.Settled(loop.X) {
 			continue
 		}
 		more, ok := f.passes(other.loop)
 		sum := n
 		sum.text, sum.loose, sum.operands = n.text+"+"+more.text, true, slices.Concat(n.operands, more.operands)
-		if ok && n.isInt && more.isInt && more.bounded && more.guard == "" && !f.Mentions(loop.X, f.root) && f.fitsAt(past, sum) {
+		addable := ok && n.isInt && more.isInt
+		known := more.bounded && more.guard == "" && !f.Mentions(loop.X, f.root)
+		if addable && known && f.fitsAt(past, sum) {
 			n, other.merged, f.last = sum, true, other.loop
 			f.adds = append(f.adds, other.adds...)
 			f.e.Cost(other.adds[0].Node())
@@ -143,16 +146,18 @@ func (f *filling) rewriteMap(past history, n size) {
 func (f *filling) rewriteSlice(past history, n size) {
 	f.checkCapacityUnseen()
 	name := f.e.Text(f.target)
-	if !past.private && (!n.exact || n.generous || f.canLeave() || !f.onlyAdds()) {
+	// What others can see is grown only where they cannot tell: it ends up full, and nothing runs meanwhile.
+	fills := n.exact && !f.canLeave()
+	if unseen := fills && !n.generous && f.onlyAdds(); !past.private && !unseen {
 		f.e.Block("other code may look at the slice while it is filled")
 	}
-	remade := func() string { return name + " = make(" + f.typeText(past) + ", 0, " + n.text + ")" }
+	growable := n.guard == "" && f.GoAtLeast(f.loop, "go1.21")
 	before, after := f.addsBeside(rule.Cursor.PrevSibling), f.addsBeside(rule.Cursor.NextSibling)
 	if past.private && f.redeclare(past, n.plus(before+after), before > 0) {
 		f.trim(past, n, after)
 		return
 	}
-	if past.private && (!past.mayBeNil || n.exact && !f.canLeave()) {
+	if past.private && (!past.mayBeNil || fills) {
 		n = n.plus(after)
 	}
 	if past.private {
@@ -161,10 +166,10 @@ func (f *filling) rewriteSlice(past history, n size) {
 	switch {
 	case past.private && past.untouched && f.fitsAt(past, n):
 		f.remake(past, n)
-	case past.private && past.mayBeNil && (!n.exact || f.exposedWhileNil()):
+	case past.private && past.mayBeNil && f.mayStayNil(n):
 		f.onFirstAdd(past, n)
-	case past.private && past.stillEmpty && (n.guard != "" || !f.GoAtLeast(f.loop, "go1.21")):
-		f.beforeLoop(n, n.positive(), remade())
+	case past.private && past.stillEmpty && !growable:
+		f.beforeLoop(n, n.positive(), name+" = make("+f.typeText(past)+", 0, "+n.text+")")
 	case !f.GoAtLeast(f.loop, "go1.21") || !n.isInt:
 		f.e.Block("the slice may not be empty, and slices.Grow needs Go 1.21 and an int")
 	default:
@@ -178,6 +183,9 @@ func (f *filling) rewriteSlice(past history, n size) {
 		f.beforeLoop(n, guard, name+" = "+f.e.Import("slices")+".Grow("+name+", "+n.text+")")
 	}
 }
+
+// mayStayNil reports whether code may see the slice while nothing has been added, though the size is positive.
+func (f *filling) mayStayNil(n size) bool { return !n.exact || f.exposedWhileNil() }
 
 // addsBeside counts the elements that are appended right before or right after the loop.
 func (f *filling) addsBeside(next func(rule.Cursor) (rule.Cursor, bool)) (count int) {
@@ -193,50 +201,41 @@ func (f *filling) isPlainAdd(at rule.Cursor) bool {
 		return false
 	}
 	x, isMap := addsTo(f.Pass, stmt)
-	return x != nil && !isMap && f.Same(x, f.target) && !appendIn(at).Ellipsis.IsValid()
+	return !isMap && f.Same(x, f.target) && !appendIn(at).Ellipsis.IsValid()
 }
 
 // redeclare sizes a slice that is declared empty and appended to at once, and so is never seen to be nil.
 func (f *filling) redeclare(past history, n size, appendedTo bool) bool {
-	if !appendedTo || n.guard != "" || len(n.prelude) > 0 || f.Var(f.target) == nil || past.typ == nil || past.filled {
+	plain := n.guard == "" && len(n.prelude) == 0
+	emptyVariable := f.Var(f.target) != nil && past.typ != nil && !past.filled
+	if !appendedTo || !plain || !emptyVariable {
 		return false
 	}
 	decl, ok := rule.Labeled(f.loop).PrevSibling()
 	for ok && f.isPlainAdd(decl) {
 		decl, ok = decl.PrevSibling()
 	}
-	def, _ := f.Def(f.root)
-	if !ok || !decl.Contains(def) || !declaresOne(decl) || slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
-		return !f.Total(x) || !f.Stable(x) || !f.MeansTheSame(x, decl.Node())
-	}) {
+	own, alone := f.Declared(f.root)
+	knownThere := func(x ast.Expr) bool { return f.Settled(x) && f.MeansTheSame(x, decl.Node()) }
+	if !alone || own.Stmt != decl || !rule.All(n.operands, knownThere) {
 		return false
 	}
 	f.e.Replace(decl.Node(), f.root.Name()+" := make("+f.e.Text(past.typ)+", 0, "+n.text+")")
 	return true
 }
 
-func declaresOne(stmt rule.Cursor) bool {
-	if assign, ok := stmt.Node().(*ast.AssignStmt); ok {
-		return len(assign.Lhs) == 1
-	}
-	names := 0
-	for _, spec := range rule.Nodes[*ast.ValueSpec](stmt) {
-		names += len(spec.Names) + len(spec.Values)
-	}
-	return names == 1
-}
-
 // fitsAt reports whether the size can be computed where the empty value is made.
 func (f *filling) fitsAt(past history, n size) bool {
-	if past.empty == nil || n.guard != "" && (n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21")) {
+	clampable := n.clamped != "" && f.GoAtLeast(f.loop, "go1.21")
+	if past.empty == nil || n.guard != "" && !clampable {
 		return false
 	}
 	made := past.madeBy.Node()
 	quiet, adjacent := f.between(past.madeBy)
-	if len(n.prelude) > 0 && !adjacent || !adjacent && !quiet && n.guard != "" {
+	if n.guard != "" && !adjacent && !quiet {
 		return false // what lies between may be the test of the count
 	}
-	if len(n.prelude) > 0 && !f.preludeFitsAt(past) {
+	if len(n.prelude) > 0 && (!adjacent || !f.preludeFitsAt(past)) {
 		return false
 	}
 	if assign, ok := made.(*ast.AssignStmt); ok {
@@ -245,8 +244,8 @@ func (f *filling) fitsAt(past history, n size) bool {
 		quiet = quiet && f.Pure(made)
 	}
 	return (quiet || len(n.prelude) == 0) && !slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
-		anywhere := f.Total(x) && f.Stable(x)
-		return !f.MeansTheSame(x, made) || f.changesBetween(x, made) || !quiet && !anywhere
+		readable := quiet || f.Settled(x)
+		return !f.MeansTheSame(x, made) || f.changesBetween(x, made) || !readable
 	})
 }
 
@@ -255,9 +254,10 @@ func (f *filling) fitsAt(past history, n size) bool {
 func (f *filling) preludeFitsAt(past history) bool {
 	value, _ := past.madeBy.FindNode(past.empty)
 	v, _ := f.Defines(value)
-	assign, _ := value.Parent().Node().(*ast.AssignStmt)
+	assigns := rule.Assignment(value.Parent().Node(), token.ASSIGN, token.DEFINE) != nil
 	loop, ok := f.loop.Node().(*ast.RangeStmt)
-	return ok && (v != nil || assign != nil && len(assign.Lhs) == 1 && (past.private || f.Pure(loop.X)))
+	unseen := past.private || ok && f.Pure(loop.X)
+	return ok && (v != nil || assigns && unseen)
 }
 
 func (f *filling) remake(past history, n size) {
@@ -285,7 +285,7 @@ func (f *filling) onFirstAdd(past history, n size) {
 		f.e.Block("the slice must stay nil if nothing is added")
 	}
 	for _, x := range n.operands {
-		if !f.Total(x) || !f.Stable(x) || f.changesIn(x, f.loop.Node()) ||
+		if !f.Settled(x) || f.changesIn(x, f.loop.Node()) ||
 			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !f.MeansTheSame(x, add.Node()) }) {
 			count := f.e.Local("size", "capacity")
 			n.prelude, n.text = append(n.prelude, count+" := "+n.text), count
@@ -303,7 +303,7 @@ func (f *filling) typeText(past history) string {
 	if past.typ != nil && f.MeansTheSame(past.typ, f.adds[0].Node()) {
 		return f.e.Text(past.typ)
 	}
-	return f.e.Type(f.TypesInfo.TypeOf(f.target))
+	return f.e.Type(f.TypeOf(f.target))
 }
 
 func appendIn(add rule.Cursor) *ast.CallExpr {

@@ -63,7 +63,8 @@ func (f *filling) size() (size, bool) {
 	}
 	var t tally
 	least, most := f.count(rule.Body(f.loop), &t)
-	if t.unknown || most == 0 && len(t.terms) == 0 || slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return f.Mentions(x, f.root) && f.Var(f.target) != nil }) {
+	addsNothing := most == 0 && len(t.terms) == 0
+	if t.unknown || addsNothing || slices.ContainsFunc(n.operands, f.readsTarget) {
 		return n, false
 	}
 	n.exact = least == most && !t.skips
@@ -101,16 +102,13 @@ func (f *filling) dwarfsInput() bool {
 	case *ast.RangeStmt:
 		input = loop.X
 	}
-	if f.Callee(input) == "len" {
-		input = ast.Unparen(input).(*ast.CallExpr).Args[0]
-	}
-	read, added := f.elementSize(input), f.elementSize(f.target)
+	read, added := f.elementSize(cmp.Or(f.Measured(input), input)), f.elementSize(f.target)
 	return read > 0 && added > many*read
 }
 
 // elementSize returns the size of an element of a slice or string, or zero if it is not known.
 func (f *filling) elementSize(x ast.Expr) int64 {
-	t := f.TypesInfo.TypeOf(x).Underlying()
+	t := f.TypeOf(x).Underlying()
 	if slice, ok := t.(*types.Slice); ok && !effects.IsGeneric(slice.Elem()) {
 		return f.TypesSizes.Sizeof(slice.Elem())
 	}
@@ -135,7 +133,8 @@ func (f *filling) mayRepeatKeys() bool {
 			switch n := n.(type) {
 			case *ast.Ident:
 				v := f.Var(n)
-				counts = counts || v != nil && f.loop.Node().Pos() < v.Pos() && v.Pos() < rule.Body(f.loop).Node().Pos()
+				inHeader := v != nil && rule.Holds(f.loop.Node(), v.Pos()) && !rule.Holds(rule.Body(f.loop).Node(), v.Pos())
+				counts = counts || inHeader
 			case *ast.BinaryExpr:
 				if slices.Contains([]token.Token{token.REM, token.QUO, token.AND, token.SHR}, n.Op) {
 					return true
@@ -243,7 +242,8 @@ func (f *filling) countInner(loop rule.Cursor, t *tally) {
 		return
 	}
 	n, ok := f.passes(loop)
-	t.unknown = t.unknown || !ok || inner.unknown || len(inner.terms) > 0 || !n.isInt
+	countable := ok && n.isInt && len(inner.terms) == 0
+	t.unknown = t.unknown || inner.unknown || !countable
 	t.skips = t.skips || inner.skips || least != most
 	t.terms = append(t.terms, term{n.times(most), loop})
 }
@@ -254,7 +254,8 @@ func (f *filling) endsLoop(at rule.Cursor) bool {
 	if branch.Label != nil {
 		label := f.TypesInfo.Uses[branch.Label].Pos()
 		own := rule.Labeled(f.loop).Node().Pos()
-		return label < own || label > f.loop.Node().End() || label == own && branch.Tok != token.CONTINUE
+		outside := label < own || label > f.loop.Node().End()
+		return outside || label == own && branch.Tok != token.CONTINUE
 	}
 	for outer := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
 		return branch.Tok == token.BREAK && outer == f.loop
@@ -283,7 +284,8 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	for _, x := range operands {
 		varies = varies || !f.MeansTheSame(x, f.loop.Node())
 		// Reading x early must not panic where the loop would not have.
-		if !f.knownAhead(x) || !f.Total(x) && (!passes.exact || !quiet || f.canLeave()) {
+		surelyRead := passes.exact && quiet && !f.canLeave()
+		if !f.knownAhead(x) || !f.Total(x) && !surelyRead {
 			f.e.Block("the size of the inner part is not known before the loop")
 		}
 		passes.exact = passes.exact && (quiet || f.Stable(x))
@@ -291,7 +293,9 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	if varies {
 		return f.sum(passes, each, operands, len(guards) > 0)
 	}
-	if !passes.exact || len(guards) > 0 && len(parts) > 1 || !bounded && f.mayFail() || rule.Has[*ast.ReturnStmt](f.loop.Node()) {
+	mayCancel := len(guards) > 0 && len(parts) > 1 // a negative count adds nothing, but would lessen the sum
+	mayStop := !bounded && f.mayFail() || rule.Has[*ast.ReturnStmt](f.loop.Node())
+	if !passes.exact || mayCancel || mayStop {
 		f.e.Block("the product of the counts may be far more than the loop adds")
 	}
 	if len(guards) > 0 || slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Total(x) }) {
@@ -310,16 +314,22 @@ func (f *filling) knownAhead(x ast.Expr) bool {
 	body := rule.Body(f.loop).Node()
 	for n := range ast.Preorder(x) {
 		id, _ := n.(*ast.Ident)
-		if obj := f.TypesInfo.Uses[id]; obj != nil && (body.Pos() <= obj.Pos() && obj.Pos() < body.End() || obj == f.root && f.Var(f.target) != nil) {
+		if obj := f.TypesInfo.Uses[id]; obj != nil && rule.Holds(body, obj.Pos()) {
 			return false
 		}
 	}
-	return !f.changesIn(x, body)
+	return !f.changesIn(x, body) && !f.readsTarget(x)
+}
+
+// readsTarget reports whether x uses the variable that is being filled, as "for i := 0; i < len(queue); i++" does.
+func (f *filling) readsTarget(x ast.Expr) bool {
+	return f.Var(f.target) != nil && f.Mentions(x, f.root)
 }
 
 func (f *filling) sum(passes, each size, operands []ast.Expr, guarded bool) size {
 	loop, ok := f.loop.Node().(*ast.RangeStmt)
-	if !ok || guarded || loop.Tok != token.DEFINE || len(passes.prelude) > 0 || !f.readable(loop.X) {
+	repeatable := ok && loop.Tok == token.DEFINE && f.readable(loop.X)
+	if !repeatable || guarded || len(passes.prelude) > 0 {
 		f.e.Block("the size of the inner part is not known before the loop")
 		return passes
 	}

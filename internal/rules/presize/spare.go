@@ -79,7 +79,7 @@ func (f *filling) trim(past history, n size, counted int) {
 
 // extends reports whether x is a call that may yield the mention of the target, with more appended.
 func (f *filling) extends(x ast.Expr, mention rule.Cursor) bool {
-	alike := types.Identical(f.TypesInfo.TypeOf(x), f.TypesInfo.TypeOf(f.target))
+	alike := types.Identical(f.TypeOf(x), f.TypeOf(f.target))
 	return mention.ParentEdgeKind() == edge.CallExpr_Args && alike && f.Fate(mention).Appended
 }
 

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -27,7 +26,7 @@ func run(p *rule.Pass) {
 		if loop.Tok != token.DEFINE || loop.Value == nil || rule.IsBlank(loop.Value) {
 			continue
 		}
-		v, t := p.Var(loop.Value), p.TypesInfo.TypeOf(loop.X).Underlying()
+		v, t := p.Var(loop.Value), p.TypeOf(loop.X).Underlying()
 		_, isSlice := t.(*types.Slice)
 		_, isArray := t.(*types.Array)
 		isArray = isArray && p.TypesInfo.Types[loop.X].Addressable()
@@ -76,7 +75,10 @@ func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
 		e.Block("the copy has its address stored")
 	}
 	items := e.Operand(loop.X, token.HighestPrec)
-	if root := p.RootVar(loop.X); root == nil || !p.Stable(loop.X) || p.AssignedIn(loop, root) || !p.Total(loop.X) || !p.MeansTheSame(loop.X, loop.Body.List[0]) {
+	// Range evaluates its operand once. If that may not be the same in each pass, it gets a variable.
+	root := p.RootVar(loop.X)
+	steady := root != nil && p.Settled(loop.X) && !p.AssignedIn(loop, root)
+	if !steady || !p.MeansTheSame(loop.X, loop.Body.List[0]) {
 		value := e.Text(loop.X)
 		if isArray {
 			value = "&" + e.Operand(loop.X, token.UnaryPrec)
@@ -92,13 +94,13 @@ func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
 	}
 	e.ReplaceRange(loop.Key.Pos(), loop.Value.End(), index)
 	e.InsertAfter(&ast.BadStmt{From: loop.Body.Lbrace, To: loop.Body.Lbrace + 1}, v.Name()+" := &"+items+"["+index+"];")
+	if p.Captured(v) {
+		e.Block("the copy is captured by a function literal") // which might see the element change
+	}
 	for _, use := range p.Uses(v) {
-		if rule.Function(use) != rule.Function(at) {
-			e.Block("the copy is captured by a function literal")
-		}
 		dereference(e, use)
 	}
-	if redeclared(p, loop, v) {
+	if p.TypesInfo.Scopes[loop.Body].Lookup(v.Name()) != nil {
 		e.Block("the loop declares the name again")
 	}
 }
@@ -114,8 +116,4 @@ func dereference(e *rule.Edit, use rule.Cursor) {
 	default:
 		e.ReplaceExpr(use, "*"+name)
 	}
-}
-
-func redeclared(p *rule.Pass, loop *ast.RangeStmt, v *types.Var) bool {
-	return slices.Contains(p.TypesInfo.Scopes[loop.Body].Names(), v.Name())
 }

@@ -26,13 +26,16 @@ func run(p *rule.Pass) {
 			continue
 		}
 		fate := b.Fate(rule.Body(loops[0]))
-		if b.OnStack(fate) || fate.Kept != "" && b.Kind != scratch.Sized && b.Kind != scratch.Bytes {
+		if isResult := fate.Kept != "" && !rule.OneOf(b.Kind, scratch.Sized, scratch.Bytes); isResult || b.OnStack(fate) {
 			continue // a slice or map that is built and kept is a result, not a buffer
 		}
 		e, above := b.Edit(), rule.Labeled(loops[len(loops)-1]).Node()
 		e.Block(b.Obstacle(fate))
-		if b.Type != nil && !p.MeansTheSame(b.Type, above) || b.ConstantSize() && !p.MeansTheSame(b.Size, above) ||
-			b.Kind == scratch.Bytes && b.Value != nil && !p.MeansTheSame(b.Value, above) {
+		moved := []ast.Expr{b.Type}
+		if b.ConstantSize() || b.Kind == scratch.Bytes {
+			moved = append(moved, b.Value)
+		}
+		if !rule.All(moved, func(x ast.Expr) bool { return x == nil || p.MeansTheSame(x, above) }) {
 			e.Block("the buffer's type or size is declared within the loop")
 		}
 		declaration, reset := parts(b, e, fate)
@@ -46,7 +49,9 @@ func run(p *rule.Pass) {
 func parts(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) (declaration string, reset []string) {
 	canClear := b.GoAtLeast(b.Stmt, "go1.21")
 	madeOnce := b.ConstantSize() && canClear
-	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || !madeOnce && (fate.Measured != "" || fate.Appended)) {
+	// Spare room from an earlier, longer pass must not show.
+	roomShows := !madeOnce && (fate.Measured != "" || fate.Appended)
+	if b.Kind == scratch.Sized && (!b.Fixed(b.Var) || roomShows) {
 		storage := e.Local(rule.Camel(b.Var.Name(), "storage"))
 		return storage + " := " + e.Text(b.Type) + "{}", []string{refill(b, e, storage), b.Var.Name() + " := " + e.Clip(storage)}
 	}
@@ -107,16 +112,10 @@ func refill(b *scratch.Buffer, e *rule.Edit, name string) string {
 
 // hoistedName returns the buffer's own name, unless that means something else in its function.
 func hoistedName(b *scratch.Buffer, e *rule.Edit) string {
-	for at, id := range rule.Nodes[*ast.Ident](rule.Declaration(b.Stmt)) {
-		selector, _ := at.Parent().Node().(*ast.SelectorExpr)
-		if id.Name != b.Var.Name() || b.TypesInfo.ObjectOf(id) == b.Var || selector != nil && selector.Sel == id {
-			continue
-		}
-		name := e.Local(b.Var.Name())
-		for _, use := range b.Uses(b.Var) {
-			e.Replace(use.Node(), name)
-		}
-		return name
+	if !b.HasNamesake(b.Var) {
+		return b.Var.Name()
 	}
-	return b.Var.Name()
+	name := e.Local(b.Var.Name())
+	e.ReplaceUses(b.Var, name)
+	return name
 }

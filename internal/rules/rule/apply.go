@@ -59,7 +59,7 @@ func (s Site) Overlaps(other Site) bool {
 func intersect(these, those []splice) bool {
 	for _, a := range these {
 		for _, b := range those {
-			samePoint := a.start == a.end && b.start == b.end && a.start == b.start && a.order == inline && b.order == inline
+			samePoint := a == splice{b.start, b.start, a.text, inline} && b == splice{a.start, a.start, b.text, inline}
 			if samePoint || a.start < b.end && b.start < a.end {
 				return true
 			}
@@ -147,7 +147,8 @@ func (p *plan) clashes(name string, s Site, n freshName) bool {
 	}
 	return slices.ContainsFunc(p.given, func(g givenName) bool {
 		nested := g.file == s.File && g.block.start < n.block.end && n.block.start < g.block.end
-		return g.name == name && filepath.Dir(g.file) == filepath.Dir(s.File) && (n.global || g.global || nested)
+		inReach := n.global || g.global || nested
+		return g.name == name && filepath.Dir(g.file) == filepath.Dir(s.File) && inReach
 	})
 }
 

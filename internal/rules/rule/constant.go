@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,8 +37,8 @@ func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
 			e.needs = append(e.needs, v)
 			return x.Name, value, true
 		}
-		init, stmt := p.Initializer(v)
-		if init == nil || !p.Fixed(v) || !InList(stmt) || len(p.Uses(v)) != 1 {
+		init, stmt := p.SoleUse(v)
+		if init == nil {
 			return "", "", false
 		}
 		e.Delete(stmt.Node())
@@ -58,7 +57,8 @@ func (e *Edit) soleConstant(x ast.Expr) (ast.Expr, ast.Stmt) {
 	}
 	spec, decl := def.Parent().Node().(*ast.ValueSpec), def.Parent().Parent()
 	stmt, local := decl.Parent().Node().(*ast.DeclStmt)
-	if !local || len(spec.Values) != 1 || len(decl.Node().(*ast.GenDecl).Specs) != 1 || !InList(decl.Parent()) {
+	alone := len(spec.Values) == 1 && len(decl.Node().(*ast.GenDecl).Specs) == 1
+	if !local || !alone || !InList(decl.Parent()) {
 		return nil, nil
 	}
 	return spec.Values[0], stmt
@@ -66,8 +66,8 @@ func (e *Edit) soleConstant(x ast.Expr) (ast.Expr, ast.Stmt) {
 
 // unchanging returns the value of a package variable that starts as a constant and is only read.
 func (p *Pass) unchanging(v *types.Var) (string, bool) {
-	if v == nil || v.Kind() != types.PackageVar || v.Exported() || p.UsedElsewhere(v.Name()) ||
-		slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return p.Access(use) != Read }) {
+	private := v != nil && v.Kind() == types.PackageVar && !v.Exported()
+	if !private || p.UsedElsewhere(v.Name()) || !All(p.Uses(v), p.IsRead) {
 		return "", false
 	}
 	def, _ := p.Def(v)
@@ -76,25 +76,6 @@ func (p *Pass) unchanging(v *types.Var) (string, bool) {
 		return "", false
 	}
 	return p.ConstString(spec.Values[def.ParentEdgeIndex()])
-}
-
-// Initializer returns the expression and the statement that declare v as [Pass.Defines] has it, or nil.
-func (p *Pass) Initializer(v *types.Var) (ast.Expr, Cursor) {
-	if v == nil {
-		return nil, Cursor{}
-	}
-	def, ok := p.Def(v)
-	if !ok {
-		return nil, Cursor{}
-	}
-	value, _ := def.Parent().LastChild()
-	if spec, ok := def.Parent().Node().(*ast.ValueSpec); ok && len(spec.Values) == 1 {
-		value = def.Parent().Child(spec.Values[0])
-	}
-	if defined, stmt := p.Defines(value); defined == v && value != def {
-		return value.Node().(ast.Expr), stmt
-	}
-	return nil, Cursor{}
 }
 
 // Quote returns the more readable of the two literals for s.

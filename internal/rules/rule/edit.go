@@ -148,18 +148,17 @@ func (e *Edit) InsertAfter(stmt ast.Node, lines ...string) {
 
 // endsLine reports whether no code follows n on its last line.
 func (e *Edit) endsLine(n ast.Node) bool {
-	last := true
-	ast.Inspect(e.decl.Node(), func(other ast.Node) bool {
-		if other != nil && other.End() > n.End() {
-			_, comment := other.(*ast.CommentGroup)
-			if comment {
+	follows := func(pos token.Pos) bool { return pos > n.End() && e.line(pos) == e.line(n.End()) }
+	for other := range ast.Preorder(e.decl.Node()) {
+		switch other.(type) {
+		case *ast.CommentGroup, *ast.Comment:
+		default:
+			if follows(other.Pos()) || follows(other.End()) {
 				return false
 			}
-			last = last && e.line(other.End()) != e.line(n.End()) && (other.Pos() < n.End() || e.line(other.Pos()) != e.line(n.End()))
 		}
-		return last
-	})
-	return last
+	}
+	return true
 }
 
 // Delete removes a statement, and its line if nothing else is on it.
@@ -237,4 +236,46 @@ func (e *Edit) Done(summary string, args ...any) {
 		s.patch = new(e.patch)
 	}
 	p.sites = append(p.sites, s)
+}
+
+func inHeader(at Cursor) bool {
+	for c := range at.Enclosing() {
+		if InList(c) {
+			switch c.Node().(type) {
+			case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.LabeledStmt:
+				return true
+			}
+			break
+		}
+	}
+	return false
+}
+
+func precedenceOf(x ast.Expr) int {
+	switch x := x.(type) {
+	case *ast.BinaryExpr:
+		return x.Op.Precedence()
+	case *ast.UnaryExpr, *ast.StarExpr:
+		return token.UnaryPrec
+	}
+	return token.HighestPrec
+}
+
+// precedenceAt returns how tightly an expression must bind to stand at the cursor.
+func (p *Pass) precedenceAt(at Cursor) int {
+	switch at.ParentEdgeKind() {
+	case edge.BinaryExpr_X:
+		return precedenceOf(at.Parent().Node().(ast.Expr))
+	case edge.BinaryExpr_Y:
+		parent := at.Parent().Node().(*ast.BinaryExpr)
+		if parent.Op == token.ADD && IsString(p.TypeOf(parent).Underlying()) {
+			return parent.Op.Precedence() // concatenation is associative
+		}
+		return parent.Op.Precedence() + 1
+	case edge.UnaryExpr_X, edge.StarExpr_X:
+		return token.UnaryPrec
+	case edge.SelectorExpr_X, edge.IndexExpr_X, edge.SliceExpr_X, edge.TypeAssertExpr_X, edge.CallExpr_Fun:
+		return token.HighestPrec
+	}
+	return token.LowestPrec
 }

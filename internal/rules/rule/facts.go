@@ -6,6 +6,8 @@ import (
 	"go/types"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A Fact is a comparison that was true when it was evaluated.
@@ -26,7 +28,7 @@ var (
 // Facts returns the comparisons of integers that must have held for the code at the cursor to be
 // reached, each both ways round. It is for the caller to show that their operands have not changed.
 func (p *Pass) Facts(at Cursor) []Fact {
-	if hasGoto(Declaration(at)) {
+	if HasGoto(Declaration(at)) {
 		return nil
 	}
 	var facts []Fact
@@ -73,10 +75,10 @@ func (p *Pass) learn(facts []Fact, cond ast.Expr, holds bool) []Fact {
 		return facts
 	}
 	op := binary.Op
-	if op == token.LAND && holds || op == token.LOR && !holds {
+	if both := map[bool]token.Token{true: token.LAND, false: token.LOR}; op == both[holds] {
 		return p.learn(p.learn(facts, binary.X, holds), binary.Y, holds)
 	}
-	if basic, ok := p.TypesInfo.TypeOf(binary.X).Underlying().(*types.Basic); !ok || basic.Info()&types.IsInteger == 0 || negated[op] == 0 {
+	if !effects.HasInfo(p.TypeOf(binary.X), types.IsInteger) || negated[op] == 0 {
 		return facts
 	}
 	if !holds {

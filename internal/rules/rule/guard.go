@@ -64,7 +64,7 @@ func (e *Edit) annotated(comment *ast.Comment) (first, last int) {
 
 // hazard says why the finished edit cannot be made as it stands.
 func (e *Edit) hazard() string {
-	if e.locals && hasGoto(e.decl) {
+	if e.locals && HasGoto(e.decl) {
 		return "a goto might jump over a new variable"
 	}
 	if name := e.retyped(); name != "" {
@@ -116,7 +116,8 @@ func (e *Edit) retyped() string {
 	return ""
 }
 
-func hasGoto(decl Cursor) bool {
+// HasGoto reports whether there is a goto within the node at the cursor.
+func HasGoto(decl Cursor) bool {
 	for _, branch := range Nodes[*ast.BranchStmt](decl) {
 		if branch.Tok == token.GOTO {
 			return true
@@ -143,8 +144,8 @@ func (e *Edit) usesDotImport(start, end token.Pos) bool {
 	scope := e.pass.TypesInfo.Scopes[e.file]
 	for at, id := range Nodes[*ast.Ident](e.decl) {
 		obj := e.pass.TypesInfo.Uses[id]
-		if start <= id.Pos() && id.Pos() < end && obj != nil && obj.Pkg() != e.pass.Types &&
-			!isSelected(at) && scope.Lookup(id.Name) != nil && obj.Pkg() != nil && obj.Parent() != nil {
+		foreign := obj != nil && obj.Parent() != nil && !OneOf(obj.Pkg(), nil, e.pass.Types)
+		if unqualified := !isSelected(at) && scope.Lookup(id.Name) != nil; foreign && unqualified && Holds(&ast.BadExpr{From: start, To: end}, id.Pos()) {
 			return true
 		}
 	}

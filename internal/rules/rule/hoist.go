@@ -83,7 +83,7 @@ func (p *Pass) Movable(x ast.Expr) bool {
 	for n := range ast.Preorder(x) {
 		id, _ := n.(*ast.Ident)
 		obj := p.TypesInfo.Uses[id]
-		if obj != nil && obj.Pkg() == p.Types && x.Pos() <= obj.Pos() && obj.Pos() < x.End() {
+		if obj != nil && obj.Pkg() == p.Types && Holds(x, obj.Pos()) {
 			continue
 		}
 		switch obj := obj.(type) {
@@ -181,7 +181,7 @@ func (p *Pass) mayReenter(call *ast.CallExpr) bool {
 		return false
 	}
 	return fn.Signature().Recv() != nil || fn.Signature().TypeParams().Len() > 0 ||
-		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !effects.IsPlain(p.TypesInfo.TypeOf(arg)) })
+		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !effects.IsPlain(p.TypeOf(arg)) })
 }
 
 // untypedCallMayReenter is mayReenter for a file that has no type information.
@@ -201,9 +201,7 @@ func (e *Edit) Rename(v *types.Var, def Cursor, value ast.Expr, hoisted string) 
 		return
 	}
 	e.Delete(def.Node())
-	for _, use := range e.pass.Uses(v) {
-		e.Replace(use.Node(), hoisted)
-	}
+	e.ReplaceUses(v, hoisted)
 }
 
 // Receivers returns the selectors x.Method in which the value at the cursor is used, there or

@@ -54,17 +54,18 @@ func (p *Pass) Def(obj types.Object) (Cursor, bool) {
 
 // SelectedElsewhere is like [Pass.UsedElsewhere] for a field or method: the name has to follow a
 // dot, or be a key in a literal.
-func (p *Pass) SelectedElsewhere(name string) bool {
+func (p *Pass) SelectedElsewhere(name string) (found bool) {
 	for _, file := range p.OtherFiles() {
 		for n := range ast.Preorder(file) {
-			selector, _ := n.(*ast.SelectorExpr)
-			pair, _ := n.(*ast.KeyValueExpr)
-			if selector != nil && selector.Sel.Name == name || pair != nil && NameOf(pair.Key) == name {
-				return true
+			switch n := n.(type) {
+			case *ast.SelectorExpr:
+				found = found || n.Sel.Name == name
+			case *ast.KeyValueExpr:
+				found = found || NameOf(n.Key) == name
 			}
 		}
 	}
-	return false
+	return found
 }
 
 func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -67,42 +66,16 @@ func (p *Pass) KeepsBytes(text ast.Node, stmts ...ast.Stmt) bool {
 // OnlyGrows reports whether v is a local bytes.Buffer that starts empty and is never read or
 // reset, so that writing to it overwrites nothing.
 func (p *Pass) OnlyGrows(v *types.Var) bool {
-	if v == nil || v.Kind() != types.LocalVar || !isBuffer(v.Type()) {
-		return false
-	}
-	def, ok := p.Def(v)
-	if !ok {
-		return false
-	}
-	spec, declared := def.Parent().Node().(*ast.ValueSpec)
-	init, _ := p.Initializer(v)
-	made := init != nil && (isEmptyLiteral(init) || p.Callee(init) == "new")
-	if zero := declared && spec.Values == nil && !isPointer(v.Type()); !zero && !made {
-		return false
-	}
-	return !slices.ContainsFunc(p.Uses(v), func(use Cursor) bool {
+	return p.StartsEmpty(v) && IsType(v.Type(), "bytes.Buffer") && All(p.Uses(v), func(use Cursor) bool {
 		if sel, ok := use.Parent().Node().(*ast.SelectorExpr); ok {
-			return !slices.Contains([]string{"Write", "WriteString", "WriteByte", "WriteRune", "Grow", "Len", "String", "Bytes"}, sel.Sel.Name)
+			return OneOf(sel.Sel.Name, "Write", "WriteString", "WriteByte", "WriteRune", "Grow", "Len", "String", "Bytes")
 		}
-		if use.ParentEdgeKind() == edge.UnaryExpr_X {
+		if Under(use, edge.UnaryExpr_X) {
 			use = use.Parent()
 		}
-		call, ok := use.Parent().Node().(*ast.CallExpr)
-		return !ok || !strings.HasPrefix(p.Callee(call), "fmt.Fprint")
+		call, _ := use.Parent().Node().(ast.Expr)
+		return strings.HasPrefix(p.Callee(call), "fmt.Fprint")
 	})
-}
-
-// isEmptyLiteral recognizes T{} and &T{}.
-func isEmptyLiteral(x ast.Expr) bool {
-	if address, ok := x.(*ast.UnaryExpr); ok && address.Op == token.AND {
-		x = address.X
-	}
-	literal, ok := x.(*ast.CompositeLit)
-	return ok && len(literal.Elts) == 0
-}
-
-func isBuffer(t types.Type) bool {
-	return effects.IsNamed(t, "bytes.Buffer") || effects.IsNamed(t, "*bytes.Buffer")
 }
 
 // Clip returns an expression for the named slice with no room to spare.

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/build"
@@ -19,7 +20,8 @@ func (e *Edit) Import(pkg string) string {
 	info := e.pass.TypesInfo
 	for _, spec := range e.file.Imports {
 		name := info.PkgNameOf(spec)
-		if name != nil && importPath(spec) == pkg && name.Name() != "_" && name.Name() != "." && !e.declaresLocally(name.Name()) {
+		usable := name != nil && !OneOf(name.Name(), "_", ".")
+		if usable && importPath(spec) == pkg && !e.declaresLocally(name.Name()) {
 			return name.Name()
 		}
 	}
@@ -37,7 +39,7 @@ func (e *Edit) Import(pkg string) string {
 
 // wouldCycle reports whether pkg depends on this package, which is then in the standard library too.
 func (p *Pass) wouldCycle(pkg string) bool {
-	if first, _, _ := strings.Cut(p.Types.Path(), "/"); strings.Contains(first, ".") || first == "cmd" || p.Module != nil && p.Module.Path != "" && p.Module.Path != "std" {
+	if inModule := p.Module != nil && p.Module.Path != "std"; inModule || strings.Contains(p.PkgPath, ".") {
 		return false
 	}
 	queue := []string{pkg}
@@ -77,7 +79,8 @@ func (e *Edit) Type(t types.Type) string {
 			return ""
 		}
 		imported := slices.ContainsFunc(e.file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == pkg.Path() })
-		if !imported && (!e.pass.IsStandard(pkg) || path.Base(pkg.Path()) != pkg.Name() || strings.Contains(pkg.Path(), "internal")) {
+		importable := e.pass.IsStandard(pkg) && path.Base(pkg.Path()) == pkg.Name() && !strings.Contains(pkg.Path(), "internal")
+		if !imported && !importable {
 			e.Block("the file does not import " + pkg.Path())
 		}
 		return e.Import(pkg.Path())
@@ -166,8 +169,8 @@ func (e *Edit) takenNames() func(string) bool {
 	p := e.pass
 	return func(name string) bool {
 		_, visible := p.Types.Scope().LookupParent(name, token.NoPos)
-		reserved := name == "init" || name == "main" || name == "_"
-		return nearby[name] || visible != nil || reserved || p.takenByAFile(name)
+		reserved := visible != nil || OneOf(name, "init", "main", "_")
+		return nearby[name] || reserved || p.takenByAFile(name)
 	}
 }
 
@@ -175,7 +178,7 @@ func (e *Edit) takenNames() func(string) bool {
 func (p *Pass) takenByAFile(name string) bool {
 	for _, file := range p.OtherFiles() {
 		for _, spec := range file.Imports {
-			if spec.Name == nil && path.Base(importPath(spec)) == name || spec.Name != nil && spec.Name.Name == name {
+			if cmp.Or(spec.Name, ast.NewIdent(path.Base(importPath(spec)))).Name == name {
 				return true
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // Anchor returns the statement before which the expression at the cursor can be evaluated
@@ -18,7 +20,8 @@ func (p *Pass) Anchor(at Cursor) (ast.Stmt, bool) {
 		if stmt, ok := c.Node().(ast.Stmt); ok && InList(c) {
 			return stmt, true
 		}
-		if x, ok := c.Node().(ast.Expr); !runsOnceWithParent(c) || ok && c != at && p.TypesInfo.Types[x].Value != nil {
+		x, _ := c.Node().(ast.Expr)
+		if neverRuns := c != at && p.IsConst(x); neverRuns || !runsOnceWithParent(c) {
 			return nil, false
 		}
 		for sibling := range c.Parent().Children() {
@@ -70,9 +73,9 @@ func (p *Pass) commutes(earlier Cursor, pure bool) bool {
 	case edge.AssignStmt_Lhs, edge.ValueSpec_Names, edge.RangeStmt_Key, edge.RangeStmt_Value, edge.KeyValueExpr_Key:
 		if id, ok := x.(*ast.Ident); ok {
 			assign, _ := earlier.Parent().Node().(*ast.AssignStmt)
-			reads := assign != nil && assign.Tok != token.ASSIGN && assign.Tok != token.DEFINE ||
-				earlier.ParentEdgeKind() == edge.KeyValueExpr_Key && (p.Var(id) == nil || !p.Var(id).IsField())
-			return !reads || p.Stable(x)
+			updates := assign != nil && !OneOf(assign.Tok, token.ASSIGN, token.DEFINE)
+			mapKey := Under(earlier, edge.KeyValueExpr_Key) && (p.Var(id) == nil || !p.Var(id).IsField())
+			return !updates && !mapKey || p.Stable(x)
 		}
 		if assign, ok := earlier.Parent().Node().(*ast.AssignStmt); ok && assign.Tok == token.ASSIGN {
 			return p.stableTarget(x)
@@ -80,19 +83,18 @@ func (p *Pass) commutes(earlier Cursor, pure bool) bool {
 	case edge.CallExpr_Fun:
 		return p.stableCallee(x)
 	}
-	return p.Stable(x) && p.Total(x)
+	return p.Settled(x)
 }
 
 // stableTarget reports whether no call can change which variable is assigned. A nil pointer or an
 // index out of range panics only once the right side has been evaluated.
 func (p *Pass) stableTarget(x ast.Expr) bool {
-	settled := func(x ast.Expr) bool { return p.Stable(x) && p.Total(x) }
 	switch x := x.(type) {
 	case *ast.SelectorExpr:
 		s := p.TypesInfo.Selections[x]
-		return s != nil && len(s.Index()) == 1 && settled(x.X)
+		return s != nil && len(s.Index()) == 1 && p.Settled(x.X)
 	case *ast.IndexExpr:
-		return settled(x.X) && settled(x.Index)
+		return p.Settled(x.X) && p.Settled(x.Index)
 	}
 	return false
 }
@@ -110,11 +112,11 @@ func (p *Pass) stableCallee(fun ast.Expr) bool {
 		if !ok || len(s.Index()) > 1 {
 			return false
 		}
-		byPointer := isPointer(method.Signature().Recv().Type())
-		if byPointer && !isPointer(s.Recv()) {
+		byPointer := effects.Is[*types.Pointer](method.Signature().Recv().Type())
+		if byPointer && !effects.Is[*types.Pointer](s.Recv()) {
 			return p.Var(fun.X) != nil // the address of a variable
 		}
-		return (byPointer || !isPointer(s.Recv())) && p.Stable(fun.X) && p.Total(fun.X)
+		return (byPointer || !effects.Is[*types.Pointer](s.Recv())) && p.Settled(fun.X)
 	}
 	return p.Stable(fun)
 }

@@ -137,6 +137,6 @@ func (p *Pass) spreadsTuple(call *ast.CallExpr) bool {
 	if len(call.Args) != 1 {
 		return false
 	}
-	_, tuple := p.TypesInfo.TypeOf(call.Args[0]).(*types.Tuple)
+	_, tuple := p.TypeOf(call.Args[0]).(*types.Tuple)
 	return tuple
 }

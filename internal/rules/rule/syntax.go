@@ -6,9 +6,12 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // Declaration returns the top-level declaration that holds the cursor.
@@ -40,18 +43,13 @@ func InList(stmt Cursor) bool {
 
 // OutermostLoop returns the outermost loop of the same function that starts after pos and whose
 // body holds the cursor. If there is none the result is not valid.
-func OutermostLoop(at Cursor, pos token.Pos) (loop Cursor) {
-	for c := range at.Enclosing((*ast.BlockStmt)(nil)) {
-		switch c.ParentEdgeKind() {
-		case edge.FuncLit_Body:
-			return loop
-		case edge.ForStmt_Body, edge.RangeStmt_Body:
-			if c.Parent().Node().Pos() > pos {
-				loop = c.Parent()
-			}
+func OutermostLoop(at Cursor, pos token.Pos) (outermost Cursor) {
+	for _, loop := range Loops(at) {
+		if loop.Node().Pos() > pos {
+			outermost = loop
 		}
 	}
-	return loop
+	return outermost
 }
 
 // Labeled returns the statement with its labels, if it has any.
@@ -73,7 +71,8 @@ func (p *Pass) GoAtLeast(at Cursor, release string) bool {
 	file := Declaration(at).Parent().Node().(*ast.File)
 	allows := func(v string) bool { return v == "" || version.Compare(v, release) >= 0 }
 	// A //go:build line sets the language to go1.21 at least, but promises only its own library.
-	return allows(p.TypesInfo.FileVersions[file]) && (allows(p.Types.GoVersion()) || file.GoVersion != "" && allows(file.GoVersion))
+	promised := file.GoVersion != "" && allows(file.GoVersion)
+	return allows(p.TypesInfo.FileVersions[file]) && (allows(p.Types.GoVersion()) || promised)
 }
 
 // ConstString returns the value of x if it is a constant string, and the same one on every platform.
@@ -107,29 +106,6 @@ func (p *Pass) Var(x ast.Expr) *types.Var {
 	return v
 }
 
-// Defines returns the local variable that the expression at the cursor initializes, as in
-// "v := x" or "var v = x" with no other variable, and that statement. Otherwise it returns nil.
-func (p *Pass) Defines(at Cursor) (*types.Var, Cursor) {
-	at = at.UnparenEnclosing()
-	var name ast.Expr
-	stmt := at.Parent()
-	switch n := stmt.Node().(type) {
-	case *ast.AssignStmt:
-		if n.Tok == token.DEFINE && len(n.Lhs) == 1 {
-			name = n.Lhs[0]
-		}
-	case *ast.ValueSpec:
-		decl := stmt.Parent()
-		if len(n.Names) == 1 && n.Type == nil && len(decl.Node().(*ast.GenDecl).Specs) == 1 && decl.ParentEdgeKind() == edge.DeclStmt_Decl {
-			name, stmt = n.Names[0], decl.Parent()
-		}
-	}
-	if name == nil || IsBlank(name) {
-		return nil, Cursor{}
-	}
-	return p.Var(name), stmt
-}
-
 // IsBlank reports whether x is the blank identifier.
 func IsBlank(x ast.Expr) bool {
 	id, ok := x.(*ast.Ident)
@@ -145,48 +121,6 @@ func (p *Pass) Conversion(x ast.Expr) (ast.Expr, bool) {
 	return call.Args[0], true
 }
 
-func inHeader(at Cursor) bool {
-	for c := range at.Enclosing() {
-		if InList(c) {
-			switch c.Node().(type) {
-			case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.LabeledStmt:
-				return true
-			}
-			break
-		}
-	}
-	return false
-}
-
-func precedenceOf(x ast.Expr) int {
-	switch x := x.(type) {
-	case *ast.BinaryExpr:
-		return x.Op.Precedence()
-	case *ast.UnaryExpr, *ast.StarExpr:
-		return token.UnaryPrec
-	}
-	return token.HighestPrec
-}
-
-// precedenceAt returns how tightly an expression must bind to stand at the cursor.
-func (p *Pass) precedenceAt(at Cursor) int {
-	switch at.ParentEdgeKind() {
-	case edge.BinaryExpr_X:
-		return precedenceOf(at.Parent().Node().(ast.Expr))
-	case edge.BinaryExpr_Y:
-		parent := at.Parent().Node().(*ast.BinaryExpr)
-		if parent.Op == token.ADD && IsString(p.TypesInfo.TypeOf(parent).Underlying()) {
-			return parent.Op.Precedence() // concatenation is associative
-		}
-		return parent.Op.Precedence() + 1
-	case edge.UnaryExpr_X, edge.StarExpr_X:
-		return token.UnaryPrec
-	case edge.SelectorExpr_X, edge.IndexExpr_X, edge.SliceExpr_X, edge.TypeAssertExpr_X, edge.CallExpr_Fun:
-		return token.HighestPrec
-	}
-	return token.LowestPrec
-}
-
 // IsString reports whether t is string itself, or the type of an untyped string constant.
 func IsString(t types.Type) bool {
 	basic, ok := types.Unalias(t).(*types.Basic)
@@ -198,13 +132,18 @@ func IsBytes(t types.Type) bool {
 	return t != nil && types.Identical(t, types.NewSlice(types.Typ[types.Byte]))
 }
 
+// IsType reports whether t is the named type, such as "bytes.Buffer", or a pointer to it.
+func IsType(t types.Type, name string) bool {
+	return effects.IsNamed(t, name) || effects.IsNamed(t, "*"+name)
+}
+
 // IsMapLookup reports whether the cursor is the key of a map element that is only read.
 func (p *Pass) IsMapLookup(at Cursor) bool {
 	index, ok := at.Parent().Node().(*ast.IndexExpr)
 	if !ok || index.Index != at.Node() {
 		return false
 	}
-	table, ok := p.TypesInfo.TypeOf(index.X).Underlying().(*types.Map)
+	table, ok := p.TypeOf(index.X).Underlying().(*types.Map)
 	return ok && IsString(table.Key()) && p.Access(at.Parent()) == Read
 }
 
@@ -243,15 +182,83 @@ func Has[N ast.Node](n ast.Node) bool {
 // File returns the file that holds the cursor.
 func File(at Cursor) *ast.File { return Declaration(at).Parent().Node().(*ast.File) }
 
-// RunsOnce reports whether the code at the cursor is that of init, or of a function that package sync runs once.
+// RunsOnce reports whether the code at the cursor is that of init or main and in no loop, or of a function
+// that package sync runs once.
 func (p *Pass) RunsOnce(at Cursor) bool {
 	fn := Function(at)
 	if !fn.Valid() {
 		return true
 	}
 	if decl, ok := fn.Node().(*ast.FuncDecl); ok {
-		return decl.Recv == nil && decl.Name.Name == "init"
+		return decl.Recv == nil && OneOf(decl.Name.Name, "init", "main") && len(Loops(at)) == 0
 	}
 	user, _ := fn.Parent().Node().(ast.Expr)
 	return strings.HasPrefix(p.Callee(user), "sync.Once") || p.Callee(user) == "(*sync.Once).Do"
+}
+
+// Under reports whether the cursor is a child of its parent in one of the given ways.
+func Under(at Cursor, kinds ...edge.Kind) bool { return slices.Contains(kinds, at.ParentEdgeKind()) }
+
+// IsDelayed reports whether the cursor is the call of a defer or go statement.
+func IsDelayed(call Cursor) bool { return Under(call, edge.DeferStmt_Call, edge.GoStmt_Call) }
+
+// Holds reports whether pos is within n.
+func Holds(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }
+
+// OneOf reports whether x is among the choices.
+func OneOf[T comparable](x T, choices ...T) bool { return slices.Contains(choices, x) }
+
+// All reports whether each item of the list passes the test.
+func All[T any](list []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(list, func(item T) bool { return !test(item) })
+}
+
+// Assignment returns n if it assigns to one thing, with one of the operators. Otherwise it returns nil.
+func Assignment(n ast.Node, operators ...token.Token) *ast.AssignStmt {
+	if assign, ok := n.(*ast.AssignStmt); ok && len(assign.Lhs) == 1 && slices.Contains(operators, assign.Tok) {
+		return assign
+	}
+	return nil
+}
+
+// Binary returns n if it is an operation with one of the operators. Otherwise it returns nil.
+func Binary(n ast.Node, operators ...token.Token) *ast.BinaryExpr {
+	if x, ok := n.(*ast.BinaryExpr); ok && slices.Contains(operators, x.Op) {
+		return x
+	}
+	return nil
+}
+
+// Comparisons are the operators that compare.
+var Comparisons = []token.Token{token.EQL, token.NEQ, token.LSS, token.LEQ, token.GTR, token.GEQ}
+
+// Pointee returns x for &x, and else its argument.
+func Pointee(x ast.Expr) ast.Expr {
+	if address, ok := ast.Unparen(x).(*ast.UnaryExpr); ok && address.Op == token.AND {
+		return address.X
+	}
+	return x
+}
+
+// TypeOf returns the type of x, or nil.
+func (p *Pass) TypeOf(x ast.Expr) types.Type { return p.TypesInfo.TypeOf(x) }
+
+// IsConst reports whether x is a constant.
+func (p *Pass) IsConst(x ast.Expr) bool { return p.TypesInfo.Types[x].Value != nil }
+
+// IsNil reports whether x is nil.
+func (p *Pass) IsNil(x ast.Expr) bool { return p.TypesInfo.Types[x].IsNil() }
+
+// IsZero reports whether x is the constant 0.
+func (p *Pass) IsZero(x ast.Expr) bool {
+	n, ok := p.ConstInt(x)
+	return ok && n == 0
+}
+
+// Measured returns x for len(x), and else nil.
+func (p *Pass) Measured(x ast.Expr) ast.Expr {
+	if p.Callee(x) != "len" {
+		return nil
+	}
+	return ast.Unparen(x).(*ast.CallExpr).Args[0]
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // Pure reports whether evaluating x changes nothing that other code could see. It may still panic or allocate.
@@ -20,11 +22,11 @@ func (p *Pass) localRoot(x ast.Expr) *types.Var {
 			return v
 		}
 	case *ast.SelectorExpr:
-		if s := p.TypesInfo.Selections[x]; s != nil && s.Kind() == types.FieldVal && !s.Indirect() {
+		if isDirectField(p.TypesInfo.Selections[x]) {
 			return p.localRoot(x.X)
 		}
 	case *ast.IndexExpr:
-		if _, array := p.TypesInfo.TypeOf(x.X).Underlying().(*types.Array); array {
+		if _, array := p.TypeOf(x.X).Underlying().(*types.Array); array {
 			return p.localRoot(x.X)
 		}
 	}
@@ -34,7 +36,7 @@ func (p *Pass) localRoot(x ast.Expr) *types.Var {
 // Total reports whether x is pure and cannot panic, so that it may be evaluated more or less
 // often than it was. It is also cheap: it calls nothing but len, cap, min and max.
 func (p *Pass) Total(x ast.Expr) bool {
-	if p.TypesInfo.Types[x].Value != nil {
+	if p.IsConst(x) {
 		return true
 	}
 	switch x := ast.Unparen(x).(type) {
@@ -42,19 +44,16 @@ func (p *Pass) Total(x ast.Expr) bool {
 		return true
 	case *ast.SelectorExpr:
 		s := p.TypesInfo.Selections[x]
-		return s == nil || s.Kind() == types.FieldVal && !s.Indirect() && p.Total(x.X)
+		return s == nil || isDirectField(s) && p.Total(x.X)
 	case *ast.UnaryExpr:
 		return x.Op != token.ARROW && p.Total(x.X)
 	case *ast.BinaryExpr:
-		_, basic := p.TypesInfo.TypeOf(x.X).Underlying().(*types.Basic)
-		_, basicToo := p.TypesInfo.TypeOf(x.Y).Underlying().(*types.Basic)
-		checked := x.Op == token.QUO || x.Op == token.REM || x.Op == token.SHL || x.Op == token.SHR
-		return basic && basicToo && (!checked || p.TypesInfo.Types[x.Y].Value != nil) && p.Total(x.X) && p.Total(x.Y)
+		basic := effects.Is[*types.Basic](p.TypeOf(x.X)) && effects.Is[*types.Basic](p.TypeOf(x.Y)) // comparing interfaces may panic
+		return basic && !p.MayFault(x) && All([]ast.Expr{x.X, x.Y}, p.Total)
 	case *ast.CallExpr:
 		_, conversion := p.Conversion(x)
-		_, basic := p.TypesInfo.TypeOf(x).Underlying().(*types.Basic)
-		harmless := conversion && basic || slices.Contains([]string{"len", "cap", "min", "max"}, p.Callee(x))
-		return harmless && !slices.ContainsFunc(x.Args, func(arg ast.Expr) bool { return !p.Total(arg) })
+		harmless := conversion && effects.Is[*types.Basic](p.TypeOf(x)) || OneOf(p.Callee(x), "len", "cap", "min", "max")
+		return harmless && All(x.Args, p.Total)
 	}
 	return false
 }
@@ -62,7 +61,7 @@ func (p *Pass) Total(x ast.Expr) bool {
 // Stable reports whether no call can change the value of x: it is computed from constants and
 // from local variables that only their own function's statements assign.
 func (p *Pass) Stable(x ast.Expr) bool {
-	if tv := p.TypesInfo.Types[x]; tv.Value != nil || tv.IsType() || tv.IsNil() || tv.IsBuiltin() {
+	if tv := p.TypesInfo.Types[x]; p.IsConst(x) || p.IsNil(x) || isName(tv) {
 		return true
 	}
 	unstable := func(x ast.Expr) bool { return x != nil && !p.Stable(x) }
@@ -74,21 +73,23 @@ func (p *Pass) Stable(x ast.Expr) bool {
 		}
 		return v != nil && !p.Shared(v)
 	case *ast.IndexExpr:
-		_, array := p.TypesInfo.TypeOf(x.X).Underlying().(*types.Array)
-		return (array || IsString(p.TypesInfo.TypeOf(x.X).Underlying())) && p.Stable(x.X) && p.Stable(x.Index)
+		_, array := p.TypeOf(x.X).Underlying().(*types.Array)
+		byValue := array || IsString(p.TypeOf(x.X).Underlying())
+		return byValue && p.Stable(x.X) && p.Stable(x.Index)
 	case *ast.SliceExpr:
-		return IsString(p.TypesInfo.TypeOf(x.X).Underlying()) && !slices.ContainsFunc([]ast.Expr{x.X, x.Low, x.High}, unstable)
+		return IsString(p.TypeOf(x.X).Underlying()) && !slices.ContainsFunc([]ast.Expr{x.X, x.Low, x.High}, unstable)
 	case *ast.UnaryExpr:
-		return x.Op == token.AND && p.Var(x.X) != nil || x.Op != token.ARROW && p.Stable(x.X)
+		address := x.Op == token.AND && p.Var(x.X) != nil
+		return address || x.Op != token.ARROW && p.Stable(x.X)
 	case *ast.BinaryExpr:
 		return p.Stable(x.X) && p.Stable(x.Y)
 	case *ast.CallExpr:
 		if _, conversion := p.Conversion(x); !conversion && p.Callee(x) != "len" {
 			return false
 		}
-		_, basic := p.TypesInfo.TypeOf(x.Args[0]).Underlying().(*types.Basic)
-		_, slice := p.TypesInfo.TypeOf(x.Args[0]).Underlying().(*types.Slice)
-		return (basic || slice && p.Callee(x) == "len") && p.Stable(x.Args[0])
+		from := p.TypeOf(x.Args[0])
+		byValue := effects.Is[*types.Basic](from) || effects.Is[*types.Slice](from) && p.Callee(x) == "len"
+		return byValue && p.Stable(x.Args[0])
 	}
 	return false
 }
@@ -101,8 +102,8 @@ func (p *Pass) Shared(v *types.Var) bool {
 	captured, assigned := false, false
 	for _, use := range p.Uses(v) {
 		access := p.Access(use)
-		outside := known && Function(use) != Function(def)
-		if access == Addressed || access == Assigned && (outside || !known) {
+		outside := !known || Function(use) != Function(def)
+		if access == Addressed || access == Assigned && outside {
 			return true
 		}
 		captured, assigned = captured || outside, assigned || access == Assigned
@@ -125,7 +126,7 @@ const (
 func (p *Pass) Access(at Cursor) Access {
 	at = at.UnparenEnclosing()
 	parent := at.Parent()
-	t := p.TypesInfo.TypeOf(at.Node().(ast.Expr))
+	t := p.TypeOf(at.Node().(ast.Expr))
 	switch at.ParentEdgeKind() {
 	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
 		return Assigned
@@ -143,36 +144,22 @@ func (p *Pass) Access(at Cursor) Access {
 		}
 	case edge.SelectorExpr_X:
 		s := p.TypesInfo.Selections[parent.Node().(*ast.SelectorExpr)]
-		if s == nil || isPointer(t) {
+		if s == nil || effects.Is[*types.Pointer](t) {
 			return Read
 		}
-		if method, ok := s.Obj().(*types.Func); ok && isPointer(method.Signature().Recv().Type()) {
+		if method, ok := s.Obj().(*types.Func); ok && effects.Is[*types.Pointer](method.Signature().Recv().Type()) {
 			return Addressed
 		}
-		if s.Kind() == types.FieldVal && !s.Indirect() {
+		if isDirectField(s) {
 			return p.Access(parent)
 		}
 	}
 	return Read
 }
 
-func mayBeArray(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Array, *types.Interface: // a type parameter
-		return true
-	}
-	return false
-}
-
-func isPointer(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Pointer)
-	return ok
-}
-
 // Fixed reports whether the local variable v keeps the value that it was declared with.
 func (p *Pass) Fixed(v *types.Var) bool {
-	return v.Kind() != types.PackageVar && v.Kind() != types.ResultVar && !v.IsField() &&
-		!slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return p.Access(use) != Read })
+	return !OneOf(v.Kind(), types.PackageVar, types.ResultVar, types.FieldVar) && All(p.Uses(v), p.IsRead)
 }
 
 // Same reports whether x and y spell the same variable, or the same field of one.
@@ -182,7 +169,7 @@ func (p *Pass) Same(x, y ast.Expr) bool {
 		return p.Var(x) != nil && p.Var(x) == p.Var(y)
 	case *ast.SelectorExpr:
 		y, ok := ast.Unparen(y).(*ast.SelectorExpr)
-		return ok && p.Var(x.Sel) != nil && p.Var(x.Sel) == p.Var(y.Sel) && (p.TypesInfo.Selections[x] == nil || p.Same(x.X, y.X))
+		return ok && p.Same(x.Sel, y.Sel) && (p.TypesInfo.Selections[x] == nil || p.Same(x.X, y.X))
 	case *ast.StarExpr:
 		y, ok := ast.Unparen(y).(*ast.StarExpr)
 		return ok && p.Same(x.X, y.X)
@@ -235,4 +222,26 @@ func (p *Pass) MeansTheSame(x ast.Node, at ast.Node) bool {
 // AssignedIn reports whether v may be given a new value within n.
 func (p *Pass) AssignedIn(n ast.Node, v *types.Var) bool {
 	return slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return Within(use.Node(), n) && p.Access(use) != Read })
+}
+
+// IsRead reports whether the variable at the cursor is only read there.
+func (p *Pass) IsRead(at Cursor) bool { return p.Access(at) == Read }
+
+// Settled reports whether x has one value and no effect, whenever and however often it is evaluated among calls.
+func (p *Pass) Settled(x ast.Expr) bool { return p.Stable(x) && p.Total(x) }
+
+// MayFault reports whether the operation may divide by zero, or shift by a negative count.
+func (p *Pass) MayFault(x *ast.BinaryExpr) bool {
+	return OneOf(x.Op, token.QUO, token.REM, token.SHL, token.SHR) && !p.IsConst(x.Y)
+}
+
+func isName(tv types.TypeAndValue) bool { return tv.IsType() || tv.IsBuiltin() }
+
+func isDirectField(s *types.Selection) bool {
+	return s != nil && s.Kind() == types.FieldVal && !s.Indirect()
+}
+
+// mayBeArray takes in a type parameter, whose underlying type is an interface.
+func mayBeArray(t types.Type) bool {
+	return effects.Is[*types.Array](t) || effects.Is[*types.Interface](t)
 }

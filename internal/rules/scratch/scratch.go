@@ -40,43 +40,20 @@ type Buffer struct {
 // All yields the buffers of a package.
 func All(p *rule.Pass) iter.Seq[*Buffer] {
 	return func(yield func(*Buffer) bool) {
-		for at := range p.Root().Preorder((*ast.AssignStmt)(nil), (*ast.DeclStmt)(nil)) {
-			if b := declaredBy(p, at); b != nil && rule.InList(at) && b.classify() && !yield(b) {
+		for v, d := range p.Locals() {
+			b := &Buffer{Pass: p, Var: v, Stmt: d.Stmt, Type: d.Type, Value: d.Value}
+			plain := rule.InList(d.Stmt) && (d.Type == nil || d.Value == nil)
+			if plain && b.classify() && !yield(b) {
 				return
 			}
 		}
 	}
 }
 
-func declaredBy(p *rule.Pass, at rule.Cursor) *Buffer {
-	b := &Buffer{Pass: p, Stmt: at}
-	switch stmt := at.Node().(type) {
-	case *ast.AssignStmt:
-		if stmt.Tok == token.DEFINE && len(stmt.Lhs) == 1 {
-			b.Var, b.Value = p.Var(stmt.Lhs[0]), stmt.Rhs[0]
-		}
-	case *ast.DeclStmt:
-		decl := stmt.Decl.(*ast.GenDecl)
-		if decl.Tok != token.VAR || len(decl.Specs) != 1 {
-			break
-		}
-		if spec := decl.Specs[0].(*ast.ValueSpec); len(spec.Names) == 1 && (spec.Type == nil || spec.Values == nil) {
-			b.Var, b.Type = p.Var(spec.Names[0]), spec.Type
-			if spec.Values != nil {
-				b.Value = spec.Values[0]
-			}
-		}
-	}
-	if b.Var == nil {
-		return nil
-	}
-	return b
-}
-
 func (b *Buffer) classify() bool {
-	if t := b.Var.Type(); effects.IsNamed(t, "bytes.Buffer") || effects.IsNamed(t, "*bytes.Buffer") {
+	if rule.IsType(b.Var.Type(), "bytes.Buffer") {
 		b.Kind = Bytes
-		return b.isEmptyBytes()
+		return b.StartsEmpty(b.Var) || b.wrapsNewMemory()
 	}
 	var sizes []ast.Expr
 	switch value := b.Value.(type) {
@@ -103,12 +80,12 @@ func (b *Buffer) classify() bool {
 		b.Kind = Map
 		return b.Value != nil
 	case *types.Slice:
-		if len(sizes) == 1 && !b.isZero(sizes[0]) {
+		if len(sizes) == 1 && !b.IsZero(sizes[0]) {
 			b.Kind = Sized
 			return true
 		}
 		b.Kind = Grown
-		return (len(sizes) == 0 || b.isZero(sizes[0])) && slices.ContainsFunc(b.Uses(b.Var), b.isExtension)
+		return (len(sizes) == 0 || b.IsZero(sizes[0])) && slices.ContainsFunc(b.Uses(b.Var), b.isExtension)
 	}
 	return b.Kind != 0
 }
@@ -123,40 +100,23 @@ func (b *Buffer) isExtension(use rule.Cursor) bool {
 	return call && b.Mentions(assign.Rhs[0], b.Var)
 }
 
-func (b *Buffer) isZero(x ast.Expr) bool {
-	n, ok := b.ConstInt(x)
-	return ok && n == 0
-}
-
-func (b *Buffer) isEmptyBytes() bool {
-	value := b.Value
-	if address, ok := value.(*ast.UnaryExpr); ok && address.Op == token.AND {
-		value = address.X
+// wrapsNewMemory recognizes bytes.NewBuffer(nil) and bytes.NewBuffer(make([]byte, 0, 64)).
+func (b *Buffer) wrapsNewMemory() bool {
+	if b.Callee(b.Value) != "bytes.NewBuffer" {
+		return false
 	}
-	switch value := value.(type) {
-	case nil:
-		return !b.IsPointer()
-	case *ast.CompositeLit:
-		return true
-	case *ast.CallExpr:
-		switch b.Callee(value) {
-		case "new":
-			return b.TypesInfo.Types[value.Args[0]].IsType()
-		case "bytes.NewBuffer":
-			if made, ok := value.Args[0].(*ast.CallExpr); ok && b.Callee(made) == "make" && len(made.Args) == 3 {
-				return b.isZero(made.Args[1]) && b.TypesInfo.Types[made.Args[2]].Value != nil
-			}
-			return b.TypesInfo.Types[value.Args[0]].IsNil()
-		}
+	memory := ast.Unparen(b.Value).(*ast.CallExpr).Args[0]
+	if made, ok := memory.(*ast.CallExpr); ok && b.Callee(made) == "make" && len(made.Args) == 3 {
+		return b.IsZero(made.Args[1]) && b.IsConst(made.Args[2])
 	}
-	return false
+	return b.IsNil(memory)
 }
 
 // IsPointer reports whether the variable points to its buffer.
 func (b *Buffer) IsPointer() bool { return effects.IsNamed(b.Var.Type(), "*bytes.Buffer") }
 
 // ConstantSize reports whether the buffer is made the same size each time.
-func (b *Buffer) ConstantSize() bool { return b.Size != nil && b.TypesInfo.Types[b.Size].Value != nil }
+func (b *Buffer) ConstantSize() bool { return b.Size != nil && b.IsConst(b.Size) }
 
 // Fate follows the buffer's memory, which has to die within scope.
 func (b *Buffer) Fate(scope rule.Cursor) effects.Fate {
@@ -175,7 +135,9 @@ func (b *Buffer) Obstacle(fate effects.Fate) string {
 		return name + " " + fate.Kept
 	case b.Kind == Sized || b.Kind == Array:
 		return ""
-	case b.Kind == Grown && !b.OnlyExtended(b.Var), (b.Kind == Map || b.IsPointer()) && !b.Fixed(b.Var):
+	// What it is given would be emptied and overwritten next time.
+	case b.Kind == Grown && !b.OnlyExtended(b.Var),
+		(b.Kind == Map || b.IsPointer()) && !b.Fixed(b.Var):
 		return name + " is given other memory"
 	case b.Kind == Bytes && !b.IsPointer() && slices.ContainsFunc(b.Uses(b.Var), isCopy):
 		return name + " is copied"
@@ -191,7 +153,7 @@ func (b *Buffer) Obstacle(fate effects.Fate) string {
 		return name + " " + fate.Forked
 	case fate.Appended && fate.Aliased:
 		return name + " is appended to and has an alias, so its capacity matters"
-	case b.Size != nil && !b.ConstantSize() && (!b.Total(b.Size) && !b.isLength(b.Size) || !b.isInt(b.Size)):
+	case b.Size != nil && !b.ConstantSize() && !b.isRepeatable(b.Size):
 		return "the capacity of " + name + " has to be computed"
 	}
 	return ""
@@ -201,8 +163,9 @@ func isCopy(use rule.Cursor) bool {
 	return use.ParentEdgeKind() != edge.SelectorExpr_X && use.ParentEdgeKind() != edge.UnaryExpr_X
 }
 
-func (b *Buffer) isInt(x ast.Expr) bool {
-	return types.Identical(b.TypesInfo.TypeOf(x), types.Typ[types.Int])
+// isRepeatable reports whether x can be compared with a capacity, and then be evaluated again.
+func (b *Buffer) isRepeatable(x ast.Expr) bool {
+	return types.Identical(b.TypeOf(x), types.Typ[types.Int]) && (b.Total(x) || b.isLength(x))
 }
 
 // isLength reports whether x is a sum or product of lengths and constants, and so is not negative.
@@ -210,21 +173,21 @@ func (b *Buffer) isLength(x ast.Expr) bool {
 	if n, ok := b.ConstInt(x); ok {
 		return n >= 0
 	}
-	if op, ok := ast.Unparen(x).(*ast.BinaryExpr); ok {
-		return (op.Op == token.ADD || op.Op == token.MUL) && b.isLength(op.X) && b.isLength(op.Y)
+	if op := rule.Binary(ast.Unparen(x), token.ADD, token.MUL); op != nil {
+		return b.isLength(op.X) && b.isLength(op.Y)
 	}
-	return b.Callee(x) == "len" && b.RootVar(ast.Unparen(x).(*ast.CallExpr).Args[0]) != nil
+	return b.RootVar(b.Measured(x)) != nil
 }
 
 // droppable reports whether x can be left out without any effect, and without a variable falling out of use.
 func (b *Buffer) droppable(x ast.Expr) bool {
 	outsideMake := func(use rule.Cursor) bool {
-		for _, call := range enclosingCalls(use) {
-			if b.Callee(call) == "make" {
+		for call := range use.Enclosing((*ast.CallExpr)(nil)) {
+			if b.Callee(call.Node().(ast.Expr)) == "make" {
 				return false
 			}
 		}
-		return b.Access(use) == rule.Read
+		return b.IsRead(use)
 	}
 	for n := range ast.Preorder(x) {
 		if id, ok := n.(*ast.Ident); ok {
@@ -236,16 +199,9 @@ func (b *Buffer) droppable(x ast.Expr) bool {
 	return b.Total(x) || b.isLength(x)
 }
 
-func enclosingCalls(at rule.Cursor) (calls []*ast.CallExpr) {
-	for c := range at.Enclosing((*ast.CallExpr)(nil)) {
-		calls = append(calls, c.Node().(*ast.CallExpr))
-	}
-	return calls
-}
-
 // Reserve returns the statements that give a Grown buffer called name the capacity that it was made with.
 func (b *Buffer) Reserve(e *rule.Edit, name string) []string {
-	if b.Size == nil || b.isZero(b.Size) {
+	if b.Size == nil || b.IsZero(b.Size) {
 		return nil
 	}
 	size := e.Text(b.Size)
@@ -264,7 +220,8 @@ func (b *Buffer) Edit() *rule.Edit {
 		return e
 	}
 	for _, use := range b.Uses(b.Var) {
-		if b.Kind == Bytes || b.Access(use) != rule.Read || b.setsElement(use) || use.ParentEdgeKind() == edge.CallExpr_Args && b.Kind == Map {
+		fills := b.setsElement(use) || b.Kind == Map && rule.Under(use, edge.CallExpr_Args)
+		if b.Kind == Bytes || !b.IsRead(use) || fills {
 			e.Cost(use.Node())
 		}
 	}
@@ -281,7 +238,7 @@ func (b *Buffer) Recycled() bool {
 		emptied := false
 		switch parent := use.Parent().Node().(type) {
 		case *ast.SliceExpr:
-			emptied = parent.High != nil && b.isZero(parent.High)
+			emptied = parent.High != nil && b.IsZero(parent.High)
 		case *ast.SelectorExpr:
 			emptied = parent.Sel.Name == "Reset"
 		case *ast.CallExpr:
@@ -293,8 +250,9 @@ func (b *Buffer) Recycled() bool {
 
 // FitsStack reports whether the buffer is a slice that grows by a few appends and need not be on the heap.
 func (b *Buffer) FitsStack(fate effects.Fate) bool {
-	return b.Kind == Grown && b.Size == nil && !fate.Escapes &&
-		!slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool { return b.Access(use) != rule.Read && len(rule.Loops(use)) > 0 })
+	inLoop := slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool { return !b.IsRead(use) && len(rule.Loops(use)) > 0 })
+	growsFreely := b.Kind == Grown && b.Size == nil
+	return growsFreely && !fate.Escapes && !inLoop
 }
 
 // OnStack reports whether the compiler already keeps the buffer off the heap.

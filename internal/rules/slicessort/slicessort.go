@@ -40,10 +40,12 @@ type site struct {
 func run(p *rule.Pass) {
 	for at, call := range p.Calls("sort.Slice", "sort.SliceStable", "sort.Sort", "sort.Stable") {
 		s := site{Pass: p, e: p.Edit(at), slice: call.Args[0]}
-		if !p.GoAtLeast(at, "go1.21") {
-			s.e.Block("package slices needs Go 1.21")
+		s.e.Needs("go1.21", "package slices")
+		rewrite := s.rewrite
+		if len(call.Args) == 1 {
+			rewrite = s.rewriteAdapter
 		}
-		if len(call.Args) == 1 && s.rewriteAdapter(at) || len(call.Args) == 2 && s.rewrite(at) {
+		if rewrite(at) {
 			s.e.Done("sort without reflection or interfaces")
 		}
 	}
@@ -55,9 +57,11 @@ func (s *site) rewriteAdapter(at rule.Cursor) bool {
 	if reversed {
 		s.slice = ast.Unparen(s.slice).(*ast.CallExpr).Args[0]
 	}
-	t := s.TypesInfo.TypeOf(s.slice)
+	t := s.TypeOf(s.slice)
 	operand, ok := s.Conversion(s.slice)
-	if !ok || !effects.IsNamed(t, "sort.IntSlice") && !effects.IsNamed(t, "sort.StringSlice") || s.TypesInfo.Types[operand].IsNil() {
+	// Float64Slice is left out, since 0 and -0 are equal and can be told apart.
+	total := effects.IsNamed(t, "sort.IntSlice") || effects.IsNamed(t, "sort.StringSlice")
+	if !ok || !total || s.IsNil(operand) {
 		return false
 	}
 	s.slice = operand
@@ -80,14 +84,16 @@ func (s *site) sortPlainly(at rule.Cursor, reversed bool) bool {
 func (s *site) rewrite(at rule.Cursor) bool {
 	call, lessAt := at.Node().(*ast.CallExpr), rule.Arg(at, 1)
 	less, isLiteral := lessAt.Node().(*ast.FuncLit)
-	slice, isSlice := s.TypesInfo.TypeOf(s.slice).Underlying().(*types.Slice)
-	if !isLiteral || !isSlice || !s.Same(s.slice, s.slice) || at.ParentEdgeKind() != edge.ExprStmt_X {
+	slice, isSlice := s.TypeOf(s.slice).Underlying().(*types.Slice)
+	named := isSlice && s.RootVar(s.slice) != nil // so that the comparison can be seen to index the same slice
+	if !isLiteral || !named || !rule.Under(at, edge.ExprStmt_X) {
 		return false
 	}
-	sig := s.TypesInfo.TypeOf(less).(*types.Signature)
+	sig := s.TypeOf(less).(*types.Signature)
 	i, j := sig.Params().At(0), sig.Params().At(1)
-	if left, right, ok := s.onlyComparison(less); ok && isOrdered(slice.Elem()) && left != right &&
-		(left == i || left == j) && (right == i || right == j) && s.sortPlainly(at, left == j) {
+	left, right, ok := s.onlyComparison(less)
+	byValue := ok && rule.OneOf([2]*types.Var{left, right}, [2]*types.Var{i, j}, [2]*types.Var{j, i})
+	if byValue && isOrdered(slice.Elem()) && s.sortPlainly(at, left == j) {
 		return true
 	}
 
@@ -172,7 +178,7 @@ func (s *site) threeWay(test ast.Expr, last bool) string {
 	if name := s.Callee(test); name == "(time.Time).Before" || name == "(time.Time).After" {
 		call := ast.Unparen(test).(*ast.CallExpr)
 		x, y := ast.Unparen(call.Fun).(*ast.SelectorExpr).X, call.Args[0]
-		if _, pointed := y.(*ast.StarExpr); pointed || !effects.IsNamed(s.TypesInfo.TypeOf(x), "time.Time") {
+		if _, pointed := y.(*ast.StarExpr); pointed || !effects.IsNamed(s.TypeOf(x), "time.Time") {
 			s.e.Block("the key only embeds or points to a time")
 		}
 		if name == "(time.Time).After" {
@@ -185,13 +191,13 @@ func (s *site) threeWay(test ast.Expr, last bool) string {
 		s.e.Block("the comparison is not made of < and >")
 		return ""
 	}
-	if zero, ok := s.ConstInt(y); ok && zero == 0 && types.Identical(s.TypesInfo.TypeOf(x), types.Typ[types.Int]) {
+	if zero, ok := s.ConstInt(y); ok && zero == 0 && types.Identical(s.TypeOf(x), types.Typ[types.Int]) {
 		return s.text(x)
 	}
-	if !isOrdered(s.TypesInfo.TypeOf(x)) {
+	if !isOrdered(s.TypeOf(x)) {
 		return s.e.Helper("compareKeys", compareKeys, "cmp") + "(" + s.text(x) + ", " + s.text(y) + ")"
 	}
-	if rule.IsString(s.TypesInfo.TypeOf(x)) {
+	if rule.IsString(s.TypeOf(x)) {
 		return s.e.Import("strings") + ".Compare(" + s.text(x) + ", " + s.text(y) + ")"
 	}
 	return s.e.Import("cmp") + ".Compare(" + s.text(x) + ", " + s.text(y) + ")"
@@ -217,10 +223,7 @@ func (s *site) text(x ast.Expr) string {
 }
 
 // isOrdered reports whether t is an integer or string type, whose order is total.
-func isOrdered(t types.Type) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&(types.IsInteger|types.IsString) != 0
-}
+func isOrdered(t types.Type) bool { return effects.HasInfo(t, types.IsInteger|types.IsString) }
 
 // hasFuncLit reports whether stmt has a function of its own, whose returns must not be rewritten.
 func hasFuncLit(stmt ast.Stmt) bool { return rule.Has[*ast.FuncLit](stmt) }

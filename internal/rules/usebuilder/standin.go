@@ -12,7 +12,7 @@ import (
 // if nothing can see the string again before the statement after the loop sets it.
 func (g growth) obstacle(loop rule.Cursor, inside []rule.Cursor) string {
 	function := rule.Function(loop)
-	if slices.ContainsFunc(g.Uses(g.v), func(use rule.Cursor) bool { return rule.Function(use) != function }) {
+	if g.Captured(g.v) {
 		return "a closure reads the string while it grows"
 	}
 	if !g.convertible(inside) {
@@ -35,7 +35,8 @@ func (g growth) obstacle(loop rule.Cursor, inside []rule.Cursor) string {
 		}
 	}
 	endless, _ := loop.Node().(*ast.ForStmt)
-	if _, followed := whole.NextSibling(); !rule.InList(whole) || !followed && endless != nil && endless.Cond == nil {
+	_, followed := whole.NextSibling()
+	if terminates := !followed && endless != nil && endless.Cond == nil; terminates || !rule.InList(whole) {
 		return "no statement can follow the loop"
 	}
 	return ""
@@ -56,9 +57,10 @@ func (g growth) standIn(loop rule.Cursor, inside []rule.Cursor) {
 
 // emptyAt reports whether the variable is sure to be empty when the loop starts.
 func (g growth) emptyAt(loop rule.Cursor) bool {
-	def, _ := g.Def(g.v)
-	_, init, alone := g.declaration(def)
-	startsEmpty := g.v.Kind() == types.ResultVar || alone && (init == nil || g.isEmpty(init))
-	return startsEmpty && g.Uses(g.v)[0].Node().Pos() > loop.Node().Pos() && !rule.OutermostLoop(loop, g.v.Pos()).Valid() &&
-		slices.ContainsFunc(g.Uses(g.v), func(use rule.Cursor) bool { return !loop.Contains(use) && g.Access(use) == rule.Read })
+	_, init, alone := g.declaration()
+	blank := init == nil || g.isEmpty(init)
+	startsEmpty := g.v.Kind() == types.ResultVar || alone && blank
+	untouched := g.Uses(g.v)[0].Node().Pos() > loop.Node().Pos() && !rule.OutermostLoop(loop, g.v.Pos()).Valid()
+	// Without the first write, the variable needs another read to count as used.
+	return startsEmpty && untouched && slices.ContainsFunc(g.Uses(g.v), func(use rule.Cursor) bool { return !loop.Contains(use) && g.IsRead(use) })
 }

@@ -54,7 +54,7 @@ func run(p *rule.Pass) {
 
 // addition returns the first operand that the statement adds to the end of a string, or nil.
 func addition(p *rule.Pass, assign *ast.AssignStmt) ast.Expr {
-	if len(assign.Lhs) != 1 || !rule.IsString(p.TypesInfo.TypeOf(assign.Lhs[0])) {
+	if len(assign.Lhs) != 1 || !rule.IsString(p.TypeOf(assign.Lhs[0])) {
 		return nil
 	}
 	if assign.Tok == token.ADD_ASSIGN {
@@ -82,7 +82,7 @@ func (g growth) rewrite(at, loop rule.Cursor) []rule.Cursor {
 		g.e.Block("the string's address is taken, or a closure assigns it")
 		return uses
 	}
-	if decl, init, ok := g.declaration(def); ok && g.convertible(uses) {
+	if decl, init, ok := g.declaration(); ok && g.convertible(uses) {
 		lines := "var " + g.v.Name() + " " + g.e.Import("strings") + ".Builder"
 		if value, constant := g.ConstString(init); init != nil && (!constant || value != "") {
 			lines += "\n" + g.v.Name() + ".WriteString(" + g.e.Text(init) + ")"
@@ -106,29 +106,27 @@ func (g growth) rewrite(at, loop rule.Cursor) []rule.Cursor {
 }
 
 // declaration returns the statement that declares the variable alone, and its initial value if any.
-func (g growth) declaration(def rule.Cursor) (decl ast.Node, init ast.Expr, ok bool) {
-	stmt := def.Parent()
-	switch n := stmt.Node().(type) {
-	case *ast.AssignStmt:
-		init, ok = n.Rhs[0], len(n.Lhs) == 1
-	case *ast.ValueSpec:
-		if len(n.Values) > 0 {
-			init = n.Values[0]
-		}
-		stmt, ok = stmt.Parent().Parent(), len(n.Names) == 1 && len(stmt.Parent().Node().(*ast.GenDecl).Specs) == 1
+func (g growth) declaration() (decl ast.Node, init ast.Expr, ok bool) {
+	d, ok := g.Declared(g.v)
+	if !ok {
+		return nil, nil, false
 	}
-	for at, id := range rule.Nodes[*ast.Ident](stmt) {
-		// The value must not use an outer variable of the same name.
-		ok = ok && (at == def || id.Name != g.v.Name() || at.ParentEdgeKind() == edge.SelectorExpr_Sel)
+	for at, id := range rule.Nodes[*ast.Ident](d.Stmt) {
+		// In s := s + "x", the builder would hide the outer s from its own first write.
+		hidden := id.Name == g.v.Name() && g.Var(id) != g.v && !rule.Under(at, edge.SelectorExpr_Sel)
+		ok = ok && !hidden
 	}
-	return stmt.Node(), init, ok && rule.InList(stmt)
+	return d.Stmt.Node(), d.Value, ok && rule.InList(d.Stmt)
 }
 
 // convertible reports whether each use is a read, an addition or an emptying.
 func (g growth) convertible(uses []rule.Cursor) bool {
-	return !slices.ContainsFunc(uses, func(use rule.Cursor) bool {
-		assign, _ := use.Parent().Node().(*ast.AssignStmt)
-		return g.Access(use) != rule.Read && (assign == nil || use.Parent().ParentEdgeKind() == edge.CommClause_Comm || addition(g.Pass, assign) == nil && !g.empties(assign))
+	return rule.All(uses, func(use rule.Cursor) bool {
+		assign, ok := use.Parent().Node().(*ast.AssignStmt)
+		if !ok || g.IsRead(use) || rule.Under(use.Parent(), edge.CommClause_Comm) {
+			return g.IsRead(use)
+		}
+		return addition(g.Pass, assign) != nil || g.empties(assign)
 	})
 }
 
