@@ -1,8 +1,8 @@
 // Package collect polls namespaces for their sockets, and turns what it reads into messages.
 //
-// A poll is a pipeline that exists only while it runs. Readers each take a namespace and dump it; decoders take the
-// packets from any reader, so that one busy namespace is shared among them all. The poll flushes once every decoder
-// has returned, which is why no row can be overtaken by the end of its dump.
+// A poll is a pipeline that exists only while it runs. Readers each take a namespace and dump it. For a format that is
+// slow to write, decoders take the packets from any reader, so that one busy namespace is shared among them all.
+// The poll flushes once every packet is decoded, which is why no row can be overtaken by the end of its dump.
 package collect
 
 import (
@@ -97,19 +97,12 @@ func (c *Collector) Poll(namespaces []*netns.Namespace, timeout, patience time.D
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 
-	jobs := make(chan job, 1)
-	var decoding sync.WaitGroup
 	for _, d := range c.decoders {
 		d.begin(start, start.Add(patience))
-		decoding.Go(func() {
-			for j := range jobs {
-				d.decodeJob(&j, c.packets)
-			}
-		})
 	}
-	result := c.readAll(ctx, namespaces, jobs)
-	close(jobs)
-	decoding.Wait()
+	decode, wait := c.startDecoding()
+	result := c.readAll(ctx, namespaces, decode)
+	wait()
 
 	// One short batch ends the poll, not one for each decoder.
 	first := c.decoders[0]
@@ -124,14 +117,32 @@ func (c *Collector) Poll(namespaces []*netns.Namespace, timeout, patience time.D
 	return result
 }
 
-func (c *Collector) readAll(ctx context.Context, namespaces []*netns.Namespace, jobs chan<- job) (result Result) {
+// startDecoding returns a function that has a reader's job decoded, and one that waits for the last job.
+func (c *Collector) startDecoding() (decode func(reader int, j job), wait func()) {
+	if c.cfg.Format.IsBinary() {
+		// Handing packets to another thread, whose cache lacks them, would add much to so little work.
+		return func(reader int, j job) { c.decoders[reader].decodeJob(&j, c.packets) }, func() {}
+	}
+	jobs := make(chan job, 1)
+	var decoding sync.WaitGroup
+	for _, d := range c.decoders {
+		decoding.Go(func() {
+			for j := range jobs {
+				d.decodeJob(&j, c.packets)
+			}
+		})
+	}
+	return func(_ int, j job) { jobs <- j }, func() { close(jobs); decoding.Wait() }
+}
+
+func (c *Collector) readAll(ctx context.Context, namespaces []*netns.Namespace, decode func(int, job)) (result Result) {
 	var (
 		taken   atomic.Int64
 		mu      sync.Mutex
 		reading sync.WaitGroup
 	)
 	result.Unread = len(namespaces)
-	for _, reader := range c.readers[:min(len(c.readers), len(namespaces))] {
+	for id, reader := range c.readers[:min(len(c.readers), len(namespaces))] {
 		reading.Go(func() {
 			for ctx.Err() == nil {
 				i := int(taken.Add(1)) - 1
@@ -139,7 +150,7 @@ func (c *Collector) readAll(ctx context.Context, namespaces []*netns.Namespace, 
 					return
 				}
 				ns := namespaces[(c.resumeAt+i)%len(namespaces)]
-				err := c.read(ctx, reader, ns, jobs)
+				err := c.read(ctx, reader, ns, func(j job) { decode(id, j) })
 				if errors.Is(err, context.DeadlineExceeded) {
 					return
 				}
@@ -161,7 +172,7 @@ func (c *Collector) readAll(ctx context.Context, namespaces []*netns.Namespace, 
 }
 
 // read dumps one namespace.
-func (c *Collector) read(ctx context.Context, reader *diag.Dumper, ns *netns.Namespace, jobs chan<- job) error {
+func (c *Collector) read(ctx context.Context, reader *diag.Dumper, ns *netns.Namespace, decode func(job)) error {
 	var families []uint8
 	var fd int
 	err := c.cfg.Host.Do(ns, func() (err error) {
@@ -185,7 +196,7 @@ func (c *Collector) read(ctx context.Context, reader *diag.Dumper, ns *netns.Nam
 		for len(packets) > 0 {
 			j := job{ns: ns, fd: fd}
 			packets = packets[copy(j.packets[:], packets):]
-			jobs <- j
+			decode(j)
 		}
 	}
 	for _, family := range families {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -35,14 +36,16 @@ type PlainReads struct{}
 func (PlainReads) Receive(fd int, bufs [][]byte, sizes []int) error {
 	clear(sizes)
 	for i, buf := range bufs {
-		n, err := unix.Read(fd, buf)
-		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+		// A read never blocks, but the kernel works long enough that the runtime would take it for blocked, and wake
+		// other threads to stand in. A raw call does not tell the runtime.
+		n, _, errno := unix.RawSyscall(unix.SYS_READ, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(buf))), uintptr(len(buf)))
+		if errno == unix.EAGAIN || errno == unix.EINTR {
 			return nil
 		}
-		if err != nil {
-			return err
+		if errno != 0 {
+			return errno
 		}
-		sizes[i] = n
+		sizes[i] = int(n)
 	}
 	return nil
 }

@@ -76,6 +76,9 @@ func New(name, columns string) (*Format, error) {
 	return &Format{ContentType: binaryType, Extension: "pb", framed: true, appendRow: appendProtobufRow}, nil
 }
 
+// IsBinary reports whether rows are written as protobuf, which takes a fraction of the time of any text.
+func (f *Format) IsBinary() bool { return f.framed }
+
 // Headroom is the room for a message's opening that a buffer must have before its first row.
 const Headroom = 16
 

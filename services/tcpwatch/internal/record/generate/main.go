@@ -4,11 +4,11 @@ package main
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"log"
 	"os"
-	"strconv"
 
 	"github.com/bufbuild/protocompile"
 	gengo "google.golang.org/protobuf/cmd/protoc-gen-go/internal_gengo"
@@ -98,20 +98,21 @@ func writeFields(g *protogen.GeneratedFile, row *protogen.Message) {
 
 // writeEncoder writes a function that, unlike the usual encoders, needs no first pass to measure the row.
 func writeEncoder(g *protogen.GeneratedFile, row *protogen.Message) {
-	g.P("// Code generated from ", schema, ". DO NOT EDIT.\n\npackage record\n\nimport \"encoding/binary\"\n")
-	g.P("// AppendProtobuf appends a row in protobuf's wire format.\nfunc AppendProtobuf(b []byte, r *Row) []byte {")
+	room := fmt.Sprint(len(row.Fields), "*maxField")
+	var body string
 	for _, f := range row.Fields {
-		wireType, code := protowire.VarintType, "if r.%[1]s != 0 {\nb = binary.AppendUvarint(append(b%[2]s), uint64(r.%[1]s))\n}"
+		wireType, code := protowire.VarintType, "if r.%[1]s != 0 {\ni = putField(b, i, %#x, %d, uint64(r.%[1]s))\n}\n"
 		if kind := f.Desc.Kind(); kind == protoreflect.StringKind || kind == protoreflect.BytesKind {
-			wireType, code = protowire.BytesType, "if len(r.%[1]s) > 0 {\nb = append(binary.AppendUvarint(append(b%[2]s), uint64(len(r.%[1]s))), r.%[1]s...)\n}"
+			wireType, code = protowire.BytesType, "if len(r.%[1]s) > 0 {\ni = putField(b, i, %#x, %d, uint64(len(r.%[1]s)))\ni += copy(b[i:], r.%[1]s)\n}\n"
+			room += "+\nlen(r." + f.GoName + ")"
 		}
-		var tag string
-		for _, b := range protowire.AppendTag(nil, f.Desc.Number(), wireType) {
-			tag += ", " + strconv.Itoa(int(b))
-		}
-		g.P(fmt.Sprintf(code, f.GoName, tag))
+		var tag [4]byte
+		n := len(protowire.AppendTag(tag[:0], f.Desc.Number(), wireType))
+		body += fmt.Sprintf(code, f.GoName, binary.LittleEndian.Uint32(tag[:]), n)
 	}
-	g.P("return b\n}")
+	g.P("// Code generated from ", schema, ". DO NOT EDIT.\n\npackage record\n\nimport \"slices\"\n")
+	g.P("// AppendProtobuf appends a row in protobuf's wire format.\nfunc AppendProtobuf(b []byte, r *Row) []byte {")
+	g.P("i := len(b)\nb = slices.Grow(b, ", room, ")\nb = b[:cap(b)]\n", body, "return b[:i]\n}")
 }
 
 func writeClickHouse(g *protogen.GeneratedFile, row *protogen.Message) {
