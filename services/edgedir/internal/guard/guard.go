@@ -40,7 +40,7 @@ type Guard struct {
 }
 
 // Open returns a guard that goes on from what earlier ones kept in the folder dir.
-// With no folder, or one that cannot be written, it is as safe across a restart, but gives no key the nonce 0.
+// With no folder, or one that cannot be written, it gives no key the nonce 0, and a restart forgets what the store is owed.
 func Open(nonces store.Nonces, dir string, log *slog.Logger) (*Guard, error) {
 	g := &Guard{
 		nonces: nonces, disk: disk(dir), log: log,

@@ -79,7 +79,7 @@ func NewConfig(f *flag.FlagSet) *Config {
 	f.StringVar(&c.deserializers, "deserializers", "default",
 		"`attributes` to read: default (all but meminfo), all, '' for none, or some of\nmeminfo,info,vegas,cong,tos,tc,skmem,shut,dctcp,bbr,classid,cgroup,sockopt")
 
-	f.IntVar(&c.workers, "netlinkers", 4, "workers that decode in parallel, and namespaces read at once")
+	f.IntVar(&c.workers, "netlinkers", 4, "namespaces read at once, and workers that share the rows of a text format")
 	f.IntVar(&c.readTimeoutMS, "nltimeout", 1000, "`milliseconds` to wait for a netlink reply")
 	f.IntVar(&c.packetSize, "packetSize", 0, "the read buffer is this many `bytes` times -packetSizeMply; 0 is the page size")
 	f.IntVar(&c.packetSizeMply, "packetSizeMply", 8, "see -packetSize")
