@@ -66,8 +66,8 @@ func Read(ctx context.Context, before, after *variant.Variant, patterns []string
 	}
 	patterns = slices.Concat(patterns, also)
 	var group errgroup.Group
-	group.Go(func() (err error) { s.Before, err = list(ctx, before, patterns); return err })
-	group.Go(func() (err error) { s.After, err = list(ctx, after, patterns); return err })
+	group.Go(func() (err error) { s.Before, err = List(ctx, before, patterns); return err })
+	group.Go(func() (err error) { s.After, err = List(ctx, after, patterns); return err })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
@@ -100,7 +100,8 @@ func mainModules(ctx context.Context, v *variant.Variant) ([]string, error) {
 	return patterns, nil
 }
 
-func list(ctx context.Context, v *variant.Variant, patterns []string) (map[string]*gocmd.Package, error) {
+// List returns the packages that match the patterns, and all that they and their tests import, by import path.
+func List(ctx context.Context, v *variant.Variant, patterns []string) (map[string]*gocmd.Package, error) {
 	g, err := v.Go()
 	if err != nil {
 		return nil, err

@@ -34,6 +34,7 @@ type Package struct {
 type Module struct {
 	Path, Version, Dir, GoMod, GoVersion string
 	Main                                 bool
+	Replace                              *Module
 }
 
 // HasTests reports whether p has any test file.

@@ -15,9 +15,15 @@ var Commands = []*Command{
 
 	proveCommand,
 
+	checkCommand,
+
+	bisectCommand,
+
 	compareCommand,
 
 	scaleCommand,
+
+	tuneCommand,
 
 	vetCommand,
 

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +44,13 @@ type measureFlags struct {
 
 func newMeasureFlags(flags *flag.FlagSet) *measureFlags {
 	m := &measureFlags{threshold: measure.DefaultThreshold, budget: 5 * time.Minute}
+	thresholdFlag(flags, &m.threshold)
+	budgetFlag(flags, &m.budget, "5m")
+	flags.StringVar(&m.samples, "samples", "", "save the raw samples to `file`, for benchstat -col side")
+	return m
+}
+
+func thresholdFlag(flags *flag.FlagSet, threshold *float64) {
 	flags.Func("threshold", "count as a change only what exceeds this `fraction`, such as 0.02 or 2% (default 5%)", func(text string) error {
 		number, percent := strings.CutSuffix(text, "%")
 		value, err := strconv.ParseFloat(number, 64)
@@ -52,15 +60,27 @@ func newMeasureFlags(flags *flag.FlagSet) *measureFlags {
 		if inRange := value >= 0 && value < 1; err != nil || !inRange {
 			return errors.New("want a fraction below 1, such as 0.02, or a percentage, such as 2%")
 		}
-		m.threshold = value
+		*threshold = value
 		return nil
 	})
-	flags.Func("budget", "stop after this `duration`, and report what is known (default 5m)", func(text string) (err error) {
-		m.budget, err = parseSpan(text)
+}
+
+func budgetFlag(flags *flag.FlagSet, budget *time.Duration, byDefault string) {
+	flags.Func("budget", "stop after this `duration`, and report what is known (default "+byDefault+")", func(text string) (err error) {
+		*budget, err = parseSpan(text)
 		return err
 	})
-	flags.StringVar(&m.samples, "samples", "", "save the raw samples to `file`, for benchstat -col side")
-	return m
+}
+
+// declareExcept gives flags all that declare declares, but for those that mean nothing to a command.
+func declareExcept(flags *flag.FlagSet, unwanted []string, declare func(*flag.FlagSet)) {
+	all := flag.NewFlagSet("", flag.ContinueOnError)
+	declare(all)
+	all.VisitAll(func(f *flag.Flag) {
+		if !slices.Contains(unwanted, f.Name) {
+			flags.Var(f.Value, f.Name, f.Usage)
+		}
+	})
 }
 
 func (m *measureFlags) saveSamples(j *Job, r *report.Report) error {

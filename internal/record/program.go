@@ -98,7 +98,7 @@ func (s *session) runProgram(ctx context.Context, dir folder, name, binary strin
 	})
 	defer timer.Stop()
 	usage, err := workload.Process{
-		Name: name, Argv: append([]string{binary}, s.Args...), Dir: s.variant.Dir(), Load: s.Load,
+		Name: name, Argv: append([]string{binary}, s.Args...), Dir: s.variant.Dir(), Load: s.Load, Settings: s.Settings,
 		Env:        append(s.variant.Env(), "HONE_PROFILES="+string(dir), "HONE_KINDS="+kinds),
 		BeforeLoad: func() { dir.ask(runCtx, "load") },
 		BeforeStop: func() { dir.ask(runCtx, "flush") },

@@ -24,6 +24,8 @@ type Options struct {
 	Args []string
 	// Load is a shell command that drives a program or a live service.
 	Load string
+	// Settings are added to the environment of a program alone, not to that of its build or its load.
+	Settings []string
 
 	// Like limits the benchmarks to those of an earlier recording, which spares the search for them.
 	Like *Recording

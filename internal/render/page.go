@@ -59,6 +59,8 @@ func pageOutline(r *report.Report) blocks {
 	done, undone := checks(r.Proof)
 	return blocks{
 		figure{summaryFigure(r)},
+		history(r), tuning(r.Tuning), afterBisecting(r),
+		section{"History", blocks{figure{historyFigure(r)}}},
 		section{"Latency", latencyFigures(r.Latency)},
 		section{"Changes", blocks{changes(r, changeFigure)}},
 		section{"Checks", blocks{list{entries: append(done.entries, undone.entries...)}}},
@@ -79,6 +81,8 @@ func summaryFigure(r *report.Report) *html.Node {
 	lead, rest := conclusion(r), blocks{verdict(r.Verdict), census(r)}
 	switch {
 	case !isEmpty(lead):
+	case searchAnswer(r) != nil:
+		lead = searchAnswer(r)
 	case r.Verdict != nil:
 		lead, rest = line{strong.of(boundTitle(r.Verdict))}, blocks{say("%s", r.Verdict.Summary), census(r)}
 	default:

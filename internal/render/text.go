@@ -18,6 +18,9 @@ func textOutline(r *report.Report, screen bool) blocks {
 		section{"Measurements", blocks{measurements(r.Measurements)}},
 	}
 	notes := section{"Warnings", blocks{warnings(r)}}
+	if answer := searchAnswer(r); answer != nil {
+		return blocks{answer, history(r), tuning(r.Tuning), proof, notes, afterBisecting(r)}
+	}
 	if r.Changes == nil {
 		return blocks{
 			verdict(r.Verdict), breakdown(r.Verdict), service(r), totals(r), growthTables(r),

@@ -44,6 +44,12 @@ type Report struct {
 	Proof        *Proof        `json:"proof,omitempty"`
 	Measurements []Measurement `json:"measurements,omitzero"`
 
+	Slowdowns *Slowdowns `json:"slowdowns,omitempty"`
+
+	Steps   []Step   `json:"steps,omitzero"`
+	History *History `json:"history,omitempty"`
+	Tuning  *Tuning  `json:"tuning,omitempty"`
+
 	PGO *PGO `json:"pgo,omitempty"`
 
 	// Outputs are the files and folders that the command made.

@@ -22,6 +22,10 @@ type Process struct {
 	Argv []string // the program and its arguments
 	Dir  string
 	Env  []string // added to hone's own environment
+	// Settings are added to that for the program alone, not for its load.
+	Settings []string
+	// OnLine, if set, gets each line that the program prints.
+	OnLine func(string)
 
 	// Load is a shell command, started once the program has settled. When it
 	// ends, the program is asked to end too.
@@ -85,7 +89,11 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 	ops := &opsCounter{pattern: p.Ops}
 	cmd := gocmd.Command(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.ExtraFiles, cmd.Stdout, cmd.Stderr = p.ExtraFiles, p.Stdout, p.Stderr
-	program, err := p.start(cmd, ops)
+	program, err := p.start(cmd, p.Settings, func(line string) {
+		if ops.scan(line); p.OnLine != nil {
+			p.OnLine(line)
+		}
+	})
 	if err != nil {
 		return Usage{}, err
 	}
@@ -126,7 +134,7 @@ func (p Process) runLoad(ctx context.Context, program *child, ops *opsCounter) (
 	}
 	cmd := gocmd.Shell(ctx, p.Load)
 	cmd.Stdout, cmd.Stderr = p.LoadOutput, io.Discard // which has progress meters
-	load, err := p.start(cmd, ops)
+	load, err := p.start(cmd, nil, ops.scan)
 	if err != nil {
 		return 0, err
 	}
@@ -164,10 +172,10 @@ type child struct {
 	err    error
 }
 
-func (p Process) start(cmd *exec.Cmd, ops *opsCounter) (*child, error) {
-	c := &child{cmd: cmd, done: make(chan struct{}), output: lineWriter{onLine: ops.scan}}
+func (p Process) start(cmd *exec.Cmd, settings []string, onLine func(string)) (*child, error) {
+	c := &child{cmd: cmd, done: make(chan struct{}), output: lineWriter{onLine: onLine}}
 	cmd.Dir = p.Dir
-	cmd.Env = append(cmd.Environ(), p.Env...)
+	cmd.Env = append(append(cmd.Environ(), p.Env...), settings...)
 	if cmd.Stdout == nil {
 		cmd.Stdout, cmd.Stderr = &c.output, &c.output
 	} else {
