@@ -231,3 +231,16 @@ func BenchmarkEncode(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkParquet(b *testing.B) {
+	const rows = 2000
+	f := mustNew(b, Parquet, "")
+	message := f.Seal(appendRows(f, make([]byte, Headroom), typical(rows)))
+	file := f.NewFile(new(bytes.Buffer))
+	for b.Loop() {
+		if err := file.Add(message); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
+}

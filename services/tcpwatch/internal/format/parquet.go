@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"reflect"
@@ -16,15 +17,18 @@ const (
 	// parquetBuffer is small because each of 130 columns has two.
 	parquetBuffer = 16 << 10
 	rowsPerGroup  = 100_000
+	// rowsAtOnce spreads the cost of visiting every column, and still fits the processor's cache.
+	rowsAtOnce = 128
 )
 
 // parquetFile turns protobufList messages into a Parquet file, with the readable text of csv and a real timestamp.
 type parquetFile struct {
 	*parquet.Writer
 	columns []column
-	row     record.Row
-	values  []parquet.Value
+	rows    [rowsAtOnce]record.Row
+	values  [rowsAtOnce]parquet.Value
 	text    []byte
+	inGroup int
 }
 
 func newParquetFile(out io.Writer, columns []column) *parquetFile {
@@ -35,8 +39,8 @@ func newParquetFile(out io.Writer, columns []column) *parquetFile {
 		fields[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: typ, Tag: reflect.StructTag(fmt.Sprintf(`parquet:"%s"`, c.Name+options))}
 	}
 	schema := parquet.NewSchema("tcpwatch", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
-	return &parquetFile{columns: columns, values: make([]parquet.Value, len(columns)), Writer: parquet.NewWriter(out, schema,
-		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup),
+	return &parquetFile{columns: columns, Writer: parquet.NewWriter(out, schema,
+		parquet.Compression(&parquet.Zstd),
 		parquet.PageBufferSize(parquetBuffer), parquet.ColumnPageBuffers(parquetPages))}
 }
 
@@ -55,41 +59,54 @@ func (c *column) parquetType() (reflect.Type, string) {
 	return reflect.TypeFor[uint64](), ""
 }
 
-func (p *parquetFile) value(c *column) parquet.Value {
+func (p *parquetFile) value(c *column, r *record.Row) parquet.Value {
 	start := len(p.text)
 	switch {
 	case c.Kind == record.Int64:
-		return parquet.Int64Value(int64(c.Number(&p.row)))
+		return parquet.Int64Value(int64(c.Number(r)))
 	case c.text != nil:
-		p.text = c.text(p.text, &p.row)
+		p.text = c.text(p.text, r)
 	case c.Kind == record.String:
-		p.text = append(p.text, c.String(&p.row)...)
+		p.text = append(p.text, c.String(r)...)
 	case c.Kind == record.Uint32:
-		return parquet.Int32Value(int32(c.Number(&p.row)))
+		return parquet.Int32Value(int32(c.Number(r)))
 	default:
-		return parquet.Int64Value(int64(c.Number(&p.row)))
+		return parquet.Int64Value(int64(c.Number(r)))
 	}
 	return parquet.ByteArrayValue(p.text[start:])
 }
 
 func (p *parquetFile) Add(message []byte) error {
-	rest, _ := protowire.ConsumeBytes(message)
-	rows := []parquet.Row{p.values}
-	for len(rest) > 0 {
-		row, n := protowire.ConsumeBytes(rest[1:])
-		if n < 0 {
-			return protowire.ParseError(n)
+	envelope, _ := protowire.ConsumeBytes(message)
+	for len(envelope) > 0 {
+		n := 0
+		for ; n < rowsAtOnce && len(envelope) > 0; n++ {
+			row, size := protowire.ConsumeBytes(envelope[1:])
+			if err := cmp.Or(protowire.ParseError(size), proto.Unmarshal(row, &p.rows[n])); err != nil {
+				return err
+			}
+			envelope = envelope[1+size:]
 		}
-		if err := proto.Unmarshal(row, &p.row); err != nil {
-			return err
-		}
-		rest, p.text = rest[1+n:], p.text[:0]
-		for i := range p.columns {
-			p.values[i] = p.value(&p.columns[i]).Level(0, 0, i)
-		}
-		if _, err := p.WriteRows(rows); err != nil {
+		if err := p.write(p.rows[:n]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *parquetFile) write(rows []record.Row) error {
+	for i, writer := range p.ColumnWriters() {
+		p.text = p.text[:0]
+		for j := range rows {
+			p.values[j] = p.value(&p.columns[i], &rows[j])
+		}
+		if _, err := writer.WriteRowValues(p.values[:len(rows)]); err != nil {
+			return err
+		}
+	}
+	if p.inGroup += len(rows); p.inGroup < rowsPerGroup {
+		return nil
+	}
+	p.inGroup = 0
+	return p.Flush()
 }
