@@ -47,7 +47,6 @@ type dump struct {
 type block struct {
 	addr, size uint64
 	data       []byte
-	pointers   []uint32 // the offsets of its pointers, in words
 }
 
 type stackFrame struct {
@@ -70,6 +69,7 @@ type dumpReader struct {
 	left    int64 // an upper bound on any length
 	err     error
 	scratch []byte
+	slab    []byte // in which small blocks are kept
 }
 
 func (r *dumpReader) number() uint64 {
@@ -102,20 +102,24 @@ func (r *dumpReader) skip(fields string) {
 	}
 }
 
-func (r *dumpReader) pointers(wordSize uint64) (offsets []uint32) {
-	for r.number() != 0 {
-		offsets = append(offsets, uint32(r.number()/wordSize))
+// skipPointers reads the list of where a block has pointers, and reports whether it has any.
+func (r *dumpReader) skipPointers() (found bool) {
+	for ; r.number() != 0; found = true {
+		r.number()
 	}
-	return offsets
+	return found
 }
 
-func (r *dumpReader) block(wordSize uint64) block {
-	b := block{addr: r.number()}
-	data := r.bytes()
-	if b.size, b.pointers = uint64(len(data)), r.pointers(wordSize); b.pointers != nil {
-		b.data = slices.Clone(data)
+func (r *dumpReader) block() block {
+	addr, data := r.number(), r.bytes()
+	if !r.skipPointers() {
+		return block{addr: addr, size: uint64(len(data))}
 	}
-	return b
+	if len(data) > cap(r.slab)-len(r.slab) {
+		r.slab = make([]byte, 0, max(len(data), 1<<20))
+	}
+	r.slab = append(r.slab, data...)
+	return block{addr, uint64(len(data)), r.slab[len(r.slab)-len(data):]}
 }
 
 func readDump(in io.Reader, size int64) (*dump, error) {
@@ -151,9 +155,9 @@ func (d *dump) read(r *dumpReader, tag uint64) (known bool) {
 		}
 		r.skip("nnssn")
 	case tagObject:
-		d.objects = append(d.objects, r.block(d.wordSize))
+		d.objects = append(d.objects, r.block())
 	case tagData, tagBSS:
-		d.globals = append(d.globals, r.block(d.wordSize))
+		d.globals = append(d.globals, r.block())
 	case tagType:
 		addr, _ := r.number(), r.number()
 		d.types[string(r.bytes())] = addr
@@ -192,14 +196,17 @@ func (d *dump) readFrame(r *dumpReader) {
 	f.entry, f.pc = r.number(), r.number()
 	r.skip("n")
 	f.function = string(r.bytes())
-	r.pointers(d.wordSize) // these leave out the variables whose address is taken
+	r.skipPointers() // these leave out the variables whose address is taken
 	d.frames = append(d.frames, f)
 }
 
 // find returns the index of the block that holds an address, or -1.
 func find(blocks []block, addr uint64) int {
+	if len(blocks) == 0 || addr < blocks[0].addr { // most words are nil or small numbers
+		return -1
+	}
 	i := sort.Search(len(blocks), func(i int) bool { return blocks[i].addr > addr }) - 1
-	if i < 0 || addr-blocks[i].addr >= blocks[i].size {
+	if addr-blocks[i].addr >= blocks[i].size {
 		return -1
 	}
 	return i

@@ -53,17 +53,14 @@ func (w *walker) walk(ctx context.Context) {
 	// What is left is held by a goroutine in a place that has no name, or by the runtime.
 	for _, standard := range []bool{false, true} {
 		for _, f := range w.dump.frames {
-			data := w.dump.static(f.bottom)
-			for i := uint64(0); isStandard(f.function) == standard && i < (f.top-f.bottom)/w.dump.wordSize; i++ {
-				w.guess(data, i, w.root(f.function, true))
+			if data := w.dump.static(f.bottom); data != nil && isStandard(f.function) == standard {
+				w.guess(data[:f.top-f.bottom], w.root(f.function, true))
 			}
 		}
 		w.drain(ctx, true)
 	}
 	for _, segment := range w.dump.globals {
-		for _, i := range segment.pointers {
-			w.guess(segment.data, uint64(i), w.root("runtime", true))
-		}
+		w.guess(segment.data, w.root("runtime", true))
 	}
 	w.drain(ctx, true)
 }
@@ -91,27 +88,30 @@ func (w *walker) drain(ctx context.Context, blindly bool) {
 			w.typed = w.typed[1:]
 			w.readAll(v)
 		case blindly && len(w.untyped) > 0:
-			object, at := &w.dump.objects[w.untyped[0]], w.paths[w.untyped[0]]
+			object := w.untyped[0]
 			w.untyped = w.untyped[1:]
-			for _, i := range object.pointers {
-				w.guess(object.data, uint64(i), at)
-			}
+			w.guess(w.dump.objects[object].data, w.paths[object])
 		default:
 			return
 		}
 	}
 }
 
-// guess follows a word of unknown type. An interface value and a closure say what they are.
-func (w *walker) guess(data []byte, i uint64, at *path) {
-	addr := w.dump.word(data, i)
-	if object := find(w.dump.objects, addr); object < 0 || w.paths[object] != nil {
-		return
+// guess follows the words of some memory of unknown type. An interface value and a closure say what they are.
+func (w *walker) guess(data []byte, at *path) {
+	for i := range uint64(len(data)) / w.dump.wordSize {
+		addr := w.dump.word(data, i)
+		object := find(w.dump.objects, addr)
+		if object < 0 || w.paths[object] != nil {
+			continue
+		}
+		if i > 0 && w.dynamicType(w.dump.word(data, i-1)) != nil {
+			w.readInterface(value{data: data[(i-1)*w.dump.wordSize:], path: at})
+		}
+		if w.paths[object] == nil {
+			w.followClosure(addr, at)
+		}
 	}
-	if i > 0 && w.dynamicType(w.dump.word(data, i-1)) != nil {
-		w.readInterface(value{data: data[(i-1)*w.dump.wordSize:], path: at})
-	}
-	w.followClosure(addr, at)
 }
 
 // follow claims what a pointer refers to, of which it uses so many bytes, and queues it to be read as v says.
@@ -179,7 +179,7 @@ func (w *walker) read(v value) {
 	case *godwarf.PtrType:
 		if _, opaque := t.Type.(*godwarf.VoidType); opaque {
 			w.followClosure(first, v.path)
-		} else if v.repeated = w.layoutOf(t.Type).mapPart; v.repeated {
+		} else if w.layoutOf(t.Type).mapPart {
 			w.follow(first, whole, value{typ: t.Type, path: v.path, repeated: true})
 		} else {
 			w.follow(first, uint64(t.Type.Size()), value{typ: t.Type, path: v.path, private: v.private})

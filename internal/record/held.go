@@ -32,7 +32,7 @@ func (s *session) addHeld(ctx context.Context, w *Workload, dir folder, binary s
 		w.Profiles = append(w.Profiles, p)
 	}
 	if figures["tooLarge"] != 0 {
-		s.warnf("no-holder", "the live heap is past the limit of %s for finding the variables that hold it", report.Amount(float64(figures["tooLarge"]), "B"))
+		s.warnf("no-holder", "the live heap is past the limit, of 4 GiB or 40 million objects, for finding the variables that hold it: use a smaller load")
 	}
 	if !dir.has("heapdump") {
 		return

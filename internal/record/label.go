@@ -39,7 +39,7 @@ func (s *session) keepLabeled() error {
 	}
 	for _, w := range s.Recording.Workloads {
 		w.Profiles, w.Snapshots = filter(w.Profiles), filter(w.Snapshots)
-		w.Latency, w.Memory, w.Allocated, w.Off = nil, nil, nil, nil
+		w.Latency, w.Memory, w.Allocated, w.Off, w.PerOp = nil, nil, nil, nil, nil
 	}
 	if found == 0 {
 		return noSuchLabel(slices.Collect(maps.Keys(matches)))

@@ -204,7 +204,11 @@ func (s *session) combine(ctx context.Context, instances []*instance) error {
 		w.Snapshots = append(w.Snapshots, merged...)
 	}
 	if trace := instances[0].trace; trace != nil {
-		w.addTrace(summarize(ctx, bytes.NewReader(trace)))
+		summary := summarize(ctx, bytes.NewReader(trace))
+		if summary.Tail == nil { // so few requests may all be hone's own
+			summary.Latency = nil
+		}
+		w.addTrace(summary)
 	}
 	s.add(w)
 	return nil

@@ -46,7 +46,9 @@ func (s *scheduler) explain(wait span, proc xtrace.ProcID, waker *goroutine, wok
 	switch {
 	case wait.state == Processor:
 		b.processor(s.processor(proc))
-	case waker == nil || woke == nil: // a timer or the network ended it
+	case waker == nil && wait.state == Receive: // only a timer sends from no goroutine
+		b.add(wait.start, cause{state: Sleep})
+	case waker == nil || woke == nil:
 		return nil
 	case wait.state == Lock:
 		b.holder(waker, woke)
@@ -122,13 +124,14 @@ func (b *blame) processor(h *history) {
 func (b *blame) holder(waker *goroutine, unlock *stack) {
 	previous := b.wait.at.locker.handover
 	queued := previous != nil && previous[len(previous)-1].end > b.wait.start
-	for other := range waker.recent(b.wait.start, b.wait.end) {
-		if queued && !mayHold(other, unlock) {
-			break
-		}
-		if b.passOn(other, unlock); other.state == Lock && !mayBeInside(other, unlock) {
-			break // it was waiting for this very lock
-		}
+	recent := slices.Collect(waker.recent(b.wait.start, b.wait.end))
+	if i := slices.IndexFunc(recent, func(s span) bool { return s.state == Lock && !isInside(s, unlock) }); i >= 0 {
+		recent = recent[:i+1] // it waited for this very lock, and has held it since
+	} else if i := slices.IndexFunc(recent, func(s span) bool { return s.at != nil && !isInside(s, unlock) }); i >= 0 && queued {
+		recent = recent[:i]
+	}
+	for _, other := range recent {
+		b.passOn(other, unlock)
 	}
 	for _, p := range slices.Backward(previous) {
 		if queued {
@@ -137,16 +140,8 @@ func (b *blame) holder(waker *goroutine, unlock *stack) {
 	}
 }
 
-// mayHold reports whether a goroutine can have held, during a span, the lock that it has now released.
-func mayHold(s span, unlock *stack) bool {
-	if s.at == nil || unlock.locker == nil {
-		return true
-	}
-	return s.state == Lock || mayBeInside(s, unlock)
-}
-
-// mayBeInside reports whether a span was spent in a call from the function that unlocks, above the line that does.
-func mayBeInside(s span, unlock *stack) bool {
+// isInside reports whether a span was spent in a call from the function that unlocks, above the line that does.
+func isInside(s span, unlock *stack) bool {
 	return unlock.locker != nil && slices.ContainsFunc(s.at.frames, func(f *frame) bool {
 		return f != s.at.locker && f.Func == unlock.locker.Func && f.Line <= unlock.locker.Line
 	})

@@ -59,7 +59,7 @@ func (d *distribution) bucket(index int, example []piece) *bucket {
 		d.buckets = map[int]*bucket{}
 	}
 	if d.buckets[index] == nil {
-		d.buckets[index] = &bucket{causes: map[cause]time.Duration{}, example: thin(example, 40)}
+		d.buckets[index] = &bucket{causes: map[cause]time.Duration{}, example: slices.Clone(thin(example, 40))}
 	}
 	return d.buckets[index]
 }
@@ -185,7 +185,9 @@ func timeline(pieces []piece) (steps []report.Stretch) {
 		if p.at.isOwn() {
 			step.In = p.at.own.Func
 		}
-		if p.by.isOwn() {
+		if p.state == Lock && p.woke.isOwn() {
+			step.By = p.woke.own.Func
+		} else if p.by.isOwn() {
 			step.By = p.by.own.Func
 		}
 		if n := len(steps) - 1; n >= 0 && steps[n].State == step.State && steps[n].In == step.In && steps[n].By == step.By && steps[n].Region == step.Region {

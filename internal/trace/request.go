@@ -10,7 +10,8 @@ import (
 // Bounds on what is followed at once, for programs that begin tasks and never end them.
 const (
 	maxTasks   = 100_000
-	maxOpen    = 8   // requests for which one goroutine's time counts
+	maxOpen    = 8 // requests for which one goroutine's time counts
+	maxSpare   = 1000
 	maxSources = 256 // types of task and region
 )
 
@@ -57,6 +58,9 @@ func (r *request) add(s span, region string) {
 // begin starts a request, for which g's time counts from its current span on.
 func (s *scheduler) begin(g *goroutine, from source) *request {
 	r := &request{source: from, start: g.current.start, owner: g}
+	if n := len(s.spare) - 1; n >= 0 {
+		r.pieces, s.spare = s.spare[n][:0], s.spare[:n]
+	}
 	g.open = append(g.open[max(0, len(g.open)+1-maxOpen):], r)
 	return r
 }
@@ -75,6 +79,7 @@ func (s *scheduler) finish(r *request) {
 	if d != nil {
 		d.add(r, s.now)
 	}
+	s.spare = append(s.spare[:min(len(s.spare), maxSpare)], r.pieces)
 }
 
 func (s *scheduler) taskEvent(e *xtrace.Event, g *goroutine) {

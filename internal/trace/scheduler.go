@@ -81,6 +81,7 @@ type scheduler struct {
 	processors map[xtrace.ProcID]*history
 	tasks      map[xtrace.TaskID]*request
 	pause      span
+	spare      [][]piece // of finished requests, for the next to use
 }
 
 func newScheduler(a *Analysis) *scheduler {

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"math"
 	"net/http"
@@ -244,4 +245,56 @@ func TestBadTraces(t *testing.T) {
 	if err := Check(file); !errors.Is(err, ErrCutShort) {
 		t.Errorf("a cut file: got %v", err)
 	}
+}
+
+// busyTrace writes a trace of at least size bytes, of tasks that pass through a lock and a channel.
+func busyTrace(path string, size int64) {
+	file := must(os.Create(path))
+	defer file.Close()
+	must(0, trace.Start(file))
+	defer trace.Stop()
+	var mu sync.Mutex
+	var clients sync.WaitGroup
+	for range 16 {
+		clients.Go(func() {
+			reply := make(chan int)
+			for i := 1; i%1000 != 0 || must(file.Stat()).Size() < size; i++ {
+				_, task := trace.NewTask(context.Background(), "job")
+				go func() {
+					mu.Lock()
+					defer mu.Unlock()
+					reply <- i
+				}()
+				<-reply
+				task.End()
+			}
+		})
+	}
+	clients.Wait()
+}
+
+var traceSize = flag.Int64("size", 32<<20, "the least `bytes` of the trace that BenchmarkRead makes")
+
+// BenchmarkRead holds the analysis against the library's reader alone, on which it is built.
+func BenchmarkRead(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "trace")
+	busyTrace(path, *traceSize)
+	timed := func(read func(io.Reader)) float64 {
+		file, start := must(os.Open(path)), time.Now()
+		defer file.Close()
+		read(file)
+		return time.Since(start).Seconds()
+	}
+	b.SetBytes(must(os.Stat(path)).Size())
+	var bare, whole float64
+	for b.Loop() {
+		whole += timed(func(r io.Reader) { must(0, NewAnalysis().Read(b.Context(), r)) })
+		b.StopTimer()
+		bare += timed(func(r io.Reader) {
+			for events, err := xtrace.NewReader(r); err == nil; _, err = events.ReadEvent() {
+			}
+		})
+		b.StartTimer()
+	}
+	b.ReportMetric(whole/bare, "times-the-reader")
 }

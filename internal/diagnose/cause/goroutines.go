@@ -19,6 +19,8 @@ const (
 	minGoroutineGrowth = 10
 	// manyGoroutines is the number, parked in one place, that is worth a mention when they are not seen to grow.
 	manyGoroutines = 100
+	// someGoroutines is the same for a pile that is most of a lone snapshot.
+	someGoroutines = 20
 	// goroutineBytes is about what a goroutine holds: its stack, and what that refers to.
 	goroutineBytes = 16 << 10
 )
@@ -100,11 +102,12 @@ func stuckPiles(p *cost.Program, w *cost.Workload) (stuck [proved + 1][]*pile) {
 		// Goroutines that wait for work or for a client, in a steady number, are what a server is made of.
 		serving := g.line == nil && g.pileKey.root == httpServer
 		blocked := g.wait == cost.ForLock || g.wait == cost.ForRoom
+		many := g.last() >= manyGoroutines || !timed && g.last() >= max(someGoroutines, float64(snapshots[0].Total(0))/2)
 		switch {
 		case known[g.line], g.pileKey.root == httpWatcher:
 		case timed && g.keepsGrowing(minGoroutineGrowth):
 			stuck[growing] = append(stuck[growing], g)
-		case g.last() >= manyGoroutines && (blocked || !timed && !serving):
+		case many && (blocked || !timed && !serving):
 			stuck[snapshot] = append(stuck[snapshot], g)
 		}
 	}
@@ -156,9 +159,14 @@ func (g *pile) describe(f *report.Finding, p *cost.Program, w *cost.Workload, kn
 		f.Summary = fmt.Sprintf("the goroutines that %s kept growing in number%s", what, g.course(w.SnapshotsOf(profile.Goroutine), "goroutines"))
 	default:
 		f.Summary = fmt.Sprintf("%.0f goroutines %s", g.last(), what)
-		if g.wait == cost.ForLock && g.line != nil || len(g.values) > 1 {
+		switch n := len(g.values); {
+		case g.wait == cost.ForLock:
 			f.Cause = report.Contention
-		} else {
+		case n > 1 && g.values[n-2] != g.last(): // they come and go
+			f.Cause, f.Advice = report.Contention, "The receiver is the limit: make it faster, or run several."
+		case n > 1:
+			f.Summary += ", and their number has stopped changing"
+		default:
 			f.Summary += ", which is a leak if their number keeps growing"
 			f.Advice = "One snapshot cannot tell a leak from idle workers: diagnose the running service, which compares several. " + f.Advice
 		}

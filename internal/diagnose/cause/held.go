@@ -99,8 +99,8 @@ func (h *holding) describe(f *report.Finding, p *cost.Program, w *cost.Workload)
 	if began, grew := h.growth(p, w); grew {
 		f.Summary += fmt.Sprintf(": it began the run with %s, and was not seen to level off", report.Amount(began, "B"))
 		f.Advice = "Delete what is no longer needed, or bound its size. If it is a cache that is still filling, a longer run will show it level off."
-		if h.isLocal(p) {
-			f.Advice = "A goroutine or a timer keeps this variable alive. Give it a way to end, and stop its ticker or timer."
+		if h.isLocal(p) && !strings.Contains(h.holder, "[...]") {
+			f.Advice = "The variable is a goroutine's or a closure's. If ever more of those are left behind, give each a way to end, and stop its ticker or timer."
 		}
 		return true
 	}

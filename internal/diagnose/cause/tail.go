@@ -31,7 +31,8 @@ type delay struct {
 	inner   map[*cost.Line]float64 // the innermost of the user's lines, which may be in what the function calls
 	waiters map[*cost.Line]float64
 	doing   map[trace.State]float64
-	callees cost.Shares
+	callees cost.Shares // of the inner lines
+	lockers cost.Shares // what the waiters were calling
 	regions map[string]float64
 }
 
@@ -92,7 +93,7 @@ func delaysIn(stacks *cost.Stacks) []*delay {
 		key.fn = blamed.Line.Func
 		d := all[key]
 		if d == nil {
-			d = &delay{key, 0, map[*cost.Line]float64{}, map[*cost.Line]float64{}, map[*cost.Line]float64{}, map[trace.State]float64{}, cost.Shares{}, map[string]float64{}}
+			d = &delay{key, 0, map[*cost.Line]float64{}, map[*cost.Line]float64{}, map[*cost.Line]float64{}, map[trace.State]float64{}, cost.Shares{}, cost.Shares{}, map[string]float64{}}
 			all[key] = d
 		}
 		d.seconds += seconds
@@ -103,6 +104,7 @@ func delaysIn(stacks *cost.Stacks) []*delay {
 		d.regions[labels.Get(trace.RegionLabel)] += seconds
 		if key.other && waits.Line != nil {
 			d.waiters[waits.Line] += seconds
+			d.lockers[waits.Callee] += seconds
 		}
 	}
 	return slices.SortedFunc(maps.Values(all), func(a, b *delay) int {
@@ -170,7 +172,10 @@ func (d *delay) finding(p *cost.Program, l *report.Latency) (f report.Finding) {
 // words says what a delay is, given what its culprit was doing, and in which call.
 func (d *delay) words(doing trace.State, call string) (cause report.Cause, summary, advice string) {
 	meanwhile := doing.Phrase() + call
-	switch {
+	switch lockers := d.lockers.Heaviest(); {
+	case d.state == trace.Lock && len(lockers) > 0 && lockers[0].Package != "sync":
+		return report.Contention, "waiting for a lock inside " + lockers[0].Short() + ", held for this line by a goroutine that is " + doing.Phrase(),
+			"The library serves one of these calls at a time. Make fewer of them, by doing several items in each, or use several instances."
 	case d.state == trace.Lock && d.other:
 		return report.Contention, "waiting for a lock that is held here, while its holder is " + meanwhile,
 			"Do that work outside the lock: prepare the new state first, and lock only to swap it in. If many requests each hold it briefly, split it into shards."
@@ -197,11 +202,11 @@ func (d *delay) words(doing trace.State, call string) (cause report.Cause, summa
 var ownAdvice = map[trace.State]string{
 	trace.Network: "The other end is slow at times. Give the call a deadline, cache its answers, or send a second request when the first is late.",
 	trace.Syscall: "Move the call out of the request, or make it less often.",
-	trace.Sleep:   "Wait for the event itself, or retry after a shorter pause.",
+	trace.Sleep:   "It waits for a timer. If that is a pause before a retry or a poll, wait for the event itself; if it is a timeout, see why nothing came in time.",
 	trace.Running: "Some requests do far more work here than most: bound their size, or cache the result.",
 	trace.Lock:    "None of your code was seen to hold the lock: look at the library that does.",
 	trace.Send:    "None of your code was seen to receive: look at the library that does.",
-	trace.Receive: "It waits for a timer, or for a library's goroutine. Give the wait a deadline, and see what that one waits for.",
+	trace.Receive: "That goroutine is a library's. Give the wait a deadline, and see what the library waits for.",
 }
 
 func causeOf(state trace.State) report.Cause {
