@@ -42,7 +42,7 @@ func firstOf(t *testing.T, result *Result, match func(report.Finding) bool) repo
 	t.Helper()
 	i := slices.IndexFunc(result.Findings, match)
 	if i < 0 {
-		t.Fatalf("no such finding among %q; latency %+v; warnings %v", outline(result.Findings), result.Latency, result.Warnings)
+		t.Fatalf("no such finding among %q; warnings %v", outline(result.Findings), result.Warnings)
 	}
 	return result.Findings[i]
 }
@@ -57,7 +57,7 @@ func TestPlantedCauses(t *testing.T) {
 		{"dependency", "round-trips main.fetchPrice", "on the network in http.Get"},
 	} {
 		t.Run(test.fault, func(t *testing.T) {
-			result := run(t, record.Options{}, test.fault)
+			result := run(t, record.Options{Held: test.fault == "gc"}, test.fault)
 			f := firstOf(t, result, func(f report.Finding) bool { return f.Metric == report.Tail })
 			if got := outline([]report.Finding{f})[0]; got != test.want {
 				t.Errorf("got %s with %.2f of the tail, want %s", got, f.Share, test.want)

@@ -36,7 +36,7 @@ func TestPage(t *testing.T) {
 		v.do(chromedp.Focus(chromedp.ID("flame")), chromedp.KeyEvent(kb.ArrowDown+kb.Enter))
 		v.expectTexts(".caller", "all")
 	})
-	for _, name := range []string{"diagnose", "fix", "prove", "compare", "scale", "vet", "pgo-check"} {
+	for _, name := range []string{"diagnose", "fix", "prove", "compare", "scale", "vet", "pgo-check", "service"} {
 		on("view-"+name, samples()[name], isReadable)
 	}
 	on("awkward", awkwardSamples()["fix"], func(v visit) {

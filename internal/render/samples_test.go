@@ -32,6 +32,7 @@ func samples() map[string]*report.Report {
 	matched := 0.61
 	all := map[string]*report.Report{
 		"diagnose":    diagnosis(),
+		"service":     servicing(),
 		"fix":         fixed(),
 		"fix-nothing": {Command: "fix", Verdict: diagnosis().Verdict, Findings: diagnosis().Findings[2:], Changes: []report.Change{}},
 		"prove":       broken(),
@@ -49,6 +50,28 @@ func samples() map[string]*report.Report {
 	}
 	all["pgo-check"].Invocation = []string{"hone", "pgo", "check"}
 	return all
+}
+
+func servicing() *report.Report {
+	return &report.Report{
+		Command: "diagnose",
+		Verdict: &report.Verdict{Bound: report.BoundIdle, Summary: "The process uses little CPU."},
+		Latency: &report.Latency{
+			Of: "HTTP requests", Requests: 8000, P50: 0.0011, P90: 0.002, P99: 0.029, Max: 0.031, Tail: 0.028,
+			Breakdown: []report.Portion{{Name: "waiting for a lock", Share: 0.97}, {Name: "running", Share: 0.03}},
+			Histogram: []report.Bin{{From: 0.001, To: 0.004, Count: 7900}, {From: 0.004, To: 0.016}, {From: 0.016, To: 0.064, Count: 100}},
+			Timeline: []report.Stretch{
+				{Seconds: 0.001, State: "running"},
+				{Start: 0.001, Seconds: 0.029, State: "waiting for a lock", In: total, By: checkout, Region: "price"},
+			},
+		},
+		Memory: &report.Memory{Resident: 70 << 20, Peak: 90 << 20, Parts: []report.MemoryPart{{Name: "live heap", Bytes: 20 << 20}, {Name: "garbage", Bytes: 50 << 20}}},
+		Labels: []report.LabelCost{{Key: "tenant", Value: "acme", Metric: report.CPU, Share: 0.75}, {Key: "tenant", Value: "bolt", Metric: report.CPU, Share: 0.2}},
+		Findings: []report.Finding{{
+			Cause: report.Contention, Metric: report.Tail, Share: 0.97, Function: checkout, File: "shop.go", Line: 12,
+			Summary: "each of the slowest 1% of requests loses 27 ms waiting for a lock that is held here",
+		}},
+	}
 }
 
 func frame(function string, value float64, callees ...*report.FlameNode) *report.FlameNode {

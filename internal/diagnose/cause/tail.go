@@ -9,6 +9,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/trace"
 )
@@ -47,7 +48,7 @@ func findTail(p *cost.Program, w *cost.Workload) (found []Scored) {
 	if l == nil || recorded == nil || l.Tail < max(leastTail, l.P50/2) {
 		return nil
 	}
-	delays := delaysIn(p.Stacks(recorded))
+	delays := delaysIn(p.Stacks(withAllocators(recorded, w)))
 	for _, d := range delays {
 		if share := min(d.seconds/l.Tail, 1); share >= leastTailShare {
 			f := d.finding(p, l)
@@ -56,6 +57,37 @@ func findTail(p *cost.Program, w *cost.Workload) (found []Scored) {
 		}
 	}
 	return found
+}
+
+// withAllocators divides the collector's part of a tail by the bytes allocated, if a heap profile shows those.
+// A trace shows only who was made to help the collector, and that can be anyone who allocates at all.
+func withAllocators(tail *profile.Profile, w *cost.Workload) *profile.Profile {
+	allocs := w.Profile(profile.Heap)
+	if snapshots := w.SnapshotsOf(profile.Heap); w.Origin == record.FromProgram && len(snapshots) > 1 {
+		allocs, _ = profile.Since(snapshots[0], snapshots[len(snapshots)-1]) // without its start-up
+	}
+	if allocs == nil || allocs.Total(allocs.Column(profile.AllocSpace)) == 0 {
+		return tail
+	}
+	rest := tail.Filter(func(sample int) bool {
+		for f := range tail.Frames(sample) {
+			if f.Name == "runtime.GC" {
+				return true
+			}
+		}
+		return tail.Labels(sample).Get(trace.StateLabel) != string(trace.Collector)
+	})
+	column := allocs.Column(profile.AllocSpace)
+	perByte := float64(tail.Total(0)-rest.Total(0)) / float64(allocs.Total(column))
+	b, labels := profile.NewBuilder(tail.Header), profile.NewLabels(trace.StateLabel, string(trace.Collector))
+	for sample := range allocs.Len() {
+		var stack []profile.LocationID
+		for f, line := range allocs.Frames(sample) {
+			stack = append(stack, b.Location(0, profile.Frame{Function: b.Function(*f), Line: int32(line)}))
+		}
+		b.AddLabeled(stack, labels, int64(perByte*float64(allocs.Value(sample, column))))
+	}
+	return profile.Join(rest, b.Profile())
 }
 
 // gravity ranks a tail among the other costs. One that is many times the median comes first, unless it is

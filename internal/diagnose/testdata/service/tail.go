@@ -73,7 +73,7 @@ var (
 
 func collectorAssists() func() {
 	debug.SetGCPercent(10)
-	for range 1_500_000 {
+	for range 500_000 {
 		chain = &node{chain}
 	}
 	return func() { render() }
