@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
-
 	"golang.org/x/tools/go/ssa"
 )
 

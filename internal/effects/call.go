@@ -25,9 +25,9 @@ func (t *tracker) call(r ref, instr ssa.CallInstruction) {
 			t.builtin(r, instr, builtin.Name(), i)
 			continue
 		}
-		var dynamic types.Type
+		r, dynamic := r, types.Type(nil)
 		if call.IsInvoke() && i == 0 {
-			dynamic, t.fate.Escapes = r.dynamic, true
+			dynamic, r.dynamic, t.fate.Escapes = r.dynamic, nil, true
 		}
 		switch c := t.of(instr.Parent()).callee(call, dynamic); {
 		case c.body != nil:

@@ -277,8 +277,8 @@ func printsPlainly(v ssa.Value) bool {
 
 // owns reports whether the code in question makes the variable or the memory itself.
 func (s *survey) owns(made ssa.Instruction, top bool) bool {
-	if cell, ok := made.(*ssa.Alloc); ok && cell.Comment == "" {
-		return true // a result without a name
+	if cell, ok := made.(*ssa.Alloc); ok && !cell.Heap && s.variableOf(cell) == nil {
+		return true // a result without a name, or the counter of a range
 	}
 	if s.of(made.Parent()) == s.Package {
 		pos := s.code.positions[made]
@@ -330,7 +330,7 @@ func (s *survey) write(instr ssa.Instruction, target ssa.Value, top bool) {
 		}
 		v = outer
 	}
-	if s.of(instr.Parent()).late || w.inside != nil && IsGeneric(w.inside) {
+	if s.of(instr.Parent()).late || w.inside != nil && types.IsInterface(w.inside) {
 		w.types = nil
 	}
 	if top {

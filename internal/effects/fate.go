@@ -65,7 +65,7 @@ func (p *Package) FateOfExpr(x ast.Expr, q Query) Fate {
 type ref struct {
 	value   ssa.Value
 	depth   int        // the loads that lie between it and a reference to the memory
-	dynamic types.Type // what the reference was, when it was put in an interface
+	dynamic types.Type // the type behind the last interface that it was put in
 	closure bool       // it leads there only through a function whose body is followed already
 }
 
@@ -194,14 +194,19 @@ func (t *tracker) visit(r ref, instr ssa.Instruction) {
 	case *ssa.DebugRef:
 	case *ssa.FieldAddr, *ssa.IndexAddr, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Phi, *ssa.Range:
 		t.flow(r, instr.(ssa.Value))
-	case *ssa.Field, *ssa.Index, *ssa.Extract, *ssa.TypeAssert:
+	case *ssa.Field, *ssa.Index, *ssa.Extract:
 		if v := instr.(ssa.Value); t.mayRefer(v.Type()) {
 			t.flow(r, v)
 		}
-	case *ssa.MakeInterface:
-		if r.dynamic == nil || r.depth == 0 {
-			r.dynamic = instr.X.Type()
+	case *ssa.TypeAssert:
+		if !types.IsInterface(instr.AssertedType) {
+			r.dynamic = nil // an interface within it has something else behind it
 		}
+		if t.mayRefer(instr.Type()) {
+			t.flow(r, instr)
+		}
+	case *ssa.MakeInterface:
+		r.dynamic = instr.X.Type()
 		t.flow(r, instr)
 	case *ssa.Slice:
 		if !t.withinLength(instr) {

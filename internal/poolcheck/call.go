@@ -72,11 +72,12 @@ func pointsToSlice(v ssa.Value) bool {
 func (w *walk) pass(s *state, instr ssa.CallInstruction, inputs []ssa.Value) {
 	for i, v := range inputs {
 		r := s.refOf(v)
+		reachesInside := effects.Is[*types.Slice](v.Type()) || i == 0 && usesWrapped(instr.Common())
 		switch {
 		case i == 0 && r.Field == wholeObject && methodName(instr.Common()) == "Reset":
 			s.set(v, ref{}) // a reader that moves on to other data
 		case calleeName(instr.Common()) == "runtime.KeepAlive":
-		case s.put != nil && r.Relation == holder && (effects.Is[*types.Slice](v.Type()) || i == 0 && usesWrapped(instr.Common())):
+		case s.put != nil && r.Relation == holder && reachesInside:
 			w.report(s, useAfterPut, instr, r, "used")
 		default:
 			w.use(s, instr, v)

@@ -1,28 +1,27 @@
 package rules
 
 import (
+	"github.com/hone/hone/internal/rules/atomiccounter"
 	"github.com/hone/hone/internal/rules/avoidsplit"
+	"github.com/hone/hone/internal/rules/binaryscalars"
+	"github.com/hone/hone/internal/rules/coldescape"
 	"github.com/hone/hone/internal/rules/dropconversion"
 	"github.com/hone/hone/internal/rules/expandformat"
 	"github.com/hone/hone/internal/rules/foldcase"
 	"github.com/hone/hone/internal/rules/growbuilder"
 	"github.com/hone/hone/internal/rules/hoistregexp"
 	"github.com/hone/hone/internal/rules/hoistreplacer"
-	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/rules/usebuilder"
-	"github.com/hone/hone/internal/rules/writeparts"
-
-	"github.com/hone/hone/internal/rules/atomiccounter"
-	"github.com/hone/hone/internal/rules/binaryscalars"
-	"github.com/hone/hone/internal/rules/coldescape"
 	"github.com/hone/hone/internal/rules/hoisttable"
 	"github.com/hone/hone/internal/rules/methodvalue"
 	"github.com/hone/hone/internal/rules/poolbuffer"
 	"github.com/hone/hone/internal/rules/presize"
 	"github.com/hone/hone/internal/rules/rangecopy"
 	"github.com/hone/hone/internal/rules/reusebuffer"
+	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/slicessort"
 	"github.com/hone/hone/internal/rules/stackbuffer"
+	"github.com/hone/hone/internal/rules/usebuilder"
+	"github.com/hone/hone/internal/rules/writeparts"
 )
 
 // All lists the rules, in the order of their documentation.

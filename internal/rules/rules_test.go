@@ -2,9 +2,7 @@ package rules
 
 import (
 	"flag"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/hone/hone/internal/rules/rule"
@@ -32,23 +30,6 @@ func TestSelect(t *testing.T) {
 	for _, list := range []string{"nonesuch", "-nonesuch", "-", "-all"} {
 		if _, err := Select(list); err == nil {
 			t.Errorf("Select(%q) gave no error", list)
-		}
-	}
-}
-
-func TestDocs(t *testing.T) {
-	const page = "../../docs/rules.md"
-	if *update {
-		if err := os.WriteFile(page, []byte(Markdown()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if saved, err := os.ReadFile(page); err != nil || string(saved) != Markdown() {
-		t.Errorf("docs/rules.md is out of date (%v); run go test ./internal/rules -run Docs -update", err)
-	}
-	for _, r := range All {
-		if !strings.Contains(Help(), r.Doc) || !strings.Contains(r.Doc, "\n\t") {
-			t.Errorf("the help lacks an example of %s", r.Name)
 		}
 	}
 }

@@ -18,13 +18,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hone/hone/internal/gocmd"
-	"github.com/hone/hone/internal/variant"
-
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/rules/rule"
+	"github.com/hone/hone/internal/variant"
 )
 
 // A sample is source code in memory.

@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -44,29 +43,14 @@ func (p *Pass) wouldCycle(pkg string) bool {
 	}
 	queue := []string{pkg}
 	for i := 0; i < len(queue); i++ {
-		for _, next := range importsOf(queue[i]) {
+		found, _ := build.Import(queue[i], "", 0)
+		for _, next := range found.Imports {
 			if !slices.Contains(queue, next) && next != "C" {
 				queue = append(queue, next)
 			}
 		}
 	}
 	return slices.Contains(queue, p.Types.Path())
-}
-
-// standardImports holds the results of importsOf, each of which takes the reading of a folder.
-var standardImports sync.Map
-
-// importsOf returns what a package of the standard library imports.
-func importsOf(pkg string) []string {
-	if known, ok := standardImports.Load(pkg); ok {
-		return known.([]string)
-	}
-	var imports []string
-	if found, err := build.Import(pkg, "", 0); err == nil {
-		imports = found.Imports
-	}
-	standardImports.Store(pkg, imports)
-	return imports
 }
 
 // Type spells t for the edit's file, and blocks the edit if that cannot be done.
