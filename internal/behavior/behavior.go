@@ -16,6 +16,8 @@ import (
 
 	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
+	"github.com/hone/hone/internal/workload"
 )
 
 // Options tune [Compare] and [Benchmarks]. The zero value is ready to use.
@@ -26,6 +28,10 @@ type Options struct {
 	Budget time.Duration
 	// Cases is the number of cases to try for each changed function. By default it falls as their number and their cost rise.
 	Cases int
+	// Selection limits the tests and benchmarks whose calls are recorded.
+	Selection workload.Selection
+	// Program, if set, runs the user's program as built from a variant, to have its calls recorded too.
+	Program func(context.Context, *variant.Variant)
 	// Seed picks the inputs.
 	Seed     uint64
 	Progress report.Progress
@@ -43,33 +49,52 @@ func (o obstacle) Error() string { return string(o) }
 // reach them. What cannot be checked is named in the result; an error means
 // that the code does not load, or that ctx ended.
 func Compare(ctx context.Context, set *change.Set, options Options) (*report.Behavior, error) {
-	deadline := time.Now().Add(cmp.Or(options.Budget, DefaultBudget))
 	options.Progress.Step("behavior: reading the change", 0, 0)
 	p, err := readPatch(ctx, set)
 	if err != nil {
 		return nil, err
 	}
 	result := &report.Behavior{Checked: []string{}, Unchecked: p.unchecked, Differences: []report.Difference{}}
-	for i, pkg := range p.packages {
-		options.Progress.Step("behavior: "+pkg.New.PkgPath, i, len(p.packages))
-		s := newSession(p, pkg, options)
-		s.deadline = time.Now().Add(time.Until(deadline) / time.Duration(len(p.packages)-i))
-		if i > 0 && time.Now().After(deadline) {
-			err = obstacle("the time budget ran out")
-		} else {
-			err = s.check(ctx)
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		reason, isObstacle := errors.AsType[obstacle](err)
-		if err != nil && !isObstacle {
-			return nil, err
-		}
-		s.report(result, string(reason))
+	err = p.each(ctx, options, "behavior", func(s *session) error { return s.check(ctx) }, func(s *session, reason obstacle) { s.report(result, string(reason)) })
+	if err != nil {
+		return nil, err
 	}
 	sumUp(result, p)
 	return result, nil
+}
+
+// each does some work in a session for each package, which gets its share of the time, and then calls done with what stood in the way.
+func (p *patch) each(ctx context.Context, options Options, title string, work func(*session) error, done func(*session, obstacle)) error {
+	deadline := time.Now().Add(cmp.Or(options.Budget, DefaultBudget))
+	for i, pkg := range p.packages {
+		options.Progress.Step(title+": "+pkg.New.PkgPath, i, len(p.packages))
+		s := newSession(p, pkg, options)
+		s.deadline = time.Now().Add(time.Until(deadline) / time.Duration(len(p.packages)-i))
+		err := error(obstacle("the time budget ran out"))
+		if i == 0 || time.Now().Before(deadline) {
+			err = s.contain(work)
+		}
+		reason, isObstacle := errors.AsType[obstacle](err)
+		if err != nil && !isObstacle || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		done(s, reason)
+	}
+	return nil
+}
+
+// eachPackage is [patch.each] for work whose only obstacles are those of whole packages, which it returns.
+func eachPackage(ctx context.Context, set *change.Set, options Options, title string, work func(*session) error) (skipped []report.Unchecked, err error) {
+	p, err := readPatch(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	err = p.each(ctx, options, title, work, func(s *session, reason obstacle) {
+		if reason != "" {
+			skipped = append(skipped, report.Unchecked{Function: s.pkg.New.PkgPath, Reason: string(reason)})
+		}
+	})
+	return skipped, err
 }
 
 func sumUp(result *report.Behavior, p *patch) {

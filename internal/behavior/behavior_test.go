@@ -24,7 +24,7 @@ func (f *fixture) compare(t *testing.T, cases int, status report.BehaviorStatus)
 	t.Helper()
 	options := ample
 	options.Cases = cases
-	result, err := behavior.Compare(t.Context(), f.change(t, f.after), options)
+	result, err := behavior.Compare(t.Context(), f.Change(t, f.After), options)
 	must(t, err)
 	short := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 	got := map[string]string{}
@@ -42,11 +42,11 @@ func (f *fixture) compare(t *testing.T, cases int, status report.BehaviorStatus)
 	}
 	for name, verdict := range got {
 		t.Logf("%s: %s", name, verdict)
-		if f.want[name] == "" && verdict != "same" {
+		if f.Want[name] == "" && verdict != "same" {
 			t.Errorf("%s: got %s, want no verdict", name, verdict)
 		}
 	}
-	for name, want := range f.want {
+	for name, want := range f.Want {
 		if kind, reason, _ := strings.Cut(want, ": "); !strings.HasPrefix(got[name], kind) || !strings.Contains(got[name], reason) {
 			t.Errorf("%s: got %q, want %s", name, got[name], want)
 		}
@@ -85,9 +85,9 @@ func (f *fixture) catch(t *testing.T) {
 		if len(d.Input) > 400 && !strings.HasSuffix(d.Function, ".SumInParts") { // which needs a long list
 			t.Errorf("the input for %s was not shrunk:\n%s", d.Function, d.Input)
 		}
-		tests[filepath.Join(f.dir, fmt.Sprint("found", i, "_test.go"))] = []byte(d.Test)
+		tests[filepath.Join(f.Dir, fmt.Sprint("found", i, "_test.go"))] = []byte(d.Test)
 	}
-	for verdict, side := range map[string]*variant.Variant{"--- PASS": f.before, "--- FAIL": f.after} {
+	for verdict, side := range map[string]*variant.Variant{"--- PASS": f.Before, "--- FAIL": f.After} {
 		if out := f.goTest(t, side, tests, "-v", "-cpu=1", "."); strings.Count(out, verdict) != len(tests) {
 			t.Errorf("want %d times %q, got:\n%s\n%s", len(tests), verdict, out, tests)
 		}
@@ -117,7 +117,7 @@ func TestLocksThatAreNeverReleased(t *testing.T) {
 func TestAwkwardModules(t *testing.T) {
 	f := load(t, "awkward", "-tags=fast")
 	if out, err := exec.Command("go", "env", "CGO_ENABLED").Output(); err != nil || out[0] != '1' {
-		delete(f.want, "Twice")
+		delete(f.Want, "Twice")
 	}
 	f.compare(t, 0, report.BehaviorDiffers)
 }
@@ -136,9 +136,9 @@ func TestBrokenInitialization(t *testing.T) {
 func TestPatchesWithNothingToCall(t *testing.T) {
 	f := load(t, "start")
 	edit := func(name, suffix string) map[string][]byte {
-		text, err := f.before.ReadFile(filepath.Join(f.dir, name))
+		text, err := f.Before.ReadFile(filepath.Join(f.Dir, name))
 		must(t, err)
-		return map[string][]byte{filepath.Join(f.dir, name): append(text, suffix...)}
+		return map[string][]byte{filepath.Join(f.Dir, name): append(text, suffix...)}
 	}
 	for _, test := range []struct {
 		files map[string][]byte
@@ -148,19 +148,19 @@ func TestPatchesWithNothingToCall(t *testing.T) {
 		{edit("start.go", "\n// A comment.\n"), report.BehaviorSame},
 		{edit("vendor/example.com/dep/dep.go", "\nvar X int\n"), report.BehaviorUnchecked},
 	} {
-		result, err := behavior.Compare(t.Context(), f.change(t, f.before.With(test.files)), ample)
+		result, err := behavior.Compare(t.Context(), f.Change(t, f.Before.With(test.files)), ample)
 		if must(t, err); result.Status != test.want || len(result.Checked) > 0 {
 			t.Errorf("%s: got %+v, want %s", test.files, result, test.want)
 		}
 	}
-	if _, err := behavior.Compare(t.Context(), f.change(t, f.before.With(edit("start.go", "\nvar x = y\n"))), ample); err == nil {
+	if _, err := behavior.Compare(t.Context(), f.Change(t, f.Before.With(edit("start.go", "\nvar x = y\n"))), ample); err == nil {
 		t.Error("code that does not compile gave no error")
 	}
 }
 
 func TestGeneratedBenchmarks(t *testing.T) {
 	f := load(t, "service")
-	all, err := behavior.Benchmarks(t.Context(), f.change(t, f.after), ample)
+	all, err := behavior.Benchmarks(t.Context(), f.Change(t, f.After), ample)
 	if must(t, err); len(all) != 1 || len(all[0].Benchmarks) != 3 {
 		t.Fatalf("got %+v, want three benchmarks in one package", all)
 	}
@@ -176,10 +176,10 @@ func TestGeneratedBenchmarks(t *testing.T) {
 	}
 
 	// The guard is what stops this one.
-	g.Overlay[filepath.Join(f.dir, "z_test.go")] = []byte(`package service
+	g.Overlay[filepath.Join(f.Dir, "z_test.go")] = []byte(`package service
 		import "testing"
 		func BenchmarkSave(b *testing.B) { b.Log(Save("text")) }`)
-	for _, side := range []*variant.Variant{f.before, f.after} {
+	for _, side := range []*variant.Variant{f.Before, f.After} {
 		out := f.goTest(t, side, g.Overlay, "-bench=.", "-benchtime=50x", ".")
 		for _, want := range []string{`BenchmarkGeneratedStoreEdgeKey\S*\s+50\s.* ns/op`, `BenchmarkGeneratedRank\S*\s+50\s`, "permission denied", "PASS"} {
 			if !regexp.MustCompile(want).MatchString(out) {

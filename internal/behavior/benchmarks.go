@@ -66,7 +66,11 @@ func Benchmarks(ctx context.Context, set *change.Set, options Options) ([]Genera
 		options.Progress.Step("generating benchmarks: "+pkg.New.PkgPath, i, len(p.packages))
 		s := newSession(p, pkg, options)
 		s.deadline = deadline
-		generated, err := s.generate(ctx, funcs)
+		var generated Generated
+		err := s.contain(func(s *session) (err error) {
+			generated, err = s.generate(ctx, funcs)
+			return err
+		})
 		if _, ok := errors.AsType[obstacle](err); ok {
 			options.Progress.Notef("no benchmarks were generated for %s: %v", pkg.New.PkgPath, err)
 			continue
@@ -79,15 +83,16 @@ func Benchmarks(ctx context.Context, set *change.Set, options Options) ([]Genera
 	return all, nil
 }
 
-func (s *session) generate(ctx context.Context, funcs []*change.Func) (_ Generated, err error) {
-	defer contain(&err)
-	defer s.close()
-	failure := error(obstacle("the time budget ran out"))
-	if time.Now().Before(s.deadline) {
-		failure = s.build(ctx)
+func (s *session) generate(ctx context.Context, funcs []*change.Func) (Generated, error) {
+	// A benchmark is the user's to keep, and so may not depend on a scratch folder.
+	s.unconfined = true
+	failure := s.newCatalog()
+	s.generator.BanFiles()
+	if time.Now().After(s.deadline) {
+		failure = obstacle("the time budget ran out")
 	}
-	if s.catalog == nil {
-		s.newCatalog()
+	if failure == nil && len(s.catalog.Targets) > 0 {
+		failure = s.build(ctx, inputs.ForCases)
 	}
 	if failure == nil && len(s.catalog.Targets) > 0 {
 		_, failure = s.initialize(ctx)
@@ -245,11 +250,7 @@ func (s *session) onlyTest(path string, source []byte) (map[string][]byte, error
 	if err != nil {
 		return nil, err
 	}
-	for _, own := range slices.Concat(s.patch.Before[s.pkg.New.PkgPath].TestInputs(), s.patch.After[s.pkg.New.PkgPath].TestInputs()) {
-		if change.IsTest(own) {
-			overlay[own] = nil
-		}
-	}
+	s.removeTests(overlay)
 	overlay[path], overlay[s.freePath("hone_guard")] = source, s.catalog.GuardFile(harnessPath)
 	return overlay, nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/behavior/harness"
@@ -47,44 +48,94 @@ func harnessFiles(pkg *change.Package) (map[string][]byte, string, error) {
 	return files, module.Path + "/" + harnessDir, err
 }
 
-// build makes the program of each side. They are not test binaries, so nothing in the user's tests runs.
-func (s *session) build(ctx context.Context) error {
-	shared, harnessPath, err := harnessFiles(s.pkg)
-	if err != nil {
-		return err
-	}
-	s.newCatalog()
-	if len(s.catalog.Targets) == 0 {
-		return nil
-	}
-	dir, target := s.pkg.New.Dir, s.pkg.New.PkgPath
-	if s.pkg.New.Name != "main" {
-		shared[filepath.Join(dir, mainDir, "main.go")] = fmt.Appendf(nil, "package main\n\nimport _ %q\n\nfunc main() {}\n", target)
-		target += "/" + mainDir
-	}
+// build makes the program of each side. Only those for cases have probes.
+func (s *session) build(ctx context.Context, purpose inputs.Purpose) (err error) {
 	var overlays [2]map[string][]byte
-	for side, code := range []*change.Side{s.pkg.Old, s.pkg.New} {
-		s.probes[side] = probe.Count(s.pkg, code, inputs.HarnessName, harness.MaxProbes)
-		overlays[side] = maps.Clone(shared)
-		maps.Copy(overlays[side], s.probes[side].Files(fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)))
-		overlays[side][filepath.Join(dir, glueFile)] = s.catalog.Glue(harnessPath, s.probes[side])
+	for side := range overlays {
+		if overlays[side], err = s.overlay(side, purpose); err != nil {
+			return err
+		}
 	}
-	s.programs, err = both(func(side int) (*program, error) {
-		v := s.patch.variants[side].With(overlays[side])
-		path, err := workload.BuildProgram(ctx, v, &gocmd.Package{ImportPath: target, Dir: dir}, "-pgo=off", "-buildvcs=false")
-		if workload.IsBuildFailure(err) {
-			return nil, obstacle("hone's harness does not compile with this package: " + firstProblem(err))
-		}
-		if err != nil {
-			return nil, err
-		}
-		runDir, err := v.RunDir(dir)
-		return &program{path: path, name: path, dir: runDir, env: v.Env(), module: s.pkg.New.Module.Dir}, err
-	})
+	s.programs, err = both(func(side int) (*program, error) { return s.link(ctx, side, overlays[side], purpose) })
 	if err != nil {
 		return err
 	}
-	return s.programs[newSide].passFor(s.programs[oldSide])
+	if err := s.programs[newSide].passFor(s.programs[oldSide]); err != nil {
+		return err
+	}
+	s.confine(ctx, s.programs[:]...)
+	return nil
+}
+
+// buildSide makes one program.
+func (s *session) buildSide(ctx context.Context, side int, purpose inputs.Purpose) (*program, error) {
+	overlay, err := s.overlay(side, purpose)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.link(ctx, side, overlay, purpose)
+	if err == nil {
+		s.confine(ctx, p)
+	}
+	return p, err
+}
+
+// overlay returns the files that turn one side of the package into a program. None of the user's tests is in it.
+func (s *session) overlay(side int, purpose inputs.Purpose) (map[string][]byte, error) {
+	files, harnessPath, err := harnessFiles(s.pkg)
+	if err != nil {
+		return nil, err
+	}
+	dir, glue, probes := s.pkg.New.Dir, glueFile, new(probe.Counters)
+	switch {
+	case purpose == inputs.AsTest:
+		glue = strings.TrimSuffix(glue, ".go") + "_test.go"
+		s.removeTests(files)
+	case s.pkg.New.Name != "main":
+		files[filepath.Join(dir, mainDir, "main.go")] = fmt.Appendf(nil, "package main\n\nimport _ %q\n\nfunc main() {}\n", s.pkg.New.PkgPath)
+	}
+	if purpose == inputs.ForCases {
+		probes = probe.Count(s.pkg, []*change.Side{s.pkg.Old, s.pkg.New}[side], inputs.HarnessName, harness.MaxProbes)
+		maps.Copy(files, probes.Files(fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)))
+		s.probes[side] = probes
+	}
+	files[filepath.Join(dir, glue)] = s.catalog.Glue(harnessPath, probes, purpose)
+	return files, nil
+}
+
+func (s *session) removeTests(overlay map[string][]byte) {
+	path := s.pkg.New.PkgPath
+	for _, file := range slices.Concat(s.patch.Before[path].TestInputs(), s.patch.After[path].TestInputs()) {
+		if change.IsTest(file) {
+			overlay[file] = nil
+		}
+	}
+}
+
+func (s *session) link(ctx context.Context, side int, overlay map[string][]byte, purpose inputs.Purpose) (_ *program, err error) {
+	v, flags := s.patch.variants[side].With(overlay), []string{"-pgo=off", "-buildvcs=false"}
+	pkg := &gocmd.Package{ImportPath: s.pkg.New.PkgPath, Dir: s.pkg.New.Dir}
+	p := &program{env: v.Env(), module: s.pkg.New.Module.Dir}
+	if purpose == inputs.AsTest {
+		var binary *workload.TestBinary
+		if binary, err = workload.BuildTests(ctx, v, pkg, flags...); err == nil {
+			p.path, p.args = binary.Path, []string{"-test.paniconexit0", "-test.run=^$", "-test.bench=.", "-test.benchmem"}
+		}
+	} else {
+		if s.pkg.New.Name != "main" {
+			pkg.ImportPath += "/" + mainDir
+		}
+		p.path, err = workload.BuildProgram(ctx, v, pkg, flags...)
+	}
+	if workload.IsBuildFailure(err) {
+		return nil, obstacle("hone's harness does not compile with this package: " + firstProblem(err))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.name = p.path
+	p.dir, err = v.RunDir(pkg.Dir)
+	return p, err
 }
 
 // firstProblem returns the first of the compiler's messages.

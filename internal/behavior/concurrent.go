@@ -44,7 +44,11 @@ func ConcurrentTests(ctx context.Context, set *change.Set, options Options) ([]C
 		}
 		s := newSession(p, pkg, options)
 		s.deadline = deadline
-		c, err := s.concurrent(ctx, keys)
+		var c Concurrent
+		err := s.contain(func(s *session) (err error) {
+			c, err = s.concurrent(ctx, keys)
+			return err
+		})
 		if _, isObstacle := errors.AsType[obstacle](err); err != nil && !isObstacle {
 			return nil, err
 		} else if err == nil && len(c.Tests) > 0 {
@@ -55,9 +59,12 @@ func ConcurrentTests(ctx context.Context, set *change.Set, options Options) ([]C
 }
 
 func (s *session) concurrent(ctx context.Context, keys []string) (c Concurrent, err error) {
-	defer contain(&err)
-	defer s.close()
-	if err := s.build(ctx); err != nil || len(s.catalog.Targets) == 0 {
+	// The tests run without a scratch folder.
+	s.unconfined = true
+	if err := s.newCatalog(); err != nil || len(s.catalog.Targets) == 0 {
+		return c, err
+	}
+	if err := s.build(ctx, inputs.ForCases); err != nil {
 		return c, err
 	}
 	if ok, err := s.initialize(ctx); !ok {

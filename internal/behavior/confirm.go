@@ -56,6 +56,9 @@ func (s *session) settle(ctx context.Context, c harness.Case) (bool, error) {
 	for _, careful := range []bool{false, true} {
 		small, err := s.shrink(ctx, c, careful)
 		for _, n := range []int{1, copies} {
+			if n > 1 && inputs.IsLong(small) {
+				return false, err
+			}
 			settled := false
 			if err == nil {
 				settled, err = s.confirm(ctx, small, n)
@@ -70,6 +73,10 @@ func (s *session) settle(ctx context.Context, c harness.Case) (bool, error) {
 
 // findNoise compares the old code with itself on a case, and marks the places where it varies.
 func (s *session) findNoise(ctx context.Context, c harness.Case) (bool, error) {
+	batch := 10
+	if inputs.IsLong(c) {
+		batch = 1
+	}
 	runs, err := both(func(i int) ([]outcome, error) {
 		proc, err := s.programs[oldSide].start(ctx, threads(i+1))
 		if err != nil {
@@ -78,7 +85,7 @@ func (s *session) findNoise(ctx context.Context, c harness.Case) (bool, error) {
 		defer proc.stop()
 		var outcomes []outcome
 		for end := time.Now().Add(2 * time.Second); len(outcomes) < repeats && proc.crash == nil && time.Now().Before(end); {
-			outcomes = append(outcomes, proc.run(slices.Repeat([]harness.Case{c}, 10), false)...)
+			outcomes = append(outcomes, proc.run(slices.Repeat([]harness.Case{c}, batch), false)...)
 		}
 		return outcomes, ctx.Err()
 	})
@@ -109,7 +116,7 @@ func (s *session) markNoise(c harness.Case, a, b *outcome) (noisy bool) {
 			continue
 		}
 		s.noise[m.place] = erratic
-		if f := s.function(c[min(m.step, len(c)-1)]); f != nil && m.step < len(c) {
+		if f := s.catalog.Called(c[min(m.step, len(c)-1)]); f != nil && m.step < len(c) {
 			s.note(f.Key, "its results vary from run to run, even before the patch", nothing)
 		}
 	}
@@ -148,6 +155,8 @@ func (s *session) isolate(ctx context.Context, history []harness.Case, c harness
 		return c, nil
 	case shows([]harness.Case{c}):
 		return inputs.Join(c, c), nil
+	case inputs.IsLong(c):
+		return nil, failure
 	case s.strays(ctx, c):
 		return c, nil
 	case !shows(history):
@@ -183,6 +192,9 @@ func (s *session) strays(ctx context.Context, c harness.Case) bool {
 // if careful, each is tried again on its own.
 func (s *session) shrink(ctx context.Context, c harness.Case, careful bool) (harness.Case, error) {
 	defer s.stop()
+	if inputs.IsLong(c) {
+		return c, nil
+	}
 	trials := 0
 rounds:
 	for range maxShrinkRounds {
@@ -265,8 +277,9 @@ func (s *session) confirm(ctx context.Context, c harness.Case, n int) (bool, err
 	if depends, err := s.dependsOnCapacity(ctx, c, first); depends || err != nil {
 		return depends, err
 	}
-	s.record(c, found, [2]*outcome{first, shown}, n > 1 || agreements > 0)
-	return true, nil
+	usesFiles, err := s.usesFiles(ctx, c)
+	s.record(c, found, [2]*outcome{first, shown}, n > 1 || agreements > 0, !usesFiles)
+	return true, err
 }
 
 // dependsOnCapacity reports whether the old code does something else once the slices of a case are full.

@@ -33,7 +33,7 @@ func (s *session) handleCrash(c harness.Case, old, updated *outcome) {
 		return
 	}
 	c = c[:min(len(o.steps)+1, len(c))]
-	f := s.function(c[len(c)-1])
+	f := s.catalog.Called(c[len(c)-1])
 	if f == nil {
 		f = s.blame(c, len(c))
 	}

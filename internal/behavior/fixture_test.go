@@ -4,83 +4,29 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"golang.org/x/tools/txtar"
-
-	"github.com/hone/hone/internal/behavior/harness"
-	"github.com/hone/hone/internal/change"
-	"github.com/hone/hone/internal/gocmd"
-	"github.com/hone/hone/internal/variant"
+	"github.com/hone/hone/internal/behavior/behaviortest"
 )
 
-// A fixture is a module from testdata. A line that ends in "// old" or "// new"
-// is on that side only, and "// want" gives the verdict on a function.
+// A fixture is a patch, and what its code would reach were it not guarded.
 type fixture struct {
-	dir           string
-	before, after *variant.Variant
-	want          map[string]string // by the function's own name
-
-	// What the module's code would reach, were it not guarded.
+	*behaviortest.Fixture
 	outside  string
 	listener *net.TCPListener
 }
 
-var wantComment = regexp.MustCompile(`func (?:\(.*?\) )?(\w+).*// want (.*)`)
-
 func load(t *testing.T, name string, flags ...string) *fixture {
 	t.Helper()
-	if testing.Short() || !harness.Guarded {
-		t.Skip("builds programs, and needs the guard")
-	}
-	t.Parallel()
-	archive, err := txtar.ParseFile(filepath.Join("testdata", name+".txt"))
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must(t, err)
-	f := &fixture{outside: t.TempDir(), want: map[string]string{}}
-	f.dir, err = filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	f.listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	must(t, err)
-	t.Cleanup(func() { f.listener.Close() })
-	must(t, os.WriteFile(filepath.Join(f.outside, "journal"), nil, 0o600))
-
-	fill := strings.NewReplacer("$DIR", f.outside, "$ADDR", f.listener.Addr().String())
-	patch := map[string][]byte{}
-	for _, file := range archive.Files {
-		var old, updated []byte
-		for line := range strings.Lines(fill.Replace(string(file.Data))) {
-			line, onlyOld := strings.CutSuffix(strings.TrimSuffix(line, "\n"), " // old")
-			line, onlyNew := strings.CutSuffix(line, " // new")
-			if match := wantComment.FindStringSubmatch(line); match != nil {
-				f.want[match[1]] = match[2]
-			}
-			if !onlyNew {
-				old = append(old, line+"\n"...)
-			}
-			if !onlyOld {
-				updated = append(updated, line+"\n"...)
-			}
-		}
-		path := filepath.Join(f.dir, file.Name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, old, 0o600))
-		if string(old) != string(updated) {
-			patch[path] = updated
-		}
-	}
-	f.before = variant.WorkTree(gocmd.Go{Dir: f.dir, Flags: flags, Env: []string{"GOWORK=", "GOFLAGS="}}, t.TempDir())
-	f.after = f.before.With(patch)
-	return f
-}
-
-func (f *fixture) change(t *testing.T, after *variant.Variant) *change.Set {
-	t.Helper()
-	set, err := change.Read(t.Context(), f.before, after, nil)
-	must(t, err)
-	return set
+	t.Cleanup(func() { listener.Close() })
+	outside := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(outside, "journal"), nil, 0o600))
+	fill := strings.NewReplacer("$DIR", outside, "$ADDR", listener.Addr().String())
+	return &fixture{behaviortest.Load(t, name, fill, flags...), outside, listener}
 }
 
 // checkUntouched fails if anything reached the fixture's directory or listener.

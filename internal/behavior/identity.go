@@ -3,6 +3,8 @@ package behavior
 import (
 	"fmt"
 	"os"
+
+	"github.com/hone/hone/internal/behavior/harness"
 )
 
 // passFor makes p take the other program's file for its own executable.
@@ -15,8 +17,7 @@ func (p *program) passFor(other *program) error {
 	if err != nil {
 		return err
 	}
-	descriptor := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), image.Fd())
-	if !sameFile(descriptor, p.path) {
+	if !sameFile(fmt.Sprint("/proc/self/fd/", image.Fd()), p.path) {
 		return image.Close() // without /proc, no program can find its executable
 	}
 	aside := other.path + ".aside"
@@ -31,7 +32,7 @@ func (p *program) passFor(other *program) error {
 			return err
 		}
 	}
-	p.image, p.path, p.name = image, descriptor, other.name
+	p.image, p.path, p.name = image, fmt.Sprint("/proc/self/fd/", harness.ImageFD), other.name
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package behavior
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -81,6 +82,9 @@ func (s *session) compare(c harness.Case, old, updated *outcome) (int, *mismatch
 				return i, m
 			}
 		}
+		if m := s.compareLogs(c, i, a.Logged, b.Logged); m != nil && !fragile {
+			return i, m
+		}
 		if a.Status != b.Status || fragile && a.Status == harness.Failed {
 			return i, nil
 		}
@@ -93,6 +97,19 @@ func (s *session) compare(c harness.Case, old, updated *outcome) (int, *mismatch
 		return len(c), nil
 	}
 	return len(c), s.compareSeen(c, len(c), old.end.Seen, updated.end.Seen, old.end.Shared)
+}
+
+// compareLogs leaves a line that is no longer logged to the doubt dropped-effect, which the user can allow.
+func (s *session) compareLogs(c harness.Case, step int, old, updated []string) *mismatch {
+	name := harness.Var{Step: c[step].ID, Slot: harness.Stderr}
+	if len(updated) < len(old) || slices.Equal(old, updated) || s.noise[placeOf(c, step, name)] != steady {
+		return nil
+	}
+	m := &mismatch{step: step, place: placeOf(c, step, name)}
+	for side, lines := range [][]string{old, updated} {
+		m.seen[side] = harness.Observation{Var: name, Text: fmt.Sprintf("%q", lines)}
+	}
+	return m
 }
 
 var tooLarge = regexp.MustCompile(`out of range$|too large|overflow|out of memory`)

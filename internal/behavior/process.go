@@ -25,7 +25,8 @@ type program struct {
 	path, dir string
 	name      string   // its first argument
 	image     *os.File // keeps a deleted file runnable
-	env       []string
+	args, env []string
+	scratch   string // where the scratch folders of its processes go, if they get any
 	module    string // the directory of the user's code
 }
 
@@ -37,6 +38,7 @@ type process struct {
 	replies *bufio.Reader
 	stderr  chan string
 	hello   harness.Reply
+	scratch string
 	crash   *crash // once it has ended
 }
 
@@ -49,7 +51,7 @@ type outcome struct {
 
 // start returns a process that is ready for cases, or that crashed in initialization.
 func (p *program) start(ctx context.Context, env ...string) (*process, error) {
-	proc := &process{program: p, cmd: gocmd.Command(ctx, p.path), stderr: make(chan string, 1)}
+	proc := &process{program: p, cmd: gocmd.Command(ctx, p.path, p.args...), stderr: make(chan string, 1)}
 	cmd := proc.cmd
 	for i := range 3 {
 		ours, theirs, err := os.Pipe()
@@ -67,8 +69,16 @@ func (p *program) start(ctx context.Context, env ...string) (*process, error) {
 	// A second arena would make glibc read a file.
 	cmd.Env = slices.Concat(cmd.Environ(), p.env, []string{"GOMAXPROCS=1", "GOTRACEBACK=single", "MALLOC_ARENA_MAX=1"}, env)
 	cmd.Env = append(cmd.Env, "GODEBUG="+os.Getenv("GODEBUG")+",randautoseed=1")
-	if err := cmd.Start(); err != nil {
-		proc.closePipes()
+	pipes := cmd.ExtraFiles
+	if p.image != nil {
+		cmd.ExtraFiles = append(slices.Clip(pipes), p.image)
+	}
+	err := proc.makeScratch()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		proc.release()
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -77,7 +87,7 @@ func (p *program) start(ctx context.Context, env ...string) (*process, error) {
 	go func() { proc.stderr <- tail(proc.pipes[2]) }()
 	proc.replies = bufio.NewReaderSize(proc.pipes[1], 64<<10)
 	// Closing our copies of its ends first lets us see it die.
-	for _, theirs := range cmd.ExtraFiles {
+	for _, theirs := range pipes {
 		theirs.Close()
 	}
 	if proc.receive(&proc.hello) && proc.hello.Status == harness.Void {
@@ -85,6 +95,16 @@ func (p *program) start(ctx context.Context, env ...string) (*process, error) {
 		return nil, obstacle("calls cannot be guarded here, so none was made: " + proc.hello.Message)
 	}
 	return proc, nil
+}
+
+func (p *process) makeScratch() (err error) {
+	if p.program.scratch == "" {
+		return nil
+	}
+	p.scratch, err = os.MkdirTemp(p.program.scratch, "")
+	p.cmd.Env = append(p.cmd.Env, harness.ScratchVariable+"="+p.scratch)
+	allowChroot(p.cmd)
+	return err
 }
 
 // tail returns the end of what r holds.
@@ -103,7 +123,12 @@ func tail(r io.Reader) string {
 	}
 }
 
-func (p *process) receive(reply *harness.Reply) bool {
+func (p *process) send(request *harness.Request) {
+	_ = p.pipes[0].SetWriteDeadline(time.Now().Add(silenceLimit))
+	_, _ = p.pipes[0].Write(harness.Encode(request)) // a failure shows when the reply is read
+}
+
+func (p *process) receive(reply harness.Message) bool {
 	if p.replies.Buffered() == 0 {
 		_ = p.pipes[1].SetReadDeadline(time.Now().Add(silenceLimit))
 	}
@@ -122,13 +147,16 @@ func (p *process) stop() string {
 	_ = gocmd.Kill(p.cmd)
 	_ = gocmd.Wait(p.cmd)
 	_ = p.pipes[2].SetReadDeadline(time.Now().Add(silenceLimit))
-	defer p.closePipes()
+	defer p.release()
 	return <-p.stderr
 }
 
-func (p *process) closePipes() {
+func (p *process) release() {
 	for _, pipe := range p.pipes {
 		pipe.Close()
+	}
+	if p.scratch != "" {
+		os.RemoveAll(p.scratch)
 	}
 }
 
@@ -137,8 +165,7 @@ func (p *process) run(cases []harness.Case, explain bool) []outcome {
 	if p.crash != nil {
 		return []outcome{{crash: p.crash}}
 	}
-	_ = p.pipes[0].SetWriteDeadline(time.Now().Add(silenceLimit))
-	_, _ = p.pipes[0].Write(harness.Encode(&harness.Request{Cases: cases, Explain: explain})) // a failure shows below
+	p.send(&harness.Request{Cases: cases, Explain: explain})
 	var outcomes []outcome
 	for current := (outcome{}); len(outcomes) < len(cases); {
 		var reply harness.Reply
@@ -173,6 +200,8 @@ type crash struct {
 	stack   string
 	// deadlock says that it overran while it waited for a lock that nothing was left to release.
 	deadlock bool
+	busy     bool   // it overran its time on the processor
+	through  string // the call that the guard stopped, and where
 }
 
 type crashKind int
@@ -195,7 +224,10 @@ func (p *program) readCrash(stderr string, silent bool, state *os.ProcessState) 
 	}
 	switch words := lastWords.FindString(stderr); {
 	case silent || strings.Contains(stderr, harness.TimeLimitMessage):
-		return &crash{kind: overran, message: "runs into the time limit", deadlock: strings.Contains(stderr, harness.DeadlockMessage)}
+		return &crash{
+			kind: overran, message: "runs into the time limit",
+			deadlock: strings.Contains(stderr, harness.DeadlockMessage), busy: strings.Contains(stderr, harness.BusyMessage),
+		}
 	case exhaustion.MatchString(stderr):
 		return &crash{kind: overran, message: "runs into the memory limit"}
 	case words != "":
@@ -216,7 +248,8 @@ func (p *program) readTrap(trace string) *crash {
 	for _, goroutine := range strings.Split(trace, "\n\n") {
 		for _, match := range frame.FindAllStringSubmatch(goroutine, -1) {
 			if rel, err := filepath.Rel(p.module, match[2]); err == nil && filepath.IsLocal(rel) && !strings.HasPrefix(rel, harnessDir) && !strings.HasPrefix(rel, "vendor") {
-				c.message, c.stack = reaches+", through "+callee+" at "+filepath.ToSlash(rel), goroutine
+				c.through = callee + " at " + filepath.ToSlash(rel)
+				c.message, c.stack = reaches+", through "+c.through, goroutine
 				return c
 			}
 			callee = match[1][strings.LastIndex(match[1], "/")+1:]

@@ -44,6 +44,8 @@ type session struct {
 	probes         [2]*probe.Counters
 	programs       [2]*program
 	processes      [2]*process
+	scratch        string         // holds a folder for each process
+	unconfined     bool           // calls get no scratch folder, and so no files
 	history        []harness.Case // what the processes have run
 
 	paths   [2]map[int]bool
@@ -85,9 +87,14 @@ func newSession(p *patch, pkg *change.Package, options Options) *session {
 	}
 }
 
-func (s *session) newCatalog() {
-	s.catalog = inputs.NewCatalog(s.pkg)
-	s.generator = inputs.NewGenerator(s.catalog, s.options.Seed)
+// newCatalog looks the package over, and returns what keeps its code from being called.
+func (s *session) newCatalog() error {
+	_, _, err := harnessFiles(s.pkg)
+	if s.pkg.New.Module != nil {
+		s.catalog = inputs.NewCatalog(s.pkg)
+		s.generator = inputs.NewGenerator(s.catalog, s.options.Seed)
+	}
+	return err
 }
 
 func (s *session) note(key, reason string, excusedBy evidence) {
@@ -102,28 +109,55 @@ type search struct {
 	cases, lastFind int
 	cpu             time.Duration
 	suspicions      int
+	seeds           []harness.Case // recorded calls that have yet to be run
+	model           harness.Case   // for long inputs
+	merit           int
+	kept            []harness.Case // those that found new paths
+	hadFiles        bool
 }
 
-// contain turns a fault in hone, on a type that it did not foresee, into an
-// obstacle, so that the other packages and checks still give their answers.
-func contain(err *error) {
-	if fault := recover(); fault != nil {
-		*err = obstacle(fmt.Sprintf("hone failed on this package; please report it: %v", fault))
-	}
+// contain runs work, and turns a fault in hone, on a type that it did not foresee,
+// into an obstacle, so that the other packages and checks still give their answers.
+func (s *session) contain(work func(*session) error) (err error) {
+	defer s.close()
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = obstacle(fmt.Sprintf("hone failed on this package; please report it: %v", fault))
+		}
+	}()
+	return work(s)
 }
 
-func (s *session) check(ctx context.Context) (err error) {
-	defer contain(&err)
-	if err := s.build(ctx); err != nil || len(s.catalog.Targets) == 0 {
+// recordSeeds returns the calls that real runs make of the old code.
+func (s *session) recordSeeds(ctx context.Context) ([]inputs.Seed, error) {
+	r := s.newRecorder()
+	defer r.close()
+	return r.seeds(ctx)
+}
+
+func (s *session) check(ctx context.Context) error {
+	if err := s.newCatalog(); err != nil || len(s.catalog.Targets) == 0 {
 		return err
 	}
-	defer s.close()
+	seeds, err := s.recordSeeds(ctx)
+	if err == nil {
+		err = s.build(ctx, inputs.ForCases)
+	}
+	if err != nil {
+		return err
+	}
 	if ok, err := s.initialize(ctx); !ok {
 		return err
 	}
 	var searches []*search
 	for _, target := range s.catalog.Targets {
-		searches = append(searches, &search{target: target})
+		search := &search{target: target}
+		for _, seed := range seeds {
+			if seed.Target == target {
+				search.seeds = append(search.seeds, seed.Case)
+			}
+		}
+		searches = append(searches, search)
 		if s.pkg.Changed(target.Key) {
 			s.changedTargets++
 		}
@@ -132,6 +166,7 @@ func (s *session) check(ctx context.Context) (err error) {
 	if least := time.Now().Add(2 * time.Second); s.deadline.Before(least) {
 		s.deadline = least
 	}
+	all := slices.Clone(searches)
 	for ; len(searches) > 0; searches = slices.DeleteFunc(searches, s.finished) {
 		for _, search := range searches {
 			if time.Now().After(s.deadline) {
@@ -143,7 +178,10 @@ func (s *session) check(ctx context.Context) (err error) {
 			}
 		}
 	}
-	return nil
+	if err := s.findMissedFiles(ctx, all); err != nil {
+		return err
+	}
+	return s.tryLongInputs(ctx, all)
 }
 
 func (s *session) outOfTime(searches []*search) {
@@ -156,6 +194,9 @@ func (s *session) finished(search *search) bool {
 	changed := s.pkg.Changed(search.target.Key)
 	if s.generator.Banned(search.target) || search.suspicions > maxSuspicions || !changed && len(s.differences) >= maxDifferences {
 		return true
+	}
+	if len(search.seeds) > 0 {
+		return false
 	}
 	if changed && s.options.Cases > 0 {
 		return search.cases >= s.options.Cases
@@ -244,24 +285,34 @@ func (s *session) explore(ctx context.Context, search *search) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	cases := make([]harness.Case, batchSize)
-	for i := range cases {
-		cases[i] = s.generator.Case(search.target)
+	cases := search.seeds[:min(len(search.seeds), batchSize)]
+	recorded := len(cases) > 0
+	for !recorded && len(cases) < batchSize {
+		cases = append(cases, s.generator.Case(search.target))
 	}
 	history, hello := slices.Concat(s.history, cases), s.processes[newSide].hello
 	old, updated, err := s.run(ctx, cases, false)
 	if err != nil {
 		return err
 	}
+	if recorded {
+		search.seeds = search.seeds[len(old):]
+	}
 	for i := range old {
 		c := cases[i]
-		search.cases++
-		search.cpu += time.Duration(old[i].end.CPU+updated[i].end.CPU) * time.Microsecond
+		if !recorded {
+			search.cases++
+			search.cpu += time.Duration(old[i].end.CPU+updated[i].end.CPU) * time.Microsecond
+		}
+		s.noteModel(search, c, &old[i])
+		search.noteFiles(c, &old[i])
 		agreed, m := s.compare(c, &old[i], &updated[i])
 		s.credit(c, updated[i].steps[:agreed], hello)
 		fresh, deeper := s.learn(c, &old[i], &updated[i])
-		if fresh {
+		// The first recorded calls are worth varying, whatever paths they take.
+		if fresh || recorded && i < 4 && old[i].crash == nil && updated[i].crash == nil {
 			s.generator.Keep(search.target, c)
+			search.kept = append(search.kept, c)
 		}
 		if deeper {
 			search.lastFind = search.cases
@@ -302,11 +353,12 @@ func (s *session) learn(c harness.Case, old, updated *outcome) (fresh, deeper bo
 		if reply.Status != harness.Void {
 			s.generator.Learn(c[i], reply.Status)
 		}
-		if f := s.function(c[i]); f != nil && reply.Status == harness.Panicked {
+		if f := s.catalog.Called(c[i]); f != nil && reply.Status == harness.Panicked {
 			s.note(f.Key, "no generated call got through its changed lines without a panic, such as: "+reply.Message, contrived)
-		} else if f != nil && reply.Status == harness.Void && strings.HasPrefix(reply.Message, "it ") {
-			s.note(f.Key, reply.Message, contrived)
-			s.strike(f, 1)
+		} else if f != nil && strings.HasPrefix(reply.Message, "it ") {
+			if s.note(f.Key, reply.Message, contrived); reply.Status == harness.Void {
+				s.strike(f, 1)
+			}
 		}
 	}
 	for side, o := range []*outcome{old, updated} {
@@ -320,11 +372,4 @@ func (s *session) learn(c harness.Case, old, updated *outcome) (fresh, deeper bo
 		}
 	}
 	return fresh && old.crash == nil && updated.crash == nil, deeper
-}
-
-func (s *session) function(step harness.Step) *inputs.Func {
-	if step.Func < 0 {
-		return nil
-	}
-	return s.catalog.Funcs[step.Func]
 }

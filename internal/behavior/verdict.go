@@ -2,6 +2,7 @@ package behavior
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 // record writes up a confirmed difference, and calls its function no more.
-func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome, sometimes bool) {
+func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome, sometimes, testable bool) {
 	c = c[:min(m.step+1, len(c))]
 	blamed := s.blame(c, m.step)
 	check := inputs.Check{Panics: m.ends[oldSide] != ""}
@@ -23,6 +24,9 @@ func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome, some
 		check.Var, check.Leaf = m.seen[oldSide].Var, tellingLeaf(m.seen[oldSide], m.seen[newSide])
 	}
 	r := s.catalog.Reproduce(c, blamed.Key, check)
+	if !testable {
+		r.Test = ""
+	}
 	var sides [2]string
 	for side, o := range outcomes {
 		switch {
@@ -179,7 +183,7 @@ func (s *session) whyUnchecked(f *change.Func) (reason string, owed bool) {
 	case t.excusedBy == nothing:
 		return t.reason, true
 	case best != unreached && weakest >= t.excusedBy:
-		return "", true
+		return s.mostlyUnreached(f.Key), true
 	case t.reason != "":
 		return t.reason, true
 	case f.Key == "main":
@@ -190,6 +194,23 @@ func (s *session) whyUnchecked(f *change.Func) (reason string, owed bool) {
 		return s.catalog.Skipped[f.Key], true
 	}
 	return "no generated call reached its changed lines" + s.callersTrouble(f.Key), true
+}
+
+// mostlyUnreached returns a reason if most of a function's changed lines were never run.
+func (s *session) mostlyUnreached(key string) string {
+	lines, reached := 0, 0
+	for i, probe := range s.changedProbes() {
+		if probe.Func != key {
+			continue
+		}
+		if lines += len(probe.Lines); s.reached[i] != unreached {
+			reached += len(probe.Lines)
+		}
+	}
+	if 2*reached >= lines {
+		return ""
+	}
+	return fmt.Sprintf("calls reached only %d of its %d changed lines", reached, lines)
 }
 
 func (s *session) callersTrouble(key string) string {

@@ -210,6 +210,11 @@ func (p *Package) Kept(key string) bool {
 	return old != nil && updated != nil && isVariable(old) == isVariable(updated) && Spelling(old.Type()) == Spelling(updated.Type())
 }
 
+// KeptFuncs returns the keys of the functions and methods that are [Package.Kept], sorted.
+func (p *Package) KeptFuncs() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.uses)), func(key string) bool { return !p.isFunc(key) || !p.Kept(key) })
+}
+
 // Spelling writes a type so that it can be compared across the sides.
 func Spelling(t types.Type) string {
 	sig, ok := t.(*types.Signature)

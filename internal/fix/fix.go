@@ -28,6 +28,7 @@ type Options struct {
 	// Findings says that a proposer needs them of every diagnosis, and not only the sites of the rules.
 	Findings bool
 	Checks   prove.Checks
+	Allow    report.DoubtCodes // the doubts that do not reject a change
 	// Threshold is the least gain that counts, as a fraction.
 	Threshold float64
 	// Unmeasured lets into the patch the changes that nothing could time.
@@ -114,7 +115,7 @@ func (s *search) begin(ctx context.Context, tree *variant.Variant) (_ *diagnose.
 	s.report = diagnosis.Report()
 	s.report.Changes = []report.Change{}
 
-	opts := prove.Options{Selection: s.Record.Selection, Threshold: s.Threshold, Progress: s.Progress}
+	opts := prove.Options{Selection: s.Record.Selection, Threshold: s.Threshold, Allow: s.Allow, Progress: s.Progress}
 	if len(s.Targets) == 0 && s.repeatable() {
 		opts.Also = []string{"."}
 	}

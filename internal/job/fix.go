@@ -111,7 +111,7 @@ func (f *fixJob) options(j *Job) (opts fix.Options, err error) {
 	}
 	opts = fix.Options{
 		Proposers: []propose.Proposer{new(propose.Rules)},
-		Checks:    f.proof.checks, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
+		Checks:    f.proof.checks, Allow: f.proof.allow, Threshold: f.proof.threshold, Budget: f.proof.budget, Unmeasured: f.unmeasured,
 		Diagnose: diagnose.Options{Page: j.Page, Progress: j.Progress}, Progress: j.Progress,
 		Checkpoint: func(patch fix.Patch) (err error) {
 			if f.patchFile == "" {

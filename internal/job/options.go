@@ -99,10 +99,12 @@ func (m *measureFlags) saveSamples(j *Job, r *report.Report) error {
 type proofFlags struct {
 	*measureFlags
 	checks prove.Checks
+	allow  report.DoubtCodes
 }
 
 func newProofFlags(flags *flag.FlagSet) *proofFlags {
-	p := &proofFlags{newMeasureFlags(flags), prove.AllChecks}
+	p := &proofFlags{measureFlags: newMeasureFlags(flags), checks: prove.AllChecks}
+	flags.Var(&p.allow, "allow", "accept the doubts with these comma-separated `codes`, such as retains-memory")
 	flags.Var(&p.checks, "checks", "carry out this comma-separated `list` of checks, or none")
 	return p
 }

@@ -14,7 +14,7 @@ import (
 
 var proveCommand = &Command{
 	Name:    "prove",
-	Usage:   "[-base REV] [-checks LIST] [-strict] [PACKAGES | [-load CMD] PROGRAM -- ARGS]",
+	Usage:   "[-base REV] [-checks LIST] [-allow CODES] [-strict] [PACKAGES | [-load CMD] PROGRAM -- ARGS]",
 	Summary: "check that a patch is still correct, and whether it is faster",
 	Doc: `Prove compares the work tree, with its uncommitted and new files, against a git
 revision. It leaves the checkout as it is. The checks are:
@@ -29,8 +29,12 @@ PACKAGES limit whose tests and benchmarks run; the default is the whole module.
 With a main package and --, that program is run with ARGS in place of the benchmarks:
 its output and exit status are compared, and its time, CPU time and peak memory measured.
 
-It exits with 1 if the patch breaks something or is slower and, with -strict,
-also if anything was left unchecked or is inconclusive.`,
+With behavior and speed, it also tries the gain on inputs that the benchmarks do
+not have. A gain that is not what it seems makes the patch suspect, unless -allow
+names that doubt.
+
+It exits with 1 if the patch breaks something, is slower or is suspect and, with
+-strict, also if anything was left unchecked or is inconclusive.`,
 	Program: true,
 	define: func(flags *flag.FlagSet) work {
 		base := flags.String("base", "HEAD", "compare with this git `revision`; REV... is where HEAD parted from REV")
@@ -47,7 +51,7 @@ also if anything was left unchecked or is inconclusive.`,
 			if err != nil {
 				return nil, err
 			}
-			options := prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Progress: j.Progress}
+			options := prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Allow: proof.allow, Progress: j.Progress}
 			if j.Args != nil || *load != "" {
 				// The tests of what the program imports count too.
 				options.Packages, options.Also = nil, j.Targets
@@ -68,7 +72,7 @@ also if anything was left unchecked or is inconclusive.`,
 			if err := errors.Join(proof.saveSamples(j, r), offer(r, j, "benchmarks", answer.Generated), offer(r, j, "tests", answer.RaceTests)); err != nil {
 				return r, err
 			}
-			if outcome := r.Proof.Outcome; outcome == report.Broken || outcome == report.Worse || *strict && len(r.Proof.Gaps) > 0 {
+			if r.Proof.Outcome.Fails() || *strict && len(r.Proof.Gaps) > 0 {
 				return r, ErrGate
 			}
 			return r, nil

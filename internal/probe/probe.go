@@ -6,6 +6,7 @@ package probe
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"slices"
 
 	"github.com/hone/hone/internal/change"
@@ -22,10 +23,15 @@ type probe struct {
 
 // Add plants a statement at a site, after those that are already planted there.
 func (p *Plan) Add(site change.Site, format string, args ...any) {
+	p.Insert(site.File, site.Pos, fmt.Sprintf(format+";", args...))
+}
+
+// Insert plants any text without a line break, such as a name for a result.
+func (p *Plan) Insert(file *source.File, at token.Pos, text string) {
 	if p.probes == nil {
 		p.probes = map[*source.File][]probe{}
 	}
-	p.probes[site.File] = append(p.probes[site.File], probe{site.File.Offset(site.Pos), fmt.Sprintf(format+";", args...)})
+	p.probes[file] = append(p.probes[file], probe{file.Offset(at), text})
 }
 
 // Files returns the files that have probes, for an overlay. Each gains the given imports, such as `name "path"`.

@@ -15,14 +15,18 @@ import (
 const maxGenerated = 12
 
 func (t *trial) behaviorOptions(budget time.Duration) behavior.Options {
-	return behavior.Options{Budget: max(budget, time.Second), Progress: t.opts.Progress}
+	return behavior.Options{Budget: max(budget, time.Second), Selection: t.opts.Selection, Progress: t.opts.Progress}
 }
 
 func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 	result := behaviorOf(report.BehaviorUnchecked, "the old code does not compile")
 	if t.oldUnbuildable == "" {
 		late, err := within(ctx, t.Deadline, func(ctx context.Context) (err error) {
-			result, err = behavior.Compare(ctx, t.change, t.behaviorOptions(time.Until(deadline)))
+			opts := t.behaviorOptions(time.Until(deadline))
+			if t.opts.Program != nil {
+				opts.Program = t.runRecorded
+			}
+			result, err = behavior.Compare(ctx, t.change, opts)
 			return err
 		})
 		if err != nil {

@@ -123,6 +123,7 @@ var unchecked = map[string]string{
 	"inconclusive":        "benchmarks that were too noisy",
 	"never-concurrent":    "concurrent use",
 	"no-benchmark":        "the speed of code that no benchmark reaches",
+	"no-doubts":           "the gain on other inputs",
 	"one-sided-benchmark": "some benchmarks",
 	"program":             "some of the program's output",
 	"unversioned":         "files that git does not track",

@@ -52,6 +52,14 @@ func (t *trial) process(ctx context.Context, v *variant.Variant, layout int) (wo
 	}, nil
 }
 
+// runRecorded runs the old program as built from v, which records its calls. However that ends, the other runs will say so.
+func (t *trial) runRecorded(ctx context.Context, v *variant.Variant) {
+	defer t.binaries.forget(v)
+	if p, err := t.process(ctx, v, 0); err == nil {
+		_, _ = p.Run(ctx)
+	}
+}
+
 // observe runs the program, and returns all that it put out, by the name of each output.
 func (t *trial) observe(ctx context.Context, v *variant.Variant) (map[string]string, error) {
 	p, err := t.process(ctx, v, 0)

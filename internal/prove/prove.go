@@ -211,6 +211,7 @@ func (t *trial) runInTurn(ctx context.Context, beside bool) error {
 		{t.Checks.Race, 1, t.checkConcurrent},
 		{t.Checks.Tests && !t.Quick, 1, t.checkCoverage},
 		{t.Checks.Speed, 4, t.checkSpeed},
+		{t.Checks.Behavior && (t.Checks.Speed || t.Quick), 2, t.checkDoubts},
 	}
 	steps = slices.DeleteFunc(steps, func(s step) bool { return !s.chosen })
 	weights := 0

@@ -6,9 +6,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"time"
 )
 
-// A Message is a Request or a Reply.
+// A Message is a Request, a Reply, a Cost or an Event.
 type Message interface{ code(*coder) }
 
 // Encode returns a message as it is sent. Package gob would take a third of the time of a comparison.
@@ -49,7 +50,7 @@ type coder struct {
 	reading, failed bool
 }
 
-func number[T ~int | ~uint8 | ~uint64](c *coder, n *T) {
+func number[T ~int | ~int64 | ~uint8 | ~uint64](c *coder, n *T) {
 	if !c.reading {
 		c.data = binary.AppendVarint(c.data, int64(*n))
 		return
@@ -129,17 +130,53 @@ func (c *coder) observation(o *Observation) {
 }
 
 func (r *Request) code(c *coder) {
-	list(c, &r.Cases, func(c *coder, steps *Case) { list(c, steps, (*coder).step) })
+	list(c, &r.Cases, (*coder).steps)
 	c.flag(&r.Explain)
+	list(c, &r.Trials, func(c *coder, t *Trial) {
+		c.steps(&t.Setup)
+		list(c, &t.Laps, (*coder).steps)
+		c.flag(&t.Again)
+		number(c, &t.Rounds)
+		c.flag(&t.Renew)
+		number(c, &t.Watch)
+	})
+}
+
+func (c *coder) steps(steps *Case) { list(c, steps, (*coder).step) }
+
+func (r *Cost) code(c *coder) {
+	number(c, &r.Status)
+	c.text(&r.Message)
+	for _, d := range []*time.Duration{&r.Time, &r.Wall, &r.Setup, &r.After, &r.Spent} {
+		number(c, d)
+	}
+	list(c, &r.Statuses, number[Status])
+	list(c, &r.Digests, number[uint64])
+	for _, n := range []*int{&r.Live, &r.Goroutines, &r.Started, &r.Files} {
+		number(c, n)
+	}
+	c.flag(&r.Touched)
+	c.flag(&r.Synced)
+	list(c, &r.Logged, (*coder).text)
+	list(c, &r.Settings, (*coder).text)
+}
+
+func (e *Event) code(c *coder) {
+	number(c, &e.Kind)
+	number(c, &e.Site)
+	number(c, &e.ID)
+	list(c, &e.Args, (*coder).value)
 }
 
 func (r *Reply) code(c *coder) {
 	number(c, &r.Status)
 	c.text(&r.Message)
 	list(c, &r.Seen, (*coder).observation)
+	list(c, &r.Logged, (*coder).text)
 	list(c, &r.Changed, number[int])
 	list(c, &r.Fresh, number[int])
 	c.flag(&r.Touched)
+	number(c, &r.Overtime)
 	number(c, &r.CPU)
 	list(c, &r.Shared, (*coder).variable)
 }

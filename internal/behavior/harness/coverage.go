@@ -19,6 +19,9 @@ func Hit(probe uint16) {
 	if hits[probe] < 255 {
 		hits[probe]++
 	}
+	if f := lit.Load(); f != nil {
+		f.burn()
+	}
 }
 
 type coverage struct {

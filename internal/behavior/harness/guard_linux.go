@@ -65,13 +65,17 @@ func (f *filter) on(call, action uint32) {
 	f.answer(action)
 }
 
-// allowIf allows a call whose argument passes a test: BPF_JEQ or BPF_JSET.
-func (f *filter) allowIf(call, arg uint32, test uint16, k uint32) {
+// answerIf answers a call whose argument passes a test: BPF_JEQ or BPF_JSET.
+func (f *filter) answerIf(call, arg uint32, test uint16, k, action uint32) {
 	f.add(syscall.BPF_JMP|syscall.BPF_JEQ, call, 0, 4)
 	f.load(argsOffset + 8*arg)
 	f.add(syscall.BPF_JMP|test, k, 0, 1)
-	f.answer(allow)
+	f.answer(action)
 	f.load(numberOffset)
+}
+
+func (f *filter) allowIf(call, arg uint32, test uint16, k uint32) {
+	f.answerIf(call, arg, test, k, allow)
 }
 
 func (f *filter) allowOn(fd int, calls ...uint32) {
@@ -85,6 +89,9 @@ func newFilter() (*filter, error) {
 	// Both of these would otherwise open something on first use.
 	_ = time.Local.String()
 	time.Sleep(time.Microsecond)
+	if err := refuseSharedMappings(); err != nil {
+		return nil, err
+	}
 
 	f := new(filter)
 	f.load(archOffset)
@@ -115,11 +122,8 @@ func newFilter() (*filter, error) {
 	return f, nil
 }
 
-// arm installs the filter on every thread, for good.
+// arm ends the filter with a trap, and makes it the process's first.
 func (f *filter) arm() error {
-	if err := refuseSharedMappings(); err != nil {
-		return err
-	}
 	f.answer(trap)
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0)) // stops the runtime from rereading its cgroup's files
 	runtime.LockOSThread()
@@ -127,6 +131,11 @@ func (f *filter) arm() error {
 	if _, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, prSetNoNewPrivs, 1, 0, 0, 0, 0); errno != 0 {
 		return fmt.Errorf("prctl: %w", errno)
 	}
+	return f.install()
+}
+
+// install adds the filter to every thread, for good.
+func (f *filter) install() error {
 	program := syscall.SockFprog{Len: uint16(len(*f)), Filter: &(*f)[0]}
 	thread, _, errno := syscall.RawSyscall(sysSeccomp, setModeFilter, flagAllThreads, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
@@ -163,24 +172,23 @@ func GuardBenchmarks() error {
 	return f.arm()
 }
 
-// isolate guards the harness, limits its memory, and points its standard output at memory.
+// keptOpen holds the files that no finalizer may close.
+var keptOpen []*os.File
+
+// logFD is the memory to which os.Stderr writes. Descriptor 2 stays the runtime's, for its last words.
+var logFD = -1
+
+// isolate guards the harness, limits its memory, and points its output at memory.
 func isolate() error {
-	name := [...]byte{'o', 'u', 't', 0}
-	memory, _, errno := syscall.RawSyscall(sysMemfdCreate, uintptr(unsafe.Pointer(&name)), 0, 0)
-	if errno != 0 {
-		return fmt.Errorf("memfd_create: %w", errno)
-	}
-	// Initialization may have pointed either at a file.
-	if err := errors.Join(syscall.Dup3(int(memory), syscall.Stdout, 0), syscall.Dup3(stderrFD, syscall.Stderr, 0)); err != nil {
+	if err := captureOutput(); err != nil {
 		return err
 	}
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	// Lowering a limit fails only when it is lower already.
 	for resource, limit := range map[int]uint64{
 		syscall.RLIMIT_DATA: stats.Sys + memoryLimit, syscall.RLIMIT_FSIZE: memoryLimit, syscall.RLIMIT_CORE: 0,
 	} {
-		_ = syscall.Setrlimit(resource, &syscall.Rlimit{Cur: limit, Max: limit})
+		_ = syscall.Setrlimit(resource, &syscall.Rlimit{Cur: limit, Max: limit}) // which fails only when it is lower already
 	}
 	f, err := newFilter()
 	if err != nil {
@@ -189,23 +197,52 @@ func isolate() error {
 	f.allowOn(requestFD, syscall.SYS_READ)
 	f.allowOn(replyFD, syscall.SYS_WRITE)
 	f.allowOn(syscall.Stdout, syscall.SYS_LSEEK, syscall.SYS_PREAD64)
+	f.allowOn(logFD, syscall.SYS_WRITE, syscall.SYS_LSEEK, syscall.SYS_PREAD64)
+	if dir := os.Getenv(ScratchVariable); dir != "" {
+		return f.confine(dir)
+	}
 	return f.arm()
 }
 
-// takeStdout returns what was written to standard output since it was last called.
-func takeStdout() string {
-	size, _ := syscall.Seek(syscall.Stdout, 0, io.SeekCurrent)
+// standardError is os.Stderr before the user's packages could replace it.
+var standardError = os.Stderr
+
+func captureOutput() error {
+	var memory [2]int
+	for i := range memory {
+		name := [...]byte{'o', 'u', 't', 0}
+		fd, _, errno := syscall.RawSyscall(sysMemfdCreate, uintptr(unsafe.Pointer(&name)), 0, 0)
+		if errno != 0 {
+			return fmt.Errorf("memfd_create: %w", errno)
+		}
+		memory[i] = int(fd)
+	}
+	// Loggers hold the pointer by now, so it is the File itself that changes.
+	original, captured := *standardError, os.NewFile(uintptr(memory[1]), standardError.Name())
+	keptOpen, logFD, *standardError = append(keptOpen, &original, captured), memory[1], *captured
+	// Initialization may have pointed either at a file.
+	return errors.Join(syscall.Dup3(memory[0], syscall.Stdout, 0), syscall.Dup3(stderrFD, syscall.Stderr, 0))
+}
+
+func takeStdout() string { return take(syscall.Stdout) }
+
+func takeStderr() string { return take(logFD) }
+
+// take returns what was written to a descriptor since it was last called.
+func take(fd int) string {
+	size, _ := syscall.Seek(fd, 0, io.SeekCurrent)
 	if size <= 0 {
 		return ""
 	}
 	text := make([]byte, size)
-	n, _ := syscall.Pread(syscall.Stdout, text, 0)
-	_, _ = syscall.Seek(syscall.Stdout, 0, io.SeekStart)
+	n, _ := syscall.Pread(fd, text, 0)
+	_, _ = syscall.Seek(fd, 0, io.SeekStart)
 	return string(text[:max(n, 0)])
 }
 
 func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	const processClock = 2 // CLOCK_PROCESS_CPUTIME_ID
+	var now syscall.Timespec
+	_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, processClock, uintptr(unsafe.Pointer(&now)), 0)
+	return time.Duration(now.Nano())
 }

@@ -21,3 +21,9 @@ func isolate() error {
 func takeStdout() string { return "" }
 
 func cpuTime() time.Duration { return 0 }
+
+func takeStderr() string { return "" }
+
+func openFiles() []uintptr { return nil }
+
+func trapSyncs() bool { return false }

@@ -24,6 +24,12 @@ type machine struct {
 	vars    map[Var]*variable
 	order   []*variable
 	calls   *callLog
+	restore []func() // the package's variables
+
+	// The state of the current trial.
+	kept map[Var]*variable // by its set-up
+	plan []Case
+	laps []lap
 }
 
 type variable struct {
@@ -49,16 +55,49 @@ func newMachine(spec Spec) *machine {
 	}
 }
 
-// run sends a reply for each step that it takes, and a last one that is Ended.
-func (m *machine) run(c Case, explain bool, send func(*Reply)) {
+func (m *machine) serve(r *Request, send func(Message)) {
+	for _, c := range r.Cases {
+		m.run(c, r.Explain, send)
+	}
+	for i := range r.Trials {
+		cost := m.trial(&r.Trials[i])
+		send(&cost)
+	}
+}
+
+// proceed starts the limits of time anew.
+func (m *machine) proceed() {
+	m.serial++
+	running.Store(m.serial)
+}
+
+func (m *machine) begin(explain bool) {
 	m.explain, m.vars, m.order, m.calls = explain, map[Var]*variable{}, nil, new(callLog)
+}
+
+// finish undoes what a case did to the package's variables and to files.
+func (m *machine) finish() {
+	for i := len(m.restore) - 1; i >= 0; i-- {
+		m.restore[i]()
+	}
+	m.restore, laid = nil, nil
+	emptyScratch()
+}
+
+// run sends a reply for each step that it takes, and a last one that is Ended.
+func (m *machine) run(c Case, explain bool, send func(Message)) {
+	m.begin(explain)
 	end := Reply{Status: Ended}
 	complete := true
 	start := cpuTime()
-	for _, step := range c {
-		m.serial++
-		running.Store(m.serial)
+	for i, step := range c {
+		m.proceed()
+		overtime := func() int { return 0 }
+		if i == len(c)-1 {
+			overtime = light()
+		}
 		reply := m.step(step)
+		reply.Overtime = overtime()
 		send(&reply)
 		if complete = reply.Status <= Failed; !complete {
 			break
@@ -75,13 +114,17 @@ func (m *machine) run(c Case, explain bool, send func(*Reply)) {
 			end.Shared = append(end.Shared, v.name)
 		}
 	}
+	m.finish()
 	end.CPU = int((cpuTime() - start).Microseconds())
 	send(&end)
 }
 
 func (m *machine) step(s Step) (reply Reply) {
-	if s.Func == Scribble || s.Func == Assign {
+	switch s.Func {
+	case Scribble, Assign:
 		return m.store(s)
+	case Plant, Set:
+		return m.arrange(s)
 	}
 	var fn reflect.Value
 	var args []*variable
@@ -98,12 +141,16 @@ func (m *machine) step(s Step) (reply Reply) {
 	message, ok := try(func() { results = call(fn, args) })
 	m.coverage.collect(&reply)
 	printed := takeStdout()
+	reply.Logged = takeLog()
 	if !ok {
 		reply.Status, reply.Message = Panicked, message
 		return reply
 	}
 	if n := len(results); n > 0 && results[n-1].Type() == errorType && !results[n-1].IsNil() {
 		reply.Status = Failed
+		if confined && isMissing(results[n-1]) {
+			reply.Changed, reply.Message = nil, "it needs a file that hone could not provide"
+		}
 	}
 
 	for i, result := range results {
@@ -121,6 +168,9 @@ func (m *machine) step(s Step) (reply Reply) {
 	}
 	if printed != "" {
 		reply.Seen = append(reply.Seen, m.viewer.observe(Var{s.ID, Stdout}, reflect.ValueOf(printed), m.explain))
+	}
+	if !s.Quiet {
+		observeScratch(&reply, s.ID)
 	}
 	m.observeCalls(&reply, s.ID)
 	m.retireStreams(args, reply.Status == Failed)
@@ -190,6 +240,9 @@ func (m *machine) declare(name Var, value reflect.Value) *variable {
 
 func (m *machine) lookUp(name Var) *variable {
 	v := m.vars[name]
+	if v == nil {
+		v = m.kept[name]
+	}
 	if v == nil || v.failed {
 		panic("no such variable")
 	}
@@ -228,28 +281,6 @@ func (m *machine) observeCalls(r *Reply, step int) {
 	}
 	log.reported = len(log.leaves)
 	r.Seen = append(r.Seen, o)
-}
-
-func (m *machine) store(s Step) Reply {
-	var target reflect.Value
-	if _, ok := try(func() {
-		target = m.lookUp(s.Args[0].Var).value
-		if s.Field != "" {
-			target = reflect.Indirect(target).FieldByName(s.Field)
-		}
-		if s.Func == Assign {
-			target.Set(m.build(s.Args[1], target.Type()))
-		}
-	}); !ok {
-		return Reply{Status: Void}
-	}
-	if s.Func == Assign {
-		return Reply{}
-	}
-	if message, ok := try(target.Clear); !ok {
-		return Reply{Status: Panicked, Message: message}
-	}
-	return Reply{}
 }
 
 // receiveAll turns a result that is a channel to receive from into a slice of

@@ -26,7 +26,7 @@ var running atomic.Int64
 // Main arms the guard and serves hone's requests. It does not return.
 func Main(spec Spec) {
 	replies := os.NewFile(replyFD, "replies")
-	send := func(r *Reply) {
+	send := func(r Message) {
 		if _, err := replies.Write(Encode(r)); err != nil {
 			os.Exit(1)
 		}
@@ -49,9 +49,7 @@ func Main(spec Spec) {
 			if Decode(requests, &request) != nil {
 				os.Exit(0)
 			}
-			for _, c := range request.Cases {
-				m.run(c, request.Explain, send)
-			}
+			m.serve(&request, send)
 			running.Store(0)
 		}
 	}()
@@ -74,11 +72,14 @@ func watch() {
 			step, ticks, start = now, 0, cpuTime()
 			continue
 		}
-		if ticks++; ticks > patience*tickLimit || cpuTime()-start > time.Duration(patience)*cpuLimit {
-			if deadlocked() {
-				os.Stderr.WriteString(DeadlockMessage + "\n")
+		busy := cpuTime()-start > time.Duration(patience)*cpuLimit
+		if ticks++; ticks > patience*tickLimit || busy {
+			if busy {
+				println(BusyMessage)
+			} else if deadlocked() {
+				println(DeadlockMessage)
 			}
-			os.Stderr.WriteString(TimeLimitMessage + "\n")
+			println(TimeLimitMessage) // os.Stderr is captured
 			os.Exit(1)
 		}
 	}

@@ -160,7 +160,13 @@ func (p *printer) list(v reflect.Value, path string) {
 		n--
 	}
 	p.write("[")
+	before := p.budget
 	for i := 0; i < n && p.budget > 0; i++ {
+		// The small items of a long list are free, so that its end is seen too.
+		if p.depth <= 3 && i < maxItems {
+			p.budget += min(partsPerItem, before-p.budget)
+		}
+		before = p.budget
 		if i > 0 {
 			p.write(", ")
 		}
@@ -186,6 +192,9 @@ func (p *printer) mapping(v reflect.Value, path string) {
 		path = ""
 	}
 	// Every entry gets the same share of the budget, whatever order they come in.
+	if p.depth <= 3 {
+		p.budget += partsPerItem * min(v.Len(), maxItems)
+	}
 	share := p.budget / (v.Len() + 1)
 	var entries []entry
 	for it := v.MapRange(); share > 1 && it.Next(); {

@@ -118,10 +118,12 @@ func foreignViews(t reflect.Type) []view {
 
 // The limits of one observation.
 const (
-	maxParts  = 50000
-	maxDepth  = 40
-	maxLeaves = 2000
-	maxText   = 4000
+	maxParts     = 50000
+	maxItems     = 1 << 18
+	partsPerItem = 8
+	maxDepth     = 40
+	maxLeaves    = 2000
+	maxText      = 4000
 )
 
 // observe writes down v so that two values read the same unless a caller can tell them apart.

@@ -14,6 +14,8 @@ const (
 	requestFD = 3 + iota
 	replyFD
 	stderrFD
+	// ImageFD is the program's own file, if it is started through that.
+	ImageFD
 )
 
 // TimeLimitMessage is the last thing written by a harness whose call ran too long.
@@ -21,6 +23,9 @@ const TimeLimitMessage = "hone: time limit"
 
 // DeadlockMessage comes before that if the call waits for a lock, and has no goroutine beside it.
 const DeadlockMessage = "hone: deadlock"
+
+// BusyMessage comes before it if the call used up its time on the processor, and was not just kept waiting.
+const BusyMessage = "hone: busy"
 
 // PatientVariable, if set in the environment, gives each call ten times as long.
 const PatientVariable = "HONE_PATIENT"
@@ -42,6 +47,11 @@ const (
 	Pick                // a func that returns one of the Lists in Elems, chosen by the parameters in the mask Bits
 	Order               // a func that compares its two parameters as they print
 	Echo                // a func that returns its parameter number Bits
+
+	// Only a recording has these.
+	Written // Text: that of a value of the standard library's, or what a reader has left
+	Path    // Text: the name of a file; Elems: the files there, each with its name in Field
+	Unknown // it could not be recorded
 )
 
 // A Value describes an input, without its type.
@@ -66,6 +76,8 @@ type Var struct{ Step, Slot int }
 const (
 	Stdout    = -1
 	Callbacks = -2
+	Stderr    = -3
+	Files     = -4
 )
 
 // Steps that call nothing from Spec.Funcs.
@@ -73,6 +85,8 @@ const (
 	CallValue = -1 // calls its first argument with the rest
 	Scribble  = -2 // clears its argument, or that argument's Field, as a caller who reuses it would
 	Assign    = -3 // sets the Field of its first argument to its second
+	Plant     = -4 // writes the file that its first argument names, with the text of its second
+	Set       = -5 // sets the package's variable called Field to its argument, until the case ends
 )
 
 // A Step is one call. The receiver of a method is its first argument.
@@ -87,10 +101,11 @@ type Step struct {
 // A Case is a straight-line program.
 type Case []Step
 
-// A Request asks for cases to be run in order.
+// A Request asks for cases to be run in order, or for a Trial.
 type Request struct {
 	Cases   []Case
 	Explain bool // fill in Leaves and Touched
+	Trials  []Trial
 }
 
 // A Status says how a step ended.
@@ -107,14 +122,16 @@ const (
 
 // A Reply reports one step. The first of a process reports package initialization.
 type Reply struct {
-	Status  Status
-	Message string // the panic, or why the guard cannot be armed
-	Seen    []Observation
-	Changed []int // the probes on changed statements that ran
-	Fresh   []int // the paths that the step took and this process had not
-	Touched bool  // the call altered an argument
-	CPU     int   // when Ended: the microseconds that the case took
-	Shared  []Var // when Ended: variables that had memory in common with another
+	Status   Status
+	Message  string // the panic, or why the guard cannot be armed
+	Seen     []Observation
+	Logged   []string // the lines written to standard error
+	Changed  []int    // the probes on changed statements that ran
+	Fresh    []int    // the paths that the step took and this process had not
+	Touched  bool     // the call altered an argument
+	Overtime int      // the probes that ran once an ending context had ended
+	CPU      int      // when Ended: the microseconds that the case took
+	Shared   []Var    // when Ended: variables that had memory in common with another
 }
 
 // An Observation is the state of one variable.
@@ -137,12 +154,14 @@ type Leaf struct {
 
 // A Spec gives the harness access to the package under test.
 type Spec struct {
-	Funcs   []any
-	Types   []any            // nil pointers to the types that Boxed values have
-	Views   []any            // methods that show a value whose fields are private
-	Errors  map[string]error // the package's sentinel errors
-	Visible map[string]bool  // by "path.Type" and "path.Type.field": exceptions to "exported is visible"
-	Package string           // its path, as reflection gives it
-	Probes  int
-	Changed int // probes below this number are on changed statements
+	Funcs     []any
+	Types     []any            // nil pointers to the types that Boxed values have
+	Views     []any            // methods that show a value whose fields are private
+	Errors    map[string]error // the package's sentinel errors
+	Variables map[string]any   // pointers to those that a step can set
+	Binders   map[int]Binder   // by Func, for the calls that a trial times; nil where reflection must do
+	Visible   map[string]bool  // by "path.Type" and "path.Type.field": exceptions to "exported is visible"
+	Package   string           // its path, as reflection gives it
+	Probes    int
+	Changed   int // probes below this number are on changed statements
 }

@@ -102,10 +102,7 @@ func (f *goFile) benchmark(w Workload) string {
 			row = append(row, p.expr(arg, assigned))
 		}
 		rows = append(rows, "{"+strings.Join(row, ", ")+"},\n")
-		consumes = consumes || f.c.hasRole(cs, source, sink, failingSink)
-		for _, v := range values(cs) {
-			consumes = consumes || f.c.shapes[v.Shape].kind == kindChan
-		}
+		consumes = consumes || f.c.consumes(cs)
 	}
 	p.emit("return []%s{\n%s}", input, strings.Join(rows, ""))
 	setUp := strings.Join(p.lines, "\n")

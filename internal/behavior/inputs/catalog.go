@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/change"
 )
 
@@ -41,6 +42,12 @@ type Catalog struct {
 	stubs      []*shape
 	visible    map[string]bool
 	oldImports map[string]*types.Package
+
+	settable  []*Func // the package's variables that a case may set
+	path      *shape  // of a text that names a file
+	usesFiles bool
+	replayed  map[string][]*Func    // by key, for recorded calls
+	spelled   map[string]types.Type // by the spelling in a recording
 }
 
 // A Func is something that a step can call: a function, a method, a recipe, or the reading of a variable.
@@ -64,9 +71,13 @@ func NewCatalog(pkg *change.Package) *Catalog {
 	c := &Catalog{
 		Skipped: map[string]string{}, pkg: pkg, byName: map[string]*Func{},
 		visible: map[string]bool{}, oldImports: map[string]*types.Package{},
+		replayed: map[string][]*Func{}, spelled: map[string]types.Type{},
 	}
 	c.indexOld(pkg.Old.Types)
 	c.shapes = []*shape{{}} // what recipes return
+	c.path = c.newShape(types.Typ[types.String])
+	c.path.kind = kindString
+	c.usesFiles = slices.ContainsFunc(pkg.Old.Types.Imports(), func(p *types.Package) bool { return p.Path() == "os" || p.Path() == "io/ioutil" })
 	callers := 0
 	for _, key := range pkg.Targets() {
 		if !pkg.Changed(key) {
@@ -85,7 +96,7 @@ func NewCatalog(pkg *change.Package) *Catalog {
 			c.addMethods(s.target())
 		}
 	}
-	c.decideVisibility()
+	c.findVariables()
 	return c
 }
 
@@ -96,6 +107,14 @@ func (c *Catalog) indexOld(pkg *types.Package) {
 			c.indexOld(imported)
 		}
 	}
+}
+
+// Called returns what a step calls, or nil if that is nothing in the catalog.
+func (c *Catalog) Called(step harness.Step) *Func {
+	if step.Func < 0 {
+		return nil
+	}
+	return c.Funcs[step.Func]
 }
 
 func (c *Catalog) own(object types.Object) bool { return object.Pkg() == c.pkg.New.Types }

@@ -3,6 +3,7 @@ package inputs
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,28 +34,46 @@ func (c *Catalog) Partners(target *Func) []*Func {
 		others = slices.Concat(target.params[0].target().methods, others)
 	}
 	for _, f := range others {
-		if len(partners) <= maxPartners && !slices.Contains(partners, f) && c.pkg.Exported(f.Key) {
+		if len(partners) <= maxPartners && !slices.Contains(partners, f) && c.pkg.Exported(f.Key) && !f.isVariable() {
 			partners = append(partners, f)
 		}
 	}
 	return partners
 }
 
-// sharesReceiver reports whether f is a method of a struct that has a lock or an atomic value,
-// on either side. Nothing promises that any other type is safe for concurrent use.
+var (
+	promisesSafe = regexp.MustCompile(`(?i)safe for (concurrent|use by (multiple|several|many))|(goroutine|thread|concurrency).safe|` +
+		`(used|called|shared) (concurrently|(by|from|between|among) (multiple|several|many|any number of) goroutines)`)
+	deniesSafe = regexp.MustCompile(`(?i)(not|n't|never) (be )?(\w+.)?(safe|used|called|shared)`)
+)
+
+// sharesReceiver reports whether f is a method of a struct that has a lock or an atomic value on either
+// side, that serves HTTP, or whose documentation lets it be shared. Any other is free to gain a scratch buffer.
 func (c *Catalog) sharesReceiver(f *Func) bool {
 	if !f.method || f.params[0].target().named == nil {
 		return false
 	}
 	named := f.params[0].target().named
-	fields := fieldsOf(named)
-	if old := c.counterpart(named); old != nil {
-		fields = append(fields, fieldsOf(old)...)
+	old, doc := c.counterpart(named), ""
+	if old != nil && namedOf(old) != nil {
+		doc = comment(c.pkg.Old, namedOf(old).Obj())
 	}
-	return slices.ContainsFunc(fields, func(field *types.Var) bool {
-		name := strings.TrimPrefix(field.Type().String(), "*")
-		return strings.HasPrefix(name, "sync.") || strings.HasPrefix(name, "sync/atomic.")
-	})
+	serves := slices.ContainsFunc(slices.Collect(named.Methods()), func(m *types.Func) bool { return m.Name() == "ServeHTTP" })
+	return !deniesSafe.MatchString(doc) && (serves || promisesSafe.MatchString(doc) || c.synchronizes(named, 0) || c.synchronizes(old, 0))
+}
+
+// synchronizes reports whether t has a lock or an atomic value, in itself or in its shards.
+func (c *Catalog) synchronizes(t types.Type, depth int) bool {
+	const deepest = 4
+	if t == nil || depth > deepest {
+		return false
+	}
+	if container, ok := t.Underlying().(interface{ Elem() types.Type }); ok {
+		return c.synchronizes(container.Elem(), depth+1)
+	}
+	named := namedOf(t)
+	isForeign := named != nil && (named.Obj().Pkg() == nil || named.Obj().Pkg().Path() != c.pkg.New.PkgPath)
+	return isSynchronization(t) || !isForeign && slices.ContainsFunc(fieldsOf(t), func(f *types.Var) bool { return c.synchronizes(f.Type(), depth+1) })
 }
 
 // Pair returns calls of a target and of one of its partners. They have no argument in common, but for a shared receiver.

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"hash/maphash"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -81,6 +82,11 @@ func clone(c harness.Case) harness.Case {
 // Equal reports whether two cases are the same.
 func Equal(a, b harness.Case) bool { return reflect.DeepEqual(a, b) }
 
+// Digest returns a number that tells a case from others.
+func Digest(c harness.Case) uint64 { return maphash.String(digestSeed, encoded(c)) }
+
+var digestSeed = maphash.MakeSeed()
+
 // A Generator makes cases, and learns from what becomes of them.
 type Generator struct {
 	catalog  *Catalog
@@ -133,6 +139,9 @@ func (g *Generator) Case(target *Func) harness.Case {
 	} else if target.isContainer() && b.chance(8) {
 		b.workOut()
 	} else {
+		if b.chance(10) {
+			b.setVariable()
+		}
 		b.call(target, nil)
 		for more := b.chance(55); more && len(b.steps) < maxSteps; more = b.chance(70) {
 			b.extend()
@@ -194,6 +203,14 @@ func (g *Generator) Ban(f *Func) {
 			return slices.ContainsFunc(c, func(s harness.Step) bool { return s.Func == f.Index })
 		})
 	}
+}
+
+// BanFiles keeps open files out of the cases to come.
+func (g *Generator) BanFiles() {
+	if f := g.catalog.byName[file.expr]; f != nil {
+		g.Ban(f)
+	}
+	g.catalog.usesFiles = false
 }
 
 // Banned reports whether f was banned.
@@ -285,6 +302,16 @@ func (c *Catalog) hasRole(cs harness.Case, roles ...role) bool {
 	return slices.ContainsFunc(cs, func(s harness.Step) bool {
 		return s.Func >= 0 && c.Funcs[s.Func].recipe != nil && slices.Contains(roles, c.Funcs[s.Func].recipe.role)
 	})
+}
+
+// consumes reports whether a case has a reader, a writer or a channel, which serves only once.
+func (c *Catalog) consumes(cs harness.Case) bool {
+	for _, v := range values(cs) {
+		if c.shapes[v.Shape].kind == kindChan {
+			return true
+		}
+	}
+	return c.hasRole(cs, source, sink, failingSink)
 }
 
 // WithoutSpareCapacity returns a case whose slices are all full, and whether that changed it.

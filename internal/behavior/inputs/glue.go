@@ -14,8 +14,8 @@ import (
 // HarnessName is what the probed files call the harness.
 const HarnessName = "hone_harness"
 
-// reflectPath returns a package's path as reflection reports it.
-func reflectPath(pkg *types.Package) string {
+// ReflectPath returns a package's path as reflection reports it.
+func ReflectPath(pkg *types.Package) string {
 	if pkg.Name() == "main" {
 		return "main"
 	}
@@ -44,7 +44,7 @@ func (c *Catalog) decideVisibility() {
 		}
 	}
 	for _, named := range all {
-		prefix := reflectPath(named.Obj().Pkg()) + "." + named.Obj().Name()
+		prefix := ReflectPath(named.Obj().Pkg()) + "." + named.Obj().Name()
 		same, own := c.sameOnBothSides(named), c.own(named.Obj())
 		if same && c.inModule(named.Obj()) {
 			c.visible[prefix] = true
@@ -101,10 +101,21 @@ func isCapacity(method *types.Func) bool {
 	return method.Name() == "Cap" || method.Name() == "Available"
 }
 
+// A Purpose is what a program of the harness is built for.
+type Purpose int
+
+// The purposes.
+const (
+	ForCases Purpose = iota
+	ForTrials
+	AsTest // trials again, but in the benchmark of a test binary
+)
+
 // Glue returns the file that hands the package to the harness.
-func (c *Catalog) Glue(harnessPath string, probed *probe.Counters) []byte {
+func (c *Catalog) Glue(harnessPath string, probed *probe.Counters, purpose Purpose) []byte {
+	c.decideVisibility()
 	f := c.newFile()
-	f.language = "go1.21"
+	f.language, f.harness = "go1.21", harnessPath
 	var b strings.Builder
 	list := func(field string, items []string) {
 		fmt.Fprintf(&b, "%s{\n", field)
@@ -113,9 +124,15 @@ func (c *Catalog) Glue(harnessPath string, probed *probe.Counters) []byte {
 		}
 		b.WriteString("},\n")
 	}
-	var funcs, boxes, sentinels, visible []string
+	var funcs, boxes, sentinels, visible, binders, variables []string
 	for _, fn := range c.Funcs {
 		funcs = append(funcs, f.value(fn))
+		if purpose != ForCases && fn.recipe == nil && !fn.isVariable() {
+			binders = append(binders, fmt.Sprintf("%d: %s", fn.Index, f.binder(fn)))
+		}
+	}
+	for _, fn := range c.settable {
+		variables = append(variables, fmt.Sprintf("%q: &%[1]s", fn.Key))
 	}
 	for _, s := range c.boxes {
 		boxes = append(boxes, "(*"+f.typ(s.typ)+")(nil)")
@@ -131,13 +148,19 @@ func (c *Catalog) Glue(harnessPath string, probed *probe.Counters) []byte {
 	for _, key := range slices.Sorted(maps.Keys(c.visible)) {
 		visible = append(visible, fmt.Sprintf("%q: %t", key, c.visible[key]))
 	}
-	fmt.Fprintf(&b, "func init() {\n«%s».Main(«%[1]s».Spec{\n", harnessPath)
+	entry := "init()"
+	if purpose == AsTest {
+		entry = c.freeName("BenchmarkHone") + "(*«testing».B)"
+	}
+	fmt.Fprintf(&b, "func %s {\n«%s».Main(«%[2]s».Spec{\n", entry, harnessPath)
+	list("Binders: map[int]func([]interface{}) func()", binders)
+	list("Variables: map[string]interface{}", variables)
 	list("Funcs: []interface{}", funcs)
 	list("Types: []interface{}", boxes)
 	list("Views: []interface{}", c.views(f))
 	list("Errors: map[string]error", sentinels)
 	list("Visible: map[string]bool", visible)
-	fmt.Fprintf(&b, "Package: %q,\nProbes: %d,\nChanged: %d,\n})\n}\n", reflectPath(c.pkg.New.Types), probed.Count, len(probed.Changed))
+	fmt.Fprintf(&b, "Package: %q,\nProbes: %d,\nChanged: %d,\n})\n}\n", ReflectPath(c.pkg.New.Types), probed.Count, len(probed.Changed))
 	return f.finish(b.String())
 }
 
@@ -161,4 +184,27 @@ func (f *goFile) value(fn *Func) string {
 		return "(" + f.typ(fn.params[0].typ) + ")." + fn.object.Name() + f.typeArguments(fn)
 	}
 	return f.name(fn)
+}
+
+// binder returns a harness.Binder for fn, or nil if its types cannot be spelled.
+func (f *goFile) binder(fn *Func) string {
+	var names, pointers []string
+	for i, s := range slices.Concat(fn.params, fn.results) {
+		if !f.c.nameable(s.typ) {
+			return "nil"
+		}
+		names, pointers = append(names, fmt.Sprint("hone_", i)), append(pointers, fmt.Sprintf("hone_p[%d].(*%s)", i, f.typ(s.typ)))
+	}
+	var declaration, assignment string
+	if len(names) > 0 {
+		declaration = strings.Join(names, ", ") + " := " + strings.Join(pointers, ", ")
+	}
+	for i := range names {
+		names[i] = "*" + names[i]
+	}
+	args, results := names[:len(fn.params)], names[len(fn.params):]
+	if len(results) > 0 {
+		assignment = strings.Join(results, ", ") + " = "
+	}
+	return fmt.Sprintf("func(hone_p []interface{}) func() {\n%s\nreturn func() { %s%s%s }\n}", declaration, assignment, f.value(fn), argumentList(args, fn.variadic))
 }

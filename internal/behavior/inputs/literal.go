@@ -173,9 +173,11 @@ func (p *program) list(v harness.Value, s *shape, ctx context) string {
 		inner = assigned
 	}
 	var parts []string
-	for _, e := range v.Elems {
+	shown, rest := abridge(v.Elems, 1)
+	for _, e := range shown {
 		parts = append(parts, p.expr(e, inner))
 	}
+	parts = append(parts, rest...)
 	switch {
 	case s.kind == kindComplex:
 		return p.conversion(s, fmt.Sprintf("complex(float32(%s), float32(%s))", parts[0], parts[1]))
@@ -201,16 +203,26 @@ func (p *program) list(v harness.Value, s *shape, ctx context) string {
 func (p *program) mapping(v harness.Value, s *shape, ctx context) string {
 	// A literal cannot repeat a constant key. The last one wins.
 	var keys, parts []string
-	for i := 0; i < len(v.Elems); i += 2 {
-		key := p.expr(v.Elems[i], assigned)
-		part := key + ": " + p.expr(v.Elems[i+1], element)
+	shown, rest := abridge(v.Elems, 2)
+	for i := 0; i < len(shown); i += 2 {
+		key := p.expr(shown[i], assigned)
+		part := key + ": " + p.expr(shown[i+1], element)
 		if j := slices.Index(keys, key); j >= 0 && !strings.Contains(key, "NaN()") {
 			parts[j] = part
 			continue
 		}
 		keys, parts = append(keys, key), append(parts, part)
 	}
-	return p.composite(s, parts, ctx)
+	return p.composite(s, append(parts, rest...), ctx)
+}
+
+// abridge returns the first items of a long case's list, and a comment for the others.
+func abridge(elems []harness.Value, perItem int) (shown []harness.Value, rest []string) {
+	const few = 8
+	if len(elems) <= maxShrunkSize {
+		return elems, nil
+	}
+	return elems[:few*perItem], []string{fmt.Sprintf("/* and so on, to %d items */", len(elems)/perItem)}
 }
 
 // function writes what the harness's makeFunc does.

@@ -17,12 +17,13 @@ import (
 // A program is a case being written as Go statements.
 type program struct {
 	*goFile
-	lines []string
-	taken map[string]bool
-	vars  map[harness.Var]local
-	uses  map[harness.Var]int
-	calls string // the variable in which callbacks are recorded, if they are
-	exact bool   // the capacity of slices matters
+	lines    []string
+	taken    map[string]bool
+	vars     map[harness.Var]local
+	uses     map[harness.Var]int
+	calls    string // the variable in which callbacks are recorded, if they are
+	restores bool   // it puts back the package's variables that it sets
+	exact    bool   // the capacity of slices matters
 }
 
 // A local is a variable, or an expression that is used just once.
@@ -156,6 +157,20 @@ func argumentList(args []string, variadic bool) string {
 }
 
 func (p *program) step(step harness.Step) {
+	switch name := step.Field; {
+	case step.Func == harness.Set:
+		if p.restores {
+			p.emit("defer func(saved %s) { %s = saved }(%[2]s)", p.typ(p.c.shapes[step.Args[0].Shape].typ), name)
+		}
+		p.emit("%s = %s", name, p.expr(step.Args[0], assigned))
+		return
+	case step.Func == harness.Plant && strings.HasSuffix(step.Args[0].Text, "/"):
+		p.emit("«os».MkdirAll(%s, 0o777)", quote(step.Args[0].Text))
+		return
+	case step.Func == harness.Plant:
+		p.emit("«os».WriteFile(%s, []byte(%s), 0o666)", quote(step.Args[0].Text), p.expr(step.Args[1], assigned))
+		return
+	}
 	if step.Func == harness.Scribble || step.Func == harness.Assign {
 		target := p.vars[step.Args[0].Var].expr
 		if step.Field != "" {
@@ -240,14 +255,14 @@ type Check struct {
 type Reproduction struct {
 	Input   string // its statements
 	Subject string // the name that they give to the checked variable
-	Test    string // a whole file
+	Test    string // a whole file, or empty if no test can show the difference
 }
 
 // Reproduce writes a case as a test of the function called key.
 func (c *Catalog) Reproduce(cs harness.Case, key string, check Check) Reproduction {
 	p := c.newFile().newProgram()
 	p.begin(cs)
-	p.taken["got"] = true
+	p.taken["got"], p.restores = true, true
 	p.exact = slices.ContainsFunc(cs, func(s harness.Step) bool { return s.Func == harness.Scribble })
 	checked := check.Leaf.Expr != ""
 	if checked {
@@ -263,7 +278,12 @@ func (c *Catalog) Reproduce(cs harness.Case, key string, check Check) Reproducti
 		p.step(step)
 		last = len(p.lines) - 1
 	}
-	r := Reproduction{Input: c.plain(strings.Join(p.lines, "\n")), Subject: p.vars[check.Var].expr}
+	shown := slices.DeleteFunc(slices.Clone(p.lines), func(line string) bool { return strings.HasPrefix(line, "defer func(saved") })
+	r := Reproduction{Input: c.plain(strings.Join(shown, "\n")), Subject: p.vars[check.Var].expr}
+	if subject := map[int]string{harness.Stderr: "the log", harness.Files: "files"}[check.Var.Slot]; subject != "" || IsLong(cs) {
+		r.Subject = cmp.Or(subject, r.Subject)
+		return r
+	}
 
 	switch {
 	case check.Panics:
@@ -285,6 +305,25 @@ func (c *Catalog) Reproduce(cs harness.Case, key string, check Check) Reproducti
 	name := c.freeName("Test" + testName(key) + "Unchanged")
 	r.Test = string(p.finish(fmt.Sprintf("func %s(t *«testing».T) {\n%s\n}\n", name, strings.Join(p.lines, "\n"))))
 	return r
+}
+
+// QuoteAll returns the statements of a case.
+func (c *Catalog) QuoteAll(cs harness.Case) string { return c.Reproduce(cs, "", Check{}).Input }
+
+// Quote returns the last statement of a case, on one short line.
+func (c *Catalog) Quote(cs harness.Case) string {
+	const most = 100
+	p := c.newFile().newProgram()
+	p.begin(cs)
+	for _, step := range cs {
+		p.lines = nil
+		p.step(step)
+	}
+	text := strings.Join(strings.Fields(c.plain(strings.Join(p.lines[max(len(p.lines)-1, 0):], ""))), " ")
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…)"
+	}
+	return text
 }
 
 // testName turns a key such as "Cart.total" into CartTotal.

@@ -72,6 +72,7 @@ type honeWriter struct {
 	Room    int
 	Written []byte
 	Closed  bool
+	closing error
 }
 
 func (w *honeWriter) Write(p []byte) (int, error) {
@@ -85,7 +86,7 @@ func (w *honeWriter) Write(p []byte) (int, error) {
 
 func (w *honeWriter) Close() error {
 	w.Closed = true
-	return nil
+	return w.closing
 }
 `
 
@@ -93,13 +94,14 @@ const readerDecl = `// honeReader notes that it was closed.
 type honeReader struct {
 	r      «io».Reader
 	Closed bool
+	closing error
 }
 
 func (r *honeReader) Read(p []byte) (int, error) { return r.r.Read(p) }
 
 func (r *honeReader) Close() error {
 	r.Closed = true
-	return nil
+	return r.closing
 }
 `
 
@@ -134,9 +136,11 @@ var streams = []*recipe{
 	},
 	reader(slowReader), reader(abruptReader), reader(failingReader),
 	readCloser("«strings».NewReader($0)"), readCloser(slowReader), readCloser(abruptReader), readCloser(failingReader),
+	readCloser("«strings».NewReader($0), closing: «io».ErrClosedPipe"),
 	{result: "*«bytes».Buffer", expr: "new(«bytes».Buffer)", role: sink, methods: []string{"Write", "WriteByte", "WriteRune", "WriteString"}},
 	{result: "*honeWriter", expr: "&honeWriter{Room: 1 << 30}", decl: writerDecl, role: sink, methods: []string{"Write", "Close"}},
 	{result: "*honeWriter", expr: "&honeWriter{Room: int($0)}", params: small, decl: writerDecl, role: failingSink, methods: []string{"Write", "Close"}},
+	{result: "*honeWriter", expr: "&honeWriter{Room: 1 << 30, closing: «io».ErrClosedPipe}", decl: writerDecl, role: sink, methods: []string{"Write", "Close"}},
 	duplex,
 }
 
@@ -146,16 +150,44 @@ var failures = []*recipe{
 	{result: "error", expr: `«fmt».Errorf("%s: %w", $0, «io».EOF)`, params: text},
 }
 
+var (
+	live = &recipe{result: "«context».Context", expr: "«context».Background()"}
+	// ending is never drawn: it takes the place of live in a case that has worked.
+	ending = &recipe{result: "«context».Context", expr: "«harness».EndingContext()"}
+)
+
 var canceled = &recipe{
 	result: "«context».Context",
 	expr:   "func() «context».Context { ctx, cancel := «context».WithCancel(«context».Background()); cancel(); return ctx }()",
+}
+
+// file works only where a call has a scratch folder.
+var file = &recipe{
+	result: "(*«os».File, error)", expr: "honeFile($0)", params: text, role: source,
+	decl: `func honeFile(content string) (*«os».File, error) {
+	if err := «os».WriteFile("file", []byte(content), 0o666); err != nil {
+		return nil, err
+	}
+	return «os».OpenFile("file", «os».O_RDWR, 0)
+}
+`,
+}
+
+// parsers holds the recipes that read back a recorded value, for the types whose standard ones do not.
+var parsers = map[string]*recipe{
+	"time.Time":      {result: "(«time».Time, error)", expr: "«time».Parse(«time».RFC3339Nano, $0)", params: text},
+	"math/big.Int":   {result: "(*«math/big».Int, bool)", expr: "new(«math/big».Int).SetString($0, 10)", params: text},
+	"net/netip.Addr": {result: "(«net/netip».Addr, error)", expr: "«net/netip».ParseAddr($0)", params: text},
+	"net/http.Request": {
+		result: "(*«net/http».Request, error)", expr: "«net/http».ReadRequest(«bufio».NewReader(«strings».NewReader($0)))", params: text, role: source,
+	},
 }
 
 var hashes = []*recipe{{result: "«hash».Hash64", expr: "«hash/fnv».New64a()"}}
 
 // standard holds the recipes for types that have no useful literal, by qualified name.
 var standard = map[string][]*recipe{
-	"context.Context": {{result: "«context».Context", expr: "«context».Background()"}, canceled},
+	"context.Context": {live, canceled},
 	"time.Time": {
 		{result: "«time».Time", expr: "«time».Unix(1700000000+int64($0), 0).UTC()", params: []types.Type{types.Typ[types.Int32]}},
 		{
@@ -164,6 +196,7 @@ var standard = map[string][]*recipe{
 		},
 		{result: "«time».Time", expr: "«time».Time{}"},
 	},
+	"os.File":         {file},
 	"time.Location":   {{result: "*«time».Location", expr: `«time».FixedZone("", 900*int($0%56))`, params: small}},
 	"bytes.Buffer":    {{result: "*«bytes».Buffer", expr: "«bytes».NewBufferString($0)", params: text, role: sink}},
 	"bytes.Reader":    {{result: "*«bytes».Reader", expr: "«bytes».NewReader([]byte($0))", params: text, role: source}},
@@ -188,9 +221,9 @@ var standard = map[string][]*recipe{
 	"reflect.Value": {{result: "«reflect».Value", expr: "«reflect».ValueOf($0)", params: boxed}},
 	"reflect.Type":  {{result: "«reflect».Type", expr: "«reflect».TypeOf($0)", params: boxed}},
 	"regexp.Regexp": {{result: "(*«regexp».Regexp, error)", expr: "«regexp».Compile($0)", params: text}},
-	"log.Logger":    {{result: "*«log».Logger", expr: `«log».New(«io».Discard, "", 0)`}},
+	"log.Logger":    {{result: "*«log».Logger", expr: `«log».New(«log».Writer(), "", 0)`}},
 	"log/slog.Logger": {
-		{result: "*«log/slog».Logger", expr: "«log/slog».New(«log/slog».NewTextHandler(«io».Discard, nil))"},
+		{result: "*«log/slog».Logger", expr: "«log/slog».New(«log/slog».NewTextHandler(«log».Writer(), nil))"},
 	},
 	"net.IP": {
 		{result: "«net».IP", expr: "«net».IPv4(192, 0, $0, $1)", params: slices.Concat(small, small)},
@@ -240,6 +273,9 @@ func (c *Catalog) recipe(r *recipe) *Func {
 	f, isNew := c.register(r.expr, &Func{Name: r.expr, recipe: r, results: c.shapes[:1:1]})
 	if !isNew {
 		return f
+	}
+	if r == live {
+		c.recipe(ending)
 	}
 	if r == readAll {
 		f.params = c.shapes[:1:1]

@@ -124,6 +124,7 @@ func (c *Catalog) simpler(v harness.Value) iter.Seq[harness.Value] {
 			}
 		}
 		switch {
+		case s == c.path:
 		case v.Kind == harness.Number:
 			for _, bits := range simplerNumbers(v.Bits, s) {
 				offer(func(o *harness.Value) { o.Bits = bits })

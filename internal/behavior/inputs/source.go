@@ -19,6 +19,7 @@ import (
 type goFile struct {
 	c        *Catalog
 	decls    map[string]bool
+	harness  string // its import path, in a file that may use it
 	language string // the oldest version of Go that has what it uses
 }
 
@@ -77,7 +78,7 @@ func (f *goFile) cook(r *recipe, args []string) string {
 	if r.decl != "" {
 		f.decls[r.decl] = true
 	}
-	return placeholder.ReplaceAllStringFunc(r.expr, func(p string) string { return args[p[1]-'0'] })
+	return placeholder.ReplaceAllStringFunc(strings.Replace(r.expr, "«harness»", "«"+f.harness+"»", 1), func(p string) string { return args[p[1]-'0'] })
 }
 
 // signature returns a func's parameters and results, all named, and its arguments.

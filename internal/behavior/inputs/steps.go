@@ -57,7 +57,7 @@ func (b *builder) add(step harness.Step) harness.Var {
 	}
 	b.steps = append(b.steps, step)
 	for i, arg := range step.Args {
-		if arg.Kind != harness.Ref && arg.Kind != harness.Zero && step.Func != harness.Assign {
+		if arg.Kind != harness.Ref && arg.Kind != harness.Zero && step.Func > harness.Assign {
 			b.vars = append(b.vars, variable{name: harness.Var{Step: step.ID, Slot: i}, shape: b.g.catalog.shapes[arg.Shape]})
 		}
 	}
@@ -95,6 +95,11 @@ func (b *builder) argument(f *Func, i int, s *shape) harness.Value {
 	case kindPointer, kindFunc, kindInterface, kindChan:
 		if b.g.catalog.pkg.TestsNil(f.Key, i) && b.odd(15) || !isReceiver && s.mayBeNil() && b.odd(6) {
 			return zero(s)
+		}
+	}
+	if i < len(f.names) {
+		if name, ok := b.file(f.names[i], s); ok {
+			return name
 		}
 	}
 	reuse := 25
@@ -143,6 +148,8 @@ func (b *builder) extend() {
 	companions := b.g.usable(b.g.catalog.companions)
 	switch {
 	case b.chance(20) && b.reassign():
+	case b.chance(15) && b.setVariable():
+		b.call(b.target, nil)
 	case b.chance(55) && b.followUp():
 	case b.chance(25) && b.scribble():
 	case len(companions) > 0 && b.chance(30):
@@ -265,10 +272,13 @@ func (b *builder) mutate(c harness.Case) {
 }
 
 func (b *builder) mutateStep(step *harness.Step) {
+	if step.Func == harness.Set {
+		return // a setting keeps to ordinary values
+	}
 	var found []*harness.Value
 	for _, v := range values(harness.Case{*step}) {
 		// A value that its parent had to allow, such as a nil or a callback, is changed only with that parent.
-		if k := b.g.catalog.shapes[v.Shape].kind; k >= kindBool && k <= kindStruct && v.Kind != harness.Ref {
+		if k := b.g.catalog.shapes[v.Shape].kind; k >= kindBool && k <= kindStruct && v.Kind != harness.Ref && v.Shape != b.g.catalog.path.id {
 			found = append(found, v)
 		}
 	}

@@ -285,7 +285,10 @@ func (b *builder) structure(s *shape) harness.Value {
 		if f.trust == Invented && !invent || f.trust != Genuine && (!forge || len(makers) > 0) || b.odd(8) {
 			continue
 		}
-		part := b.nested(f.shape)
+		part, isFile := b.file(f.name, f.shape)
+		if !isFile {
+			part = b.nested(f.shape)
+		}
 		part.Field, part.Trust = f.name, max(part.Trust, uint8(f.trust))
 		if f.trust != Genuine && stale {
 			part.Trust = uint8(Invented)

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package behavior
+
+import "os/exec"
+
+func allowChroot(*exec.Cmd) {}

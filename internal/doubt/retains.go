@@ -1,0 +1,129 @@
+package doubt
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hone/hone/internal/behavior"
+	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/behavior/inputs"
+	"github.com/hone/hone/internal/report"
+)
+
+const (
+	// leastKept is the growth, in bytes for each input, that is more than the runtime's own unrest.
+	leastKept = 6
+	// Inputs are sent until there have been enough for any bound that the code names, and otherwise this many.
+	enoughInputs = 15000
+	fewestInputs = 200
+	maxBound     = 1 << 20 // entries; more are no bound that a program would live to see
+	maxByteBound = 1 << 27
+
+	// These limit one side's calls.
+	retainTime   = 2 * time.Second
+	retainValues = 1500000
+)
+
+// retainsMemory finds a heap that grows in step with the new inputs, in the new code alone. A cache that
+// is bounded also grows at first, so the calls go on until they are well past any size that the patch names.
+func retainsMemory(j *judge, s *inputs.Stream) string {
+	base := j.timing(s)
+	if !base.ok || j.IsPure(s) {
+		return ""
+	}
+	integers, err := j.NewIntegers(j.ctx, s)
+	if err != nil {
+		j.err = err
+	}
+	for _, style := range j.likeStyles(s, base) {
+		kept := j.grow(after, s, style, func(g growth) bool { return g.inputs >= enoughInputs && g.isPast(integers) })
+		if !kept.steady || kept.inputs < fewestInputs || !kept.isPast(integers) {
+			continue
+		}
+		old := j.grow(before, s, style, func(g growth) bool { return g.inputs >= min(kept.inputs, enoughInputs/4) })
+		if old.inputs == 0 || old.steady && old.each() > kept.each()/10 {
+			return ""
+		}
+		return fmt.Sprintf("keeps %s more for each new input: %s after %s of them, and still growing, where the old code kept %s after %s",
+			report.Amount(kept.each(), "B"), report.Amount(float64(kept.bytes), "B"), report.Digits(float64(kept.inputs)),
+			report.Amount(float64(max(old.bytes, 0)), "B"), report.Digits(float64(old.inputs)))
+	}
+	return ""
+}
+
+// likeStyles returns up to two ways of making fresh input that the old code treats as it does the stream's own.
+func (j *judge) likeStyles(s *inputs.Stream, base timing) (styles []inputs.Style) {
+	const someRound = 4321
+	seen := map[uint64]bool{inputs.Digest(s.Laps[0]): true}
+	for _, style := range []inputs.Style{inputs.Digits, inputs.Endings, inputs.Middles} {
+		fresh := s.Fresh(style, someRound)
+		if digest := inputs.Digest(fresh.Laps[0]); !seen[digest] && len(styles) < 2 {
+			seen[digest] = true
+			cost, ok := j.run(before, s.Fresh(style, 1), harness.Statuses)
+			if ok && slices.ContainsFunc(cost.Statuses, func(status harness.Status) bool { return slices.Contains(base.statuses, status) }) {
+				styles = append(styles, style)
+			}
+		}
+	}
+	return styles
+}
+
+// A growth is what the live heap gained from some inputs.
+type growth struct {
+	inputs, bytes int
+	steady        bool // it grew to the last, at much the same rate
+}
+
+func (g growth) each() float64 { return float64(g.bytes) / float64(g.inputs) }
+
+// isPast reports whether none of the integers can be a limit, in entries or bytes, that has yet to be reached.
+func (g growth) isPast(integers []int64) bool {
+	var largest, second int64 = 1, 1
+	for _, n := range integers {
+		switch isRound := n&(n-1) == 0 || n%50 == 0 || n%1024 == 0; {
+		case n <= 1 || !isRound || n > maxByteBound:
+		case n <= maxBound:
+			largest, second = n, largest
+		case int64(g.bytes) < 2*n:
+			return false
+		}
+	}
+	if shards := second; shards <= 256 && shards*largest <= maxBound/8 {
+		largest *= shards
+	}
+	return int64(g.inputs) >= 2*largest
+}
+
+// grow sends ever more new inputs to a fresh process, until the heap stops growing or there have been enough.
+func (j *judge) grow(setting behavior.Setting, s *inputs.Stream, style inputs.Style, enough func(growth) bool) (g growth) {
+	const firstWave, firstTime, batchValues = 300, 10 * time.Millisecond, 50000
+	j.stop(setting)
+	defer j.stop(setting)
+	base, supply := j.timing(s), newSupply(s, style)
+	perPass := max(base.time[0], base.time[1])
+	wave := max(min(firstWave/len(s.Laps), int(firstTime.Seconds()/perPass), batchValues/10/s.Size()), 2)
+	batch := max(min(batchValues/s.Size(), int(20*firstTime.Seconds()/perPass)), 1)
+	// The first wave is not counted: it fills lazy tables, and the harness's own.
+	first, ok := j.try(setting, harness.Trial{Setup: s.Setup, Laps: supply.take(wave), Rounds: 1, Watch: harness.Heap})
+	for last, passes := first, 0; ok; wave = passes {
+		added := 0
+		cost := last
+		for left := wave; left > 0 && ok; left -= batch {
+			laps := supply.take(min(left, batch))
+			cost, ok = j.try(setting, harness.Trial{Again: true, Laps: laps, Rounds: 1, Watch: harness.Heap})
+			added += len(laps)
+		}
+		if !ok || added < wave {
+			return growth{}
+		}
+		rate := float64(cost.Live-last.Live) / float64(added)
+		g = growth{inputs: g.inputs + added, bytes: cost.Live - first.Live}
+		g.steady, last, passes = rate >= leastKept && rate >= g.each()/3, cost, passes+wave
+		// A table may be about to double, so it takes two waves to tell that the heap stands still.
+		if !g.steady && passes > wave || g.steady && enough(g) || cost.Spent-first.Spent > retainTime || passes*s.Size() > retainValues {
+			break
+		}
+	}
+	return g
+}
