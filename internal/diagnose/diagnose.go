@@ -87,7 +87,7 @@ func Run(ctx context.Context, v *variant.Variant, recording *record.Recording, o
 		d.AskCompiler(ctx, d.Progress)
 		result.Verdict = verdict.Of(d.Program)
 		groups := rank(joinAcrossFunctions(rank(d.Groups())))
-		result.Findings, result.Setup = d.findings(groups, result.Verdict.Bound), d.setupFindings()
+		result.Findings, result.Setup = d.findings(groups, result.Verdict), d.setupFindings()
 		d.checkRecording(result)
 		d.describeService(result)
 		if d.Page {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cause"
 	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/verdict"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 )
@@ -60,12 +61,13 @@ func scoreIn(g *cause.Group, w *cost.Workload) float64 {
 }
 
 // joinAcrossFunctions makes one group of the small ones that do the same thing in one package, such as five key builders that each call Sprintf.
+// Constructors are joined whatever their size, as one scheme of allocation serves them all.
 func joinAcrossFunctions(all []ranked) (groups []*cause.Group) {
 	leaders := map[[3]string]*cause.Group{}
 	for _, g := range all {
-		alone := g.Func == nil || g.Subject == "" || g.Cause == report.Syscalls || g.Cause == report.RoundTrips
-		if !alone && !slices.ContainsFunc(g.best.Breakdowns, func(b *cost.Breakdown) bool { return g.In(b).Part() >= aloneShare }) {
-			kind := [3]string{string(g.Cause), g.Func.Package, g.Subject}
+		large := slices.ContainsFunc(g.best.Breakdowns, func(b *cost.Breakdown) bool { return g.In(b).Part() >= aloneShare })
+		if alike := g.Alike(); alike == cause.Constructors || alike != "" && !large {
+			kind := [3]string{string(g.Cause), g.Func.Package, alike}
 			if leaders[kind] != nil {
 				leaders[kind].Join(g.Group)
 				continue
@@ -78,7 +80,13 @@ func joinAcrossFunctions(all []ranked) (groups []*cause.Group) {
 }
 
 // main returns the breakdown by which a group is reported. Where the collector is the limit, that is one of allocation.
-func (g ranked) main(bound report.Bound) *cost.Breakdown {
+func (g ranked) main(v *report.Verdict) *cost.Breakdown {
+	bound := v.Bound
+	for _, own := range v.Workloads {
+		if own.Workload == g.best.Name {
+			bound = own.Bound
+		}
+	}
 	byGarbage := g.Cause == report.Escape || g.Cause == report.Allocation
 	if bound == report.BoundGC {
 		byGarbage = g.Cause != report.Quadratic && g.Cause != report.Compute
@@ -100,19 +108,23 @@ func (g ranked) main(bound report.Bound) *cost.Breakdown {
 }
 
 // findings words the weightiest groups, and ranks them with the findings that have no group. Those are never crowded out.
-func (d *diagnosis) findings(groups []ranked, bound report.Bound) []report.Finding {
-	found := d.Found()
+func (d *diagnosis) findings(groups []ranked, v *report.Verdict) []report.Finding {
+	found, ceilings := d.Found(), map[*cost.Workload]float64{}
 	all := slices.Clone(found)
 	for _, g := range groups {
 		if len(all) >= d.Top {
 			break
 		}
-		if main := g.main(bound); g.isWorthShowing(main, groups[0].score, len(all)) {
+		if main := g.main(v); g.isWorthShowing(main, groups[0].score, len(all)) {
 			if f := d.Finding(g.Group, main); !restatesLeak(f, found) {
 				all = append(all, cause.Scored{Finding: f, Score: g.score})
+				for _, w := range g.Workloads() {
+					ceilings[w] += g.Ceiling(w)
+				}
 			}
 		}
 	}
+	verdict.AddCeiling(v, d.Program, ceilings)
 	slices.SortStableFunc(all, func(a, b cause.Scored) int { return cmp.Compare(b.Score, a.Score) })
 	findings := []report.Finding{}
 	for _, f := range all[:min(d.Top, len(all))] {

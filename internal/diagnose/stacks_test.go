@@ -89,7 +89,7 @@ func TestCauseFromTheCallee(t *testing.T) {
 		"runtime.asyncPreempt":                                        report.Compute,
 	} {
 		f := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, build(profile.CPU, "100 "+callees+work+serve)), Options{}).Findings[0]
-		if f.Cause != want || f.Function != "app.work" || f.Line != 20 || f.Share != 1 || f.Advice == "" || strings.Contains(f.Summary, "%") && !strings.Contains(f.Summary, "% of") {
+		if f.Cause != want || f.Function != "app.work" || f.Line != 20 || f.Share != 1 || f.Advice == "" || strings.Contains(f.Summary, "%s") {
 			t.Errorf("%s: got %+v, want %s", callees, f, want)
 		}
 	}

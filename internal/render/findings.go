@@ -21,7 +21,12 @@ var boundTitles = map[report.Bound]string{
 	report.BoundUnknown:    "No verdict",
 }
 
-func boundTitle(v *report.Verdict) string { return cmp.Or(boundTitles[v.Bound], string(v.Bound)) }
+func boundTitle(v *report.Verdict) string {
+	if v.Workloads != nil {
+		return "The workloads have different limits"
+	}
+	return cmp.Or(boundTitles[v.Bound], string(v.Bound))
+}
 
 func verdict(v *report.Verdict) line {
 	if v == nil {
@@ -167,7 +172,10 @@ func costsAndCallers(f report.Finding) line {
 	if f.Workload != "" {
 		text = strings.TrimSuffix("In "+f.Workload+": "+text, ": ")
 	}
-	if text = stop(text); callers != nil {
+	if text = stop(text); f.Ceiling >= 0.005 {
+		text += " Could save up to " + percent(f.Ceiling) + " of the CPU time."
+	}
+	if callers != nil {
 		text += " Called from " + report.Some(callers) + "."
 	}
 	return line{faint.of(text)}

@@ -8,6 +8,19 @@ type Verdict struct {
 	Summary string `json:"summary"`
 	// Breakdown divides the CPU time among the runtime's activities and the program's own code.
 	Breakdown []Portion `json:"breakdown,omitempty"`
+	// Ceiling is the most of a workload's CPU time that mending every finding could save, from 0 to 1.
+	Ceiling float64 `json:"ceiling,omitempty"`
+	// Workloads holds a verdict on each workload, if their bounds differ. Bound is then the commonest.
+	Workloads []WorkloadVerdict `json:"workloads,omitempty"`
+}
+
+// A WorkloadVerdict is the [Verdict] on one of several workloads.
+type WorkloadVerdict struct {
+	Workload  string    `json:"workload"`
+	Bound     Bound     `json:"bound"`
+	Summary   string    `json:"summary"`
+	Breakdown []Portion `json:"breakdown,omitempty"`
+	Ceiling   float64   `json:"ceiling,omitempty"`
 }
 
 // A Portion is a named part of a total.
@@ -46,6 +59,9 @@ type Finding struct {
 
 	// Holder is the variable that keeps the memory alive, such as "main.sessions.byUser[...]".
 	Holder string `json:"holder,omitempty"`
+
+	// Ceiling is the most of the workload's CPU time that mending it could save: its own, and the collector's for its garbage.
+	Ceiling float64 `json:"ceiling,omitempty"`
 
 	// Fit is how the cost grows with the input. Only scale sets it.
 	*Fit

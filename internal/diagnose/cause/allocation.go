@@ -14,12 +14,12 @@ import (
 var allocation = &Cause{Name: report.Allocation, Explain: explainMade, Patterns: []*cost.Pattern{
 	allocates, refillsPool,
 	{Names: "strings.(*Builder).Grow bytes.(*Buffer).Grow slices.Grow",
-		Summary: "%s makes room for all that will be added", Advice: "That is one allocation at most. To spare it too, let the caller supply a slice to append to, or reuse the buffer."},
+		Summary: "%s allocates room for what will be added", Advice: "To spare that allocation, offer a form that appends to the caller's slice, or return the input itself when nothing changes."},
 }}
 
 var (
 	allocates = &cost.Pattern{Names: "runtime.newobject runtime.newarray runtime.makeslice* runtime.mallocgc* runtime.makemap* runtime.makechan internal/runtime/maps.New* internal/runtime/maps.new*", Refine: unlessPooled,
-		Summary: "this line allocates", Advice: "Reuse the memory: keep it in the receiver or a sync.Pool, or let the caller supply it."}
+		Summary: "this line allocates", Advice: "Reuse the memory through a sync.Pool, or let the caller supply it."}
 	refillsPool = &cost.Pattern{Summary: "a sync.Pool was empty, so its New function allocates", Advice: "That is normal while the load grows. If it goes on, check that every path puts the object back; each collection also drops the objects that lay idle."}
 )
 
@@ -45,45 +45,59 @@ func seenAllocating(w *cost.Workload, l *cost.Line) *cost.Pattern {
 }
 
 // explainMade explains an allocation that the source asks for.
-func explainMade(f Line) (e Explanation, ok bool) {
-	if f.Pattern != allocates {
-		return e, false
+func explainMade(l Line) (Explanation, bool) {
+	if l.Pattern != allocates {
+		return Explanation{}, false
 	}
-	for _, c := range f.On(f.At) {
-		var t types.Type
-		switch n := c.Node().(type) {
-		case *ast.CompositeLit:
-			if t = f.Info.TypeOf(n); syntax.Is[*types.Struct](syntax.Underlying(t)) && !syntax.Is[*ast.UnaryExpr](c.Parent().Node()) {
-				continue
-			}
-		case *ast.CallExpr:
-			if f.Builtin(n, "make", "new") == nil {
-				continue
-			}
-			t = syntax.Deref(f.Info.TypeOf(n))
-		default:
-			continue
+	c, t := madeAt(l.Frame)
+	if t == nil {
+		return Explanation{Advice: fmt.Sprintf("Keep the memory in %s, or let the caller supply it.", keeper(l.Func))}, true
+	}
+	name, loops := l.TypeName(t), syntax.LoopsAround(c)
+	e := Explanation{Summary: fmt.Sprintf("allocates a new %s each time", name)}
+	if len(loops) > 0 {
+		e.Summary = fmt.Sprintf("allocates a new %s, in %s", name, l.NameLoop(loops[0]))
+	}
+	isSlice := syntax.Is[*types.Slice](syntax.Underlying(t))
+	switch {
+	case syntax.Is[*types.Map](syntax.Underlying(t)):
+		e.Advice = "Keep one map and clear it, or make it only when the first entry arrives. For a few known keys, a struct or a slice needs no map."
+	case syntax.Is[*types.Chan](syntax.Underlying(t)):
+		e.Advice = fmt.Sprintf("Keep the channel in %s, if it is left empty and open.", keeper(l.Func))
+	case isSlice && len(loops) > 0:
+		e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
+	case isSlice:
+		e.Advice = fmt.Sprintf("Let the caller pass a slice to append to. If it is only scratch space, keep it in %s.", keeper(l.Func))
+	case len(loops) > 0:
+		e.Alike, e.Advice = name, fmt.Sprintf("Allocate them together, as one []%s, and take the address of each element.", name)
+	default:
+		e.Alike = name
+		e.Advice = fmt.Sprintf("If many live and die together, hand them out from a []%s that is allocated in blocks. If each is short-lived, hold it by value, or reuse them through a sync.Pool (and check that with hone vet).", name)
+		if isReturned(l.Func, c) {
+			e.Alike = Constructors
 		}
-		when := "on every call"
-		loops := syntax.LoopsAround(c)
-		if len(loops) > 0 {
-			when = "for " + f.DescribeLoop(loops[0])
-		}
-		name := f.TypeName(t)
-		e.Summary = fmt.Sprintf("allocates a new %s %s", name, when)
-		switch {
-		case syntax.Is[*types.Map](syntax.Underlying(t)):
-			e.Advice = "Keep one map and clear it, or make it only when the first entry arrives. For a few known keys, a struct or a slice needs no map."
-		case syntax.Is[*types.Slice](syntax.Underlying(t)) && len(loops) > 0:
-			e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
-		case syntax.Is[*types.Slice](syntax.Underlying(t)):
-			e.Advice = "Let the caller pass a slice to append to, or keep one in the receiver or a sync.Pool."
-		case len(loops) > 0:
-			e.Advice = fmt.Sprintf("Allocate them together, as one []%s, and take the address of each element.", name)
-		default:
-			e.Advice = fmt.Sprintf("Return the %s by value, fill one that the caller supplies, or reuse them through a sync.Pool (and check that with hone vet).", name)
-		}
-		break
 	}
 	return e, true
+}
+
+// madeAt returns the first thing that a line asks memory for, and its type, which is nil if there is none.
+func madeAt(f syntax.Frame) (syntax.Cursor, types.Type) {
+	for c, e := range syntax.On[ast.Expr](f) {
+		if t := f.Info.TypeOf(e); f.IsNew(e) {
+			return c, syntax.Deref(t)
+		} else if syntax.Is[*ast.CompositeLit](e) && (syntax.Is[*types.Slice](f.TypeOf(e)) || syntax.Is[*types.Map](f.TypeOf(e))) {
+			return c, t
+		}
+	}
+	return syntax.Cursor{}, nil
+}
+
+// isReturned reports whether a function returns the value at c, at once or from a variable.
+func isReturned(fn *syntax.Func, c syntax.Cursor) bool {
+	for _, ret := range syntax.Within[*ast.ReturnStmt](fn.Cursor) {
+		if len(ret.Results) > 0 && (ret.Results[0] == c.Node() || fn.OnlyValue(fn.VarOf(ret.Results[0])) == c.Node()) {
+			return true
+		}
+	}
+	return false
 }

@@ -76,16 +76,8 @@ func (d *Finder) hotChains() (chains []Chain) {
 			continue
 		}
 		for hot, share := range b.HotChains() {
-			c := Chain{Chain: hot, In: b, Share: share}
-			for _, h := range hot.Hops {
-				f, ok := d.frameOf(h)
-				if !ok {
-					break
-				}
-				c.Stack = append(c.Stack, f)
-			}
-			if len(c.Stack) > 0 {
-				chains = append(chains, c)
+			if stack := d.stackOf(hot); len(stack) > 0 {
+				chains = append(chains, Chain{hot, stack, b, share})
 			}
 		}
 	}
@@ -110,4 +102,16 @@ func (c *Cause) claimsOn(chains []Chain) (claims []*Claim) {
 		claims[i].Stakes = append(claims[i].Stakes, Stake{chain, said})
 	}
 	return claims
+}
+
+// stackOf returns as many of a chain's hops as have source.
+func (d *Finder) stackOf(c cost.Chain) (stack syntax.Stack) {
+	for _, h := range c.Hops {
+		f, ok := d.frameOf(h)
+		if !ok {
+			break
+		}
+		stack = append(stack, f)
+	}
+	return stack
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
-	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
@@ -54,7 +53,7 @@ func describeContention(f *Finding) {
 		name = lead.Shared
 	case lead.Wait != cost.ForLock:
 		name = "a channel"
-	case callee != nil && callee.Package != "sync":
+	case callee != nil && callee.Package != "sync" && !callee.Own:
 		name = "a lock inside " + callee.Short()
 	}
 	f.place(lead.line, lead.Line)
@@ -66,11 +65,17 @@ func describeContention(f *Finding) {
 	} else if rate, ok := f.main.Rate(f.main.Amount().Value); ok {
 		f.Summary += fmt.Sprintf(": %.2g of them at any moment, on average", rate)
 	}
+	adviseByWorkUnderLock(f, slices.Concat(holders, waiters, f.parts), name)
 	if f.Metric == report.CPU && len(holders)+len(waiters) == 0 && !f.main.ShowsContention() {
 		f.Cause, f.Summary = report.Compute, f.Summary+", which is uncontended: the profiles show next to no waiting for it"
-		if f.Rule == "" {
+		if lead.Wait != cost.ForLock && f.Rule == "" {
+			f.Advice = "A channel takes a lock for each value. Send batches, or if one goroutine both sends and receives, keep the values in a slice."
+		} else if f.Rule == "" {
 			f.Advice = "More locks or shards will not help. Use it once for a batch of items, or leave it out where only one goroutine has the data."
 		}
+	}
+	if lead.Wait != cost.ForLock {
+		holders = nil // nobody holds a channel
 	}
 	for i, parts := range [][]part{holders, waiters} {
 		for _, p := range parts[:min(len(parts), maxRelated/2)] {
@@ -93,8 +98,12 @@ func lockAt(l Line) (Explanation, bool) {
 			Advice: fmt.Sprintf("Each value on %s takes the channel's lock and may wake a goroutine: send items in batches. If senders wait for room, the receiver is the limit: make it faster, or run several.", name),
 		}, true
 	}
-	if l.Callee.Package != "sync" {
+	if l.Pattern.Wait != cost.ForLock {
 		return Explanation{}, true
+	}
+	direct := slices.Contains([]string{"", "runtime", "sync"}, l.Callee.Package) || strings.HasSuffix(strings.ToLower(l.Callee.Name), "lock")
+	if !direct {
+		return Explanation{}, true // the lock is a library's own
 	}
 	return lockAbove(l.Frame) // a deferred unlock is sampled where the function returns
 }
@@ -120,10 +129,12 @@ func channelAt(f syntax.Frame) ast.Expr {
 // lockAbove names the last lock that a frame's function takes on its line or before.
 func lockAbove(f syntax.Frame) (e Explanation, ok bool) {
 	for c, call := range syntax.Within[*ast.CallExpr](f.Cursor) {
-		name, line := source.CalledName(call), f.Line(call.Pos())
-		if (name == "Lock" || name == "RLock") && f.ReceiverOf(call) != nil && line <= f.At {
+		if line := f.Line(call.Pos()); isLocking(call, "lock", "rlock") && f.ReceiverOf(call) != nil && line <= f.At {
 			lock := nameOf(f.Func, f.ReceiverOf(call))
-			e, ok = Explanation{Shared: lock, Subject: f.Pkg.PkgPath + " " + lock, Line: line, Advice: lockAdvice(f.Func, c, lock)}, true
+			if method := f.Info.Selections[ast.Unparen(call.Fun).(*ast.SelectorExpr)]; len(method.Index()) > 1 { // of an embedded field
+				lock += "." + source.FuncIDOf(method.Obj().(*types.Func)).Receiver
+			}
+			e, ok = Explanation{Shared: lock, Subject: f.Pkg.PkgPath + " " + lock, Line: line, Advice: sectionAfter(f.Func, c).advice(lock)}, true
 		}
 	}
 	return e, ok
@@ -140,52 +151,4 @@ func nameOf(fn *syntax.Func, e ast.Expr) string {
 		return syntax.Text(e)
 	}
 	return t.Obj().Name() + field
-}
-
-// lockAdvice reads the statements between a Lock and its Unlock.
-func lockAdvice(fn *syntax.Func, taken syntax.Cursor, name string) string {
-	var held []ast.Node
-	var counters []string
-	for stmt, ok := taken.Parent().NextSibling(); ok && !isUnlock(stmt.Node()); stmt, ok = stmt.NextSibling() {
-		for _, call := range syntax.Within[*ast.CallExpr](stmt) {
-			if fn.CalleeOf(call) != nil && fn.PackageOf(call) != "sync" {
-				return fmt.Sprintf("%s runs while %s is held. Do that work outside the lock: copy what it needs, unlock, and lock again only to store the result.", syntax.Text(call.Fun), name)
-			}
-		}
-		if counter := counterIn(stmt.Node()); counter != nil && !syntax.Is[*ast.IndexExpr](counter) {
-			counters = append(counters, syntax.Text(counter))
-		} else if !syntax.Is[*ast.DeferStmt](stmt.Node()) {
-			held = append(held, stmt.Node())
-		}
-	}
-	rest := fn.Effects.Of(held...)
-	switch {
-	case rest.Unknown != "" || slices.ContainsFunc(rest.Writes, func(w effects.Write) bool { return !w.Private }):
-		return fmt.Sprintf("Split what %s guards into shards with a lock each, or let each goroutine gather its updates and merge them under the lock now and then.", name)
-	case len(counters) == 1:
-		return fmt.Sprintf("The lock guards only the counter %s here: make that an atomic.Int64, if nothing must change together with it.", counters[0])
-	case len(counters) > 1:
-		return fmt.Sprintf("The lock guards only the counters %s here. Atomics will do if readers need not see them change together; if they must, keep a set for each shard and add them up on reading.", strings.Join(counters, " and "))
-	}
-	return fmt.Sprintf("This code only reads under %s: publish an unchanging copy through an atomic.Pointer, or use a sync.RWMutex if the reads are long.", name)
-}
-
-// counterIn returns the x of a statement such as x++ or x += n, or nil.
-func counterIn(stmt ast.Node) ast.Expr {
-	if step, ok := stmt.(*ast.IncDecStmt); ok {
-		return step.X
-	}
-	if assign, ok := stmt.(*ast.AssignStmt); ok && (assign.Tok == token.ADD_ASSIGN || assign.Tok == token.SUB_ASSIGN) {
-		return assign.Lhs[0]
-	}
-	return nil
-}
-
-func isUnlock(n ast.Node) bool {
-	stmt, ok := n.(*ast.ExprStmt)
-	if !ok {
-		return false
-	}
-	call, ok := stmt.X.(*ast.CallExpr)
-	return ok && strings.HasSuffix(source.CalledName(call), "Unlock")
 }

@@ -15,7 +15,9 @@ var conversion = &Cause{Name: report.Conversion, Explain: explainConversion, Pat
 	{Names: "runtime.slicebytetostring runtime.stringtoslice* runtime.slicerunetostring runtime.intstring",
 		Summary: "converting between string and slice copies the text", Advice: "Keep the text in one form: package bytes mirrors package strings, and m[string(b)] or string(b) == s makes no copy."},
 	{Names: "strings.ToLower strings.ToUpper bytes.ToLower bytes.ToUpper",
-		Summary: "%s makes a copy in another case each time", Advice: "Change the case once, where the text comes in, or compare with strings.EqualFold, which differs for a few letters outside ASCII."},
+		Summary: "%s goes over all of its input, to give it in one case", Advice: "Change the case once, where the text comes in, or compare with EqualFold, which makes no copy and differs for a few letters outside ASCII."},
+	{Names: "bytes.(*Buffer).String",
+		Summary: "%s copies the buffer into a new string", Advice: "Build the text in a strings.Builder, whose String makes no copy, or in a small array on the stack."},
 	{Names: "encoding/hex.DecodeString encoding/base64.(*Encoding).DecodeString",
 		Summary: "%s decodes into a new slice each time", Advice: "Decode into an array or a reused buffer, with Decode or AppendDecode."},
 }}
@@ -32,10 +34,14 @@ func explainConversion(l Line) (Explanation, bool) {
 			e.Advice = "Range over the string, or decode it with unicode/utf8, rather than make a slice of its runes."
 		case l.IsConstant(call.Args[0]):
 			e.Advice = "The text is constant: convert it once, in a package-level variable, if nothing changes the result."
-		case outer != nil && source.CalledName(outer) == "Write":
+		case outer != nil && source.CalledName(outer) == "Write" && syntax.Is[*types.Slice](l.TypeOf(call)):
 			e.Advice = "Use io.WriteString, which needs no copy when the writer has a WriteString method."
-		case outer != nil && l.PackageOf(outer) == "strings":
+		case !syntax.IsText(l.TypeOf(call.Args[0])):
+			e.Advice = "Keep the text as a string and slice that, or build it in a strings.Builder with WriteRune, rather than in a slice of runes."
+		case outer != nil && l.PackageOf(outer) == "strings" && !syntax.HasAnyPrefix(source.CalledName(outer), "Write", "New"):
 			e.Advice = fmt.Sprintf("Call bytes.%s on %s itself.", source.CalledName(outer), syntax.Text(call.Args[0]))
+		case outer == nil && syntax.Is[*types.Basic](l.TypeOf(call)):
+			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are built here, build them in a strings.Builder, whose String makes no copy."
 		}
 		return e, true
 	}

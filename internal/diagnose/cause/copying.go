@@ -16,8 +16,10 @@ var copying = &Cause{Name: report.Copying, Explain: explainCopy, Patterns: []*co
 		Summary: "copies a large value or many bytes", Advice: "Pass a pointer, range by index, or keep a slice of the original rather than a copy."},
 	{Names: "maps.Clone maps.Copy",
 		Summary: "%s copies a whole map each time", Advice: "Share the map: keep only the entries that differ in a small map of their own, and look there first."},
-	{Names: "slices.Clone bytes.Clone strings.Clone slices.Concat slices.Insert slices.Delete",
+	{Names: "slices.Clone bytes.Clone strings.Clone slices.Concat",
 		Summary: "%s copies its items each time", Advice: "Share the original if nothing changes it, or copy into a buffer that is reused."},
+	{Names: "slices.Insert slices.Delete",
+		Summary: "%s moves all the items that follow", Advice: "Make many changes in one pass, as slices.DeleteFunc does. If order does not matter, swap with the last item instead."},
 }}
 
 func explainCopy(l Line) (Explanation, bool) {

@@ -37,7 +37,7 @@ func (d *Finder) AskCompiler(ctx context.Context, progress report.Progress) {
 			if !hot || c.Pattern != allocates && c.Pattern != boxes {
 				continue
 			}
-			if r, l := d.explain(c.Hop, c.Pattern); l.Func != nil && (r.Cause == report.Allocation || r.Cause == report.Escape) {
+			if r, l := d.explain(c.Hop, c.Pattern); l.Func != nil && (r.Cause == report.Allocation || r.Cause == report.Escape || r.Cause == report.Growth) {
 				paths[l.Pkg.PkgPath] = true
 			}
 		}
@@ -91,8 +91,12 @@ func explainEscape(l Line) (Explanation, bool) {
 		return Explanation{}, false
 	}
 	for _, escape := range l.Escapes {
-		if len(escape.Flow) > 0 && !isAskedFor(l.Frame, escape) {
-			return reasonFor(l.Frame, escape), true
+		if isValue(escape) && !isAskedFor(l.Frame, escape) {
+			e := reasonFor(l.Frame, escape)
+			if slices.ContainsFunc(l.Escapes, func(other gocmd.Escape) bool { return isValue(other) && other.What != escape.What }) {
+				e.Summary += " (other values on this line escape too)"
+			}
+			return e, true
 		}
 	}
 	if len(l.Escapes) > 0 {
@@ -120,9 +124,6 @@ func isAskedFor(f syntax.Frame, escape gocmd.Escape) bool {
 	if strings.HasPrefix(escape.What, "make(") && !makesConstant(f) {
 		return true
 	}
-	if escape.What == "append" || syntax.HasAnyPrefix(escape.What, "append(", "... argument") {
-		return true
-	}
 	return isObject(escape) && !isPassed(escape) && !flowHas(escape, "too large") && !flowHas(escape, "captured by a closure")
 }
 
@@ -130,10 +131,13 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 	what, last := escape.What, escape.Flow[len(escape.Flow)-1]
 	switch {
 	case flowHas(escape, "too large"):
-		return Explanation{Summary: what + " is too large for the stack", Advice: "Keep one between calls, in the receiver or a sync.Pool, or make it smaller."}
+		return Explanation{Summary: what + " is too large for the stack", Advice: fmt.Sprintf("Keep one between calls, in %s, or make it smaller.", keeper(f.Func))}
+	case what == "... argument":
+		e.Subject, e.Summary = "variadic", "the variadic arguments are put in a new slice on the heap, whether or not the callee uses them"
+		e.Advice = "If the callee often does nothing, as a disabled logger does, test for that before the call. Otherwise give it a form with fixed parameters."
 	case what == "func literal":
 		e.Subject, e.Summary = closure, "a closure is allocated each time, with the variables that it captures"
-		e.Advice = "Make the closure once and pass it what varies, or use a method on a value that already exists."
+		e.Advice = "Make the closure once and pass it what varies, or keep what it captures in a struct, by value, and call a method of that."
 	case bindsMethod(f, what):
 		e.Subject, e.Summary = closure, fmt.Sprintf("the method value %s allocates a closure each time, to hold its receiver", what)
 		e.Advice = "Bind it once and keep it in a field, or use a method expression and pass the receiver."
@@ -142,15 +146,18 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 		e.Advice = fmt.Sprintf("Pass %s to the closure as an argument, or give the closure a copy that is never assigned again.", what)
 	case !isObject(escape) && !flowHas(escape, "address-of") && flowHas(escape, "spill"):
 		e.Subject, e.Summary = "boxing", what+" is copied to the heap to be held in an interface"
-		e.Advice = "Give the parameter or field a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."
+		e.Advice = boxingAdvice(f, escape)
 	case isPassed(escape):
 		for _, step := range slices.Backward(escape.Flow) {
 			if name, _, ok := strings.Cut(step.Expr, " := "); ok && isObject(escape) {
 				what = name
 			}
 		}
-		e.Summary = fmt.Sprintf("%s moves to the heap on every call, because %s may keep it for all that the compiler can tell", what, calledIn(last.Expr))
-		e.Advice = fmt.Sprintf("Pass a copy by value, or keep %s in the receiver and reuse it. If the call is on a rare branch, make the copy that escapes inside that branch: the allocation happens where the variable is declared.", strings.TrimPrefix(what, "&"))
+		e.Summary = fmt.Sprintf("%s moves to the heap each time, because %s may keep it for all that the compiler can tell", what, calledIn(last.Expr))
+		e.Advice = fmt.Sprintf("If the callee does not keep it, reuse one from %s. If that call is seldom made, give it a copy that is declared beside it: the allocation happens where the variable is declared.", keeper(f.Func))
+	case flowHas(escape, "slice") && flowHas(escape, "return"):
+		e.Summary = what + " moves to the heap because a slice of it is returned"
+		e.Advice = "Offer a form that appends to the caller's slice, and use that where it is hot."
 	default:
 		e.Summary = what + " moves to the heap because its address outlives the call"
 		e.Advice = fmt.Sprintf("Return or store %s by value, or let the caller supply the memory.", what)
@@ -160,6 +167,22 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 		Text: fmt.Sprintf("the compiler: %s escapes to heap: %s", escape.What, describeFlow(escape.Flow)),
 	}}
 	return e
+}
+
+// isValue reports whether an entry of the compiler's log puts something on the heap, other than a constant or what append adds.
+func isValue(e gocmd.Escape) bool {
+	isConstant := strings.IndexAny(e.What, `"0123456789`) == 0
+	return len(e.Flow) > 0 && !isConstant && e.What != "append" && !strings.HasPrefix(e.What, "append(")
+}
+
+func boxingAdvice(f syntax.Frame, escape gocmd.Escape) string {
+	if v, ok := f.Pkg.Types.Scope().Lookup(escape.What).(*types.Var); ok && !types.IsInterface(v.Type()) {
+		return fmt.Sprintf("If %s never changes, declare it with the interface's type, so that it is boxed only once.", v.Name())
+	}
+	if escape.Flow[len(escape.Flow)-1].How == "return" {
+		return "Return the commonest values from a table that is boxed once, or give the hot callers a form that returns the concrete type."
+	}
+	return "Hold it in a parameter or field of its own type, or pass a pointer to a value that is on the heap already."
 }
 
 // bindsMethod reports whether the line has a method value with the given text.
@@ -218,7 +241,7 @@ func addressTaken(f syntax.Frame) (Explanation, bool) {
 		if fate := f.Effects.FateOfStorage(v, effects.Query{Scope: f.Cursor.Node()}); fate.Escapes || fate.Kept != "" {
 			return Explanation{
 				Summary: v.Name() + " moves to the heap because its address is taken",
-				Advice:  fmt.Sprintf("Pass %s by value, or keep it in the receiver and reuse it.", v.Name()),
+				Advice:  fmt.Sprintf("Pass %s by value, or reuse one from %s.", v.Name(), keeper(f.Func)),
 			}, true
 		}
 	}

@@ -37,6 +37,8 @@ type Explanation struct {
 	Summary, Advice string
 	// Subject is the same for lines that one fix would mend together.
 	Subject string
+	// Alike is the same for lines that one fix would mend in several functions, where Subject is empty.
+	Alike string
 	// Shared names something, such as a lock, that makes one finding wherever it is used.
 	Shared string
 	Line   int // to show, if that is not the sampled one
@@ -61,8 +63,8 @@ func (r *reading) adopt(c *Cause, e Explanation) {
 // patternIn returns the pattern by which a charge is explained in one breakdown.
 func (d *Finder) patternIn(b *cost.Breakdown, c cost.Charge, warm bool) *cost.Pattern {
 	switch {
-	case b.IsWait() && c.Pattern == netRead:
-		return request
+	case b.IsWait() && (c.Pattern == netRead || c.Pattern == bufferedNetRead):
+		return reply
 	case b.Kind == profile.Heap && c.Wait != cost.NoWait && c.Pattern != standIn:
 		return inLibrary // the memory is not the waiting's
 	case b.Kind == profile.Heap && c.Pattern == allocates && warm && !d.Resolver.HasSource():
@@ -86,18 +88,27 @@ func (d *Finder) read(h cost.Hop, pattern *cost.Pattern) *reading {
 	case r.site == nil, r.site.Cause == r.Cause:
 	case r.site.Cause == report.Growth && r.Cause == report.Allocation && shown:
 		r.site = nil // more capacity does not spare the allocation of each item
+	case r.Pattern == inLibrary && (r.site.Cause == report.Growth || r.site.Cause == report.Allocation):
+		r.site = nil // nor does it spare another call on the same line
 	case r.Cause == report.Escape, r.Cause == report.Copying && shown:
 	default:
-		// The rule's cause replaces a vague one, and may have more to say of the line.
-		c := d.cause(r.site.Cause)
-		r.adopt(c, Explanation{Summary: r.Explanation.Summary, Advice: sentence(r.site.Summary)})
-		if l.Func != nil && c == contention {
-			if e, ok := lockAbove(l.Frame); ok {
-				r.Explanation = e
-			}
-		}
+		r.adoptRule(d.cause(r.site.Cause), l)
 	}
 	return r
+}
+
+// adoptRule replaces a vague cause with that of the line's rule, which may have more to say of the source.
+func (r *reading) adoptRule(c *Cause, l Line) {
+	e := Explanation{Summary: r.Explanation.Summary, Advice: sentence(r.site.Summary)}
+	if e.Summary == "" && r.callee != nil && namesCallee(r.Pattern) {
+		e.Summary = strings.Replace(r.Pattern.Summary, "%s", r.callee.Short(), 1)
+	}
+	if l.Pattern = c.plainPattern(); l.Func != nil && c.Explain != nil && e.Summary == "" {
+		if own, ok := c.Explain(l); ok {
+			e = own
+		}
+	}
+	r.adopt(c, e)
 }
 
 // explain offers a line to each cause.
@@ -127,4 +138,12 @@ func sentence(phrase string) string {
 		return ""
 	}
 	return strings.ToUpper(phrase[:1]) + strings.TrimSuffix(phrase[1:], ".") + "."
+}
+
+// keeper returns where a function can keep something from one call to the next.
+func keeper(fn *syntax.Func) string {
+	if fn.ID().Pointer {
+		return "a field of the receiver (if only one goroutine uses that) or a sync.Pool"
+	}
+	return "a sync.Pool"
 }

@@ -3,6 +3,7 @@ package cause
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +36,9 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 	f.Finding = report.Finding{
 		Cause: g.Cause, Metric: main.Metric, Share: f.main.Part(), ShareError: main.ShareError(f.main.Amount()), Workload: main.Workload.Label(),
 	}
-	f.addCost(f.main)
+	if f.addCost(f.main); !main.IsWait() && g.Cause != report.Contention { // less waiting saves more than CPU time
+		f.Ceiling = g.Ceiling(main.Workload)
+	}
 	for _, b := range main.Workload.Breakdowns {
 		if s := g.In(b); b != main && s.Part() >= MinShare/2 {
 			f.addCost(s)
@@ -53,8 +56,11 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 	} else if describe != nil {
 		describe(f)
 	}
+	if n := f.otherFunctions(); n > 0 && g.Func != nil && !main.IsLevel() {
+		f.Summary += "; the share includes the like in " + report.Count(n, "other function")
+	}
 	if collector := g.CollectorShare(main.Workload); collector >= 0.02 || collector > f.Share {
-		f.Summary += fmt.Sprintf("; collecting that garbage takes about %s of the CPU", report.Percent(collector))
+		f.Summary += fmt.Sprintf("; collecting its garbage takes about %s of the CPU", report.Percent(collector))
 	}
 	return f.Finding
 }
@@ -69,25 +75,37 @@ func (f *Finding) describeLines() {
 	if i := slices.IndexFunc(f.parts, func(p part) bool { return p.line.Func == f.group.Func }); i > 0 {
 		f.parts = slices.Concat(f.parts[i:i+1], f.parts[:i], f.parts[i+1:])
 	}
+	// A function's first and last lines have the cost of entering and leaving it, and show nothing.
+	if i := slices.IndexFunc(f.parts, f.finder.isInBody); i > 0 && f.parts[0].Pattern == inOwnCode && f.parts[i].line.Func == f.group.Func {
+		f.parts = slices.Concat(f.parts[i:i+1], f.parts[:i], f.parts[i+1:])
+	}
 	lead := f.parts[0]
 	f.place(lead.line, lead.Line)
 	f.Summary, f.Advice = lead.words()
 	f.Related = f.locations(lead.Notes)
 	f.addRule()
-	functions, note := map[*cost.Func]bool{lead.line.Func: true}, "the same cause"
+	note := "the same cause"
 	if f.Cause == report.Compute && f.main.Kind != profile.Heap {
 		note = "also hot"
 	}
 	for _, p := range f.parts[1:] {
-		functions[p.line.Func] = true
 		if len(f.Related) < maxRelated && (p.share >= MinShare/2 || p.line.Func != lead.line.Func) {
 			f.relate(p, note)
 		}
 	}
-	if len(functions) > 1 {
-		f.Summary += ", here and in " + report.Count(len(functions)-1, "other function")
-	}
 }
+
+// otherFunctions counts those in which the finding has cost, besides the one that it is placed in.
+func (f *Finding) otherFunctions() int {
+	functions := map[*cost.Func]bool{f.at.Func: true}
+	for _, p := range f.parts {
+		functions[p.line.Func] = true
+	}
+	return len(functions) - 1
+}
+
+// stack returns the source of the callers through which most of the cost reaches the finding's line.
+func (f *Finding) stack() syntax.Stack { return f.finder.stackOf(f.main.HeaviestChain(f.at)) }
 
 // words returns the summary and advice for an entry: the source's, or else its pattern's.
 func (e entry) words() (summary, advice string) {
@@ -132,4 +150,17 @@ func (f *Finding) locations(notes []syntax.Note) (locations []report.Location) {
 		}
 	}
 	return locations
+}
+
+// describeIndirect rewords a finding whose pattern is deep inside another library, where the pattern's advice cannot be followed.
+func describeIndirect(f *Finding) {
+	lead := f.parts[0]
+	callee := lead.charge().Callee
+	found := f.main.Innermost(func(fn *cost.Func) bool { return fn.Pattern == lead.Pattern }).Heaviest()
+	if callee == nil || len(found) == 0 || lead.Pattern.Depth == 0 || path.Base(found[0].Package) == path.Base(callee.Package) {
+		return
+	}
+	f.Summary = fmt.Sprintf("%s calls %s, which%s", callee.Short(), found[0].Short(), strings.TrimPrefix(lead.Pattern.Summary, "%s"))
+	f.Advice = fmt.Sprintf("That is inside the library. Look for a form of %s that takes what is prepared or encoded already, or keep its result.", callee.Short())
+	f.Related = slices.DeleteFunc(f.Related, func(l report.Location) bool { return l.Share == 0 })
 }

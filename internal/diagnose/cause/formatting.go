@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,19 +22,19 @@ var formatting = &Cause{Name: report.Formatting, Explain: explainFormat, Pattern
 		Summary: "%s parses a format and its input by reflection", Advice: "Cut the text with strings.Cut, and parse the parts with strconv."},
 	{Names: "fmt.*", Boxes: true,
 		Summary: "%s boxes its operands and formats them by their dynamic type", Advice: "Append the parts to one buffer with strconv's Append functions, or join strings with +."},
-	{Names: "encoding/hex.EncodeToString encoding/hex.Encode encoding/base64.(*Encoding).EncodeToString",
-		Summary: "%s encodes into a new string each time", Advice: "Append with AppendEncode into the buffer that needs the text, or encode each value once and keep the string. As a map key, the raw bytes will do."},
+	{Names: "encoding/hex.EncodeToString encoding/base64.(*Encoding).EncodeToString",
+		Summary: "%s encodes into a new string each time", Advice: "Append with AppendEncode into the buffer that needs the text, or encode each value once and keep the string."},
 	{Names: "strconv.Itoa strconv.Format* strconv.Quote* time.Time.Format time.Time.String net.IP.String net/netip.Addr.String net/netip.AddrPort.String",
-		Summary: "%s makes a new string each time", Advice: "Use its Append form, such as strconv.AppendInt or AppendFormat, on the buffer that needs the text."},
+		Summary: "%s returns its text as a string of its own", Advice: "Use its Append form, such as strconv.AppendInt or AppendFormat, on the buffer that needs the text."},
 }}
 
 var logging = &cost.Pattern{Names: "log.* log/slog.* go.uber.org/zap.* github.com/sirupsen/logrus.*", Boxes: true,
-	Summary: "%s formats a log line each time", Advice: "Log less on this path: check the level before building the arguments, or sample."}
+	Summary: "%s prepares a log entry each time", Advice: "Log less on this path: check the level before building the arguments, or sample."}
 
 var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
 
 // appenders holds the function that appends what a verb formats.
-var appenders = map[byte]string{'d': "strconv.AppendInt", 'f': "strconv.AppendFloat", 'g': "strconv.AppendFloat", 'x': "hex.AppendEncode", 'q': "strconv.AppendQuote"}
+var appenders = map[byte]string{'d': "strconv.AppendInt", 'f': "strconv.AppendFloat", 'g': "strconv.AppendFloat", 'x': "hex.AppendEncode (strconv.AppendUint for a number)", 'q': "strconv.AppendQuote"}
 
 func explainFormat(l Line) (Explanation, bool) {
 	if !l.calls(report.Formatting) || l.Callee.Package != "fmt" || !strings.HasSuffix(l.Callee.Name, "printf") {
@@ -53,7 +54,7 @@ func explainFormat(l Line) (Explanation, bool) {
 	switch {
 	case len(needs) > 0:
 		e.Advice = fmt.Sprintf("Append the parts to one []byte, with %s, and convert or write it once.", strings.Join(needs, " and "))
-	case l.Callee.Name == "Sprintf":
+	case l.Callee.Name == "Sprintf" && !slices.ContainsFunc(l.Call.Args, func(arg ast.Expr) bool { return l.Info.TypeOf(arg) != types.Typ[types.String] }):
 		e.Advice = "Join the parts with +, which allocates once and boxes nothing."
 	}
 	return e, true

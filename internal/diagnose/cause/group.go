@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -24,6 +25,8 @@ type GroupKey struct {
 	Func    *cost.Func // nil for a claim, or for something shared
 	Subject string
 	Claim   *Claim
+
+	pattern *cost.Pattern // set for compute, whose patterns have nothing in common
 }
 
 // An entry is a charge of one breakdown, explained.
@@ -74,6 +77,9 @@ func (d *Finder) keyOf(e entry) GroupKey {
 		return GroupKey{Cause: e.Cause, Subject: e.Subject}
 	}
 	key := GroupKey{Cause: e.Cause, Func: c.Line.Func, Subject: e.Subject}
+	if e.Cause == report.Compute {
+		key.pattern = e.Pattern
+	}
 	// Two calls that set up the same thing are mended together, whatever their names.
 	if callee := cmp.Or(e.callee, c.Callee); callee != nil && namesCallee(e.Pattern) && e.Cause != report.RepeatedSetup {
 		key.Subject = callee.FullName + " " + e.Subject
@@ -152,4 +158,28 @@ func (g *Group) partsIn(b *cost.Breakdown) []part {
 		byLine[p.line] = p
 	}
 	return slices.SortedFunc(maps.Values(byLine), func(a, b part) int { return cmp.Or(cmp.Compare(b.share, a.share), a.line.ID-b.line.ID) })
+}
+
+// Ceiling returns the most of a workload's CPU time that mending g could save, or zero if that is not known.
+func (g *Group) Ceiling(w *cost.Workload) float64 {
+	if w.Sampled() == nil {
+		return 0
+	}
+	return min(g.In(w.Sampled()).Part()+g.CollectorShare(w), 1)
+}
+
+// Constructors is what [Group.Alike] returns for a function that allocates an object in order to return it.
+const Constructors = "constructors"
+
+// Alike returns what g has in common with the groups of other functions that the same fix would mend, or "".
+func (g *Group) Alike() string {
+	switch {
+	case g.Func == nil, g.Cause == report.Syscalls, g.Cause == report.RoundTrips:
+		return ""
+	case g.Subject != "":
+		return g.Subject
+	case g.Cause == report.Allocation && syntax.HasAnyPrefix(g.Func.Name, "New", "new"):
+		return Constructors
+	}
+	return slices.MaxFunc(g.entries, byShare).Alike
 }

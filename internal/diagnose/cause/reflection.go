@@ -2,6 +2,7 @@ package cause
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
 
 	"github.com/hone/hone/internal/diagnose/cost"
@@ -9,14 +10,15 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Patterns: []*cost.Pattern{
-	{Depth: 3, Names: "encoding/json.* encoding/json/v2.*", Boxes: true,
-		Summary: "%s walks its value by reflection on every call", Advice: "Give the type generated or hand-written methods that append to a buffer (easyjson generates them), or encode once and keep the bytes if the value repeats."},
+var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Describe: describeIndirect, Patterns: []*cost.Pattern{
+	{Depth: 3, Names: `encoding/json.Marshal* encoding/json.Unmarshal encoding/json.(*Encoder).Encode encoding/json.(*Decoder).Decode encoding/json/v2.Marshal* encoding/json/v2.Unmarshal*`, Boxes: true,
+		Summary: "%s walks its value by reflection on every call", Advice: "If it is always of one type, give that generated or hand-written methods (easyjson generates them)."},
 	{Depth: 3, Names: "google.golang.org/protobuf/encoding/protojson.* google.golang.org/protobuf/encoding/prototext.* github.com/golang/protobuf/jsonpb.*", Boxes: true,
 		Summary: "%s walks the message by reflection on every call", Advice: "Generate JSON methods for it (protobuf-go-lite does), write an appender by hand, or send the binary form, with MarshalVT from vtprotobuf."},
 	{Depth: 3, Names: "google.golang.org/protobuf/proto.Size google.golang.org/protobuf/proto.MarshalOptions.Size", Boxes: true,
 		Summary: "%s walks the whole message through reflection tables on every call", Advice: "If this checks a batch that keeps growing, the work is quadratic: keep a running total of each item's size. Otherwise generate SizeVT with vtprotobuf."},
-	{Depth: 3, Names: "google.golang.org/protobuf/proto.* github.com/golang/protobuf/proto.*", Boxes: true,
+	{Depth: 3, Names: `google.golang.org/protobuf/proto.Marshal* google.golang.org/protobuf/proto.Unmarshal* google.golang.org/protobuf/proto.Clone* google.golang.org/protobuf/proto.Merge google.golang.org/protobuf/proto.Equal
+		github.com/golang/protobuf/proto.Marshal* github.com/golang/protobuf/proto.Unmarshal* github.com/golang/protobuf/proto.Clone github.com/golang/protobuf/proto.Size`, Boxes: true,
 		Summary: "%s walks the message through reflection tables on every call", Advice: "Generate MarshalVT, UnmarshalVT and CloneVT with vtprotobuf, and call those."},
 	{Depth: 3, Names: "encoding/binary.Read encoding/binary.Write encoding/binary.Size", Boxes: true,
 		Summary: "%s boxes its value, and reflects on all but the plainest", Advice: "Use the byte order's own methods on a buffer, such as binary.LittleEndian.AppendUint32 and Uint32."},
@@ -24,32 +26,95 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Pat
 		Summary: "%s compares by reflection", Advice: "Compare with ==, slices.Equal, maps.Equal or an Equal method written for the type."},
 	{Depth: 3, Names: "text/template.(*Template).Execute* html/template.(*Template).Execute*", Boxes: true,
 		Summary: "%s interprets a template by reflection", Advice: "Cache the output if it repeats, or use templates that compile to Go, such as templ or quicktemplate."},
-	{Depth: 3, Names: "encoding/xml.Marshal* encoding/xml.Unmarshal encoding/xml.(*Encoder).Encode* encoding/xml.(*Decoder).Decode* encoding/gob.* gopkg.in/yaml* go.yaml.in/yaml* github.com/mitchellh/mapstructure.* github.com/go-viper/mapstructure*", Boxes: true,
+	{Depth: 3, Names: `encoding/xml.Marshal* encoding/xml.Unmarshal encoding/xml.(*Encoder).Encode* encoding/xml.(*Decoder).Decode* encoding/gob.(*Encoder).Encode* encoding/gob.(*Decoder).Decode*
+		gopkg.in/yaml.v2.(*encoder).marshal* gopkg.in/yaml.v2.(*decoder).unmarshal gopkg.in/yaml.v3.(*encoder).marshal* gopkg.in/yaml.v3.(*decoder).unmarshal
+		go.yaml.in/yaml/v2.(*encoder).marshal* go.yaml.in/yaml/v2.(*decoder).unmarshal go.yaml.in/yaml/v3.(*encoder).marshal* go.yaml.in/yaml/v3.(*decoder).unmarshal
+		github.com/mitchellh/mapstructure.(*Decoder).Decode github.com/go-viper/mapstructure/v2.(*Decoder).Decode`, Boxes: true,
 		Summary: "%s walks its value by reflection on every call", Advice: "Write or generate the conversion for this one type, or do it once and keep the result."},
+	{Names: "reflect.Value.FieldByName* reflect.(*rtype).FieldByName*",
+		Summary: "%s searches the struct's fields by name", Advice: "Look the field's Index up once for each type and name, keep it in a map, and call Field or FieldByIndex."},
+	{Names: "reflect.Value.MethodByName reflect.(*rtype).MethodByName reflect.(*rtype).Method",
+		Summary: "%s looks a method up", Advice: "Keep the method's index for each type and call Value.Method, or assert the value to an interface that has it."},
+	{Names: "reflect.(*rtype).Implements reflect.(*rtype).AssignableTo reflect.(*rtype).ConvertibleTo",
+		Summary: "%s compares two types, and always has the same answer for them", Advice: "Keep the answer in a sync.Map by reflect.Type."},
+	{Names: "reflect.(*rtype).Field reflect.StructTag.*",
+		Summary: "%s reads a field's description, which is the same for every value of the type", Advice: "Read the fields and their tags once for each struct type, and keep what you need in a sync.Map by reflect.Type."},
+	{Names: "reflect.Value.MapKeys",
+		Summary: "%s allocates a slice of the keys, and a copy of each", Advice: "Go through the map with MapRange, and read each key into one reused Value with SetIterKey; or assert it to its usual map type first."},
+	{Names: "reflect.(*MapIter).Key reflect.(*MapIter).Value",
+		Summary: "%s copies an entry to the heap", Advice: "Make one Value before the loop and fill it with SetIterKey or SetIterValue, or assert the map to its usual type first."},
+	{Names: "reflect.Value.SetMapIndex reflect.Value.MapIndex reflect.MakeMap*",
+		Summary: "%s works on a map through reflection", Advice: "Add a fast path that asserts the usual map type, such as map[string]any, and uses it directly. Make new maps with their size."},
+	{Names: "reflect.New reflect.Zero reflect.MakeSlice reflect.Append*",
+		Summary: "%s makes a value through reflection", Advice: "Write into the destination itself, or make one value and reuse it after SetZero."},
+	{Names: "reflect.Value.Interface",
+		Summary: "%s puts the value in an interface, which can copy it", Advice: "Switch on its Kind and read it with Int, String and the like, or use reflect.TypeAssert."},
+	{Names: "reflect.Value.Call*",
+		Summary: "%s builds a call's frame at run time", Advice: "Assert the function to its commonest types, and call those directly."},
 	{Names: "reflect.*", Boxes: true,
-		Summary: "calls %s each time", Advice: "Work out what reflection tells you once for each type and cache it, or use a type switch or generics."},
+		Summary: "the time is in %s", Advice: "Handle the commonest types in a type switch before reflecting, or work out once for each type what does not depend on the value."},
 }}
 
-// explainReflection names the type that an encoder is given.
+// explainReflection says what an encoder does with the type that it is given.
 func explainReflection(l Line) (Explanation, bool) {
-	if !l.calls(report.Reflection) || len(l.Call.Args) == 0 {
+	if !l.calls(report.Reflection) || len(l.Call.Args) == 0 || l.Pattern.Depth == 0 {
 		return Explanation{}, false
 	}
-	value := l.Call.Args[len(l.Call.Args)-1]
-	if l.Callee.Name == "MarshalIndent" || l.Callee.Package == "reflect" {
+	value, call := l.Call.Args[len(l.Call.Args)-1], syntax.Text(l.Call.Fun)
+	if l.Callee.Name == "MarshalIndent" {
 		value = l.Call.Args[0]
 	}
 	t := syntax.Deref(l.Info.TypeOf(value))
+	e := Explanation{Subject: l.TypeName(t), Summary: fmt.Sprintf("%s walks %s by reflection on every call", call, l.TypeName(t))}
+	if l.Callee.Package == "encoding/json" && explainJSON(l, value, &e) {
+		return e, true
+	}
 	if types.IsInterface(t) || syntax.IsText(t) { // a type parameter is an interface too, and its name says nothing
 		return Explanation{}, false
 	}
-	e := Explanation{Subject: l.TypeName(t), Summary: fmt.Sprintf("%s walks %s by reflection on every call", syntax.Text(l.Call.Fun), l.TypeName(t))}
 	if s, ok := t.Underlying().(*types.Struct); ok {
 		for field := range s.Fields() {
-			if m, ok := field.Type().Underlying().(*types.Map); ok && field.Exported() && types.IsInterface(m.Elem()) {
+			if field.Exported() && syntax.Is[*types.Map](field.Type().Underlying()) && holdsAny(field.Type()) {
 				e.Notes = append(e.Notes, syntax.Note{Position: l.Position(field.Pos()), Text: field.Name() + " is a map of interfaces, the slowest thing to encode: a struct would be cheaper"})
 			}
 		}
 	}
 	return e, true
+}
+
+// explainJSON words the cases in which generated methods for the value's type are no remedy, and reports whether this is one.
+func explainJSON(l Line, value ast.Expr, e *Explanation) bool {
+	t, call := syntax.Deref(l.Info.TypeOf(value)), syntax.Text(l.Call.Fun)
+	decodes, verb := l.Callee.Name == "Unmarshal" || l.Callee.Name == "Decode", "Marshal"
+	if decodes {
+		verb = "Unmarshal"
+	}
+	for _, method := range []string{verb + "JSON", verb + "Text"} {
+		if found, _, _ := types.LookupFieldOrMethod(t, true, nil, method); found != nil {
+			e.Summary = fmt.Sprintf("%s calls the %s method of %s, and scans all of the text itself too", call, method, l.TypeName(t))
+			e.Advice = fmt.Sprintf("Call %s directly, if its text needs no checking.", method)
+			return true
+		}
+	}
+	isTarget := syntax.Is[*types.Pointer](l.TypeOf(value)) // and not an interface that holds some pointer
+	switch {
+	case !holdsAny(t), decodes && !isTarget, !decodes && types.IsInterface(t):
+		return false
+	case decodes:
+		e.Summary = fmt.Sprintf("%s decodes into %s, so it builds a map or slice for each object or array, and boxes each value", call, l.TypeName(t))
+		e.Advice = "If the shape is known, decode into a struct, with json.RawMessage for the parts that are not read. If it is not, only less input or a faster decoder will help."
+	default:
+		e.Summary = fmt.Sprintf("%s finds the type of each value in %s by reflection", call, l.TypeName(t))
+		e.Advice = "If the entries are known, encode a struct. If not, append them in a loop of your own, with a type switch for the commonest values."
+	}
+	return true
+}
+
+// holdsAny reports whether t is the empty interface, or a collection of it.
+func holdsAny(t types.Type) bool {
+	if container, ok := t.Underlying().(interface{ Elem() types.Type }); ok {
+		t = container.Elem()
+	}
+	empty, ok := t.Underlying().(*types.Interface)
+	return ok && empty.Empty() && !syntax.Is[*types.TypeParam](t)
 }

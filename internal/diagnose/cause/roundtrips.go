@@ -17,10 +17,10 @@ import (
 
 var roundTrips = &Cause{
 	Name:     report.RoundTrips,
-	Patterns: []*cost.Pattern{request},
+	Patterns: []*cost.Pattern{request, reply},
 	Claim:    claimRequests,
 	Settle: func(c *Claim) bool {
-		return c.Stakes[0].Waits.Wait.IsPause() || c.saw(request) || c.saw(netRead) && c.saw(netWrite, flush)
+		return c.Stakes[0].Waits.Wait.IsPause() || c.saw(request) || c.saw(netRead, bufferedNetRead) && c.saw(netWrite, flush)
 	},
 	Describe: describeRequests,
 }
@@ -34,6 +34,9 @@ var request = &cost.Pattern{
 			github.com/bradfitz/gomemcache/memcache.(*Client).* github.com/twmb/franz-go/pkg/kgo.(*Client).ProduceSync go.mongodb.org/mongo-driver/*`,
 	Summary: "%s makes a request and waits for the reply", Advice: "Ask for more in each request, send independent requests together, or cache the replies.",
 }
+
+var reply = &cost.Pattern{Wait: cost.ForReply,
+	Summary: "%s waits for data from the network", Advice: "If that is a reply, send several requests before reading their replies, or ask for more in each."}
 
 // claimRequests claims a wait for each item. Only a batch form of the call shows a sleep or a receive to be a request.
 func claimRequests(c Chain) (syntax.Claim, bool) {

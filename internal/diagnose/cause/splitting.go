@@ -11,7 +11,7 @@ import (
 
 var splitting = &Cause{Name: report.Splitting, Explain: explainSplit, Patterns: []*cost.Pattern{
 	{Names: "strings.Split strings.SplitN strings.SplitAfter strings.SplitAfterN strings.Fields strings.FieldsFunc bytes.Split bytes.SplitN bytes.SplitAfter bytes.Fields bytes.FieldsFunc regexp.(*Regexp).Split",
-		Summary: "%s scans all of its input and allocates a slice of the parts", Advice: "Take the parts one at a time with Cut, SplitSeq or FieldsSeq, which allocate nothing."},
+		Summary: "%s allocates a slice of the parts", Advice: "Take the parts one at a time with Cut, SplitSeq or FieldsSeq, which allocate nothing; if they must be kept, append them to a slice that is reused."},
 }}
 
 func explainSplit(l Line) (Explanation, bool) {

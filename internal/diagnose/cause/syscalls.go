@@ -13,7 +13,7 @@ import (
 
 var syscalls = &Cause{
 	Name:     report.Syscalls,
-	Patterns: []*cost.Pattern{netRead, netWrite, fileRead, fileWrite, fileOpen, flush, buffered, logWrite, inKernel},
+	Patterns: []*cost.Pattern{netRead, bufferedNetRead, netWrite, fileRead, fileWrite, fileOpen, flush, buffered, logWrite, inKernel},
 	Claim: func(c Chain) (syntax.Claim, bool) {
 		_, claim, ok := itemLoop(c)
 		return claim, ok && c.Waits.Wait.IsIO()
@@ -23,8 +23,10 @@ var syscalls = &Cause{
 }
 
 var (
-	netRead = &cost.Pattern{Depth: 5, Names: "net.(*conn).Read net.(*netFD).read* net.(*netFD).Read* net.(*UDPConn).Read* net.(*pipe).Read", Wait: cost.ForKernel,
+	netRead = &cost.Pattern{Depth: 5, Names: "net.(*conn).Read net.(*netFD).read* net.(*netFD).Read* net.(*UDPConn).Read* net.(*pipe).Read", Wait: cost.ForKernel, Refine: unlessBuffered,
 		Summary: "%s reads from the network, one system call at a time", Advice: "Read more with each call: wrap the connection in a bufio.Reader, or receive datagrams in batches (recvmmsg)."}
+	bufferedNetRead = &cost.Pattern{Wait: cost.ForKernel,
+		Summary: "%s fills its buffer from the network, with a system call", Advice: "The reads are buffered already, and each takes what has arrived. Only a peer that sends more at once, as by pipelining, makes them fewer."}
 	netWrite = &cost.Pattern{Depth: 5, Names: "net.(*conn).Write net.(*netFD).write* net.(*netFD).Write* net.(*UDPConn).Write* net.(*pipe).Write", Wait: cost.ForKernel, Refine: unlessBuffered,
 		Summary: "%s writes to the network, one system call at a time", Advice: "Write more with each call: wrap the connection in a bufio.Writer and flush when there is nothing more to send, or use net.Buffers."}
 	fileRead = &cost.Pattern{Depth: 5, Names: "os.(*File).Read os.(*File).ReadAt os.(*File).read", Wait: cost.ForKernel, Refine: unlessBuffered,
@@ -40,7 +42,7 @@ var (
 	logWrite = &cost.Pattern{Wait: cost.ForKernel,
 		Summary: "%s makes a write system call for each line", Advice: "Log less on this path, or give the logger a buffered writer that is flushed on a timer and at exit."}
 	inKernel = &cost.Pattern{Depth: 4, Wait: cost.ForKernel,
-		Summary: "%s spends its time in the kernel", Advice: "No rewrite of the Go code around it will help. Make fewer calls, or ask the kernel for less in each."}
+		Summary: "%s spends its time in the kernel", Advice: "Faster Go code around it will not help. Make fewer calls, or ask the kernel for less in each."}
 )
 
 // unlessBuffered keeps a read or write that has a buffer, or that is a logger's, from being told to get one.
@@ -50,6 +52,8 @@ func unlessBuffered(c cost.Charge, _ profile.Kind) *cost.Pattern {
 		return logWrite
 	case !c.Marks.Has(cost.Buffered):
 		return c.Pattern
+	case strings.HasPrefix(c.Names, "net.(*conn).Read"):
+		return bufferedNetRead
 	case strings.HasPrefix(c.Callee.Name, "Flush"):
 		return flush
 	}
@@ -84,7 +88,7 @@ func wordCallPerItem(c *Claim) bool {
 		c.Summary, c.Advice = "a file is opened", "Open each file once and keep it while items need it, or keep many items in one file."
 	case c.saw(flush):
 		c.Summary, c.Advice = loop.Call+" flushes a buffer", "Flush once, after the loop."
-		if c.saw(fileRead, buffered) {
+		if c.saw(fileRead, buffered, bufferedNetRead) {
 			c.Advice += " If the loop waits for replies to what it writes, read those on another goroutine."
 		}
 	case c.saw(fileWrite, netWrite):
@@ -120,12 +124,13 @@ func describeCalls(f *Finding) {
 
 // mostCalls returns how often the most frequent system call was made, or sleep taken. A reply can take several waits or none, so those are not counted.
 func mostCalls(waits cost.Selection) (most float64) {
-	column := waits.Column(profile.Contentions)
+	column, calls := waits.Column(profile.Contentions), map[*cost.Charge]float64{}
 	for sample := range waits.Selected() {
 		c := waits.ChargeOf(sample)
-		isReply := c.Pattern == netRead || c.Wait == cost.ForReply || c.Wait == cost.ForValue || c.Marks.Has(cost.Piped)
+		isReply := c.Pattern == netRead || c.Pattern == bufferedNetRead || c.Wait == cost.ForReply || c.Wait == cost.ForValue || c.Marks.Has(cost.Piped)
 		if column >= 0 && !isReply {
-			most = max(most, float64(waits.Value(sample, column)))
+			calls[c] += float64(waits.Value(sample, column))
+			most = max(most, calls[c])
 		}
 	}
 	return most

@@ -145,6 +145,11 @@ func (s *Stacks) ChargeFor(sample int, isBenchmark bool) (c Charge) {
 		c.Marks |= Pooled
 	}
 	c.Pattern = s.program.patterns.Settle(c, s.Kind)
+	if c.Wait == ForLock && c.Line != nil && c.Line.Func.IsLocker() {
+		// A wrapper of a mutex holds it for its caller.
+		hops := s.Hops(sample, nil)
+		c.Hop = hops[max(slices.IndexFunc(hops, func(h Hop) bool { return !h.Line.Func.IsLocker() }), 0)]
+	}
 	if c.Line != nil && c.Callee != nil {
 		c.Line.noteCallee(c.Callee)
 	}

@@ -68,7 +68,7 @@ func marksOf(name string, class profile.Class) Marks {
 		return hidden
 	case "runtime.gopark", "runtime.goparkunlock", "runtime.notetsleepg", "runtime.sigNoteSleep":
 		return Parked | Contended
-	case "bufio.(*Writer).Flush", "bufio.(*Reader).fill", "bufio.(*Reader).Read", "bufio.(*Scanner).Scan", "io.ReadAll", "io.Copy", "os.ReadFile":
+	case "crypto/tls.(*Conn).Read", "io.ReadAll", "io.Copy", "os.ReadFile":
 		return Buffered
 	case "runtime.growslice", "runtime.makeslice", "runtime.mallocgc", "bytes.growSlice", "strings.(*Builder).grow":
 		return Growing
@@ -87,6 +87,9 @@ func marksOf(name string, class profile.Class) Marks {
 		if strings.HasPrefix(name, prefix) {
 			return profiling
 		}
+	}
+	if strings.HasPrefix(name, "bufio.") {
+		return Buffered
 	}
 	if class == profile.ClassLock || class == profile.ClassScheduler || class == profile.ClassSleep {
 		return Contended
@@ -148,7 +151,27 @@ func (fn *Func) InRuntime() bool {
 }
 
 // Short returns fn's name without its package's directories, such as proto.Size.
-func (fn *Func) Short() string { return ShortName(fn.FullName) }
+func (fn *Func) Short() string {
+	if name := fn.CName(); name != "" {
+		return "C." + name
+	}
+	return ShortName(fn.FullName)
+}
+
+// CName returns the name of the C function for which cgo wrote fn, or "".
+func (fn *Func) CName() string {
+	for _, prefix := range []string{"_Cfunc_", "_C2func_"} {
+		if name, ok := strings.CutPrefix(fn.Name, prefix); ok {
+			return strings.Replace(name, "_CMalloc", "malloc", 1)
+		}
+	}
+	return ""
+}
+
+// IsLocker reports whether fn is a method by which a lock is taken or released.
+func (fn *Func) IsLocker() bool {
+	return fn.Receiver != "" && fn.Nested == "" && slices.Contains([]string{"Lock", "Unlock", "RLock", "RUnlock", "lock", "unlock"}, fn.Name)
+}
 
 // ShortName is [Func.Short] for a full name. It leaves out a major version.
 func ShortName(name string) string {

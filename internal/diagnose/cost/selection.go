@@ -2,6 +2,7 @@ package cost
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/hone/hone/internal/profile"
@@ -40,16 +41,64 @@ func (s Selection) Selected() iter.Seq2[int, float64] {
 	}
 }
 
-// Leaves divides the selection by the innermost function of each sample.
-func (s Selection) Leaves() Shares {
+// Innermost divides the selection by the innermost function that matches, beneath the user's line.
+func (s Selection) Innermost(match func(*Func) bool) Shares {
 	shares := Shares{}
 	for sample, value := range s.Selected() {
+		var found *Func
 		for f := range s.Frames(sample) {
-			shares[f.Func] += value
-			break
+			if f.Line != nil {
+				break
+			}
+			if match(f.Func) {
+				found = f.Func
+				break
+			}
 		}
+		shares[found] += value
 	}
 	return shares
+}
+
+// Where returns the part of the selection whose charges match.
+func (s Selection) Where(match func(Charge) bool) Selection {
+	s.IDs = slices.DeleteFunc(slices.Clone(s.IDs), func(id int) bool { return !match(s.Charges[id]) })
+	return s
+}
+
+// HeaviestChain returns the chain of callers through which most of the selection's cost at a line arrives.
+func (s Selection) HeaviestChain(l *Line) Chain {
+	shares := map[Chain]float64{}
+	var hops []Hop
+	for sample, value := range s.Where(func(c Charge) bool { return c.Line == l }).Selected() {
+		hops = s.Hops(sample, hops[:0])
+		shares[chainOf(hops[s.ChargeOf(sample).depthIn(hops):], nil)] += value
+	}
+	return append(heaviest(shares), Chain{})[0]
+}
+
+// Fork follows the selection's callers outwards to where they part. It returns
+// each line's part of the cost there, or nil if nearly all of it comes one way.
+func (s Selection) Fork() map[*Line]float64 {
+	const nearlyAll = 0.85
+	var levels [ChainLength]map[*Line]float64
+	var hops []Hop
+	total := s.Amount().Value
+	for sample, value := range s.Selected() {
+		hops = s.Hops(sample, hops[:0])
+		for i := 1; i < min(len(hops), ChainLength); i++ {
+			if levels[i] == nil {
+				levels[i] = map[*Line]float64{}
+			}
+			levels[i][hops[i].Line] += value / total
+		}
+	}
+	for _, level := range levels {
+		if len(level) > 1 && slices.Max(slices.Collect(maps.Values(level))) < nearlyAll {
+			return level
+		}
+	}
+	return nil
 }
 
 // CallersOf divides the selection's cost under fn by the next of the user's functions, or else by fn's direct caller.

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -314,4 +315,31 @@ func (fn *Func) IsFresh(e ast.Expr) bool {
 func dropsFirstItems(fn *Func, call *ast.CallExpr) bool {
 	rest, ok := call.Args[len(call.Args)-1].(*ast.SliceExpr)
 	return ok && rest.Low != nil && rest.High == nil && fn.IsConstant(rest.Low) && fn.PathOf(rest).Equal(fn.PathOf(call.Args[0]))
+}
+
+// NameLoop returns the words for a loop, such as "the loop over payments".
+func (fn *Func) NameLoop(loop Cursor) string {
+	if collection := fn.CollectionOf(loop); collection != nil {
+		return "the loop over " + Text(collection)
+	}
+	return fmt.Sprintf("the loop at line %d", fn.Line(loop.Node().Pos()))
+}
+
+// Repeats reports whether the code at c can run again in a later turn of a loop around it. It cannot in a branch that ends by leaving.
+func Repeats(loop, c Cursor) bool {
+	for block := range c.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil)) {
+		if !loop.Contains(block) {
+			break
+		}
+		last, _ := block.LastChild()
+		if !last.Valid() || block.Node() == BodyOf(loop.Node()) {
+			continue
+		}
+		branch, isBranch := last.Node().(*ast.BranchStmt)
+		breaks := isBranch && branch.Tok == token.BREAK && block.Parent().Parent().Node() == BodyOf(loop.Node())
+		if breaks || Is[*ast.ReturnStmt](last.Node()) && ClosureAround(last) == ClosureAround(loop) {
+			return false
+		}
+	}
+	return true
 }

@@ -39,8 +39,8 @@ func (m mix) contended() float64 { return m.locks - m.uncontended }
 
 func (m mix) code() float64 { return max(1-m.gc()-m.kernel-m.locks-m.scheduler, 0) }
 
-// addRun adds one of n workloads to the mean.
-func (m *mix) addRun(w *cost.Workload, n float64) {
+// add adds one of n workloads to the mean.
+func (m *mix) add(w *cost.Workload, n float64) {
 	cpu := w.Of(report.CPU)
 	locking := cost.Selection{Breakdown: cpu}
 	locks := 0.0
@@ -80,23 +80,28 @@ func waitsForLock(c cost.Charge) bool { return c.Cause == report.Contention && !
 
 func sleeps(c cost.Charge) bool { return c.Wait == cost.ForTime }
 
-// Of judges a program. It may add warnings to it.
-func Of(d *cost.Program) *report.Verdict {
+// A judge gives one verdict on some workloads.
+type judge struct {
+	workloads []*cost.Workload
+	warnf     func(code, format string, args ...any)
+}
+
+func (d judge) verdict() *report.Verdict {
 	var sampled []*cost.Workload
-	for _, w := range d.Workloads {
+	for _, w := range d.workloads {
 		if w.Sampled() != nil {
 			sampled = append(sampled, w)
 		}
 	}
 	if len(sampled) == 0 {
-		return withoutCPU(d)
+		return d.withoutCPU()
 	}
 	var m mix
 	for _, w := range sampled {
-		m.addRun(w, float64(len(sampled)))
+		m.add(w, float64(len(sampled)))
 	}
 	v := &report.Verdict{}
-	v.Bound, v.Summary = judge(d, m)
+	v.Bound, v.Summary = d.bound(m)
 	if len(sampled) > 1 {
 		v.Summary += fmt.Sprintf(" The shares are the mean of %d workloads.", len(sampled))
 	} else if m.foreign >= 0.2 {
@@ -113,7 +118,7 @@ func Of(d *cost.Program) *report.Verdict {
 	return v
 }
 
-func judge(d *cost.Program, m mix) (report.Bound, string) {
+func (d judge) bound(m mix) (report.Bound, string) {
 	switch {
 	case m.cores > 0 && m.cores < idleCores && m.lockWait < contentionBound && m.netWait < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The process used only %s of one core, so no change to its code will be felt. Record it under load.", report.Percent(m.cores))
@@ -122,9 +127,9 @@ func judge(d *cost.Program, m mix) (report.Bound, string) {
 	case m.contended() >= contentionBound && m.contended() > m.gc():
 		return report.BoundContention, fmt.Sprintf("Locks and channels take %s of the CPU time.", report.Percent(m.locks))
 	case m.kernel >= kernelBound && m.kernel >= m.gc():
-		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Rewriting Go code will gain little: make fewer calls, or ask the kernel for less.", report.Percent(m.kernel))
+		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Faster Go code will gain little: make fewer calls, or ask the kernel for less.", report.Percent(m.kernel))
 	case m.gc() >= gcBound:
-		return report.BoundGC, describeGC(d, m)
+		return report.BoundGC, d.describeGC(m)
 	case m.netWait >= 0.5 && m.cores < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The program spends %s of its time waiting for replies, not computing. Fewer round trips will help; faster code will not.", report.Percent(m.netWait))
 	case m.asleep >= 0.5 && m.cores < 0.5:
@@ -144,12 +149,12 @@ func describeSleep(share float64) string {
 	return fmt.Sprintf("The benchmark spends %s of its time asleep or waiting for its test code, not computing. Fewer waits will help; faster code will not.", report.Percent(share))
 }
 
-func describeGC(d *cost.Program, m mix) string {
+func (d judge) describeGC(m mix) string {
 	summary := fmt.Sprintf("Allocation and garbage collection take %s of the CPU time.", report.Percent(m.gc()))
-	if slices.ContainsFunc(d.Breakdowns(), func(b *cost.Breakdown) bool { return b.Kind == profile.Heap && b.Total.Value > 0 }) {
+	if slices.ContainsFunc(d.workloads, hasHeap) {
 		return summary + " The collector's time is charged to the lines that allocate: allocate less there."
 	}
-	d.Warnf("no-heap-profile", "only an allocation profile shows whose garbage the collector works on: add one (/debug/pprof/allocs), or diagnose the service's URL")
+	d.warnf("no-heap-profile", "only an allocation profile shows whose garbage the collector works on: add one (/debug/pprof/allocs), or diagnose the service's URL")
 	return summary + " With no allocation profile, the lines are ranked by their own time in the allocator."
 }
 
@@ -168,9 +173,9 @@ func busiestForeign(cpu *cost.Breakdown) string {
 }
 
 // withoutCPU judges a recording that has too few CPU samples, or none.
-func withoutCPU(d *cost.Program) *report.Verdict {
+func (d judge) withoutCPU() *report.Verdict {
 	var cpu *cost.Breakdown
-	for _, w := range d.Workloads {
+	for _, w := range d.workloads {
 		if share := w.WaitShare(waitsForLock); share >= 0.5 {
 			return &report.Verdict{Bound: report.BoundContention, Summary: "Goroutines spend more time waiting for each other, on locks or channels, than running."}
 		}
@@ -198,7 +203,7 @@ func withoutCPU(d *cost.Program) *report.Verdict {
 	if cpu.Duration > 0 && samples > 0 {
 		advice = fmt.Sprintf("at this load, record for %s to get %d", (cpu.Duration*cost.GoodSamples/time.Duration(samples) + time.Second - 1).Truncate(time.Second), cost.GoodSamples)
 	}
-	d.Warnf("few-samples", "the CPU profile has %s, too few to rank: %s", report.Count(samples, "sample"), advice)
+	d.warnf("few-samples", "the CPU profile has %s, too few to rank: %s", report.Count(samples, "sample"), advice)
 	worked := cpu.Sum(func(c cost.Charge) bool {
 		return c.Line != nil || c.Class != profile.ClassScheduler && c.Class != profile.ClassSleep && c.Class != profile.ClassNoStack
 	})
@@ -216,4 +221,8 @@ func wallVerdict(wall *cost.Breakdown) *report.Verdict {
 		return &report.Verdict{Bound: report.BoundCPU, Summary: "At most moments of this wall-clock profile a goroutine was running. A CPU profile would show the collector's part too."}
 	}
 	return &report.Verdict{Bound: report.BoundIdle, Summary: fmt.Sprintf("In this wall-clock profile, goroutines spend %.1f%% of their time waiting, nearly all of it for work to arrive.", 100*parked)}
+}
+
+func hasHeap(w *cost.Workload) bool {
+	return slices.ContainsFunc(w.Breakdowns, func(b *cost.Breakdown) bool { return b.Kind == profile.Heap && b.Total.Value > 0 })
 }

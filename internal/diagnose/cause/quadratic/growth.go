@@ -97,10 +97,23 @@ func addedTo(fn *syntax.Func, n ast.Node) syntax.Path {
 			return fn.PathOf(fn.ReceiverOf(n))
 		}
 	}
-	if index, ok := target.(*ast.IndexExpr); ok && syntax.Is[*types.Map](fn.TypeOf(index.X)) {
+	if index, ok := target.(*ast.IndexExpr); ok && syntax.Is[*types.Map](fn.TypeOf(index.X)) && isNewKey(fn, index) {
 		return fn.PathOf(index.X)
 	}
 	return syntax.Path{}
+}
+
+// isNewKey reports whether writing m[k] can add ever more entries. It cannot if k is fixed, or comes from ranging over m.
+func isNewKey(fn *syntax.Func, entry *ast.IndexExpr) bool {
+	key := entry.Index
+	switch value := fn.OnlyValue(fn.VarOf(key)).(type) {
+	case *ast.RangeStmt:
+		return !fn.PathOf(value.X).Equal(fn.PathOf(entry.X)) && !fn.IsSmallTable(value.X)
+	case ast.Expr:
+		key = value
+	}
+	v := fn.PathOf(key).Root
+	return !fn.IsConstant(key) && (v == nil || !syntax.IsGlobal(v) || !syntax.IsText(fn.TypeOf(key)))
 }
 
 // appendsToParam reports whether a call is to one of the user's functions that appends to a slice which it was given.

@@ -69,8 +69,8 @@ func (s stack) followWalk(w walk) (syntax.Claim, bool) {
 // regrown reports a frame that both adds to a collection and walks all of it.
 func (s stack) regrown(w walk, p syntax.Path, depth int, at syntax.Cursor) (syntax.Claim, bool) {
 	fn := s[depth].Func
-	if slices.Contains(p.Steps, syntax.AnyElement) || w.kind == seeking {
-		return syntax.Claim{}, false // one bucket of many, most likely, or only the first few items
+	if slices.Contains(p.Steps, syntax.AnyElement) || w.kind == seeking || w.deletes() && len(syntax.LoopsAround(at)) > 0 {
+		return syntax.Claim{}, false // one bucket of many, most likely, or only the first few items; a deletion is not for an addition
 	}
 	for _, added := range additionsOf(fn) {
 		if !p.Equal(added.path) && (!w.deep || !p.LeadsTo(added.path)) || at.Contains(added.at) && (depth > 0 || syntax.IsLoop(at.Node())) {
@@ -83,8 +83,8 @@ func (s stack) regrown(w walk, p syntax.Path, depth int, at syntax.Cursor) (synt
 		if isPublishing(added.fn, added.stmt) {
 			claim.Advice = fmt.Sprintf("Add many items with each copy: build all of it first, and store it in %s once. If items keep coming one by one, use a sync.RWMutex and change it in place.", added.path)
 		}
-		claim.Summary = fmt.Sprintf("%s %s all of %s again each time that it grows, so n items cost about n² steps",
-			syntax.Stack(s).Actor(depth, at), walkVerbs[w.kind], added.path)
+		claim.Summary = fmt.Sprintf("%s %s %s again each time that it grows, so n items cost about n² steps",
+			syntax.Stack(s).Actor(depth, at), w.verb(), added.path)
 		claim.Notes = append([]syntax.Note{added.fn.Notef(added.stmt, "adds to %s", added.path)}, w.note(depth)...)
 		return claim, true
 	}
@@ -167,6 +167,9 @@ func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) 
 	if same {
 		cost = "n items cost about n² steps"
 	}
+	if w.deletes() && depth == 0 {
+		cost, same = "n deletions cost about n² steps", true
+	}
 	flat := syntax.IsFlat(w.fn.Info.TypeOf(w.over))
 	switch {
 	case w.isText() && isTouched(fn, p, at, loop):
@@ -188,7 +191,7 @@ func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) 
 	default:
 		return syntax.Claim{}, false
 	}
-	claim.Summary = fmt.Sprintf("%s %s all of %s for %s, so %s", syntax.Stack(s).Actor(depth, at), walkVerbs[w.kind], p, fn.DescribeLoop(loop), cost)
+	claim.Summary = fmt.Sprintf("%s %s %s for %s, so %s", syntax.Stack(s).Actor(depth, at), w.verb(), p, fn.DescribeLoop(loop), cost)
 	claim.Notes = append([]syntax.Note{fn.Notef(loop.Node(), "the outer loop")}, w.note(depth)...)
 	return claim, true
 }
@@ -223,7 +226,7 @@ func (s stack) indexed(w walk, p syntax.Path, depth int, at, loop syntax.Cursor)
 }
 
 func indexAdvice(searched syntax.Path, before string) string {
-	return fmt.Sprintf("Index %s in a map once, before %s, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort it and use slices.BinarySearchFunc.", searched, before)
+	return fmt.Sprintf("Unless it is short, index %s in a map once, before %s, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort it and use slices.BinarySearchFunc.", searched, before)
 }
 
 // passesSmallTable reports whether the call at c is given, as p, a few items that are written in the source.
@@ -268,7 +271,7 @@ func (w walk) note(depth int) []syntax.Note {
 	if w.kind == seeking {
 		return []syntax.Note{w.fn.Notef(w.at.Node(), "follows the links")}
 	}
-	return []syntax.Note{w.fn.Notef(w.at.Node(), "%s all of %s", walkVerbs[w.kind], w.path)}
+	return []syntax.Note{w.fn.Notef(w.at.Node(), "%s %s", w.verb(), w.path)}
 }
 
 // lineOf returns the line to show for the code at a depth: a loop's first, or the sampled one.

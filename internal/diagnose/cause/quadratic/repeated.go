@@ -96,7 +96,7 @@ func (s stack) calledBack(w walk, p syntax.Path, depth int, at syntax.Cursor) (s
 	}
 	return syntax.Claim{
 		Depth: depth, Reach: depth, Line: s[depth].At,
-		Summary: fmt.Sprintf("the function that %s calls for each item of %s searches all of %s, so the work is at least the product of their lengths", syntax.Text(call.Fun), syntax.Text(items), p),
+		Summary: fmt.Sprintf("the function that %s calls for each item of %s searches %s, so the work is at least the product of their lengths", syntax.Text(call.Fun), syntax.Text(items), p),
 		Advice:  indexAdvice(p, "calling "+syntax.Text(call.Fun)),
 		Notes:   w.note(depth),
 	}, true

@@ -17,6 +17,7 @@ type walk struct {
 	path syntax.Path
 	kind walkKind
 	deep bool // it also covers everything that path leads to, as an encoder does
+	gap  bool // it opens or closes one, and so moves only the items that follow
 	// over is the collection as it is written.
 	over ast.Expr
 	// steps is what decides how far a seek goes.
@@ -34,7 +35,22 @@ const (
 	seeking // along a linked list, to the item at an index
 )
 
-var walkVerbs = [...]string{"walks", "searches", "sorts", "copies", "measures", "walks"}
+// verb says what a walk does to its collection.
+func (w walk) verb() string {
+	if w.gap || w.calls("Delete", "Insert") {
+		return "moves the rest of"
+	}
+	return [...]string{"walks all of", "searches", "sorts all of", "copies all of", "measures all of", "walks"}[w.kind]
+}
+
+// calls reports whether a walk is a call of a function with one of the given names.
+func (w walk) calls(names ...string) bool {
+	call, ok := w.at.Node().(*ast.CallExpr)
+	return ok && slices.Contains(names, source.CalledName(call))
+}
+
+// deletes reports whether a walk closes the gap that a removed item leaves.
+func (w walk) deletes() bool { return w.calls("Delete") || w.gap && w.calls("append") }
 
 // walksAt returns the walks that a frame's line is part of, innermost first.
 func walksAt(f syntax.Frame) []walk {
@@ -48,6 +64,9 @@ func walksAt(f syntax.Frame) []walk {
 		loops = append([]syntax.Cursor{c}, loops...)
 	}
 	for _, loop := range loops {
+		if !syntax.Repeats(loop, c) {
+			continue // what is done with the item that was found is no part of the search
+		}
 		if head, steps := sought(f.Func, loop.Node()); f.PathOf(head).Valid() {
 			walks = append(walks, walk{fn: f.Func, at: loop, path: f.PathOf(head), kind: seeking, over: head, steps: steps})
 		}
@@ -198,10 +217,15 @@ func builtinWalks(f syntax.Frame) []walk {
 		last := call.Args[len(call.Args)-1]
 		if call.Ellipsis.IsValid() && f.Builtin(call, "append") != nil || f.Builtin(call, "copy") != nil || f.Info.Types[call.Fun].IsType() {
 			// Opening or closing a gap moves half of the items on average, wherever it starts.
-			if slice, ok := last.(*ast.SliceExpr); ok && slice.High == nil && len(call.Args) == 2 && f.PathOf(call.Args[0]).Equal(f.PathOf(last)) {
+			slice, ok := last.(*ast.SliceExpr)
+			gap := ok && slice.High == nil && len(call.Args) == 2 && f.PathOf(call.Args[0]).Equal(f.PathOf(last))
+			if gap {
 				last = slice.X
 			}
-			walks = append(walks, walksOver(f.Func, c, []ast.Expr{last}, shifting, false)...)
+			for _, w := range walksOver(f.Func, c, []ast.Expr{last}, shifting, false) {
+				w.gap = gap
+				walks = append(walks, w)
+			}
 		}
 	}
 	return walks
@@ -232,12 +256,26 @@ func sought(fn *syntax.Func, loop ast.Node) (head, steps ast.Expr) {
 	return nil, nil
 }
 
-// Searched returns the collection, other than a text, through which a line searches. It may be invalid.
+// Searched returns the collection, other than a text, in which a line looks for a key. It may be invalid.
 func Searched(f syntax.Frame) syntax.Path {
 	for _, w := range walksAt(f) {
-		if w.kind == searching && !w.isText() {
+		if w.kind == searching && !w.isText() && (!syntax.IsLoop(w.at.Node()) || comparesKeys(w.at)) {
 			return w.path
 		}
 	}
 	return syntax.Path{}
+}
+
+// comparesKeys reports whether a search tests for equality, which a map can do too, and not by some predicate.
+func comparesKeys(loop syntax.Cursor) bool {
+	for _, guard := range syntax.Within[*ast.IfStmt](loop) {
+		for n := range ast.Preorder(guard.Cond) {
+			compare, isCompare := n.(*ast.BinaryExpr)
+			call, isCall := n.(*ast.CallExpr)
+			if isCompare && (compare.Op == token.EQL || compare.Op == token.NEQ) && types.ExprString(compare.Y) != "nil" || isCall && syntax.HasAnyPrefix(source.CalledName(call), "Equal", "Compare") {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,0 +1,111 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/record"
+	"github.com/hone/hone/internal/report"
+)
+
+// TestNoFalseSentence has a line for each way in which words that suit most lines were false of one.
+func TestNoFalseSentence(t *testing.T) {
+	line := func(text string) string { return " " + at(t, "words", "words.go", text) }
+	cpu := func(samples ...string) *profile.Profile { return build(profile.CPU, samples...) }
+	type profiles = []*profile.Profile
+	const unlock, match = "900 sync.(*Mutex).Unlock", " example.org/re.(*Regexp).Match"
+	cases := map[string]struct {
+		profiles     profiles
+		says, unsaid string // phrases of the first finding, between bars
+	}{
+		"a package is not a cause": {
+			profiles{cpu("100 strconv.ParseInt encoding/json.Number.Int64" + line("n.Int64()"))}, "compute|json.Number.Int64", "reflection"},
+		"decoding into any": {
+			profiles{cpu("100 encoding/json.Unmarshal" + line("json.Unmarshal"))}, "decodes into any|decode into a struct", "generate|encode once"},
+		"a type that encodes itself": {
+			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(t)"))}, "Call MarshalJSON directly", "walks"},
+		"an encoder inside a library": {
+			profiles{cpu("100 encoding/json.Marshal example.org/api.Send" + line("n.Int64()"))}, "api.Send calls json.Marshal|inside the library", "easyjson"},
+		"an argument of package reflect": {
+			profiles{cpu("100 reflect.(*rtype).Field" + line("t.Field(i)"))}, "once for each struct type", "walks int"},
+		"a map that has its size": {
+			profiles{build(profile.Heap, "9000"+line("index[name] = i"))}, "already, by make(map[string]int, len(names))", "Give the map"},
+		"a field that has a capacity": {
+			profiles{cpu("100 runtime.growslice" + line("append(q.items"))}, "make([]int, 0, 8): raise", "Give"},
+		"a rule for another call on the line": {
+			profiles{cpu("100 strings.ToValidUTF8" + line("ToValidUTF8"))}, "compute|the time is in strings.ToValidUTF8", "capacity|presize"},
+		"a read that is buffered": {
+			profiles{cpu("100 syscall.Syscall net.(*conn).Read bufio.(*Reader).fill bufio.(*Reader).ReadString" + line("ReadString"))}, "buffered already", "wrap"},
+		"a result that must not be kept": {
+			profiles{cpu("100 crypto/internal/sysrand.Read io.ReadFull" + line("io.ReadFull"))}, "random bytes", "keep"},
+		"a callback under a lock": {
+			profiles{build(profile.Mutex, unlock+line("around a callback"))}, "DB.Mutex|across do", "only reads|RWMutex"},
+		"the work under a lock": {
+			profiles{build(profile.Mutex, unlock+line("around a sort")), cpu("90 sort.Sort"+line("sort.Sort(")+line("db.rank()"), "5"+line("len(db.scores)")+line("db.small()"), "400 example.org/lib.pump")},
+			"sort.Sort runs while DB.Mutex is held|95%", "small"},
+		"a wrapper of a mutex": {
+			profiles{build(profile.Mutex, unlock+line("w.mu.Unlock()")+line("l.guard.Unlock()"))}, "(*Logger).Log|Logger.guard|shards", "only reads"},
+		"a constant key": {
+			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(l.lines)"))}, "reflection", "quadratic"},
+		"a deletion": {
+			profiles{cpu("100 runtime.memmove" + line("parts[:i]"))}, "moves the rest of parts|n deletions", "grows"},
+		"the end of a search": {
+			profiles{cpu("100 strings.ToTitle" + line("ToTitle"))}, "strings.ToTitle", "quadratic|searches"},
+		"inside a library": {
+			profiles{cpu(
+				"60 example.org/re.scan"+match+line("rule.Match")+line(`First(rules, "func")`),
+				"40 runtime.memmove example.org/re.push"+match+line("rule.Match")+line(`First(rules, "//")`))},
+			"60% in re.scan, 40% in re.push|until one succeeds|60% of the line's cost comes through words.Keyword", "less often"},
+		"a search by a predicate": {
+			profiles{cpu("100" + line("rule.Match"))}, "until one succeeds", "map by key"},
+		"a plain pattern": {
+			profiles{cpu("100 regexp.(*Regexp).ReplaceAllString" + line("separators.Replace"))}, "[,;]+|only a set of characters", "cheap test"},
+		"a loop over bytes": {
+			profiles{cpu("60"+line("func Quoted"), "40"+line("if s[i] =="))}, "40% of it in the loop over s|[256]", "No known pattern"},
+		"C": {
+			profiles{cpu("100 runtime.cgocall example.org/db._Cfunc_step example.org/db.(*Rows).Next" + line("n.Int64()"))}, "db.(*Rows).Next: 100% in C.step", "cgocall"},
+		"constructors": {
+			profiles{build(profile.Heap, "3000"+line("&Text{}"), "2000"+line("&Link{}"), "2000"+line("new(Paragraph)"), "4000 strings.Fields"+line("strings.Fields"))},
+			"allocation|NewText|2 other functions", "Fields"},
+	}
+	v := moduleAt(t, "testdata/words")
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			f := diagnoseOrFail(t, v, recordingOf(record.FromBenchmark, c.profiles...), Options{}).Findings[0]
+			text := fmt.Sprintln(f.Cause, f.Function, f.Summary, f.Advice, f.Rule)
+			for _, related := range f.Related {
+				text += related.Note + "\n"
+			}
+			wantText(t, text, strings.Split(c.says, "|")...)
+			for phrase := range strings.SplitSeq(c.unsaid, "|") {
+				if strings.Contains(text, phrase) {
+					t.Errorf("%q is in %q", phrase, text)
+				}
+			}
+		})
+	}
+}
+
+func TestWorkloadsThatDifferGetAVerdictEach(t *testing.T) {
+	recording := &record.Recording{}
+	for i, samples := range [][]string{{"100" + work, "900" + collector}, {"900" + work, "100" + collector}, {"1000" + work}} {
+		recording.Workloads = append(recording.Workloads, &record.Workload{Origin: record.FromBenchmark, Name: fmt.Sprint("Benchmark", i), Profiles: []*profile.Profile{build(profile.CPU, samples...)}})
+	}
+	v := diagnoseOrFail(t, nil, recording, Options{}).Verdict
+	if v.Bound != report.BoundCPU || len(v.Workloads) != 3 || v.Workloads[0].Bound != report.BoundGC || v.Workloads[1].Ceiling != 0.9 {
+		t.Fatalf("got %+v", v)
+	}
+	wantText(t, v.Summary, "Benchmark0: Allocation and garbage collection take 90%", "Benchmark1, Benchmark2: ", "10% to 100% of the CPU time")
+}
+
+func TestTheCeilingCountsALinesGarbage(t *testing.T) {
+	cpu := build(profile.CPU, "200 fmt.Sprintf"+work, "400"+collector, "400 example.org/lib.pump")
+	heap := build(profile.Heap, "5000 fmt.Sprintf"+work, "5000 example.org/lib.pump")
+	result := diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, cpu, heap), Options{})
+	if got := result.Findings[0].Ceiling; math.Abs(got-0.4) > 1e-9 || result.Verdict.Ceiling != got {
+		t.Errorf("got %v and %v, want 0.2 of its own and half of the collector's 0.4", got, result.Verdict.Ceiling)
+	}
+}
