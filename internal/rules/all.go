@@ -17,7 +17,6 @@ import (
 	"github.com/hone/hone/internal/rules/presize"
 	"github.com/hone/hone/internal/rules/rangecopy"
 	"github.com/hone/hone/internal/rules/reusebuffer"
-	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/slicessort"
 	"github.com/hone/hone/internal/rules/stackbuffer"
 	"github.com/hone/hone/internal/rules/usebuilder"
@@ -25,7 +24,7 @@ import (
 )
 
 // All lists the rules, in the order of their documentation.
-var All = []*rule.Rule{
+var All = documented(
 	hoistregexp.Rule,
 	hoistreplacer.Rule,
 	expandformat.Rule,
@@ -47,4 +46,4 @@ var All = []*rule.Rule{
 	binaryscalars.Rule,
 	rangecopy.Rule,
 	atomiccounter.Rule,
-}
+)

@@ -1,8 +1,11 @@
 package rules
 
 import (
+	"embed"
 	"fmt"
 	"strings"
+
+	"github.com/hone/hone/internal/rules/rule"
 )
 
 const overview = `hone fix rewrites only code that a profile shows to be hot, and only where a rule's preconditions
@@ -34,4 +37,17 @@ func Help() string {
 		fmt.Fprintf(&text, "\n# %s\n\n%s\n", r.Name, r.Doc)
 	}
 	return text.String()
+}
+
+//go:embed */doc.go
+var docs embed.FS
+
+// documented gives each rule the package comment of its folder, from the second paragraph on.
+func documented(rules ...*rule.Rule) []*rule.Rule {
+	for _, r := range rules {
+		source, _ := docs.ReadFile(strings.ReplaceAll(r.Name, "-", "") + "/doc.go") // TestDocs sees that there is one
+		comment, _, _ := strings.Cut(strings.NewReplacer("\r", "", "\n// ", "\n", "\n//", "\n").Replace(string(source)), "\npackage ")
+		_, r.Doc, _ = strings.Cut(comment, "\n\n")
+	}
+	return rules
 }

@@ -75,8 +75,5 @@ func Find(ctx context.Context, v *variant.Variant, pkgs []*packages.Package, sel
 	return sites, nil
 }
 
-// Apply makes the edits of any subset of the sites of one [Find], and returns the new contents of
-// the files that change. Sites that overlap an earlier one are returned as waiting.
-func Apply(read func(path string) ([]byte, error), sites []rule.Site) (files map[string][]byte, waiting []rule.Site, err error) {
-	return rule.Apply(read, sites)
-}
+// Apply makes the edits of any subset of the sites of one [Find]. See [rule.Apply].
+var Apply = rule.Apply

@@ -16,7 +16,7 @@ import (
 )
 
 // Rule is the atomic-counter rule.
-var Rule = rule.New("atomic-counter", report.Contention, doc, run)
+var Rule = rule.New("atomic-counter", report.Contention, run)
 
 // A counter is a mutex and the integer that it guards.
 type counter struct {
@@ -220,13 +220,10 @@ func (c *counter) checkPrivate(v *types.Var) {
 		elsewhere = c.SelectedElsewhere(v.Name()) && !v.Embedded()
 	}
 	// Code that cannot be seen would still take the lock, or read a plain integer.
-	if v.Exported() && !v.Embedded() || elsewhere {
-		c.e.Block(v.Name() + " is exported, or used by a file outside this build")
-	}
+	c.e.BlockIf(v.Exported() && !v.Embedded() || elsewhere,
+		v.Name()+" is exported, or used by a file outside this build")
 	for _, use := range c.Uses(v) {
-		if !c.inSection(use) {
-			c.e.Block(v.Name() + " is also used in " + rule.FunctionName(use) + ", outside the lock")
-		}
+		c.e.BlockIf(!c.inSection(use), v.Name()+" is also used in "+rule.FunctionName(use)+", outside the lock")
 	}
 }
 
@@ -251,9 +248,8 @@ func (c *counter) isHolder(t types.Type) bool {
 // checkEmbedding requires that nobody else can use the methods that the struct has from the mutex.
 func (c *counter) checkEmbedding() {
 	for _, method := range []string{"Lock", "Unlock", "RLock", "RUnlock", "TryLock", "TryRLock", "RLocker"} {
-		if c.SelectedElsewhere(method) && c.UsedElsewhere(rule.NameOf(c.sections[0].owner)) {
-			c.e.Block("a file outside this build may use the embedded mutex")
-		}
+		c.e.BlockIf(c.SelectedElsewhere(method) && c.UsedElsewhere(rule.NameOf(c.sections[0].owner)),
+			"a file outside this build may use the embedded mutex")
 	}
 	for at := range c.Root().Preorder() {
 		x, ok := at.Node().(ast.Expr)
@@ -292,9 +288,8 @@ func (c *counter) checkLiterals() {
 	for at := range c.Root().Preorder((*ast.CompositeLit)(nil), (*ast.StructType)(nil)) {
 		t := c.TypeOf(at.Node().(ast.Expr))
 		if literal, ok := at.Node().(*ast.CompositeLit); ok {
-			if len(literal.Elts) > 0 && c.isHolder(t) && !rule.Has[*ast.KeyValueExpr](literal.Elts[0]) {
-				c.e.Block("the struct is made without field names")
-			}
+			c.e.BlockIf(len(literal.Elts) > 0 && c.isHolder(t) && !rule.Has[*ast.KeyValueExpr](literal.Elts[0]),
+				"the struct is made without field names")
 		} else if unnamed := !rule.Under(at, edge.TypeSpec_Type); unnamed && !c.isHolder(t) && types.Identical(t, c.holder()) {
 			c.e.Block("the struct's type is spelled out more than once")
 		}
@@ -306,18 +301,16 @@ func (c *counter) checkCalls() {
 	for _, call := range rule.Nodes[*ast.CallExpr](c.Root()) {
 		if operand, ok := c.Conversion(call); ok {
 			from, to := c.TypeOf(operand), c.TypeOf(call)
-			if structOf(from) != nil && structOf(to) != nil && c.isHolder(from) != c.isHolder(to) {
-				c.e.Block("the struct is converted to or from another with the same fields")
-			}
+			c.e.BlockIf(structOf(from) != nil && structOf(to) != nil && c.isHolder(from) != c.isHolder(to),
+				"the struct is converted to or from another with the same fields")
 		}
 		name := c.Callee(call)
 		printed := call.Args
 		if strings.HasPrefix(name, "fmt.Fprint") {
 			printed = printed[1:]
 		}
-		if (strings.HasPrefix(name, "fmt.") || strings.HasPrefix(name, "log.")) && slices.ContainsFunc(printed, c.showsFields) {
-			c.e.Block("the struct is printed with its fields")
-		}
+		c.e.BlockIf((strings.HasPrefix(name, "fmt.") || strings.HasPrefix(name, "log.")) && slices.ContainsFunc(printed, c.showsFields),
+			"the struct is printed with its fields")
 	}
 }
 

@@ -26,8 +26,3 @@
 // under the lock must be one load, store, swap or addition of that integer, with operands that no
 // other goroutine can change. Neither may be exported, or be used by another file. It needs Go 1.19.
 package atomiccounter
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

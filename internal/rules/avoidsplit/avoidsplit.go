@@ -13,7 +13,7 @@ import (
 )
 
 // Rule is the avoid-split rule.
-var Rule = rule.New("avoid-split", report.Splitting, doc, run)
+var Rule = rule.New("avoid-split", report.Splitting, run)
 
 // A split is one call, and what is done with its result.
 type split struct {

@@ -19,8 +19,3 @@
 // Any other result that stays in its function is kept on the stack by a small helper, which falls
 // back to the library when there are too many parts. Too few parts still panic where they did.
 package avoidsplit
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

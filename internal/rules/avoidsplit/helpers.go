@@ -1,5 +1,7 @@
 package avoidsplit
 
+import "strings"
+
 // The functions that rewritten code calls.
 
 const splitSource = `
@@ -16,19 +18,8 @@ func splitInto(buf []string, s, sep string, n int) []string {
 	return strings.SplitN(s, sep, n)
 }`
 
-const splitBytesSource = `
-// splitBytesInto is bytes.SplitN with the result in buf, if it fits.
-func splitBytesInto(buf [][]byte, s, sep []byte, n int) [][]byte {
-	for i, rest := 0, s; i < len(buf) && len(sep) > 0; i++ {
-		end := bytes.Index(rest, sep)
-		if end < 0 || i == n-1 {
-			buf[i] = rest
-			return buf[: i+1 : i+1]
-		}
-		buf[i], rest = rest[:end:end], rest[end+len(sep):]
-	}
-	return bytes.SplitN(s, sep, n)
-}`
+var splitBytesSource = strings.NewReplacer("splitInto", "splitBytesInto", "strings.", "bytes.", "string", "[]byte",
+	`sep != ""`, "len(sep) > 0", "rest[:end]", "rest[:end:end]").Replace(splitSource)
 
 const fieldsSource = `
 // fieldsInto is strings.Fields with the result in buf, if it fits.
@@ -51,26 +42,9 @@ func fieldsInto(buf []string, s string) []string {
 	return buf[:n:n]
 }`
 
-const firstFieldsSource = `
-// firstFields returns as many of the fields of s as fit in buf. See strings.Fields.
-func firstFields(buf []string, s string) []string {
-	n, start := 0, -1
-	for i, r := range s {
-		space := (r <= ' ' || r > '~') && unicode.IsSpace(r)
-		switch {
-		case space && start >= 0:
-			buf[n], n, start = s[start:i], n+1, -1
-		case !space && start < 0 && n == len(buf):
-			return buf
-		case !space && start < 0:
-			start = i
-		}
-	}
-	if start >= 0 {
-		buf[n], n = s[start:], n+1
-	}
-	return buf[:n]
-}`
+var firstFieldsSource = strings.NewReplacer(
+	"fieldsInto is strings.Fields with the result in buf, if it fits.", "firstFields returns as many of the fields of s as fit in buf. See strings.Fields.",
+	"fieldsInto", "firstFields", "return strings.Fields(s)", "return buf", "buf[:n:n]", "buf[:n]").Replace(fieldsSource)
 
 const byteFieldsSource = `
 // byteFieldsInto is bytes.Fields with the result in buf, if it fits.

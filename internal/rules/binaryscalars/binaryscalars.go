@@ -12,7 +12,7 @@ import (
 )
 
 // Rule is the binary-scalars rule.
-var Rule = rule.New("binary-scalars", report.Reflection, doc, run)
+var Rule = rule.New("binary-scalars", report.Reflection, run)
 
 // A transfer is a call that reads or writes one number.
 type transfer struct {

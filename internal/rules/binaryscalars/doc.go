@@ -18,8 +18,3 @@
 // and a small generic helper keeps the errors, short reads and single Write of the original. The
 // helpers need Go 1.18.
 package binaryscalars
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

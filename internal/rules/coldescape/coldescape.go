@@ -14,7 +14,7 @@ import (
 )
 
 // Rule is the cold-escape rule.
-var Rule = rule.New("cold-escape", report.Escape, doc, run)
+var Rule = rule.New("cold-escape", report.Escape, run)
 
 // A candidate is a variable whose memory may be on the heap.
 type candidate struct {
@@ -147,15 +147,11 @@ func (c candidate) rewrite(branches []rule.Cursor) {
 	if c.pointer {
 		t, value = t.Underlying().(*types.Pointer).Elem(), "*"+name
 	}
-	if !effects.IsCopyable(t) {
-		e.Block("the value must not be copied")
-	}
+	e.BlockIf(!effects.IsCopyable(t), "the value must not be copied")
 	const why = " // only this copy goes to the heap"
 	for _, branch := range branches {
 		stmts := statements(branch)
-		if slices.Contains(c.TypesInfo.Scopes[branch.Node()].Names(), name) {
-			e.Block("the branch declares the name again")
-		}
+		e.BlockIf(slices.Contains(c.TypesInfo.Scopes[branch.Node()].Names(), name), "the branch declares the name again")
 		dead := c.deadAfter(branch)
 		if dead && !c.pointer {
 			e.InsertBefore(stmts[0], name+" := "+name+why)
@@ -169,9 +165,8 @@ func (c candidate) rewrite(branches []rule.Cursor) {
 			}
 		}
 		if !dead {
-			if !c.onlyComputesAfter(branch) || len(branches) > 1 {
-				e.Block("the variable is still in use after the branch, and what got its address may see that")
-			}
+			e.BlockIf(!c.onlyComputesAfter(branch) || len(branches) > 1,
+				"the variable is still in use after the branch, and what got its address may see that")
 			e.InsertAfter(stmts[len(stmts)-1], value+" = "+copied)
 		}
 	}
@@ -207,12 +202,7 @@ func (c candidate) deadAfter(branch rule.Cursor) bool {
 	return !c.repeats(branch) && !slices.ContainsFunc(c.Uses(c.v), func(use rule.Cursor) bool { return use.Node().Pos() > branch.Node().End() })
 }
 
-func isDeferred(use rule.Cursor) bool {
-	for range use.Enclosing((*ast.DeferStmt)(nil)) {
-		return true
-	}
-	return false
-}
+func isDeferred(use rule.Cursor) bool { return rule.Inside(use, (*ast.DeferStmt)(nil)) }
 
 func (c candidate) leaves(stmt ast.Stmt) bool {
 	if call, ok := stmt.(*ast.ExprStmt); ok {

@@ -23,8 +23,3 @@
 // must go nowhere. After the branch the variable must be dead; or else the rest of the function
 // may only compute with it, and the copy is written back. A value with a lock is never copied.
 package coldescape
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -23,8 +23,3 @@
 // read. Other writers are left alone: their WriteString need not do what their Write does.
 // A string that is kept stays a copy, so that it does not keep a longer one alive.
 package dropconversion
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

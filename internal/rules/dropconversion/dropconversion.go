@@ -16,7 +16,7 @@ import (
 )
 
 // Rule is the drop-conversion rule.
-var Rule = rule.New("drop-conversion", report.Conversion, doc, run)
+var Rule = rule.New("drop-conversion", report.Conversion, run)
 
 const summary = "use the text without copying it"
 

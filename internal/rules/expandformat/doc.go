@@ -23,8 +23,3 @@
 //
 // A strings.Builder or bytes.Buffer gets the parts one by one. Any other writer still gets one Write.
 package expandformat
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -7,4 +7,4 @@ import (
 )
 
 // Rule is the expand-format rule.
-var Rule = rule.New("expand-format", report.Formatting, doc, func(p *rule.Pass) { parts.Rewrite(p, parts.Formatted) })
+var Rule = rule.New("expand-format", report.Formatting, func(p *rule.Pass) { parts.Rewrite(p, parts.Formatted) })

@@ -15,8 +15,3 @@
 // a time. For a switch, a map lookup or a search, the text is mapped into a buffer on the stack.
 // ToUpper is treated like ToLower.
 package foldcase
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -14,7 +14,7 @@ import (
 )
 
 // Rule is the fold-case rule.
-var Rule = rule.New("fold-case", report.Conversion, doc, run)
+var Rule = rule.New("fold-case", report.Conversion, run)
 
 const equalSource = `
 // equalLower reports whether strings.ToLower(a) == strings.ToLower(b), which EqualFold does not.

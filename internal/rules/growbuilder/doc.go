@@ -22,8 +22,3 @@
 // loop writes the elements of a slice, a first pass adds up their lengths. A result that may fill little
 // of the room is copied then, so as not to keep the rest alive.
 package growbuilder
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -2,7 +2,6 @@ package growbuilder
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // Rule is the grow-builder rule.
-var Rule = rule.New("grow-builder", report.Growth, doc, run)
+var Rule = rule.New("grow-builder", report.Growth, run)
 
 func run(p *rule.Pass) {
 	for v, declared := range p.Locals() {
@@ -116,7 +115,7 @@ func (f fill) isQuiet(stmt ast.Node) bool {
 		return plain && f.Total(stmt.Cond) && f.isQuiet(stmt.Body)
 	}
 	arg := f.written(stmt)
-	return arg != nil && (f.Total(arg) || f.root(arg) != nil)
+	return arg != nil && (f.Total(arg) || f.RootVar(arg) != nil)
 }
 
 // written returns what the statement writes to the builder, or nil.
@@ -130,18 +129,12 @@ func (f fill) written(stmt ast.Node) ast.Expr {
 }
 
 func (f fill) noteDereference(stmt ast.Node) {
-	if sel, ok := f.written(stmt).(*ast.SelectorExpr); ok && f.root(sel) != nil {
-		f.checked[f.root(sel)] = true
+	if sel, ok := f.written(stmt).(*ast.SelectorExpr); ok && f.RootVar(sel) != nil {
+		f.checked[f.RootVar(sel)] = true
 	}
 }
 
 // stopsEarly reports whether the loop can be broken off. A return leaves the builder unread.
 func (f fill) stopsEarly() bool {
-	for at, branch := range rule.Nodes[*ast.BranchStmt](f.loop) {
-		targets := slices.Collect(at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.SwitchStmt)(nil)))
-		if branch.Label != nil || branch.Tok == token.BREAK && targets[0] == f.loop {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Collect(f.loop.Preorder((*ast.BranchStmt)(nil))), func(at rule.Cursor) bool { return f.Ends(at, f.loop) })
 }

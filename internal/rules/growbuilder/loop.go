@@ -107,7 +107,7 @@ func (f fill) forCount(h header, after size) []string {
 func (f fill) forSlice(h header, after size) []string {
 	if f.isQuiet(h.body) {
 		for _, stmt := range h.body.List {
-			if sel, ok := f.written(stmt).(*ast.SelectorExpr); ok && h.value != nil && f.root(sel) == h.value {
+			if sel, ok := f.written(stmt).(*ast.SelectorExpr); ok && h.value != nil && f.RootVar(sel) == h.value {
 				f.checked[h.value] = true
 			}
 		}
@@ -115,7 +115,7 @@ func (f fill) forSlice(h header, after size) []string {
 	key, value := "_", ""
 	each, ok := f.mostPerTurn(func(x ast.Expr) bool {
 		switch {
-		case h.value != nil && f.root(x) == h.value && f.isSafe(x):
+		case h.value != nil && f.RootVar(x) == h.value && f.isSafe(x):
 			value = ", " + h.value.Name()
 		case f.isElement(x, h):
 			key = h.key.Name()

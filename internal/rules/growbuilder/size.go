@@ -3,7 +3,6 @@ package growbuilder
 import (
 	"fmt"
 	"go/ast"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -65,13 +64,13 @@ func (f fill) add(s *size, write rule.Cursor, known func(ast.Expr) bool) bool {
 
 // isOutside reports whether x is a variable, or a field of one, that can be named where Grow goes.
 func (f fill) isOutside(x ast.Expr) bool {
-	return f.root(x) != nil && f.Visible(f.root(x), f.start.Node().Pos())
+	return f.RootVar(x) != nil && f.Visible(f.RootVar(x), f.start.Node().Pos())
 }
 
 // isMeasurable is isOutside for an operand that is read earlier than it was. It must not be one
 // that a lock or a channel on the way might guard.
 func (f fill) isMeasurable(x ast.Expr) bool {
-	unguarded := f.Stable(x) || f.checked[f.root(x)] && !f.synchronizes()
+	unguarded := f.Stable(x) || f.checked[f.RootVar(x)] && !f.synchronizes()
 	return f.isOutside(x) && f.isSafe(x) && unguarded
 }
 
@@ -90,14 +89,6 @@ func (f fill) isSafe(x ast.Expr) bool {
 	sel, ok := x.(*ast.SelectorExpr)
 	dereferenced := ok && f.checked[f.Var(sel.X)] && len(f.TypesInfo.Selections[sel].Index()) == 1
 	return f.Total(x) || dereferenced
-}
-
-// root returns the variable that x is, or is a field of.
-func (f fill) root(x ast.Expr) *types.Var {
-	if sel, ok := x.(*ast.SelectorExpr); ok {
-		return f.root(sel.X)
-	}
-	return f.Var(x)
 }
 
 const fittedSource = `

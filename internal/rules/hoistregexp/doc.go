@@ -28,8 +28,3 @@
 // A library compiles it on first use, with sync.OnceValue, so that its importers do not pay at start-up.
 // So does any package whose initializers might reach the function before the variable is set.
 package hoistregexp
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -15,7 +15,7 @@ import (
 )
 
 // Rule is the hoist-regexp rule.
-var Rule = rule.New("hoist-regexp", report.RepeatedSetup, doc, run)
+var Rule = rule.New("hoist-regexp", report.RepeatedSetup, run)
 
 func run(p *rule.Pass) {
 	for at, call := range p.Calls("regexp.Match", "regexp.MatchString", "regexp.MatchReader",
@@ -76,9 +76,8 @@ func (s site) compiled(x ast.Expr) string {
 	if _, err := syntax.Parse(pattern, flags); err != nil {
 		s.e.Block("the pattern does not compile: " + err.Error())
 	}
-	if strings.Contains(pattern, "(?<") && !s.GoAtLeast(s.at, "go1.22") {
-		s.e.Block("the pattern does not compile before Go 1.22")
-	}
+	s.e.BlockIf(strings.Contains(pattern, "(?<") && !s.GoAtLeast(s.at, "go1.22"),
+		"the pattern does not compile before Go 1.22")
 	return s.e.Import("regexp") + compile + source + ")"
 }
 
@@ -89,12 +88,7 @@ func (s site) match() {
 
 func (s site) mustCompile() {
 	v, def := s.Defines(s.at)
-	hoisted := s.hoistValue(v)
-	if v != nil {
-		s.e.Rename(v, def, s.call, hoisted)
-	} else {
-		s.e.Replace(s.call, hoisted)
-	}
+	s.e.Rename(v, def, s.call, s.hoistValue(v))
 }
 
 func (s site) compile() {

@@ -19,8 +19,3 @@
 // The strings must be constant and come in pairs, and the replacer must not be stored or returned.
 // A Replacer builds its tables on first use, so the variable costs next to nothing at start-up.
 package hoistreplacer
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

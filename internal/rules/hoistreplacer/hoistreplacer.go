@@ -11,7 +11,7 @@ import (
 )
 
 // Rule is the hoist-replacer rule.
-var Rule = rule.New("hoist-replacer", report.RepeatedSetup, doc, run)
+var Rule = rule.New("hoist-replacer", report.RepeatedSetup, run)
 
 func run(p *rule.Pass) {
 	for at, call := range p.Calls("strings.NewReplacer") {
@@ -40,11 +40,7 @@ func run(p *rule.Pass) {
 		if changed := p.SharedFate(at, v).Changed; changed != "" {
 			e.Block("the replacer " + changed)
 		}
-		if v != nil {
-			e.Rename(v, def, call, hoisted)
-		} else {
-			e.Replace(call, hoisted)
-		}
+		e.Rename(v, def, call, hoisted)
 		e.Done("build the replacer once")
 	}
 }
@@ -55,16 +51,12 @@ func pairs(p *rule.Pass, e *rule.Edit, call *ast.CallExpr) string {
 	if call.Ellipsis.IsValid() {
 		args = spread(p, e, args[0])
 	}
-	if len(args)%2 != 0 {
-		e.Block("an odd number of strings makes NewReplacer panic")
-	}
+	e.BlockIf(len(args)%2 != 0, "an odd number of strings makes NewReplacer panic")
 	var sources []string
 	movable := !call.Ellipsis.IsValid()
 	for _, arg := range args {
 		source, _, ok := e.Constant(arg)
-		if !ok {
-			e.Block("the strings are not constant")
-		}
+		e.BlockIf(!ok, "the strings are not constant")
 		sources, movable = append(sources, source), movable && p.Movable(arg)
 	}
 	if movable { // keep the layout and the comments

@@ -27,8 +27,3 @@
 // A library builds a map of more than eight entries, or a table of regular expressions, on first use.
 // So does any package whose initializers might reach the function before the variable is set.
 package hoisttable
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -14,7 +14,7 @@ import (
 )
 
 // Rule is the hoist-table rule.
-var Rule = rule.New("hoist-table", report.RepeatedSetup, doc, run)
+var Rule = rule.New("hoist-table", report.RepeatedSetup, run)
 
 const (
 	// costlyEntries is the size of map that takes more than one small allocation to fill.
@@ -44,14 +44,12 @@ func run(p *rule.Pass) {
 			Names: names(at, v), Type: e.Text(literal.Type), Value: e.Text(literal),
 			Costly: entries(p, literal) > costlyEntries || hasPattern(p, literal),
 		})
-		if effects.Is[*types.Array](p.TypeOf(literal)) && strings.HasSuffix(table, "()") {
-			e.Block("the function may run before an array could be initialized")
+		e.BlockIf(effects.Is[*types.Array](p.TypeOf(literal)) && strings.HasSuffix(table, "()"),
+			"the function may run before an array could be initialized")
+		if v != nil && commented(p, stmt) {
+			v = nil // the statement stays, for the comment to describe
 		}
-		if v == nil || commented(p, stmt) {
-			e.Replace(literal, table)
-		} else {
-			e.Rename(v, stmt, literal, table)
-		}
+		e.Rename(v, stmt, literal, table)
 		e.Done("build the table once")
 	}
 }

@@ -26,8 +26,3 @@
 // A method value that a loop hands on in every pass is bound once, above the loop, if its receiver
 // is a pointer that never changes.
 package methodvalue
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

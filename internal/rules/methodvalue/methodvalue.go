@@ -12,7 +12,7 @@ import (
 )
 
 // Rule is the method-value rule.
-var Rule = rule.New("method-value", report.Escape, doc, run)
+var Rule = rule.New("method-value", report.Escape, run)
 
 func run(p *rule.Pass) {
 	for at, spec := range rule.Nodes[*ast.TypeSpec](p.Root()) {

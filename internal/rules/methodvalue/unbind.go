@@ -46,9 +46,8 @@ func unbind(p *rule.Pass, at rule.Cursor) {
 	}
 	m.e = p.Edit(bound[0])
 	visible := typ.Obj().Exported() || typ.NumMethods() > 0 || p.UsedElsewhere(spec.Name.Name) // to code that cannot be changed with it
-	if visible || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Types {
-		m.e.Block("the type " + spec.Name.Name + " is exported, has methods or is used by files outside this build")
-	}
+	m.e.BlockIf(visible || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Types,
+		"the type "+spec.Name.Name+" is exported, has methods or is used by files outside this build")
 	for _, use := range p.Uses(typ.Obj()) {
 		m.checkMention(use)
 	}
@@ -63,9 +62,7 @@ func unbind(p *rule.Pass, at rule.Cursor) {
 		m.checkDestination(c)
 		m.e.Cost(selector)
 		m.e.Replace(selector.X, "(*"+m.receiver.Obj().Name()+")")
-		if !p.Visible(m.receiver.Obj(), selector.Pos()) {
-			m.e.Block("the receiver's type is shadowed")
-		}
+		m.e.BlockIf(!p.Visible(m.receiver.Obj(), selector.Pos()), "the receiver's type is shadowed")
 	}
 	m.addParameter()
 	m.e.Done("pass the receiver to %s instead of binding it", spec.Name.Name)
@@ -213,7 +210,7 @@ func (m *machine) checkOwner(at rule.Cursor, x ast.Expr) {
 	def, _ := m.Def(v)
 	steady := types.Identical(v.Type(), m.receiver) || types.Identical(v.Type(), types.NewPointer(m.receiver)) && m.Fixed(v)
 	fn, isFunc := decl.Node().(*ast.FuncDecl)
-	once := rule.Function(def) == decl && !m.inLoop(def) // a pass or a call of a closure has a variable of its own
+	once := rule.Function(def) == decl && !rule.Inside(def, (*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) // a pass or a call of a closure has a variable of its own
 	if !isFunc || !once || !steady {
 		m.leaks(at, v.Name()+" is not always the same")
 		return
@@ -222,13 +219,6 @@ func (m *machine) checkOwner(at rule.Cursor, x ast.Expr) {
 	if returnsState && (fn.Recv == nil || v.Kind() != types.RecvVar) {
 		m.leaks(at, v.Name()+" is not the receiver")
 	}
-}
-
-func (m *machine) inLoop(def rule.Cursor) bool {
-	for range def.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) {
-		return true
-	}
-	return false
 }
 
 // visit checks an expression that is, or becomes, a state, and passes the owner where one is called.

@@ -85,9 +85,8 @@ func (t *text) toSlice(dst ast.Expr) string {
 	if len(t.parts) == 0 || !plain || rule.Under(t.at.UnparenEnclosing(), edge.ExprStmt_X) {
 		return ""
 	}
-	if !t.isCheap(dst) || !t.Stable(dst) && slices.ContainsFunc(t.parts, t.impure) {
-		t.e.Block("an operand might change the slice that is appended to")
-	}
+	t.e.BlockIf(!t.isCheap(dst) || !t.Stable(dst) && slices.ContainsFunc(t.parts, t.impure),
+		"an operand might change the slice that is appended to")
 	target := t.e.Text(dst)
 	if t.IsNil(dst) {
 		target = "[]byte(nil)"
@@ -100,9 +99,7 @@ func (t *text) toSlice(dst ast.Expr) string {
 	switch {
 	case len(t.parts) == 1 && !t.fromBytes(first) && inPlace:
 		t.keepTiming(func(*part) bool { return true })
-		if !t.Dissolves(t.at, dst) {
-			t.e.Block("a later call in the statement might change the slice")
-		}
+		t.e.BlockIf(!t.Dissolves(t.at, dst), "a later call in the statement might change the slice")
 		t.e.Replace(t.at.Node(), t.appendTo(target, first))
 	case slices.ContainsFunc(t.parts, t.mayAlias), // they might lie in the spare room of dst, and be overwritten
 		roomShows && (assign == nil || !t.hasKnownLength()):

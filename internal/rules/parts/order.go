@@ -48,9 +48,7 @@ func (t *text) readsLate() (late bool) {
 func (t *text) keepTiming(chosen func(*part) bool) {
 	for _, p := range t.parts {
 		mayChange := p.x != nil && (t.fromBytes(p) || !t.Sequenced(p.x))
-		if mayChange && chosen(p) && !t.NothingFollows(t.at) {
-			t.e.Block("a later call in the statement might change an operand")
-		}
+		t.e.BlockIf(mayChange && chosen(p) && !t.NothingFollows(t.at), "a later call in the statement might change an operand")
 	}
 }
 

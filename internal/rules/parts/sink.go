@@ -163,9 +163,7 @@ func (t *text) length(x ast.Expr) string {
 		return ""
 	}
 	t.origin = Concatenated
-	if !t.Pure(x) || !t.Dissolves(t.at, x) {
-		t.e.Block("a call in the statement might change an operand")
-	}
+	t.e.BlockIf(!t.Pure(x) || !t.Dissolves(t.at, x), "a call in the statement might change an operand")
 	t.e.ReplaceExpr(t.at, strings.Join(terms, " + "))
 	return "add the lengths instead of the strings"
 }

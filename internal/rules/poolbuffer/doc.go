@@ -24,8 +24,3 @@
 // entries, is not put back. The preconditions are those of reuse-buffer, with the call in place of
 // the loop's pass.
 package poolbuffer
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

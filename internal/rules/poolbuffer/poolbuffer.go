@@ -15,7 +15,7 @@ import (
 )
 
 // Rule is the pool-buffer rule.
-var Rule = rule.New("pool-buffer", report.Allocation, doc, run)
+var Rule = rule.New("pool-buffer", report.Allocation, run)
 
 // The largest buffers that go back to their pool.
 const (
@@ -43,9 +43,8 @@ func run(p *rule.Pass) {
 		s := site{b, b.Edit()}
 		s.e.Block(b.Obstacle(fate))
 		// The buffer goes back before the calls that were deferred earlier are run.
-		if fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()) {
-			s.e.Block("a deferred call might use the buffer under another name")
-		}
+		s.e.BlockIf(fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()),
+			"a deferred call might use the buffer under another name")
 		var lines []string
 		switch b.Kind {
 		case scratch.Bytes:
@@ -130,9 +129,8 @@ func (s site) slice() []string {
 			name + " := " + s.e.Clip("*"+pooled),
 		}
 	}
-	if s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}) {
-		s.e.Block("the buffer hides a name in its own capacity")
-	}
+	s.e.BlockIf(s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}),
+		"the buffer hides a name in its own capacity")
 	lines := append([]string{get, name + " := (*" + pooled + ")[:0]"}, s.Reserve(s.e, name)...)
 	return append(lines, putBack("cap("+name+") <= "+limit, append([]string{"*" + pooled + " = " + name}, put...)...))
 }

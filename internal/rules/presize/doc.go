@@ -27,8 +27,3 @@
 // capacity, which two appends to it would share. If it fills under a quarter of its room it is copied
 // first, and so is such a map, so that a small result does not keep a large allocation alive.
 package presize
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

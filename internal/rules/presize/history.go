@@ -240,17 +240,14 @@ func (f *filling) checkCapacityUnseen() {
 		case f.mayPassLength(at):
 			f.e.Block("the slice may be resliced past its length, where its capacity decides what happens")
 		case extended && !f.inReturn(at):
-			if !f.isExtended(at) {
-				f.e.Block("the slice is appended to into another variable, which spare capacity would make an alias")
-			}
+			f.e.BlockIf(!f.isExtended(at),
+				"the slice is appended to into another variable, which spare capacity would make an alias")
 		case at.Node().Pos() > f.loop.Node().End() || f.inReturn(at) || at.ParentEdgeKind() == edge.AssignStmt_Lhs:
 		default:
 			fate := f.Fate(at)
 			// Another name would go stale when append moves the slice, and no longer would.
 			shared := fate.Kept != "" || fate.Aliased || f.Access(at) == rule.Addressed
-			if shared || fate.Appended || fate.NilSeen != "" {
-				f.e.Block("the slice is shared or tested for nil before it is full")
-			}
+			f.e.BlockIf(shared || fate.Appended || fate.NilSeen != "", "the slice is shared or tested for nil before it is full")
 		}
 	}
 	if slices.ContainsFunc(f.mentions(), func(at rule.Cursor) bool {

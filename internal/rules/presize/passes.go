@@ -53,9 +53,7 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	items := f.e.Local(rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun)), "items")
 	n := size{text: "len(" + items + ")", prelude: []string{items + " := " + f.e.Text(x)}, generous: runes, bounded: true, isInt: true}
 	f.e.Replace(x, items)
-	if f.Mentions(x, f.root) {
-		f.e.Block("the loop's range depends on what it fills")
-	}
+	f.e.BlockIf(f.Mentions(x, f.root), "the loop's range depends on what it fills")
 	return n, true
 }
 

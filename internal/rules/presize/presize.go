@@ -12,7 +12,7 @@ import (
 )
 
 // Rule is the presize rule.
-var Rule = rule.New("presize", report.Growth, doc, run)
+var Rule = rule.New("presize", report.Growth, run)
 
 // A filling is a loop that adds to one slice or map.
 type filling struct {
@@ -281,9 +281,8 @@ func (f *filling) beforeLoop(n size, guard, stmt string) {
 
 // onFirstAdd makes the slice just before its first element, so that it is nil as long as it was.
 func (f *filling) onFirstAdd(past history, n size) {
-	if len(f.adds) > 2 || slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return appendIn(add).Ellipsis.IsValid() }) {
-		f.e.Block("the slice must stay nil if nothing is added")
-	}
+	f.e.BlockIf(len(f.adds) > 2 || slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return appendIn(add).Ellipsis.IsValid() }),
+		"the slice must stay nil if nothing is added")
 	for _, x := range n.operands {
 		if !f.Settled(x) || f.changesIn(x, f.loop.Node()) ||
 			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !f.MeansTheSame(x, add.Node()) }) {

@@ -83,9 +83,8 @@ func (f *filling) size() (size, bool) {
 		n = f.capped(n)
 	}
 	if !n.exact && f.dwarfsInput() {
-		if !f.GoAtLeast(f.loop, "go1.21") {
-			f.e.Block("room for every element of the input would take far more memory than the input")
-		}
+		f.e.BlockIf(!f.GoAtLeast(f.loop, "go1.21"),
+			"room for every element of the input would take far more memory than the input")
 		n.text, n.loose = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false
 	}
 	return n.times(most), true
@@ -146,9 +145,7 @@ func (f *filling) mayRepeatKeys() bool {
 }
 
 func (f *filling) capped(n size) size {
-	if n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21") {
-		f.e.Block("the loop may add far less than its count")
-	}
+	f.e.BlockIf(n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21"), "the loop may add far less than its count")
 	n.text, n.loose, n.clamped = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false, ""
 	n.generous = true // append takes over from there
 	return n
@@ -173,7 +170,7 @@ func (f *filling) count(stmt rule.Cursor, t *tally) (least, most int) {
 		return f.countAdd(stmt, t)
 	case *ast.BranchStmt:
 		t.skips = t.skips || n.Pos() < f.adds[len(f.adds)-1].Node().Pos()
-		t.breaks = t.breaks || f.endsLoop(stmt)
+		t.breaks = t.breaks || f.Ends(stmt, f.loop)
 	case *ast.ForStmt, *ast.RangeStmt:
 		f.countInner(stmt, t)
 	case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
@@ -248,21 +245,6 @@ func (f *filling) countInner(loop rule.Cursor, t *tally) {
 	t.terms = append(t.terms, term{n.times(most), loop})
 }
 
-// endsLoop reports whether a branch statement leaves the filling loop.
-func (f *filling) endsLoop(at rule.Cursor) bool {
-	branch := at.Node().(*ast.BranchStmt)
-	if branch.Label != nil {
-		label := f.TypesInfo.Uses[branch.Label].Pos()
-		own := rule.Labeled(f.loop).Node().Pos()
-		outside := label < own || label > f.loop.Node().End()
-		return outside || label == own && branch.Tok != token.CONTINUE
-	}
-	for outer := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
-		return branch.Tok == token.BREAK && outer == f.loop
-	}
-	return false
-}
-
 // total adds up the terms of every pass, by a product if they are all alike and else by a loop.
 func (f *filling) total(passes size, fixed int, terms []term) size {
 	var parts, guards []string
@@ -285,9 +267,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 		varies = varies || !f.MeansTheSame(x, f.loop.Node())
 		// Reading x early must not panic where the loop would not have.
 		surelyRead := passes.exact && quiet && !f.canLeave()
-		if !f.knownAhead(x) || !f.Total(x) && !surelyRead {
-			f.e.Block("the size of the inner part is not known before the loop")
-		}
+		f.e.BlockIf(!f.knownAhead(x) || !f.Total(x) && !surelyRead, "the size of the inner part is not known before the loop")
 		passes.exact = passes.exact && (quiet || f.Stable(x))
 	}
 	if varies {
@@ -295,9 +275,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	}
 	mayCancel := len(guards) > 0 && len(parts) > 1 // a negative count adds nothing, but would lessen the sum
 	mayStop := !bounded && f.mayFail() || rule.Has[*ast.ReturnStmt](f.loop.Node())
-	if !passes.exact || mayCancel || mayStop {
-		f.e.Block("the product of the counts may be far more than the loop adds")
-	}
+	f.e.BlockIf(!passes.exact || mayCancel || mayStop, "the product of the counts may be far more than the loop adds")
 	if len(guards) > 0 || slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Total(x) }) {
 		passes.guard = strings.Join(append([]string{passes.positive()}, guards...), " && ")
 	}

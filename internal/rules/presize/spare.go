@@ -66,9 +66,7 @@ func (f *filling) trim(past history, n size, counted int) {
 	for _, at := range f.mentions() {
 		between := f.loop.Node().End() < at.Node().Pos() && at.Node().Pos() < last.Node().End()
 		plain := f.inReturn(at) || f.isExtended(at) || f.Access(at) == rule.Assigned
-		if between && !plain && f.Fate(at).Kept != "" {
-			f.e.Block("the slice is given to others with room to spare")
-		}
+		f.e.BlockIf(between && !plain && f.Fate(at).Kept != "", "the slice is given to others with room to spare")
 	}
 	if next, followed := last.NextSibling(); followed {
 		f.e.InsertAfter(last.Node(), f.trimming(past, !n.exact, next.Node())...)
@@ -117,13 +115,10 @@ func (f *filling) shrink(past history, n size) {
 		return
 	}
 	quiet := f.onlyAdds()
-	if !past.private && !quiet || slices.ContainsFunc(f.mentions(), f.namesEarly) {
-		f.e.Block("the map may get far fewer keys than the loop has passes, and is shared before it could be made smaller")
-	}
+	f.e.BlockIf(!past.private && !quiet || slices.ContainsFunc(f.mentions(), f.namesEarly),
+		"the map may get far fewer keys than the loop has passes, and is shared before it could be made smaller")
 	if !quiet && slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return !f.Total(x) }) {
-		if n.guard != "" {
-			f.e.Block("the size is not known after the loop")
-		}
+		f.e.BlockIf(n.guard != "", "the size is not known after the loop")
 		count := f.e.Local("size", "capacity")
 		f.e.InsertBefore(rule.Labeled(f.loop).Node(), count+" := "+n.text)
 		n.text, n.loose = count, false

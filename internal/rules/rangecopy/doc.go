@@ -20,8 +20,3 @@
 // in the loop or in what it calls may write to memory that could be an element, or synchronize with
 // another goroutine.
 package rangecopy
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -13,7 +13,7 @@ import (
 )
 
 // Rule is the range-copy rule.
-var Rule = rule.New("range-copy", report.Copying, doc, run)
+var Rule = rule.New("range-copy", report.Copying, run)
 
 // The sizes in bytes from which a copy is worth avoiding.
 const (
@@ -94,15 +94,11 @@ func pointAtElement(p *rule.Pass, e *rule.Edit, at rule.Cursor, isArray bool) {
 	}
 	e.ReplaceRange(loop.Key.Pos(), loop.Value.End(), index)
 	e.InsertAfter(&ast.BadStmt{From: loop.Body.Lbrace, To: loop.Body.Lbrace + 1}, v.Name()+" := &"+items+"["+index+"];")
-	if p.Captured(v) {
-		e.Block("the copy is captured by a function literal") // which might see the element change
-	}
+	e.BlockIf(p.Captured(v), "the copy is captured by a function literal") // which might see the element change
 	for _, use := range p.Uses(v) {
 		dereference(e, use)
 	}
-	if p.TypesInfo.Scopes[loop.Body].Lookup(v.Name()) != nil {
-		e.Block("the loop declares the name again")
-	}
+	e.BlockIf(p.TypesInfo.Scopes[loop.Body].Lookup(v.Name()) != nil, "the loop declares the name again")
 }
 
 // dereference makes a use of the copy a use of the pointer.

@@ -25,8 +25,3 @@
 // every Read and Write method of the module is seen to only borrow its argument, as package io requires.
 // A map that is ranged over is made anew after a pass of more than 4,096 entries.
 package reusebuffer
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

@@ -15,7 +15,7 @@ import (
 )
 
 // Rule is the reuse-buffer rule.
-var Rule = rule.New("reuse-buffer", report.Allocation, doc, run)
+var Rule = rule.New("reuse-buffer", report.Allocation, run)
 
 const largestWalkedMap = 4096
 
@@ -35,9 +35,8 @@ func run(p *rule.Pass) {
 		if b.ConstantSize() || b.Kind == scratch.Bytes {
 			moved = append(moved, b.Value)
 		}
-		if !rule.All(moved, func(x ast.Expr) bool { return x == nil || p.MeansTheSame(x, above) }) {
-			e.Block("the buffer's type or size is declared within the loop")
-		}
+		e.BlockIf(!rule.All(moved, func(x ast.Expr) bool { return x == nil || p.MeansTheSame(x, above) }),
+			"the buffer's type or size is declared within the loop")
 		declaration, reset := parts(b, e, fate)
 		e.InsertBefore(above, declaration)
 		e.Replace(b.Stmt.Node(), strings.Join(reset, "\n"))

@@ -46,11 +46,16 @@ func (e *Edit) Cost(nodes ...ast.Node) {
 // Block gives up the edit because a precondition failed. The first reason stands.
 func (e *Edit) Block(reason string) { e.site.Blocked = cmp.Or(e.site.Blocked, reason) }
 
+// BlockIf blocks the edit if a condition holds.
+func (e *Edit) BlockIf(fails bool, reason string) {
+	if fails {
+		e.Block(reason)
+	}
+}
+
 // Needs blocks the edit unless its file may use what came with the release, such as "go1.21".
 func (e *Edit) Needs(release, what string) {
-	if !e.pass.GoAtLeast(e.at, release) {
-		e.Block(what + " needs Go " + strings.TrimPrefix(release, "go"))
-	}
+	e.BlockIf(!e.pass.GoAtLeast(e.at, release), what+" needs Go "+strings.TrimPrefix(release, "go"))
 }
 
 // IsBlocked reports whether a precondition has failed so far.

@@ -194,9 +194,9 @@ func untypedCallMayReenter(call *ast.CallExpr) bool {
 }
 
 // Rename replaces the local variable v, which def declares and nothing assigns, by the hoisted
-// value. A value that is computed on first use keeps its variable.
+// value. A value that is computed on first use keeps its variable. There need not be one.
 func (e *Edit) Rename(v *types.Var, def Cursor, value ast.Expr, hoisted string) {
-	if !InList(def) || strings.HasSuffix(hoisted, "()") {
+	if v == nil || !InList(def) || strings.HasSuffix(hoisted, "()") {
 		e.Replace(value, hoisted)
 		return
 	}

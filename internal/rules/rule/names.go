@@ -24,9 +24,7 @@ func (e *Edit) Import(pkg string) string {
 			return name.Name()
 		}
 	}
-	if e.pass.wouldCycle(pkg) {
-		e.Block("importing " + pkg + " would make a cycle")
-	}
+	e.BlockIf(e.pass.wouldCycle(pkg), "importing "+pkg+" would make a cycle")
 	name := path.Base(pkg)
 	for n := 1; e.declaresLocally(name) || e.pass.Types.Scope().Lookup(name) != nil ||
 		info.Scopes[e.file].Lookup(name) != nil || e.pass.DeclaredElsewhere(name); n++ {
@@ -55,18 +53,14 @@ func (p *Pass) wouldCycle(pkg string) bool {
 
 // Type spells t for the edit's file, and blocks the edit if that cannot be done.
 func (e *Edit) Type(t types.Type) string {
-	if !e.nameable(t) {
-		e.Block("the type " + types.TypeString(t, (*types.Package).Name) + " cannot be named here")
-	}
+	e.BlockIf(!e.nameable(t), "the type "+types.TypeString(t, (*types.Package).Name)+" cannot be named here")
 	return types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == e.pass.Types {
 			return ""
 		}
 		imported := slices.ContainsFunc(e.file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == pkg.Path() })
 		importable := e.pass.IsStandard(pkg) && path.Base(pkg.Path()) == pkg.Name() && !strings.Contains(pkg.Path(), "internal")
-		if !imported && !importable {
-			e.Block("the file does not import " + pkg.Path())
-		}
+		e.BlockIf(!imported && !importable, "the file does not import "+pkg.Path())
 		return e.Import(pkg.Path())
 	})
 }

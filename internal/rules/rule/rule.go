@@ -5,11 +5,8 @@
 //
 //	func run(p *rule.Pass) {
 //		for at, call := range p.Calls("strings.Title") {
-//			if !p.Pure(call.Args[0]) {
-//				p.Blocked(at, "the operand has side effects")
-//				continue
-//			}
 //			e := p.Edit(at)
+//			e.BlockIf(!p.Pure(call.Args[0]), "the operand has side effects")
 //			e.ReplaceExpr(at, e.Import("strings")+".ToUpper("+e.Text(call.Args[0])+")")
 //			e.Done("do something else")
 //		}
@@ -45,12 +42,9 @@ type Rule struct {
 	run func(*Pass)
 }
 
-// New makes a rule that calls run for each package. Its documentation is the package comment in
-// source, from the second paragraph on.
-func New(name string, cause report.Cause, source string, run func(*Pass)) *Rule {
-	comment, _, _ := strings.Cut(strings.ReplaceAll(source, "\r", ""), "\npackage ")
-	_, doc, _ := strings.Cut(strings.NewReplacer("\n// ", "\n", "\n//", "\n").Replace(comment), "\n\n")
-	return &Rule{Name: name, Cause: cause, Doc: doc, run: run}
+// New makes a rule that calls run for each package. The catalogue gives it its Doc.
+func New(name string, cause report.Cause, run func(*Pass)) *Rule {
+	return &Rule{Name: name, Cause: cause, run: run}
 }
 
 // Run returns the sites of the rules in one package, which must be free of errors.

@@ -199,6 +199,11 @@ func (p *Pass) RunsOnce(at Cursor) bool {
 // Under reports whether the cursor is a child of its parent in one of the given ways.
 func Under(at Cursor, kinds ...edge.Kind) bool { return slices.Contains(kinds, at.ParentEdgeKind()) }
 
+// Inside reports whether the cursor is within a node of one of the given types.
+func Inside(at Cursor, kinds ...ast.Node) bool {
+	return len(slices.Collect(at.Enclosing(kinds...))) > 0
+}
+
 // IsDelayed reports whether the cursor is the call of a defer or go statement.
 func IsDelayed(call Cursor) bool { return Under(call, edge.DeferStmt_Call, edge.GoStmt_Call) }
 
@@ -261,4 +266,19 @@ func (p *Pass) Measured(x ast.Expr) ast.Expr {
 		return nil
 	}
 	return ast.Unparen(x).(*ast.CallExpr).Args[0]
+}
+
+// Ends reports whether the branch statement at the cursor leaves the loop.
+func (p *Pass) Ends(at, loop Cursor) bool {
+	branch := at.Node().(*ast.BranchStmt)
+	if branch.Label != nil {
+		label := p.TypesInfo.Uses[branch.Label].Pos()
+		own := Labeled(loop).Node().Pos()
+		outside := label < own || label > loop.Node().End()
+		return outside || label == own && branch.Tok != token.CONTINUE
+	}
+	for outer := range at.Enclosing((*ast.ForStmt)(nil), (*ast.RangeStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
+		return branch.Tok == token.BREAK && outer == loop
+	}
+	return false
 }

@@ -73,8 +73,7 @@ func (p *Pass) Stable(x ast.Expr) bool {
 		}
 		return v != nil && !p.Shared(v)
 	case *ast.IndexExpr:
-		_, array := p.TypeOf(x.X).Underlying().(*types.Array)
-		byValue := array || IsString(p.TypeOf(x.X).Underlying())
+		byValue := effects.Is[*types.Array](p.TypeOf(x.X)) || IsString(p.TypeOf(x.X).Underlying())
 		return byValue && p.Stable(x.X) && p.Stable(x.Index)
 	case *ast.SliceExpr:
 		return IsString(p.TypeOf(x.X).Underlying()) && !slices.ContainsFunc([]ast.Expr{x.X, x.Low, x.High}, unstable)

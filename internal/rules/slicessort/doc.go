@@ -17,8 +17,3 @@
 // have no effects, and use its indexes only to read the slice. Keys that may be NaN, which
 // cmp.Compare would put first, are compared by a small helper. It needs Go 1.21.
 package slicessort
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

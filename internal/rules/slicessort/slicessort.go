@@ -16,7 +16,7 @@ import (
 )
 
 // Rule is the slices-sort rule.
-var Rule = rule.New("slices-sort", report.Reflection, doc, run)
+var Rule = rule.New("slices-sort", report.Reflection, run)
 
 const compareKeys = `
 // compareKeys is like cmp.Compare, but agrees with < that NaN is less than nothing.
@@ -101,9 +101,8 @@ func (s *site) rewrite(at rule.Cursor) bool {
 	s.names = map[*types.Var]string{i: a, j: b}
 	s.checkIndexes(i)
 	s.checkIndexes(j)
-	if sig.Results().At(0).Name() != "" || !s.Pure(less.Body) || slices.ContainsFunc(less.Body.List, hasFuncLit) {
-		s.e.Block("the comparison may have effects")
-	}
+	s.e.BlockIf(sig.Results().At(0).Name() != "" || !s.Pure(less.Body) || slices.ContainsFunc(less.Body.List, hasFuncLit),
+		"the comparison may have effects")
 	name := map[string]string{"sort.Slice": "SortFunc", "sort.SliceStable": "SortStableFunc"}[s.Callee(call)]
 	s.e.Replace(call.Fun, s.e.Import("slices")+"."+name)
 	s.e.Replace(less.Type, "func("+a+", "+b+" "+s.e.Type(slice.Elem())+") int")
@@ -143,9 +142,8 @@ func (s *site) indexOf(x ast.Node) *types.Var {
 
 func (s *site) checkIndexes(index *types.Var) {
 	for _, use := range s.Uses(index) {
-		if s.indexOf(use.Parent().Node()) != index || s.Access(use.Parent()) != rule.Read {
-			s.e.Block("the comparison needs more than the values of the two elements")
-		}
+		s.e.BlockIf(s.indexOf(use.Parent().Node()) != index || s.Access(use.Parent()) != rule.Read,
+			"the comparison needs more than the values of the two elements")
 	}
 }
 

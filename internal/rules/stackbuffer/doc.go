@@ -20,8 +20,3 @@
 // to the heap. The slice must die in the call, go to no interface, and not be appended to in a
 // loop. Nothing may be able to tell its capacity, or that it was nil.
 package stackbuffer
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

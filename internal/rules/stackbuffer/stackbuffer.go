@@ -9,7 +9,7 @@ import (
 )
 
 // Rule is the stack-buffer rule.
-var Rule = rule.New("stack-buffer", report.Growth, doc, run)
+var Rule = rule.New("stack-buffer", report.Growth, run)
 
 // A buffer gets room for this many elements, within this many bytes.
 const (

@@ -23,8 +23,3 @@
 // read sees the text so far. A parameter, a result, or a variable that is also assigned in other ways
 // keeps its type, and a builder stands in for it during the loop.
 package usebuilder
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

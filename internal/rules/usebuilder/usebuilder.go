@@ -13,7 +13,7 @@ import (
 )
 
 // Rule is the use-builder rule.
-var Rule = rule.New("use-builder", report.StringBuilding, doc, run)
+var Rule = rule.New("use-builder", report.StringBuilding, run)
 
 const summary = "collect the string in a strings.Builder"
 

@@ -21,8 +21,3 @@
 // In a loop, any other io.Writer gets its one Write from a buffer that the passes share. Every Write
 // method of the module must be seen to only borrow its argument, as package io requires.
 package writeparts
-
-import _ "embed"
-
-//go:embed doc.go
-var doc string

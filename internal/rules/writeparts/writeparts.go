@@ -7,4 +7,4 @@ import (
 )
 
 // Rule is the write-parts rule.
-var Rule = rule.New("write-parts", report.StringBuilding, doc, func(p *rule.Pass) { parts.Rewrite(p, parts.Concatenated) })
+var Rule = rule.New("write-parts", report.StringBuilding, func(p *rule.Pass) { parts.Rewrite(p, parts.Concatenated) })
