@@ -2,7 +2,7 @@ package diagnose
 
 import (
 	"go/ast"
-	"maps"
+	"slices"
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/report"
@@ -52,45 +52,28 @@ func (d *diagnosis) listing(w *cost.Workload, pkg string, file *source.File, dec
 	first, last := file.Line(decl.Pos()), file.Line(decl.End())
 	offsets := make([][]int, len(d.Lines))
 	for _, l := range d.Lines {
-		if d.Resolver.Path(l.Func.Recorded) != file.Path {
-			continue
-		}
-		if pos := d.Locate(l); pos.Usable() && first <= pos.Line && pos.Line <= last {
-			offsets[l.ID] = []int{pos.Line - first}
+		if d.Resolver.Path(l.Func.Recorded) == file.Path && d.Locate(l).Usable() && file.Covers(decl, d.Locate(l).Line) {
+			offsets[l.ID] = []int{d.Locate(l).Line - first}
 		}
 	}
-	shares := map[int]map[report.Metric]float64{}
-	for _, b := range w.Breakdowns {
-		if !b.IsTelling() {
-			continue
-		}
-		for offset, value := range b.Cumulative(last-first+1, func(l *cost.Line) []int { return offsets[l.ID] }) {
+	shares, costly := make([]map[report.Metric]float64, last-first+1), make([]bool, last-first+1)
+	for _, b := range slices.DeleteFunc(slices.Clone(w.Breakdowns), func(b *cost.Breakdown) bool { return !b.IsTelling() }) {
+		for i, value := range b.Cumulative(len(shares), func(l *cost.Line) []int { return offsets[l.ID] }) {
+			if value > 0 && shares[i] == nil {
+				shares[i] = map[report.Metric]float64{}
+			}
 			if value > 0 {
-				if shares[first+offset] == nil {
-					shares[first+offset] = map[report.Metric]float64{}
-				}
-				shares[first+offset][b.Metric] = b.Share(value)
+				shares[i][b.Metric], costly[i] = b.Share(value), costly[i] || b.Share(value) >= thinShare
 			}
 		}
 	}
 	listing := report.Listing{Function: source.FuncIDOfDecl(pkg, decl).String(), File: d.Tree.Relative(file.Path), Workload: w.Label()}
-	for n := first; n <= last; n++ {
-		if last-first < maxListed || n == first || isNearCost(shares, n) {
-			number, _ := d.Revision.Follow(file.Path, n)
-			listing.Lines = append(listing.Lines, report.ListedLine{Number: number, Text: file.Text(n), Shares: shares[n]})
+	for i := range shares {
+		const context = 3
+		if len(shares) <= maxListed || i == 0 || slices.Contains(costly[max(i-context, 0):min(i+context+1, len(costly))], true) {
+			number, _ := d.Revision.Follow(file.Path, first+i)
+			listing.Lines = append(listing.Lines, report.ListedLine{Number: number, Text: file.Text(first + i), Shares: shares[i]})
 		}
 	}
 	return listing
-}
-
-func isNearCost(shares map[int]map[report.Metric]float64, line int) bool {
-	const context = 3
-	for n := line - context; n <= line+context; n++ {
-		for share := range maps.Values(shares[n]) {
-			if share >= thinShare {
-				return true
-			}
-		}
-	}
-	return false
 }

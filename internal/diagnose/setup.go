@@ -15,6 +15,11 @@ type aside struct {
 	standing cost.Standing
 }
 
+var asides = map[cost.Standing]string{
+	cost.Setup:    "set-up, outside the timed loop: the findings' shares leave it out",
+	cost.TestCode: "code in a test file, which the timings include",
+}
+
 // setupFindings returns the largest costs of test files and of benchmarks' set-up. Their shares are of all that was recorded.
 func (d *diagnosis) setupFindings() []report.Finding {
 	const most, least = 3, 0.1
@@ -26,13 +31,13 @@ func (d *diagnosis) setupFindings() []report.Finding {
 		values, causes, whole := map[aside]float64{}, map[aside]report.Cause{}, 0.0
 		for id, c := range b.Charges {
 			whole += b.Amounts[id].Value
-			if at := (aside{c.Line, c.Standing}); c.Line != nil && (c.Standing == cost.Setup || c.Standing == cost.TestCode) {
+			if at := (aside{c.Line, c.Standing}); c.Line != nil && asides[c.Standing] != "" {
 				values[at], causes[at] = values[at]+b.Amounts[id].Value, c.Cause
 			}
 		}
 		for at, value := range values {
 			if share := value / whole; share >= least && share > best[at].Share {
-				f := report.Finding{Cause: causes[at], Metric: b.Metric, Share: share, Workload: b.Workload.Label(), Summary: at.describe()}
+				f := report.Finding{Cause: causes[at], Metric: b.Metric, Share: share, Workload: b.Workload.Label(), Summary: asides[at.standing]}
 				f.Place(d.Location(at.line, 0))
 				best[at] = f
 			}
@@ -44,9 +49,3 @@ func (d *diagnosis) setupFindings() []report.Finding {
 	return findings[:min(len(findings), most)]
 }
 
-func (a aside) describe() string {
-	if a.standing == cost.Setup {
-		return "set-up, outside the timed loop: the findings' shares leave it out"
-	}
-	return "code in a test file, which the timings include"
-}

@@ -36,7 +36,7 @@ type suspect struct {
 // suspectIn returns the outermost step at which a path's cost is superlinear.
 func (s *series) suspectIn(metric report.Metric, p diagnose.Path, explained []report.Finding) (suspect, bool) {
 	for depth, step := range slices.Backward(p.Steps) {
-		if fit, ok := s.counted(func(c counts) float64 { return c.busiest(step) }); ok && fit.Exponent >= exactLimit {
+		if fit, ok := s.counted(func(c counts) float64 { return slices.Max(c.on(step)) }); ok && fit.Exponent >= exactLimit {
 			return suspect{depth, fit, "the number of statements executed"}, true
 		}
 	}
@@ -51,7 +51,8 @@ func (s *series) suspectIn(metric report.Metric, p diagnose.Path, explained []re
 	if metric == report.AllocSpace {
 		return suspect{0, fit, "the number of bytes allocated"}, fit.Low > 1
 	}
-	calls, ok := s.counted(func(c counts) float64 { return c.reached(step) })
+	// The first block says how often the line is reached. A later one is of a closure on it.
+	calls, ok := s.counted(func(c counts) float64 { return c.on(step)[0] })
 	if !ok || calls.Exponent < repeated || !canBeLinear(p.Callee) || !shown && (fit.Exponent-calls.Exponent < 0.5 || fit.Low <= 1) {
 		return suspect{}, false
 	}

@@ -45,25 +45,14 @@ func (c counts) blocksBeside(step diagnose.Step) []cover.ProfileBlock {
 	return c[step.Package+"/"+path.Base(step.File)]
 }
 
-// busiest returns the count of the most executed block that has a part on a step's line.
-func (c counts) busiest(step diagnose.Step) float64 {
-	most := 0
+// on returns the counts of the blocks that have a part on a step's line, in the order of the source, and then a zero.
+func (c counts) on(step diagnose.Step) (found []float64) {
 	for _, block := range c.blocksBeside(step) {
 		if block.StartLine <= step.Line && step.Line <= block.EndLine {
-			most = max(most, block.Count)
+			found = append(found, float64(block.Count))
 		}
 	}
-	return float64(most)
-}
-
-// reached returns how often a step's line is reached: the count of the first block on it, and not that of a closure which follows.
-func (c counts) reached(step diagnose.Step) float64 {
-	for _, block := range c.blocksBeside(step) {
-		if block.StartLine <= step.Line && step.Line <= block.EndLine {
-			return float64(block.Count)
-		}
-	}
-	return 0
+	return append(found, 0)
 }
 
 // calls returns how often a step's function is entered: the count of its first block.

@@ -15,6 +15,8 @@ const (
 	maxCurves  = 8
 )
 
+var units = map[report.Metric]string{report.CPU: report.UnitCPU, report.AllocSpace: report.UnitBytes}
+
 // perOp returns what one operation costs in all. Time is that of the CPU, which a busy machine does not stretch as it does the clock's.
 func (p *point) perOp(metric report.Metric) float64 {
 	w := p.workload
@@ -70,15 +72,10 @@ func (s *series) scaling() report.Scaling {
 	scaling := report.Scaling{Package: s.counter.Package.ImportPath, Name: s.name, Sizes: s.sizes(), Curves: []report.Curve{}}
 	for _, metric := range []report.Metric{report.CPU, report.AllocSpace} {
 		for _, function := range append([]string{""}, s.costlyFunctions(metric)...) {
-			var match func(diagnose.Path) bool
+			curve, costs := report.Curve{Function: function, Unit: units[metric]}, s.costs(metric, nil)
 			if function != "" {
-				match = through(function)
+				costs = s.costs(metric, through(function))
 			}
-			curve := report.Curve{Function: function, Unit: report.UnitCPU}
-			if metric == report.AllocSpace {
-				curve.Unit = report.UnitBytes
-			}
-			costs := s.costs(metric, match)
 			for _, o := range costs {
 				curve.Values = append(curve.Values, o.value)
 			}
