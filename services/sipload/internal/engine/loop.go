@@ -261,7 +261,7 @@ func (l *loop) noteStall() {
 }
 
 func (l *loop) poll() (total int) {
-	for read := transport.BatchSize; read == transport.BatchSize && total < maxPerTurn; total += read {
+	for read := transport.BatchSize; read >= transport.BatchSize && total < maxPerTurn; total += read {
 		var dropped int
 		read, dropped = l.cfg.Network.Poll(l.onPacket)
 		l.stats.Counters[stats.SocketDrops] += int64(dropped)

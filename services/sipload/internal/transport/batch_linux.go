@@ -38,7 +38,7 @@ type batchSocket struct {
 	headers  [BatchSize]messageHeader
 	vectors  [BatchSize]unix.Iovec
 	names    [BatchSize]socketAddress
-	controls [BatchSize][8]uint64 // aligned room for a timestamp and a count of drops
+	controls [BatchSize][12]uint64 // aligned room for a timestamp, a count of drops and a segment size
 	slots    []byte
 	dropped  uint32
 }
@@ -85,6 +85,7 @@ func (b *batchSocket) takeOver(conn *net.UDPConn) error {
 	// Without these two, datagrams are timed when they are read, and drops go uncounted.
 	_ = unix.SetsockoptInt(b.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
 	_ = unix.SetsockoptInt(b.fd, unix.SOL_SOCKET, unix.SO_RXQ_OVFL, 1)
+	_ = unix.SetsockoptInt(b.fd, unix.SOL_UDP, unix.UDP_GRO, 1)                         // without it, a train is read a datagram at a time
 	if _, err := unix.GetsockoptInt(b.fd, unix.SOL_UDP, unix.UDP_SEGMENT); err == nil { // an older kernel would send a train as one datagram
 		b.maxSegment.Store(1500)
 	}
@@ -133,18 +134,23 @@ func (b *batchSocket) poll(receive func(Packet)) (read, dropped int) {
 	}
 	now, before := time.Now(), b.dropped
 	for i := range int(n) {
-		receive(Packet{
-			Data: b.slots[i*slotSize:][:b.headers[i].size],
-			From: Peer{b, b.names[i].decode()},
-			At:   now.Add(-b.readControls(i, now)),
-		})
+		age, segment := b.readControls(i, now)
+		p := Packet{From: Peer{b, b.names[i].decode()}, At: now.Add(-age)}
+		train := b.slots[i*slotSize:][:b.headers[i].size]
+		for more := true; more; more = len(train) > 0 { // a datagram may be empty
+			size := min(cmp.Or(segment, slotSize), len(train))
+			p.Data, train = train[:size], train[size:]
+			receive(p)
+			read++
+		}
 		b.reset(i)
 	}
-	return int(n), int(b.dropped - before)
+	return read, int(b.dropped - before)
 }
 
-// readControls returns how long datagram i has waited, and notes the kernel's count of drops.
-func (b *batchSocket) readControls(i int, now time.Time) (age time.Duration) {
+// readControls returns how long slot i has waited and, if it holds a train, the size of its
+// datagrams. It notes the kernel's count of drops.
+func (b *batchSocket) readControls(i int, now time.Time) (age time.Duration, segment int) {
 	rest := unsafe.Slice(b.headers[i].Control, b.headers[i].Controllen)
 	for len(rest) > unix.SizeofCmsghdr {
 		header, data, next, err := unix.ParseOneSocketControlMessage(rest)
@@ -152,6 +158,8 @@ func (b *batchSocket) readControls(i int, now time.Time) (age time.Duration) {
 			break
 		}
 		switch {
+		case header.Level == unix.SOL_UDP && header.Type == unix.UDP_GRO && len(data) >= 4:
+			segment = int(binary.NativeEndian.Uint32(data))
 		case header.Type == unix.SO_TIMESTAMPNS && len(data) >= int(unsafe.Sizeof(unix.Timespec{})):
 			age = time.Duration(now.UnixNano() - (*unix.Timespec)(unsafe.Pointer(&data[0])).Nano())
 		case header.Type == unix.SO_RXQ_OVFL && len(data) >= 4:
@@ -160,9 +168,9 @@ func (b *batchSocket) readControls(i int, now time.Time) (age time.Duration) {
 		rest = next
 	}
 	if age < 0 || age > time.Minute { // the wall clock was set
-		return 0
+		age = 0
 	}
-	return age
+	return age, segment
 }
 
 // SendTrain uses UDP segmentation offload: the train passes through the stack as one

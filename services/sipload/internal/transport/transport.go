@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// BatchSize is the most datagrams that one Poll reads.
+// BatchSize is the most datagrams, or trains of them, that one Poll reads.
 const BatchSize = 32
 
 // Protocol is a SIP transport.
