@@ -34,7 +34,7 @@ type Guard struct {
 	wake      chan struct{}
 
 	mu            sync.Mutex
-	known         map[transport.Key]bool // the keys that have had a nonce
+	known         map[transport.Key]bool // the keys that have had a nonce; false if only the folder has been told
 	recent, older map[store.Fingerprint]bool
 	owed          map[store.Fingerprint]store.Request
 }
@@ -113,15 +113,18 @@ func (g *Guard) knows(key transport.Key) bool {
 // tell passes a request on. A key's nonce starts at 0 only once: to start there again, after the store has lost it,
 // would revive every signature that the key has made.
 func (g *Guard) tell(ctx context.Context, request store.Request) error {
-	known := g.knows(request.Signer)
-	if known || !g.kept(g.disk.addKey(request.Signer)) {
+	g.mu.Lock()
+	known, listed := g.known[request.Signer]
+	g.mu.Unlock()
+	listed = listed || g.kept(g.disk.addKey(request.Signer))
+	if known || !listed {
 		request.First = store.Leap()
 	}
 	err := g.nonces.Spend(ctx, request)
-	if !known && !errors.Is(err, store.ErrUnavailable) {
+	if stored := !errors.Is(err, store.ErrUnavailable); !known && (stored || listed) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.known[request.Signer] = true
+		g.known[request.Signer] = g.known[request.Signer] || stored
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"encoding/binary"
 	"os"
 	"path/filepath"
@@ -31,6 +32,18 @@ func TestMadeUpKeysCannotFillTheStore(t *testing.T) {
 		edgetest.Equal(t, "a known key is still wanted", g.Wants(visor), true)
 		edgetest.Equal(t, "signatures in memory", len(g.recent)+len(g.older), 2*generation)
 	})
+}
+
+type away struct{ store.Nonces }
+
+func (away) Spend(context.Context, store.Request) error { return store.ErrUnavailable }
+
+func TestAnOutageListsAKeyOnce(t *testing.T) {
+	dir := t.TempDir()
+	g := edgetest.Must(Open(away{}, dir, nil))
+	edgetest.Equal(t, "spending", g.Spend(t.Context(), store.Request{Signer: edgetest.Visor(0).Key()}), store.ErrUnavailable)
+	edgetest.Equal(t, "settled", g.settle(t.Context()), false)
+	edgetest.Equal(t, "keys", len(edgetest.Must(disk(dir).loadKeys())), 1)
 }
 
 func TestATornLineHidesNoKey(t *testing.T) {
