@@ -17,14 +17,17 @@ const (
 
 // flame returns one call tree with the values of both sides, in the pair's unit.
 func (a *accountPair) flame() report.Flame {
-	var roots [2]*report.FlameNode
+	var roots, functions [2]*report.FlameNode
 	for side, account := range a.sides {
-		if account.Tree != nil {
-			roots[side] = account.Tree(thinOnOneSide)
+		if account.Flame != nil {
+			flame := account.Flame(thinOnOneSide, false)
+			roots[side], functions[side] = flame.Root, &report.FlameNode{Children: flame.Functions}
 		}
 	}
-	root := a.overlay(roots, thinBranch*(a.total(0)+a.total(1)))
-	return report.Flame{Metric: a.metric(), Unit: a.unit, Workload: a.workload(), Root: root}
+	return report.Flame{
+		Metric: a.metric(), Unit: a.unit, Workload: a.workload(),
+		Root: a.overlay(roots, thinBranch*(a.total(0)+a.total(1))), Functions: a.overlay(functions, 0).Children,
+	}
 }
 
 // overlay merges the nodes of one call on the two sides, of which one may be nil.

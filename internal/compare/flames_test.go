@@ -27,3 +27,16 @@ func TestFlameHasBothSidesPerSecond(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionsTotalIncludesItsThinBranches(t *testing.T) {
+	old := recordingOf(profile.CPU, 10, call{1, "lib.Big", 9999}, call{2, "lib.Thin", 5})
+	r, err := Profiles{Page: true}.Compare(t.Context(), variant.WorkTree(gocmd.Go{Dir: t.TempDir()}, t.TempDir()), old, old)
+	if err != nil {
+		t.Fatal(err)
+	}
+	flame := r.Flames[0]
+	last := flame.Functions[len(flame.Functions)-1]
+	if drawn := flame.Root.Children[0].Children; len(drawn) != 1 || last.Function != "lib.Thin" || math.Abs(last.Before-0.005) > 1e-9 {
+		t.Errorf("%d callees are drawn, and the least function is %+v", len(drawn), last)
+	}
+}

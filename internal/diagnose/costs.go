@@ -25,8 +25,8 @@ type Account struct {
 	// Seconds is the length of the profile, or zero if it is not known.
 	Seconds float64
 	Lines   []LineCost // largest first, without goroutines' waiting for work
-	// Tree returns the call tree, without the branches whose share is below thin.
-	Tree func(thin float64) *report.FlameNode
+	// Flame returns the call tree, without the branches whose share is below thin.
+	Flame func(thin float64, byLine bool) report.Flame
 }
 
 // A LineCost is what one line costs for one cause, with the runtime and the libraries that it calls.
@@ -53,7 +53,7 @@ func Attribute(ctx context.Context, v *variant.Variant, recording *record.Record
 	for _, b := range d.Breakdowns() {
 		accounts = append(accounts, Account{
 			Workload: b.Workload.Workload, Metric: b.Metric, Unit: cost.UnitOf(b.Metric),
-			Total: b.Total.Value, Samples: b.Total.Events, Seconds: b.Duration.Seconds(), Lines: lineCosts(d, b), Tree: b.Tree,
+			Total: b.Total.Value, Samples: b.Total.Events, Seconds: b.Duration.Seconds(), Lines: lineCosts(d, b), Flame: b.Flame,
 		})
 	}
 	return accounts, nil

@@ -24,7 +24,7 @@ func (d *diagnosis) flames() []report.Flame {
 		if len(flames) == maxFlames || b.Total.Value <= 0 || b.IsWait() && b.Workload.IsBenchmark() && !b.IsTelling() {
 			continue
 		}
-		flames = append(flames, report.Flame{Metric: b.Metric, Unit: cost.UnitOf(b.Metric), Workload: b.Workload.Label(), Root: b.Tree(thinShare)})
+		flames = append(flames, b.Flame(thinShare, true))
 	}
 	return flames
 }
@@ -32,15 +32,19 @@ func (d *diagnosis) flames() []report.Flame {
 // listings returns the source of the functions of the first groups, each with the costs of the run in which it weighs most.
 func (d *diagnosis) listings(groups []ranked) []report.Listing {
 	var listings []report.Listing
-	listed := map[*ast.FuncDecl]bool{}
+	type key struct {
+		decl     *ast.FuncDecl
+		workload *cost.Workload
+	}
+	listed := map[key]bool{}
 	for _, g := range groups[:min(len(groups), 2*d.Top)] {
 		for _, l := range g.Lines() {
 			pos := d.Locate(l)
 			if !pos.Usable() {
 				continue
 			}
-			if decl := pos.File.DeclAt(pos.Line); decl != nil && !listed[decl] {
-				listed[decl] = true
+			if decl := pos.File.DeclAt(pos.Line); decl != nil && !listed[key{decl, g.best}] {
+				listed[key{decl, g.best}] = true
 				listings = append(listings, d.listing(g.best, l.Func.Package, pos.File, decl))
 			}
 		}

@@ -48,4 +48,3 @@ func (d *diagnosis) setupFindings() []report.Finding {
 	})
 	return findings[:min(len(findings), most)]
 }
-

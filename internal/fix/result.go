@@ -129,3 +129,16 @@ func union[T comparable](a, b []T) []T {
 	}
 	return all
 }
+
+func passedChecks(p *report.Proof) (names []string) {
+	if p.Tests.Status == report.Passed {
+		names = append(names, "tests")
+	}
+	if p.Race.Status == report.Passed {
+		names = append(names, "race detector")
+	}
+	if p.Behavior.Status == report.BehaviorSame {
+		names = append(names, "behavior")
+	}
+	return names
+}

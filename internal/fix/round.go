@@ -234,6 +234,9 @@ func (s *search) advance(st *step) error {
 	if previous := s.current(); previous != s.sources.original {
 		s.prover.Forget(previous)
 	}
+	for i := range st.count {
+		s.report.Changes[st.first+i].Passed = passedChecks(st.correctness.Proof)
+	}
 	s.steps = append(s.steps, st)
 	return s.checkpoint()
 }

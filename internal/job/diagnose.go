@@ -70,6 +70,7 @@ func diagnoseTargets(ctx context.Context, j *Job, targets *targetFlags, options 
 	}
 	r := result.Report()
 	r.Outputs = outputs
+	j.offerFirstBenchmarks(ctx, r, recording)
 	return r, nil
 }
 

@@ -29,7 +29,7 @@ func Describe(outcome report.Outcome, measurements []report.Measurement, thresho
 	lead := slices.MaxFunc(telling, func(a, b Figures) int { return cmp.Compare(timeChange(a, outcome), timeChange(b, outcome)) })
 	text := lead[0].Name + " " + effect(lead, outcome)
 	if more := len(telling) - 1; more > 0 {
-		text += fmt.Sprintf(", and %d more got %s", more, outcome)
+		text += fmt.Sprintf("; %s got %s too", report.Count(more, "other benchmark"), outcome)
 	}
 	return text
 }
@@ -46,26 +46,16 @@ func timeChange(figures Figures, outcome report.Outcome) float64 {
 func effect(figures Figures, outcome report.Outcome) string {
 	var parts []string
 	if m := figures.Unit(report.UnitTime); m.Outcome == outcome {
-		parts = append(parts, "takes "+factor(m.Ratio)+" the time")
+		parts = append(parts, "is "+report.Speed(m.Ratio))
 	} else if m := figures.Unit(report.UnitCPU); m.Outcome == outcome {
-		parts = append(parts, "takes "+factor(m.Ratio)+" the CPU time")
+		parts = append(parts, "is "+report.Speed(m.Ratio)+" in CPU time")
 	}
 	if m := figures.Unit(report.UnitAllocs); m.Outcome == outcome {
-		parts = append(parts, fmt.Sprintf("goes from %.0f to %.0f allocations", m.Before, m.After))
+		parts = append(parts, fmt.Sprintf("goes from %s to %s", report.Digits(math.Round(m.Before)), report.Count(int(math.Round(m.After)), "allocation")))
 	} else if m := figures.Unit(report.UnitBytes); m.Outcome == outcome {
-		parts = append(parts, fmt.Sprintf("goes from %.0f to %.0f bytes allocated", m.Before, m.After))
+		parts = append(parts, fmt.Sprintf("goes from %s to %s allocated", report.Amount(m.Before, "B"), report.Amount(m.After, "B")))
 	} else if m := figures.Unit(unitPeak); m.Outcome == outcome && math.Abs(m.After-m.Before) >= leastPeak {
-		parts = append(parts, "peaks at "+factor(m.Ratio)+" the memory")
+		parts = append(parts, fmt.Sprintf("goes from %s to %s of peak memory", report.Amount(m.Before, "B"), report.Amount(m.After, "B")))
 	}
 	return cmp.Or(strings.Join(parts, " and "), "got "+string(outcome))
-}
-
-func factor(ratio float64) string {
-	switch {
-	case ratio >= 1:
-		return fmt.Sprintf("%.2f times", ratio)
-	case ratio >= 0.1:
-		return fmt.Sprintf("%.0f%% of", 100*ratio)
-	}
-	return fmt.Sprintf("%.2g%% of", 100*ratio)
 }

@@ -181,7 +181,7 @@ func TestDescribeLeadsWithTheLargestChange(t *testing.T) {
 	for i, ratio := range []float64{0.8, 0.1, 0.5} {
 		measurements = append(measurements, report.Measurement{Name: fmt.Sprint("Benchmark", i), Unit: report.UnitTime, Ratio: ratio, Outcome: report.Better})
 	}
-	const want = "Benchmark1 takes 10% of the time, and 2 more got better"
+	const want = "Benchmark1 is 10 times faster; 2 other benchmarks got better too"
 	if got := Describe(report.Better, measurements, DefaultThreshold); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

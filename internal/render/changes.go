@@ -37,19 +37,27 @@ func fate(c report.Change) line {
 	return line{label, plain.of(" " + stop(reason))}
 }
 
-func withFate(c report.Change) block {
+// passed names the checks that a change went through.
+func passed(c report.Change) line {
+	if c.Passed == nil {
+		return nil
+	}
+	return line{good.of("Passed:"), plain.f(" %s.", strings.Join(c.Passed, ", "))}
+}
+
+func withFate(_ int, c report.Change) block {
 	e := changeEntry(c)
 	e.body = append(e.body, fate(c))
 	return list{entries: []entry{e}}
 }
 
 // changes describes every change: the kept, then the unmeasured, then the rejected.
-func changes(r *report.Report, describe func(report.Change) block) blocks {
+func changes(r *report.Report, describe func(index int, c report.Change) block) blocks {
 	var all blocks
 	for _, status := range []report.ChangeStatus{report.ChangeKept, report.ChangeUnmeasured, report.ChangeRejected} {
-		for _, c := range r.Changes {
+		for i, c := range r.Changes {
 			if c.Status == status {
-				all = append(all, describe(c))
+				all = append(all, describe(i, c))
 			}
 		}
 	}
@@ -61,6 +69,24 @@ func isKept(c report.Change) bool { return c.Status == report.ChangeKept }
 // isRewritten reports whether a change that was kept answers a finding.
 func isRewritten(r *report.Report, f report.Finding) bool {
 	return slices.ContainsFunc(r.Changes, func(c report.Change) bool { return isKept(c) && answers(c, f) })
+}
+
+// changeFor returns the index of the change that best answers a finding, or -1. One that was kept comes first, and then one at its line.
+func changeFor(r *report.Report, f report.Finding) int {
+	best, most := -1, 0
+	for i, c := range r.Changes {
+		fit := 1
+		if isKept(c) {
+			fit += 2
+		}
+		if c.Line == f.Line {
+			fit++
+		}
+		if answers(c, f) && fit > most {
+			best, most = i, fit
+		}
+	}
+	return best
 }
 
 func answers(c report.Change, f report.Finding) bool {

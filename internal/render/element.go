@@ -123,11 +123,21 @@ func tableElement(t table) *html.Node {
 		for i, cell := range cells {
 			if len(cells) == 1 {
 				add(row, el("th.group", attrs{"colspan", len(t.align)}, spanElements(cell)))
+			} else if cell.text == "" {
+				add(row, el("td.blank"))
 			} else {
-				add(row, el("td."+t.align[i:i+1], spanElements(cell)))
+				add(row, el("td."+t.align[i:i+1], attrs{"data-column", t.column(i)}, spanElements(cell)))
 			}
 		}
 		add(body, row)
 	}
-	return el("div.scroll", el("table", el("thead", head), body))
+	return el("div.scroll", el("table.data", el("thead", head), body))
+}
+
+// column returns a column's heading, which on a narrow screen stands beside each cell.
+func (t table) column(i int) string {
+	if i >= len(t.head) {
+		return ""
+	}
+	return t.head[i]
 }

@@ -198,24 +198,6 @@ func setup(r *report.Report) section {
 	})}}
 }
 
-// totals compares the whole of each metric in two profiles.
-func totals(r *report.Report) table {
-	t := table{head: []string{"", "before", "after", "change"}, align: "lrrr"}
-	for i, total := range r.Totals {
-		if total.Workload != "" && (i == 0 || total.Workload != r.Totals[i-1].Workload) {
-			t.rows = append(t.rows, []span{symbol.of(total.Workload)})
-		}
-		moved := ""
-		if total.Before > 0 {
-			moved = change(total.After / total.Before)
-		}
-		t.rows = append(t.rows, []span{
-			plain.of(total.Metric.Name()), plain.of(report.Amount(total.Before, total.Unit)), plain.of(report.Amount(total.After, total.Unit)), plain.of(moved),
-		})
-	}
-	return t
-}
-
 // growth has a row for each function, and a column for each size.
 func growth(s report.Scaling) table {
 	t := table{head: []string{"size"}, align: "l" + strings.Repeat("r", len(s.Sizes)) + "ll"}

@@ -23,11 +23,11 @@ func flameFigure(r *report.Report) *html.Node {
 	if len(r.Flames) == 0 {
 		return nil
 	}
-	metric := el("select", attrs{"id", "metric"})
+	metric := el("select", attrs{"id", "metric", "autocomplete", "off"})
 	for i, f := range r.Flames {
 		add(metric, el("option", attrs{"value", i}, visible(strings.TrimPrefix(f.Workload+": "+f.Metric.Name(), ": "))))
 	}
-	fold := el("select", attrs{"id", "fold"},
+	fold := el("select", attrs{"id", "fold", "autocomplete", "off"},
 		el("option", attrs{"value", "runtime"}, "Runtime folded"),
 		el("option", attrs{"value", "own"}, "Only your code"),
 		el("option", attrs{"value", "none"}, "Every frame"))
@@ -39,7 +39,7 @@ func flameFigure(r *report.Report) *html.Node {
 	return el("div",
 		el("div.controls",
 			add(metric, attrs{"aria-label", "Metric"}), add(fold, attrs{"aria-label", "Frames shown"}),
-			el("input", attrs{"id", "search", "type", "search", "placeholder", "Search functions", "aria-label", "Search functions"}),
+			el("input", attrs{"id", "search", "type", "search", "autocomplete", "off", "placeholder", "Search functions", "aria-label", "Search functions"}),
 			el("output.faint", attrs{"id", "matches"}),
 			el("button", attrs{"id", "reset", "type", "button"}, "Reset")),
 		el("div", attrs{"id", "flame", "role", "tree", "tabindex", 0, "aria-label", "Flame graph", "aria-describedby", "flame-keys"}),
@@ -79,8 +79,11 @@ type packedFunction struct {
 type packedFlame struct {
 	Unit     string `json:"unit"`
 	Compared bool   `json:"compared"`
-	// Frames has four numbers for each frame, parents first: depth, function, value and value before.
+	Workload string `json:"workload"`
+	// Frames has five numbers for each frame, parents first: depth, function, value, value before and the caller's line.
+	// Totals has the same for each function's whole cost.
 	Frames []json.Number `json:"frames"`
+	Totals []json.Number `json:"totals"`
 }
 
 // flameData returns JSON that is safe inside a script element, as the encoder escapes every <.
@@ -89,7 +92,10 @@ func flameData(r *report.Report) (string, error) {
 		p := &packedFlames{index: map[string]int{}}
 		for _, f := range r.Flames {
 			least := thin * (f.Root.Value + f.Root.Before)
-			p.Flames = append(p.Flames, packedFlame{visible(f.Unit), r.Totals != nil, p.pack(nil, f.Root, 0, least)})
+			p.Flames = append(p.Flames, packedFlame{
+				Unit: visible(f.Unit), Compared: r.Totals != nil, Workload: visible(f.Workload),
+				Frames: p.pack(nil, f.Root, 0, least), Totals: p.pack(nil, &report.FlameNode{Children: f.Functions}, 0, least),
+			})
 		}
 		if data, err := json.Marshal(p); err != nil || len(data) <= maxFlameBytes || thin > 1 {
 			return string(data), err
@@ -99,7 +105,7 @@ func flameData(r *report.Report) (string, error) {
 
 func (p *packedFlames) pack(frames []json.Number, n *report.FlameNode, depth int, least float64) []json.Number {
 	number := func(value float64) json.Number { return json.Number(strconv.FormatFloat(value, 'g', 6, 64)) }
-	frames = append(frames, number(float64(depth)), number(float64(p.function(n))), number(n.Value), number(n.Before))
+	frames = append(frames, number(float64(depth)), number(float64(p.function(n))), number(n.Value), number(n.Before), number(float64(n.From)))
 	for _, child := range n.Children {
 		if child.Value+child.Before >= least {
 			frames = p.pack(frames, child, depth+1, least)

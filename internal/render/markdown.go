@@ -13,7 +13,7 @@ func markdownOutline(r *report.Report) blocks {
 	done, undone := checks(r.Proof)
 	return blocks{
 		unfinished(r), conclusion(r), pgo(r.PGO),
-		searchAnswer(r), history(r), tuning(r.Tuning), afterBisecting(r),
+		searchAnswer(r), history(r), tuning(r.Tuning),
 		section{"Symptom", blocks{verdict(r.Verdict), breakdown(r.Verdict), service(r), totals(r), growthTables(r)}},
 		section{"Diagnosis", blocks{census(r), overview(r.Findings, 0)}},
 		section{"Root cause", blocks{rootCauses(r)}},
@@ -24,6 +24,7 @@ func markdownOutline(r *report.Report) blocks {
 		section{"Warnings", blocks{warnings(r)}},
 		section{"What was saved", savedByCommand(r)},
 		section{"To repeat this", blocks{repeating(r)}},
+		nextStep(r),
 	}
 }
 

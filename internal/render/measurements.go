@@ -54,6 +54,9 @@ func movement(m report.Measurement) string {
 	if m.Before == 0 && m.After != 0 {
 		return "from 0"
 	}
+	if isTime(m) && m.Ratio != 1 {
+		return report.Speed(m.Ratio)
+	}
 	return change(m.Ratio)
 }
 
@@ -63,6 +66,25 @@ func interval(m report.Measurement) string {
 		return "too few samples"
 	case m.Before == 0 || m.Low == m.High:
 		return ""
+	case isTime(m):
+		return speedRange(m.Low, m.High)
 	}
 	return change(m.Low) + " to " + change(m.High)
+}
+
+func isTime(m report.Measurement) bool {
+	return (m.Unit == report.UnitTime || m.Unit == report.UnitCPU) && m.After > 0
+}
+
+// speedRange spells the interval of a ratio of times, from its smaller factor to its larger.
+func speedRange(low, high float64) string {
+	from, fromDirection := report.SpeedFactor(low)
+	to, toDirection := report.SpeedFactor(high)
+	switch {
+	case fromDirection != toDirection:
+		return from + " " + fromDirection + " to " + to + " " + toDirection
+	case high < 1:
+		return to + " to " + from
+	}
+	return from + " to " + to
 }

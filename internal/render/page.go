@@ -59,15 +59,16 @@ func pageOutline(r *report.Report) blocks {
 	done, undone := checks(r.Proof)
 	return blocks{
 		figure{summaryFigure(r)},
-		history(r), tuning(r.Tuning), afterBisecting(r),
+		history(r), tuning(r.Tuning),
 		section{"History", blocks{figure{historyFigure(r)}}},
-		section{"Latency", latencyFigures(r.Latency)},
-		section{"Changes", blocks{changes(r, changeFigure)}},
 		section{"Checks", blocks{list{entries: append(done.entries, undone.entries...)}}},
+		section{"Changes", blocks{changes(r, changeFigure)}},
 		section{"Measurements", blocks{measurements(r.Measurements), figure{samplesFigure(r.Measurements)}}},
+		section{"Findings", blocks{pageFindings(r)}},
+		section{"Latency", latencyFigures(r.Latency)},
+		section{"Memory and labels", blocks{memory(r.Memory), labelCosts(r.Labels)}},
 		section{"Growth", growthFigures(r)},
 		section{"Flame graph", blocks{figure{flameFigure(r)}}},
-		section{"Findings", blocks{pageFindings(r)}},
 		section{"Source", listingFigures(r)},
 		setup(r),
 		section{"Patch", blocks{patchDiff(r), applying(r)}},
@@ -91,7 +92,7 @@ func summaryFigure(r *report.Report) *html.Node {
 	if !isEmpty(lead) {
 		add(summary, el("p.lead", spanElements(lead...)))
 	}
-	add(summary, elements(rest), breakdownFigure(r.Verdict), elements(memory(r.Memory), labelCosts(r.Labels), totals(r), pgo(r.PGO)))
+	add(summary, elements(rest), breakdownFigure(r.Verdict), elements(totals(r), pgo(r.PGO), nextStep(r)))
 	if summary.FirstChild == nil {
 		return nil
 	}
@@ -99,12 +100,14 @@ func summaryFigure(r *report.Report) *html.Node {
 }
 
 // changeFigure sets the diff of a change beside its effect.
-func changeFigure(c report.Change) block {
+func changeFigure(index int, c report.Change) block {
 	e := changeEntry(c)
 	e.body = append(e.body, verbatim{"diff", hunks(c.Diff)})
-	effect := el("div", elements(fate(c), measurements(c.Measurements)), samplesFigure(c.Measurements))
-	return figure{el("div.change", el("div", elements(list{entries: []entry{e}})), effect)}
+	effect := el("div", elements(fate(c), passed(c), measurements(c.Measurements)), samplesFigure(c.Measurements))
+	return figure{el("div.change", attrs{"id", changeID(index)}, el("div", elements(list{entries: []entry{e}})), effect)}
 }
+
+func changeID(index int) string { return fmt.Sprint("change-", index) }
 
 // hunks returns a diff of one file without its header.
 func hunks(diff string) string {
@@ -118,14 +121,14 @@ func pageFindings(r *report.Report) list {
 	return ranked(r.Findings, func(f report.Finding) blocks {
 		links := el("p.links")
 		if i, ok := flameOf(r, f); ok {
-			add(links, el("a.frames", attrs{"href", "#flame-graph", "data-flame", i, "data-function", visible(f.Function)}, "Frames"))
+			add(links, el("a.frames", attrs{"href", "#flame-graph", "data-flame", i, "data-function", visible(f.Function), "data-line", f.Line}, "Frames"))
 		}
-		if id, ok := lineID(r, f.File, f.Line); ok {
+		if id, ok := lineID(r, f); ok {
 			add(links, el("a.source", attrs{"href", "#" + id}, "Source"))
 		}
 		if r.Changes != nil {
-			if isRewritten(r, f) {
-				add(links, el("a", attrs{"href", "#changes"}, "Change"))
+			if i := changeFor(r, f); i >= 0 {
+				add(links, el("a", attrs{"href", "#" + changeID(i)}, "Change"))
 			}
 			f.Rule = "" // what became of the rule is among the changes
 		}
@@ -138,13 +141,12 @@ func pageFindings(r *report.Report) list {
 
 func listedLineID(listing, number int) string { return fmt.Sprintf("source-%d-%d", listing, number) }
 
-func lineID(r *report.Report, file string, number int) (string, bool) {
-	for i, l := range r.Listings {
-		if l.File == file && slices.ContainsFunc(l.Lines, func(l report.ListedLine) bool { return l.Number == number }) {
-			return listedLineID(i, number), true
-		}
-	}
-	return "", false
+// lineID finds a finding's line in the listing of the finding's own workload.
+func lineID(r *report.Report, f report.Finding) (string, bool) {
+	i := slices.IndexFunc(r.Listings, func(l report.Listing) bool {
+		return l.File == f.File && l.Workload == f.Workload && slices.ContainsFunc(l.Lines, func(l report.ListedLine) bool { return l.Number == f.Line })
+	})
+	return listedLineID(i, f.Line), i >= 0
 }
 
 func listingFigures(r *report.Report) blocks {
@@ -187,7 +189,7 @@ func listingFigure(index int, l report.Listing) *html.Node {
 		add(body, add(row, el("td.r.faint", strconv.Itoa(listed.Number)), el("td.text", el("code", text))))
 	}
 	title := fields(function(l.Function), place.of(l.File), faint.of(l.Workload))
-	return el("div.listing", attrs{"id", fmt.Sprint("source-", index), "data-function", visible(l.Function)},
+	return el("div.listing", attrs{"id", fmt.Sprint("source-", index), "data-function", visible(l.Function), "data-workload", visible(l.Workload)},
 		el("h3", spanElements(title...)), el("div.scroll", el("table", el("thead", head), body)))
 }
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,14 +31,24 @@ func TestPage(t *testing.T) {
 	on("search", diagnosis(), searches)
 	on("keyboard", diagnosis(), obeysKeys)
 	on("follow", diagnosis(), followsFindings)
+	on("history", diagnosis(), keepsItsViewInHistory)
+	on("line", twoBenchmarks(), followsALine)
+	on("changes", fixed(), showsEachChange)
+	on("first screen", diagnosis(), func(v visit) {
+		v.expect(`document.querySelector("#findings .excerpt").getBoundingClientRect().bottom < 600`, "true")
+		v.expectTexts(".lead", "Bound by allocation and garbage collection")
+	})
 	on("compare", compared(), showsDifferences)
 	on("large", hugeFlames(), func(v visit) {
 		v.expect(`document.querySelectorAll(".frame").length <= 3000`, "true")
 		v.do(chromedp.Focus(chromedp.ID("flame")), chromedp.KeyEvent(kb.ArrowDown+kb.Enter))
 		v.expectTexts(".caller", "all")
 	})
-	for _, name := range []string{"diagnose", "fix", "prove", "compare", "scale", "vet", "pgo-check", "service"} {
-		on("view-"+name, samples()[name], isReadable)
+	for name, r := range samples() {
+		on("view-"+name, r, func(v visit) {
+			hasItsFigures(v, r)
+			isReadable(v)
+		})
 	}
 	on("awkward", awkwardSamples()["fix"], func(v visit) {
 		v.click("a.frames", "Frames")
@@ -112,6 +123,89 @@ func showsDifferences(v visit) {
 	v.click(".frame.grew", "cart.(*Cart).Total")
 	v.do(chromedp.MouseClickXY(1, 1))
 	v.expectTexts("#detail b", "100 ms/s → 400 ms/s (+300.0%)")
+	v.do(chromedp.Focus(chromedp.ID("search")), chromedp.KeyEvent("mallocgc"))
+	v.expectTexts("#matches", "runtime.mallocgc: 100 ms/s → 76 ms/s (-24.0%), and 1 smaller")
+	v.expectTexts(`.summary td[data-column="difference"]`, "+100 ms/s,+300 ms/s,-200 ms/s,+0 s/s")
+	v.expectTexts(`.summary td[data-column="before"]`, "400 ms/s,100 ms/s,200 ms/s,100 ms/s")
+}
+
+func keepsItsViewInHistory(v visit) {
+	const controls = `[fold.value, metric.value]`
+	v.click(".frame", "cart.label")
+	v.do(chromedp.Focus(chromedp.ID("fold")), chromedp.KeyEvent(kb.ArrowDown))
+	v.expectTexts(".frame", "all,shop.checkout,cart.label")
+	v.eval("history.back()")
+	v.expectTexts(".frame", labelFlame)
+	v.expect(controls, "runtime,0")
+	v.eval("history.forward()")
+	v.expect(controls, "own,0")
+	v.do(chromedp.KeyEvent(kb.ArrowDown))
+	v.expectTexts(".frame", "all,runtime.main,shop.checkout,cart.label,fmt.Sprintf")
+	v.do(chromedp.Reload())
+	v.expectTexts(".frame", "all,runtime.main,shop.checkout,cart.label,fmt.Sprintf")
+	v.expect(controls, "none,0")
+}
+
+// twoBenchmarks has one function with calls on two lines, and other costs in each benchmark.
+func twoBenchmarks() *report.Report {
+	r := diagnosis()
+	compile, sort := frame("regexp.MustCompile", 6), frame("slices.Sort", 3)
+	compile.From, sort.From = 41, 58
+	r.Flames[0].Root = frame("", 10, frame(total, 10, compile, sort))
+	other := r.Listings[0]
+	other.Workload, other.Lines = "BenchmarkOther", []report.ListedLine{{Number: 41, Text: "other", Shares: map[report.Metric]float64{report.CPU: 0.01}}}
+	r.Listings = slices.Insert(r.Listings, 0, other)
+	return r
+}
+
+func followsALine(v visit) {
+	v.click("#findings a", "Frames")
+	v.expectTexts(".match", "regexp.MustCompile")
+	v.expectTexts("#matches", "60.0% in the calls of line 41")
+	v.click("#findings a", "Source")
+	v.expectTexts("tr:target .cost", "60%,75%")
+}
+
+func showsEachChange(v visit) {
+	v.expectTexts(`.change tr:nth-child(2) [data-column="change"]`, "11 times faster,2.0 times faster")
+	v.expect(`document.querySelector("#change-1").textContent.includes("Passed: tests.")`, "true")
+	v.expect(`document.querySelector("#change-0").textContent.includes("Rejected: it changes the behavior")`, "true")
+	v.expect(`document.querySelector("#checks").getBoundingClientRect().top < 400`, "true")
+	v.click("#findings a", "Change")
+	v.expectTexts(".change:target .strong", "hoist-regexp")
+}
+
+// hasItsFigures checks that the page shows what the JSON of the same report says.
+func hasItsFigures(v visit, r *report.Report) {
+	var parsed report.Report
+	if err := json.Unmarshal([]byte(rendered(v, "json", r)), &parsed); err != nil {
+		v.Fatal(err)
+	}
+	var want []string
+	for _, f := range parsed.Findings {
+		want = append(want, fmt.Sprintf("%s:%d", f.File, f.Line), weight(f).text)
+	}
+	for _, m := range parsed.Measurements {
+		want = append(want, amount(m.Before, m.Unit), amount(m.After, m.Unit), string(m.Outcome))
+	}
+	for _, t := range parsed.Totals {
+		want = append(want, report.Amount(t.Before, t.Unit), report.Amount(t.After, t.Unit))
+	}
+	for _, c := range parsed.Changes {
+		want = append(want, shortening(c.Reason, c.Function))
+	}
+	if p := parsed.Proof; p != nil {
+		want = slices.Concat(want, p.Tests.NewFailures, p.Race.NewFailures)
+	}
+	if p := parsed.PGO; p != nil {
+		want = append(want, fmt.Sprintf("%.1f%%", 100**p.Matched))
+	}
+	text := v.eval("document.querySelector('main').textContent")
+	for _, figure := range want {
+		if !strings.Contains(text, figure) {
+			v.Errorf("the page lacks %q", figure)
+		}
+	}
 }
 
 func isReadable(v visit) {
@@ -121,6 +215,7 @@ func isReadable(v visit) {
 	v.emulate(380, "dark")
 	v.expect(`getComputedStyle(document.body).backgroundColor`, "rgb(20, 23, 28)")
 	v.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
+	v.expect(`[...document.querySelectorAll(".scroll, pre")].filter(e => e.scrollWidth > e.clientWidth + 1).length`, "0")
 	v.screenshot("dark-narrow")
 }
 

@@ -143,7 +143,7 @@ func fixed() *report.Report {
 		measured(report.UnitBytes, 4096, 1024, 0.25, 0.25, report.Better),
 		measured(report.UnitAllocs, 43, 0, 0, 0, report.Better),
 	}
-	const gain = "BenchmarkTotal takes 9.2% of the time"
+	const gain = "BenchmarkTotal is 11 times faster"
 	change := func(rule, function string, line int, status report.ChangeStatus, reason string) report.Change {
 		return report.Change{Rule: rule, Function: function, File: "cart/cart.go", Line: line, Summary: "do it once", Status: status, Reason: reason, Diff: hoistDiff, Round: 1}
 	}
@@ -154,11 +154,12 @@ func fixed() *report.Report {
 		change("fold-case", itemName, 70, report.ChangeUnmeasured, "no benchmark reaches it"),
 	}
 	for _, i := range []int{1, 2} {
-		r.Changes[i].Measurements = r.Measurements
+		r.Changes[i].Measurements, r.Changes[i].Passed = r.Measurements, []string{"tests"}
 	}
+	r.Changes[2].Reason, r.Changes[2].Measurements = "BenchmarkTotal is 2.0 times faster", []report.Measurement{measured(report.UnitTime, 4.8e-7, 2.4e-7, 0.45, 0.55, report.Better)}
 	r.Patch = &report.Patch{Diff: hoistDiff, Path: "/cache/fix.patch", Root: "/src/my shop"}
 	r.Proof = &report.Proof{
-		Outcome: report.Better, Summary: "BenchmarkTotal takes 9.2% of the time",
+		Outcome: report.Better, Summary: "BenchmarkTotal is 11 times faster",
 		Tests: &report.Check{Status: report.Passed, Ran: 12, OldFailures: []string{"example.com/shop.TestOld"}},
 		Race:  &report.Check{Status: report.Skipped, Reason: "not among the checks"},
 		Behavior: &report.Behavior{
@@ -203,10 +204,12 @@ func compared() *report.Report {
 		Command: "compare",
 		Totals:  []report.Total{{Metric: report.CPU, Before: 0.4, After: 0.5, Unit: "sec/s"}},
 		Findings: []report.Finding{
-			{Cause: report.RepeatedSetup, Function: total, File: "cart/cart.go", Line: 41, Metric: report.CPU, Share: 0.8, Summary: "It grew.", Shift: &report.Shift{Delta: 0.75}},
-			{Cause: report.Formatting, Function: itemName, File: "cart/label.go", Line: 9, Metric: report.CPU, Summary: "It is gone.", Shift: &report.Shift{Delta: -0.5}},
+			{Cause: report.RepeatedSetup, Function: total, File: "cart/cart.go", Line: 41, Metric: report.CPU, Share: 0.8, Summary: "It grew.", Shift: &report.Shift{Delta: 0.75, Before: 0.1, After: 0.4}},
+			{Cause: report.Formatting, Function: itemName, File: "cart/label.go", Line: 9, Metric: report.CPU, Summary: "It is gone.", Shift: &report.Shift{Delta: -0.5, Before: 0.2}},
 		},
-		Flames: []report.Flame{{Metric: report.CPU, Unit: "sec/s", Root: root}},
+		Flames: []report.Flame{{Metric: report.CPU, Unit: "sec/s", Root: root, Functions: []*report.FlameNode{
+			{Function: "runtime.mallocgc", Before: 0.1, Value: 0.076}, {Function: "runtime.mallocgcTiny", Before: 0.01, Value: 0.02},
+		}}},
 	}
 }
 

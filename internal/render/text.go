@@ -10,7 +10,7 @@ import (
 // firstFindings is how many findings share one screen with the verdict.
 const firstFindings = 3
 
-// textOutline ends with the conclusion of any long report, since the end is what stays on a screen.
+// textOutline begins with the answer, and ends with the next step.
 func textOutline(r *report.Report, screen bool) blocks {
 	done, undone := checks(r.Proof)
 	proof := blocks{
@@ -19,20 +19,20 @@ func textOutline(r *report.Report, screen bool) blocks {
 	}
 	notes := section{"Warnings", blocks{warnings(r)}}
 	if answer := searchAnswer(r); answer != nil {
-		return blocks{answer, history(r), tuning(r.Tuning), proof, notes, afterBisecting(r)}
+		return blocks{answer, history(r), tuning(r.Tuning), proof, notes, nextStep(r)}
 	}
 	if r.Changes == nil {
 		return blocks{
-			verdict(r.Verdict), breakdown(r.Verdict), service(r), totals(r), growthTables(r),
-			census(r), textFindings(r, screen, inFull), setup(r),
-			pgo(r.PGO), proof, notes, outputs(r), outcome(r.Proof),
+			outcome(r.Proof), verdict(r.Verdict), census(r), breakdown(r.Verdict), pgo(r.PGO), service(r), totals(r), growthTables(r),
+			textFindings(r, screen, inFull), setup(r), proof, notes, outputs(r), nextStep(r),
 		}
 	}
 	return blocks{
+		conclusion(r),
 		section{"What was slow", blocks{verdict(r.Verdict), census(r), textFindings(r, screen || r.Patch != nil, forFix(r))}},
 		section{"Changes", changes(r, withFate)},
 		section{"Patch", blocks{patchDiff(r)}},
-		proof, notes, outputs(r), conclusion(r), applying(r),
+		proof, notes, outputs(r), applying(r), nextStep(r),
 	}
 }
 

@@ -12,6 +12,8 @@ type Change struct {
 	Summary string       `json:"summary,omitempty"`
 	Status  ChangeStatus `json:"status"`
 	Reason  string       `json:"reason"`
+	// Passed names the checks that a change in the patch passed: tests, race detector and behavior.
+	Passed []string `json:"passed,omitempty"`
 	// Diff is the change alone, against the source as its round found it.
 	Diff  string `json:"diff"`
 	Round int    `json:"round,omitempty"`

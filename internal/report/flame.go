@@ -6,15 +6,19 @@ type Flame struct {
 	Unit     string     `json:"unit"`               // as in [Cost]
 	Workload string     `json:"workload,omitempty"` // the benchmark, if there is one
 	Root     *FlameNode `json:"root"`               // has no function; its value is the total
+	// Functions has each function's whole cost, calls included, of which Root may lack the thin branches. They have no children.
+	Functions []*FlameNode `json:"functions,omitempty"`
 }
 
 // A FlameNode is a function, as called by the nodes above it. Its children,
 // heaviest first, may add up to less than its value.
 type FlameNode struct {
-	Function string       `json:"function"`
-	Value    float64      `json:"value"`
-	Before   float64      `json:"before,omitempty"` // in a comparison, the old side's value
-	Own      bool         `json:"own,omitempty"`    // the user's code, test files aside
+	Function string  `json:"function"`
+	Value    float64 `json:"value"`
+	Before   float64 `json:"before,omitempty"` // in a comparison, the old side's value
+	Own      bool    `json:"own,omitempty"`    // the user's code, test files aside
+	// From is the line of the caller that makes the call, where the caller is the user's code.
+	From     int          `json:"from,omitempty"`
 	Children []*FlameNode `json:"children,omitempty"`
 }
 

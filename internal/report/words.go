@@ -67,3 +67,24 @@ func Percent(share float64) string {
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
+
+// Speed spells a ratio of times, after over before, as in "19 times faster".
+func Speed(ratio float64) string {
+	factor, direction := SpeedFactor(ratio)
+	return factor + " times " + direction
+}
+
+// SpeedFactor returns the two parts of [Speed], such as "19" and "faster".
+func SpeedFactor(ratio float64) (factor, direction string) {
+	direction = "slower"
+	if ratio < 1 {
+		ratio, direction = 1/max(ratio, 1e-9), "faster"
+	}
+	switch {
+	case ratio < 1.995:
+		return fmt.Sprintf("%.2f", ratio), direction
+	case ratio < 9.95:
+		return fmt.Sprintf("%.1f", ratio), direction
+	}
+	return Digits(math.Round(ratio)), direction
+}

@@ -11,21 +11,22 @@ const { functions, flames } = JSON.parse(byId("flame-data").textContent);
 
 let flame, root, zoomed, selected;
 let drawn = []; // the frames on show, by the number in their element's id
-let followed = ""; // the function of a finding, which is matched whole
+let tree, totals; // the flame with nothing folded, and each function's whole cost
+let followed = null; // the function and line of a finding, which take the place of the search
 
 const weight = (frame) => frame.value + frame.before;
 
-function newFrame(fn, parent) {
-  const frame = { fn, parent, depth: parent ? parent.depth + 1 : 0, value: 0, before: 0, children: [] };
+function newFrame(fn, parent, from = 0) {
+  const frame = { fn, parent, from, depth: parent ? parent.depth + 1 : 0, value: 0, before: 0, children: [] };
   parent?.children.push(frame);
   return frame;
 }
 
 function unpack(numbers) {
   const path = [];
-  for (let i = 0; i < numbers.length; i += 4) {
-    const [depth, fn, value, before] = numbers.slice(i, i + 4);
-    path[depth] = Object.assign(newFrame(functions[fn], path[depth - 1]), { value, before });
+  for (let i = 0; i < numbers.length; i += 5) {
+    const [depth, fn, value, before, from] = numbers.slice(i, i + 5);
+    path[depth] = Object.assign(newFrame(functions[fn], path[depth - 1], from), { value, before });
   }
   return path[0];
 }
@@ -35,13 +36,14 @@ function unpack(numbers) {
 function folded(tree, isHidden) {
   const top = Object.assign(newFrame(tree.fn), { value: tree.value, before: tree.before });
   const showsAny = (frame) => !isHidden(frame.fn) || frame.children.some(showsAny);
-  const merge = (from, into) => {
-    for (const child of from.children) {
+  const merge = (caller, into, hiddenFrom) => {
+    for (const child of caller.children) {
+      const from = hiddenFrom ?? child.from;
       if (isHidden(child.fn) && (into !== top || showsAny(child))) {
-        merge(child, into);
+        merge(child, into, from);
         continue;
       }
-      const same = into.children.find((c) => c.fn === child.fn) ?? newFrame(child.fn, into);
+      const same = into.children.find((c) => c.fn === child.fn && c.from === from) ?? newFrame(child.fn, into, from);
       same.value += child.value;
       same.before += child.before;
       merge(child, same);
@@ -66,26 +68,62 @@ function layOut(frame, start) {
   }
 }
 
-function load() {
+// pathOf names a frame in a way that outlives a change of fold or metric.
+const pathOf = (frame) => (frame.parent ? [...pathOf(frame.parent), [frame.fn.name, frame.from]] : []);
+
+// find returns the frame at a path, or the nearest to it that is shown.
+function find(path) {
+  const hides = hiders[fold.value];
+  const below = (frame, name, from) => {
+    const named = frame.children.filter((child) => child.fn.name === name);
+    const hidden = frame.children.filter((child) => child.fn.kind !== "own");
+    return named.find((child) => child.from === from) ?? named[0] ?? hidden.map((child) => below(child, name, from)).find(Boolean);
+  };
+  const isFolded = (name) => hides(functions.find((fn) => fn.name === name));
+  return path.reduce((frame, [name, from], i) => (i > 0 && isFolded(name) ? frame : (below(frame, name, from) ?? frame)), root);
+}
+
+function load(path) {
   flame = flames[metric.value];
-  root = zoomed = selected = folded(unpack(flame.frames), hiders[fold.value]);
+  [tree, totals] = [unpack(flame.frames), unpack(flame.totals).children];
+  root = folded(tree, hiders[fold.value]);
   layOut(root, 0);
+  zoomed = selected = find(path);
   draw();
+}
+
+// The view lives in the browser's history, so that Back and Forward restore it together with its controls.
+const view = () => ({ metric: metric.value, fold: fold.value, search: search.value, followed, zoom: pathOf(zoomed) });
+const remember = () => history.replaceState(view(), "");
+
+function advance() {
+  if (JSON.stringify(view()) !== JSON.stringify(history.state)) history.pushState(view(), "");
+}
+
+function restore() {
+  const { state } = history;
+  if (state) [metric.value, fold.value, search.value, followed] = [state.metric, state.fold, state.search, state.followed];
+  load(state?.zoom ?? (zoomed ? pathOf(zoomed) : []));
+  remember();
 }
 
 const belongsTo = (fn, name) => fn.name.startsWith(name) && ".[-".includes(fn.name.charAt(name.length));
 
-// matching returns the functions that the search finds.
-function matching() {
+// matcher returns the test of a frame: whether the followed line makes its call, or the search finds its function.
+function matcher() {
+  if (followed?.line) return (frame) => frame.from === followed.line && belongsTo(frame.parent.fn, followed.name);
   const text = search.value.trim().toLowerCase();
-  const finds = (fn) => (followed ? belongsTo(fn, followed) : (fn.name + " " + fn.short).toLowerCase().includes(text));
-  return new Set(text ? functions.filter(finds) : []);
+  const finds = (fn) => (followed ? belongsTo(fn, followed.name) : (fn.name + " " + fn.short).toLowerCase().includes(text));
+  const found = new Set(text ? functions.filter(finds) : []);
+  return (frame) => found.has(frame.fn);
 }
 
-// outermost returns the frames of some functions, without those that they call.
+// outermost returns the frames that match, without those that they call.
 function outermost(frame, found) {
-  return frame !== root && found.has(frame.fn) ? [frame] : frame.children.flatMap((child) => outermost(child, found));
+  return frame.parent && found(frame) ? [frame] : frame.children.flatMap((child) => outermost(child, found));
 }
+
+const heaviestOf = (frames) => frames.toSorted((a, b) => weight(b) - weight(a))[0];
 
 // visibleFrames returns the zoomed frame's callers, itself, and the callees that are wide enough to see.
 function visibleFrames(pixel) {
@@ -110,7 +148,7 @@ function frameElement(frame, index, found, pixel) {
   element.className = "frame " + frame.fn.kind;
   element.classList.toggle("caller", isCaller);
   element.classList.toggle("thin", weight(frame) < 28 * pixel);
-  element.classList.toggle("match", found.has(frame.fn));
+  element.classList.toggle("match", frame !== root && found(frame));
   element.setAttribute("role", "treeitem");
   element.setAttribute("aria-level", frame.depth + 1);
   element.textContent = frame.fn.short;
@@ -126,7 +164,7 @@ function frameElement(frame, index, found, pixel) {
 }
 
 function draw() {
-  const found = matching();
+  const found = matcher();
   const pixel = weight(zoomed) / Math.max(graph.clientWidth, 200); // the weight that one pixel stands for
   drawn = visibleFrames(pixel);
   const canvas = document.createElement("div");
@@ -134,14 +172,22 @@ function draw() {
   canvas.append(...drawn.map((frame, i) => frameElement(frame, i, found, pixel)));
   graph.replaceChildren(canvas);
   graph.classList.toggle("searching", search.value.trim() !== "");
-  matches.textContent = search.value.trim() ? describeMatches(outermost(root, found)) : "";
+  matches.textContent = search.value.trim() ? describeMatches(found) : "";
   select(drawn.includes(selected) ? selected : zoomed);
 }
 
-function describeMatches(frames) {
-  if (frames.length === 0) return fold.value === "none" ? "no match" : "no match among the frames shown";
+// describeMatches goes by a function's own total wherever the tree, which lacks its thin branches, would mislead.
+function describeMatches(found) {
+  const frames = outermost(tree, found);
   const sum = (side) => frames.reduce((total, frame) => total + frame[side], 0);
-  return flame.compared ? describe({ value: sum("value"), before: sum("before") }) : percent(sum("value") / root.value) + " match";
+  const largest = heaviestOf(totals.filter(found));
+  if (largest && (flame.compared || largest.value > sum("value"))) {
+    const others = totals.filter(found).length - 1;
+    return `${largest.fn.short}: ${describe(largest)}` + (others ? `, and ${others} smaller` : "");
+  }
+  if (frames.length === 0) return "no match";
+  if (flame.compared) return describe({ value: sum("value"), before: sum("before") });
+  return percent(sum("value") / root.value) + (followed?.line ? ` in the calls of line ${followed.line}` : " match");
 }
 
 const percent = (share) => (100 * share || 0).toFixed(1) + "%";
@@ -167,7 +213,8 @@ function showDetail(frame) {
   cost.textContent = describe(frame);
   name.textContent = frame.fn.name;
   detail.replaceChildren(cost, " ", name);
-  const listing = [...document.querySelectorAll(".listing")].find((l) => belongsTo(frame.fn, l.dataset.function));
+  const shows = (l) => belongsTo(frame.fn, l.dataset.function) && l.dataset.workload === flame.workload;
+  const listing = [...document.querySelectorAll(".listing")].find(shows);
   if (listing) detail.append(" ", Object.assign(document.createElement("a"), { href: "#" + listing.id, textContent: "Source" }));
 }
 
@@ -182,20 +229,21 @@ function select(frame) {
   showDetail(frame);
 }
 
-function zoom(frame) {
+function zoom(frame, record = advance) {
   zoomed = selected = frame;
   draw();
+  record();
   graph.scrollTop = (frame.depth - 4) * rowHeight;
 }
 
 function zoomToMatch() {
-  const [heaviest] = outermost(root, matching()).sort((a, b) => weight(b) - weight(a));
+  const heaviest = heaviestOf(outermost(root, matcher()));
   if (heaviest) zoom(heaviest);
   graph.focus({ preventScroll: true });
 }
 
 function reset() {
-  search.value = followed = "";
+  [search.value, followed] = ["", null];
   zoom(root);
 }
 
@@ -238,8 +286,9 @@ graph.addEventListener("keydown", (event) => {
   keys[event.key]();
 });
 search.addEventListener("input", () => {
-  followed = "";
+  followed = null;
   draw();
+  remember();
 });
 search.addEventListener("keydown", (event) => event.key === "Enter" && zoomToMatch());
 document.addEventListener("keydown", (event) => {
@@ -247,22 +296,33 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   search.focus();
 });
-metric.addEventListener("change", load);
-fold.addEventListener("change", load);
-byId("reset").addEventListener("click", reset);
-window.addEventListener("resize", draw);
-
-for (const link of document.querySelectorAll("a.frames")) {
-  link.addEventListener("click", () => {
-    metric.value = link.dataset.flame;
-    search.value = followed = link.dataset.function;
-    load();
-    if (outermost(root, matching()).length === 0) {
-      fold.value = "none";
-      load();
-    }
-    setTimeout(zoomToMatch); // after the jump to the section, which moves the focus
+for (const control of [metric, fold]) {
+  control.addEventListener("change", () => {
+    load(pathOf(zoomed));
+    advance();
   });
 }
+byId("reset").addEventListener("click", reset);
+window.addEventListener("resize", draw);
+window.addEventListener("popstate", restore);
 
-load();
+// follow marks the calls of a finding's line or, if it makes none, its function.
+function follow({ flame, function: name, line }) {
+  [metric.value, search.value] = [flame, name];
+  const chosen = fold.value;
+  for ([followed, fold.value] of [+line, 0].flatMap((line) => [chosen, "none"].map((fold) => [{ name, line }, fold]))) {
+    load([]);
+    const heaviest = heaviestOf(outermost(root, matcher()));
+    if (!heaviest) continue;
+    zoom(followed.line ? heaviest.parent : heaviest, remember);
+    break;
+  }
+  graph.focus({ preventScroll: true });
+}
+
+for (const link of document.querySelectorAll("a.frames")) {
+  // The jump to the section comes first: it moves the focus, and starts a new entry in the history.
+  link.addEventListener("click", () => setTimeout(follow, 0, link.dataset));
+}
+
+restore();
