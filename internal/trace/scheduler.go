@@ -174,7 +174,7 @@ func (s *scheduler) endSpan(e *xtrace.Event, g, waker *goroutine, woke *stack) {
 		if g.assist != nil || g.worker {
 			ended.state, ended.at = Collector, g.assist
 		}
-		if g.assist != nil {
+		if g.assist != nil && !g.assist.profiling {
 			s.collector.assists[g.assist] += ended.length().Seconds()
 		}
 		if ended.length() >= shortest {

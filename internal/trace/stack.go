@@ -79,6 +79,10 @@ func (t *stackTable) of(raw xtrace.Stack) *stack {
 	var key []byte
 	var frames []*frame
 	for recorded := range raw.Frames() {
+		if strings.HasPrefix(recorded.Func, "runtime.traceLocker.") {
+			key, frames = key[:0], nil // the stack of some events ends in the tracer itself
+			continue
+		}
 		recorded.PC = 0
 		f := t.frames[recorded]
 		if f == nil {

@@ -163,6 +163,26 @@ func TestATaskThatIsHandedOver(t *testing.T) {
 	}
 }
 
+var garbage []*int
+
+//go:noinline
+func churn() { garbage = make([]*int, 1<<17) }
+
+func TestTheCollectorIsChargedToWhoAllocates(t *testing.T) {
+	a := NewAnalysis()
+	must(0, a.Read(t.Context(), bytes.NewReader(traced(func() {
+		for range 200 {
+			churn()
+		}
+	}))))
+	excess := map[cause]float64{{state: Collector}: 1}
+	a.collector.charge(excess)
+	tail := tailProfile(excess).Without(profile.IsProfiler)
+	if got := blamed(Summary{Tail: tail}, ".churn", Collector); !(got > 0.5) {
+		t.Errorf("the one who allocates has %.2f", got)
+	}
+}
+
 func TestFlightRecorderWithRegions(t *testing.T) {
 	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: time.Minute})
 	must(0, recorder.Start())
