@@ -200,9 +200,9 @@ func setup(r *report.Report) section {
 
 // growth has a row for each function, and a column for each size.
 func growth(s report.Scaling) table {
-	t := table{head: []string{"size"}, align: "l" + strings.Repeat("r", len(s.Sizes)) + "ll"}
+	t := table{head: []string{""}, align: "l" + strings.Repeat("r", len(s.Sizes)) + "ll"}
 	for _, size := range s.Sizes {
-		t.head = append(t.head, report.Digits(float64(size)))
+		t.head = append(t.head, "n="+report.Digits(float64(size)))
 	}
 	t.head = append(t.head, "growth", "interval")
 	for i, c := range s.Curves {

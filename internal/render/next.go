@@ -9,7 +9,7 @@ var afterProof = map[report.Outcome]string{
 	report.Worse:        "The patch is worse, so undo it, or see where the cost went with hone record and hone compare.",
 	report.Same:         "Nothing got faster, so keep the patch only for another reason.",
 	report.Inconclusive: "The measurements do not settle it: raise -budget, or narrow the work with -bench.",
-	report.Broken:       "The patch is broken: mend what is marked ✗ above, and prove it again.",
+	report.Broken:       "The patch is broken: mend what is marked ✗, and prove it again.",
 	report.Suspect:      "The gain is in doubt: mend the patch or, if you mean the trade, accept it with -allow.",
 	report.Unmeasured:   "Its speed is unknown: prove it with the speed check, and a benchmark that reaches the change.",
 }
@@ -22,7 +22,7 @@ func nextStep(r *report.Report) line {
 	case r.History != nil:
 		return afterBisecting(r)
 	case r.Command == "prove" && r.Proof != nil && r.Proof.Outcome == report.Better && len(r.Proof.Gaps) > 0:
-		return say("The patch is better as far as it was checked: look at what is marked ? above before you keep it.")
+		return say("The patch is better as far as it was checked: look at what is marked ? before you keep it.")
 	case r.Command == "prove" && r.Proof != nil:
 		return say("%s", afterProof[r.Proof.Outcome])
 	case len(r.Findings) == 0 || r.Totals != nil:
