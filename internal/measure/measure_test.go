@@ -156,6 +156,8 @@ func TestOutcome(t *testing.T) {
 		return report.Measurement{Unit: unit, Before: 100, After: 100 * ratio, AfterSamples: []float64{100 * ratio}, Ratio: ratio, Outcome: outcome}
 	}
 	const wall, cpu, allocs, size = report.UnitTime, report.UnitCPU, report.UnitAllocs, report.UnitBytes
+	disturbed := figure(wall, 1.3, report.Inconclusive)
+	disturbed.BeforeSamples, disturbed.AfterSamples = []float64{100, 110}, []float64{101, 190}
 	for name, test := range map[string]struct {
 		figures Figures
 		want    report.Outcome
@@ -163,6 +165,7 @@ func TestOutcome(t *testing.T) {
 		"made parallel":          {Figures{figure(wall, 0.6, report.Better), figure(cpu, 1.2, report.Worse)}, report.Better},
 		"noisy clock":            {Figures{figure(wall, 1.1, report.Inconclusive), figure(cpu, 1.1, report.Worse)}, report.Worse},
 		"may be waiting more":    {Figures{figure(wall, 1.3, report.Inconclusive), figure(cpu, 1, report.Same)}, report.Inconclusive},
+		"a busy machine":         {Figures{disturbed, figure(cpu, 1, report.Same)}, report.Same},
 		"fewer allocations":      {Figures{figure(wall, 1, report.Same), figure(allocs, 0.5, report.Better)}, report.Better},
 		"fewer, and slower":      {Figures{figure(wall, 1.2, report.Worse), figure(allocs, 0.5, report.Better)}, report.Worse},
 		"fewer, and maybe worse": {Figures{figure(wall, 1.2, report.Inconclusive), figure(allocs, 0.5, report.Better)}, report.Inconclusive},

@@ -54,10 +54,17 @@ func (f Figures) time(threshold float64) report.Outcome {
 		return report.Worse
 	case wall.Outcome == report.Same:
 		return report.Same
-	case cpu.Outcome == report.Same && math.Abs(wall.Ratio-1) <= threshold && f.computes():
+	case cpu.Outcome == report.Same && f.computes() && waitsAlike(wall, threshold):
 		return report.Same
 	}
 	return report.Inconclusive
+}
+
+// waitsAlike reports whether the clock shows no more than the threshold, either over all runs or
+// in each side's least disturbed one. Other work on the machine only ever adds time.
+func waitsAlike(wall report.Measurement, threshold float64) bool {
+	near := func(ratio float64) bool { return math.Abs(ratio-1) <= threshold }
+	return near(wall.Ratio) || len(wall.BeforeSamples) > 0 && near(slices.Min(wall.AfterSamples)/slices.Min(wall.BeforeSamples))
 }
 
 // memory returns better or worse, or nothing.
