@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -25,9 +24,7 @@ func (e *Edit) Import(pkg string) string {
 			return name.Name()
 		}
 	}
-	if e.pass.wouldCycle(pkg) {
-		e.Block("importing " + pkg + " would make a cycle")
-	}
+	e.BlockIf(e.pass.wouldCycle(pkg), "importing "+pkg+" would make a cycle")
 	name := path.Base(pkg)
 	for n := 1; e.declaresLocally(name) || e.pass.Types.Scope().Lookup(name) != nil ||
 		info.Scopes[e.file].Lookup(name) != nil || e.pass.DeclaredElsewhere(name); n++ {
@@ -44,7 +41,8 @@ func (p *Pass) wouldCycle(pkg string) bool {
 	}
 	queue := []string{pkg}
 	for i := 0; i < len(queue); i++ {
-		for _, next := range importsOf(queue[i]) {
+		found, _ := build.Import(queue[i], "", 0)
+		for _, next := range found.Imports {
 			if !slices.Contains(queue, next) && next != "C" {
 				queue = append(queue, next)
 			}
@@ -53,36 +51,16 @@ func (p *Pass) wouldCycle(pkg string) bool {
 	return slices.Contains(queue, p.Types.Path())
 }
 
-// standardImports holds the results of importsOf, each of which takes the reading of a folder.
-var standardImports sync.Map
-
-// importsOf returns what a package of the standard library imports.
-func importsOf(pkg string) []string {
-	if known, ok := standardImports.Load(pkg); ok {
-		return known.([]string)
-	}
-	var imports []string
-	if found, err := build.Import(pkg, "", 0); err == nil {
-		imports = found.Imports
-	}
-	standardImports.Store(pkg, imports)
-	return imports
-}
-
 // Type spells t for the edit's file, and blocks the edit if that cannot be done.
 func (e *Edit) Type(t types.Type) string {
-	if !e.nameable(t) {
-		e.Block("the type " + types.TypeString(t, (*types.Package).Name) + " cannot be named here")
-	}
+	e.BlockIf(!e.nameable(t), "the type "+types.TypeString(t, (*types.Package).Name)+" cannot be named here")
 	return types.TypeString(t, func(pkg *types.Package) string {
 		if pkg == e.pass.Types {
 			return ""
 		}
 		imported := slices.ContainsFunc(e.file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == pkg.Path() })
 		importable := e.pass.IsStandard(pkg) && path.Base(pkg.Path()) == pkg.Name() && !strings.Contains(pkg.Path(), "internal")
-		if !imported && !importable {
-			e.Block("the file does not import " + pkg.Path())
-		}
+		e.BlockIf(!imported && !importable, "the file does not import "+pkg.Path())
 		return e.Import(pkg.Path())
 	})
 }
