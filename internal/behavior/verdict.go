@@ -3,6 +3,7 @@ package behavior
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -174,7 +175,8 @@ func (s *session) whyUnchecked(f *change.Func) (reason string, owed bool) {
 	switch {
 	case f.Removed:
 		return "it was removed", s.pkg.Exported(f.Key)
-	case f.Retyped && s.pkg.Exported(f.Key):
+	// Other packages cannot name a method of an unexported type, so its callers stand for it.
+	case f.Retyped && s.pkg.Exported(f.Key) && token.IsExported(f.Key):
 		return "its signature changed", true
 	case f.Added && !s.pkg.Used(f.Key):
 		return "", false

@@ -3,7 +3,7 @@
 // It asks the prover about patches whose true effect is known: one adds only dead
 // code, which moves everything else, and one adds a tenth more work as well.
 //
-//	go run ./internal/cmd/calibrate [-verdicts 100] [-neighbor]
+//	go run ./internal/cmd/calibrate [-verdicts 100] [-extra PERCENT] [-neighbor]
 package main
 
 import (
@@ -37,6 +37,7 @@ var (
 func main() {
 	verdicts := flag.Int("verdicts", 100, "collect this `many` verdicts on each patch")
 	neighbor := flag.Bool("neighbor", false, "keep a core busy meanwhile, in bursts")
+	extra := flag.Int("extra", -1, "try only the patch that adds this `percent` of work, which may be 0")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -44,14 +45,14 @@ func main() {
 	if *neighbor {
 		go disturb(ctx)
 	}
-	err := run(ctx, *verdicts)
+	err := run(ctx, *verdicts, *extra)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, verdicts int) error {
+func run(ctx context.Context, verdicts, extra int) error {
 	dir, err := os.MkdirTemp("", "calibrate")
 	if err != nil {
 		return err
@@ -61,22 +62,23 @@ func run(ctx context.Context, verdicts int) error {
 	if err != nil {
 		return err
 	}
-	start := time.Now()
-	g, _ := tree.Go() // the work tree needs no overlay
-	if _, err := g.Output(ctx, "test", "-run=^$", "-bench=Hash", "-count=10"); err != nil {
-		return err
+	extras := []int{extra}
+	if extra < 0 {
+		start := time.Now()
+		g, _ := tree.Go() // the work tree needs no overlay
+		if _, err := g.Output(ctx, "test", "-run=^$", "-bench=Hash", "-count=10"); err != nil {
+			return err
+		}
+		fmt.Printf("go test -count=10, on both sides: %.1f s per benchmark\n", 2*time.Since(start).Seconds())
+		extras = []int{0, 10}
 	}
-	fmt.Printf("go test -count=10, on both sides: %.1f s per benchmark\n", 2*time.Since(start).Seconds())
-
-	for _, patch := range []struct {
-		name    string
-		repeats int
-	}{{"only dead code and layout", 100}, {"a tenth more work", 110}} {
+	for _, extra := range extras {
+		name := fmt.Sprintf("dead code and %d%% more work", extra)
 		outcomes := map[report.Outcome]int{}
 		var seconds []float64
 		for total := 0; total < verdicts; {
 			start := time.Now()
-			found, err := trial(ctx, tree, patch.repeats)
+			found, err := trial(ctx, tree, 100+extra)
 			if err != nil {
 				return err
 			}
@@ -84,10 +86,10 @@ func run(ctx context.Context, verdicts int) error {
 				outcomes[outcome]++
 			}
 			total, seconds = total+len(found), append(seconds, time.Since(start).Seconds()/float64(len(found)))
-			log.Printf("%s: %d of %d: %v; %.1f s each", patch.name, total, verdicts, outcomes, seconds[len(seconds)-1])
+			log.Printf("%s: %d of %d: %v; %.1f s each", name, total, verdicts, outcomes, seconds[len(seconds)-1])
 		}
 		slices.Sort(seconds)
-		fmt.Printf("%s: %d same, %d inconclusive, %d better, %d worse; median %.1f s per benchmark\n", patch.name,
+		fmt.Printf("%s: %d same, %d inconclusive, %d better, %d worse; median %.1f s per benchmark\n", name,
 			outcomes[report.Same], outcomes[report.Inconclusive], outcomes[report.Better], outcomes[report.Worse], seconds[len(seconds)/2])
 	}
 	return nil
