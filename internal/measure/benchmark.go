@@ -173,11 +173,11 @@ func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 	const maxGrowth = 300
 	p := pace{startup: math.MaxInt64}
 	for n := 1; ; {
-		result, err := b.run(ctx, side, n, b.warmUp)
+		result, err := b.undisturbed(ctx, side, n)
 		if err != nil {
 			return p, err
 		}
-		timed := result.Values[report.UnitTime] * float64(n)
+		timed := loopTime(result)
 		if timed < runTime/10 || n == 1 {
 			p.startup = min(p.startup, max(0, result.CPU-time.Duration(timed*float64(time.Second))))
 		}
@@ -211,16 +211,40 @@ func (b *Benchmark) pace(ctx context.Context, side Side) (pace, error) {
 	}
 }
 
+func loopTime(r workload.Result) float64 { return r.Values[report.UnitTime] * float64(r.Iterations) }
+
+// waits reports whether a run's loop took a measurable time, and spent most of it off the processor.
+func waits(r workload.Result) bool { return loopTime(r) > max(runTime/2, 2*r.CPU.Seconds()) }
+
+// undisturbed runs one side, and again if the loop waited: that may have been a stall of the machine, and no work.
+func (b *Benchmark) undisturbed(ctx context.Context, side Side, iterations int) (workload.Result, error) {
+	const tries, longestStall = 4, 1.0 // seconds
+	best, err := b.run(ctx, side, iterations, b.warmUp)
+	for try := 1; err == nil && try < tries && waits(best) && loopTime(best) < longestStall; try++ {
+		var again workload.Result
+		if again, err = b.run(ctx, side, iterations, b.warmUp); loopTime(again) < loopTime(best) {
+			best = again
+		}
+	}
+	return best, err
+}
+
 // growth returns by what factor the loop's time grows with stride times the iterations of a run.
 // Noise only ever adds time, so a steep factor must show each time, and on the process's own clock.
 func (b *Benchmark) growth(ctx context.Context, side Side, short workload.Result) (float64, error) {
 	growth := math.Inf(1)
 	for try := 0; try < 3 && growth > steepGrowth; try++ {
-		long, err := b.run(ctx, side, stride*short.Iterations, b.warmUp)
+		long, err := b.undisturbed(ctx, side, stride*short.Iterations)
 		if err != nil {
 			return 0, err
 		}
 		byClock := stride * long.Values[report.UnitTime] / short.Values[report.UnitTime]
+		// A few milliseconds more, on either clock, are within the noise of a start.
+		computesMore := (long.CPU - short.CPU).Seconds() >= runTime
+		waitsMore := waits(long) && loopTime(long)-loopTime(short) >= runTime && byClock > stride/2
+		if !computesMore && !waitsMore {
+			return 1, nil
+		}
 		byCPU := long.CPU.Seconds() / short.CPU.Seconds()
 		if short.Iterations == 1 {
 			byCPU /= 2 // the longer run has a trial run too

@@ -54,7 +54,7 @@ func TestAlwaysFails(t *testing.T) { t.Fail() }
 
 var sink int
 
-func BenchmarkOnce(b *testing.B) { sink = Sum(100_000) }
+func BenchmarkOnce(b *testing.B) { sink = Sum(10_000) }
 `
 
 // ask proves a patch, and checks that the answer, as JSON, matches each pattern.
