@@ -110,6 +110,18 @@ func TestCallsReachNothingOutside(t *testing.T) {
 	f.checkUntouched(t)
 }
 
+func TestRecordedCallsGetPastChecksums(t *testing.T) {
+	load(t, "recorded").compare(t, 500, report.BehaviorDiffers)
+}
+
+func TestSurroundingsAreCompared(t *testing.T) {
+	for _, d := range load(t, "surroundings").compare(t, 500, report.BehaviorDiffers).Differences {
+		if strings.HasSuffix(d.Function, ".Save") && d.Test != "" {
+			t.Errorf("this test would write to the user's files:\n%s", d.Test)
+		}
+	}
+}
+
 func TestLocksThatAreNeverReleased(t *testing.T) {
 	load(t, "locks").compare(t, 500, report.BehaviorDiffers)
 }

@@ -48,15 +48,19 @@ func (s *session) tryLongInputs(ctx context.Context, searches []*search) error {
 }
 
 // tooSlowToGrow is the time of a case, on both sides, beyond which a longer one would run into the limits.
-const tooSlowToGrow = 80 * time.Millisecond
+const tooSlowToGrow = 60 * time.Millisecond
 
-// noteModel keeps the richest single call of a target that succeeded, to be stretched.
-func (s *session) noteModel(search *search, c harness.Case, old *outcome) {
+// noteModel keeps the richest call of a target that succeeded, and by preference a real one, to be stretched.
+func (s *session) noteModel(search *search, c harness.Case, old *outcome, recorded bool) {
 	last := slices.IndexFunc(c, func(step harness.Step) bool { return step.Func == search.target.Index })
 	if last < 0 || last >= len(old.steps) || old.steps[last].Status != harness.Returned || !s.genuine(c[:last+1]) {
 		return
 	}
-	if merit := s.catalog.Merit(c[:last+1]); merit > search.merit {
+	merit := s.catalog.Merit(c[:last+1])
+	if recorded {
+		merit *= 2
+	}
+	if merit > search.merit {
 		search.model, search.merit = c[:last+1], merit
 	}
 }
@@ -82,7 +86,7 @@ func (s *session) tryEndingContext(ctx context.Context, target *inputs.Func, c h
 		}
 	}
 	s.differences[target.Key] = report.Difference{
-		Function: target.Name, Input: s.catalog.Quote(c) + " // the context is canceled during the call",
+		Function: target.Name, Input: s.catalog.Quote(c) + " // ctx is canceled during the call",
 		Before: clip(returned(c[len(c)-1], runs[oldSide][0].steps[len(c)-1])), After: "works on to the end, and returns no error",
 	}
 	s.ban(target.Key)

@@ -304,7 +304,7 @@ func (s *session) explore(ctx context.Context, search *search) error {
 			search.cases++
 			search.cpu += time.Duration(old[i].end.CPU+updated[i].end.CPU) * time.Microsecond
 		}
-		s.noteModel(search, c, &old[i])
+		s.noteModel(search, c, &old[i], recorded)
 		search.noteFiles(c, &old[i])
 		agreed, m := s.compare(c, &old[i], &updated[i])
 		s.credit(c, updated[i].steps[:agreed], hello)

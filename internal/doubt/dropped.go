@@ -96,7 +96,7 @@ func (j *judge) missingEffect(a, b behavior.Setting, s *inputs.Stream) string {
 	logged, still := first[0].Logged, first[1].Logged
 	if len(still) < len(logged) {
 		i := max(slices.IndexFunc(logged, func(line string) bool { return !slices.Contains(still, line) }), 0)
-		return fmt.Sprintf("logs %q: it writes %s where it wrote %d", strings.Trim(logged[i], "# "), report.Count(len(still), "line"), len(logged))
+		return fmt.Sprintf("logs %q: it writes %s where it wrote %d", logged[i], report.Count(len(still), "line"), len(logged))
 	}
 	// One file that is kept open for the next call is no leak.
 	if left := last[1].Files - first[1].Files; left >= passes && last[0].Files <= first[0].Files {

@@ -77,6 +77,9 @@ func takeLog() (lines []string) {
 				words[i] = "#"
 			}
 		}
+		for len(words) > 1 && words[0] == "#" {
+			words = words[1:]
+		}
 		if len(words) > 0 && len(lines) < most {
 			lines = append(lines, abridge([]byte(strings.Join(words, " "))))
 		}

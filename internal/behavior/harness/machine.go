@@ -87,6 +87,7 @@ func (m *machine) finish() {
 // run sends a reply for each step that it takes, and a last one that is Ended.
 func (m *machine) run(c Case, explain bool, send func(Message)) {
 	m.begin(explain)
+	long.Store(isLong(c))
 	end := Reply{Status: Ended}
 	complete := true
 	start := cpuTime()
@@ -117,6 +118,24 @@ func (m *machine) run(c Case, explain bool, send func(Message)) {
 	m.finish()
 	end.CPU = int((cpuTime() - start).Microseconds())
 	send(&end)
+}
+
+func isLong(c Case) bool {
+	const many = 4000
+	var has func(values []Value) bool
+	has = func(values []Value) bool {
+		found := len(values) > many
+		for i := 0; i < len(values) && !found; i++ {
+			found = has(values[i].Elems)
+		}
+		return found
+	}
+	for _, step := range c {
+		if has(step.Args) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *machine) step(s Step) (reply Reply) {

@@ -23,6 +23,9 @@ const (
 // running is the serial number of the step under way, or zero between requests.
 var running atomic.Int64
 
+// long says that the case under way has a long list, which takes a while even to build and to observe.
+var long atomic.Bool
+
 // Main arms the guard and serves hone's requests. It does not return.
 func Main(spec Spec) {
 	replies := os.NewFile(replyFD, "replies")
@@ -59,10 +62,7 @@ func Main(spec Spec) {
 // watch ends the process when a step overruns. It counts its own ticks and CPU
 // time rather than reading the clock, which runs on while a busy machine does not.
 func watch() {
-	patience := 1
-	if os.Getenv(PatientVariable) != "" {
-		patience = 10
-	}
+	patient := os.Getenv(PatientVariable) != ""
 	var step int64
 	var ticks int
 	var start time.Duration
@@ -71,6 +71,10 @@ func watch() {
 		if now := running.Load(); now != step || now == 0 {
 			step, ticks, start = now, 0, cpuTime()
 			continue
+		}
+		patience := 1
+		if patient || long.Load() {
+			patience = 10
 		}
 		busy := cpuTime()-start > time.Duration(patience)*cpuLimit
 		if ticks++; ticks > patience*tickLimit || busy {

@@ -75,6 +75,9 @@ func (f *goFile) typeArguments(fn *Func) string {
 var placeholder = regexp.MustCompile(`\$\d`)
 
 func (f *goFile) cook(r *recipe, args []string) string {
+	if r == ending && f.harness == "" {
+		return "ctx"
+	}
 	if r.decl != "" {
 		f.decls[r.decl] = true
 	}
