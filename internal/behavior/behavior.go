@@ -83,20 +83,6 @@ func (p *patch) each(ctx context.Context, options Options, title string, work fu
 	return nil
 }
 
-// eachPackage is [patch.each] for work whose only obstacles are those of whole packages, which it returns.
-func eachPackage(ctx context.Context, set *change.Set, options Options, title string, work func(*session) error) (skipped []report.Unchecked, err error) {
-	p, err := readPatch(ctx, set)
-	if err != nil {
-		return nil, err
-	}
-	err = p.each(ctx, options, title, work, func(s *session, reason obstacle) {
-		if reason != "" {
-			skipped = append(skipped, report.Unchecked{Function: s.pkg.New.PkgPath, Reason: string(reason)})
-		}
-	})
-	return skipped, err
-}
-
 func sumUp(result *report.Behavior, p *patch) {
 	switch {
 	case len(result.Differences) > 0:

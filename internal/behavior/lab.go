@@ -46,21 +46,37 @@ const (
 )
 
 // Labs calls use with a lab for each changed package. It returns why it could not, for those that have none.
-func Labs(ctx context.Context, set *change.Set, options Options, workloads []Workload, use func(*Lab) error) ([]report.Unchecked, error) {
-	return eachPackage(ctx, set, options, "doubts", func(s *session) error {
-		lab := &Lab{Package: s.pkg, session: s, code: effects.New(ctx, set.New, []*packages.Package{s.pkg.New.Package}).Package(s.pkg.New.Package)}
-		if err := s.newCatalog(); err != nil || len(s.catalog.Targets) == 0 {
-			return err
-		}
-		err := lab.findStreams(ctx, workloads)
-		if err == nil {
-			err = s.build(ctx, inputs.ForTrials)
-		}
+func Labs(ctx context.Context, set *change.Set, options Options, workloads []Workload, use func(*Lab) error) (skipped []report.Unchecked, err error) {
+	p, err := readPatch(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	p.packages = append(p.packages, p.starting...)
+	err = p.each(ctx, options, "doubts", func(s *session) error {
+		lab, err := s.newLab(ctx, workloads)
 		if err != nil {
 			return err
 		}
 		return use(lab)
+	}, func(s *session, reason obstacle) {
+		if reason != "" {
+			skipped = append(skipped, report.Unchecked{Function: s.pkg.New.PkgPath, Reason: string(reason)})
+		}
 	})
+	return skipped, err
+}
+
+func (s *session) newLab(ctx context.Context, workloads []Workload) (*Lab, error) {
+	code := s.pkg.New.Package
+	lab := &Lab{Package: s.pkg, session: s, code: effects.New(ctx, s.patch.New, []*packages.Package{code}).Package(code)}
+	err := s.newCatalog()
+	if err == nil && len(s.catalog.Targets) > 0 {
+		err = lab.findStreams(ctx, workloads)
+	}
+	if err == nil {
+		err = s.build(ctx, inputs.ForTrials)
+	}
+	return lab, err
 }
 
 func (l *Lab) findStreams(ctx context.Context, workloads []Workload) error {

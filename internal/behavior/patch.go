@@ -37,6 +37,7 @@ type patch struct {
 	*change.Set
 	variants  [2]*variant.Variant
 	packages  []*change.Package // those with something to check
+	starting  []*change.Package // those of the others that may do more as they are initialized
 	unchecked []report.Unchecked
 }
 
@@ -68,6 +69,8 @@ func readPatch(ctx context.Context, set *change.Set) (*patch, error) {
 			skip(path, "the old code does not compile")
 		case len(pkg.Funcs)+len(pkg.Targets()) > 0:
 			p.packages = append(p.packages, pkg)
+		case set.Rebuilds(path) && pkg.StartsOtherwise():
+			p.starting = append(p.starting, pkg)
 		}
 	}
 	return p, err

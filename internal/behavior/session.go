@@ -130,13 +130,16 @@ func (s *session) contain(work func(*session) error) (err error) {
 
 // recordSeeds returns the calls that real runs make of the old code.
 func (s *session) recordSeeds(ctx context.Context) ([]inputs.Seed, error) {
+	if len(s.catalog.Targets) == 0 {
+		return nil, nil
+	}
 	r := s.newRecorder()
 	defer r.close()
 	return r.seeds(ctx)
 }
 
 func (s *session) check(ctx context.Context) error {
-	if err := s.newCatalog(); err != nil || len(s.catalog.Targets) == 0 {
+	if err := s.newCatalog(); err != nil || len(s.catalog.Targets) == 0 && !s.pkg.Changed("init") {
 		return err
 	}
 	seeds, err := s.recordSeeds(ctx)
@@ -148,6 +151,9 @@ func (s *session) check(ctx context.Context) error {
 	}
 	if ok, err := s.initialize(ctx); !ok {
 		return err
+	}
+	if len(s.catalog.Targets) == 0 {
+		s.reach(s.processes[newSide].hello.Changed, genuine)
 	}
 	var searches []*search
 	for _, target := range s.catalog.Targets {
@@ -340,9 +346,13 @@ func (s *session) credit(c harness.Case, agreed []harness.Reply, hello harness.R
 		if c[i].Func >= 0 && s.catalog.Funcs[c[i].Func].Key != "" {
 			s.calls[s.catalog.Funcs[c[i].Func].Key]++
 		}
-		for _, probe := range slices.Concat(reply.Changed, hello.Changed) {
-			s.reached[probe] = max(s.reached[probe], level)
-		}
+		s.reach(slices.Concat(reply.Changed, hello.Changed), level)
+	}
+}
+
+func (s *session) reach(probes []int, level evidence) {
+	for _, probe := range probes {
+		s.reached[probe] = max(s.reached[probe], level)
 	}
 }
 

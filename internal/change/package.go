@@ -330,6 +330,17 @@ func (p *Package) Revalued() []string {
 	})
 }
 
+// StartsOtherwise reports whether the package has another import, or another number of variables to initialize.
+func (p *Package) StartsOtherwise() bool {
+	paths := func(s *Side) (paths []string) {
+		for _, imported := range s.Types.Imports() {
+			paths = append(paths, imported.Path())
+		}
+		return union(paths, nil)
+	}
+	return len(p.Old.TypesInfo.InitOrder) != len(p.New.TypesInfo.InitOrder) || !slices.Equal(paths(p.Old), paths(p.New))
+}
+
 // EditsData reports whether a constant, variable, type or foreign function has a new meaning. No statement stands for those.
 func (p *Package) EditsData() bool {
 	for key := range p.edited {

@@ -37,12 +37,15 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 		j.err = err
 	}
 	for _, style := range j.likeStyles(s, base) {
-		kept := j.grow(after, s, style, func(g growth) bool { return g.inputs >= enoughInputs && g.isPast(integers) })
+		kept := j.grow(after, s, style, func(g growth) bool {
+			// A table may be about to double, so it takes two waves to tell that the heap stands still.
+			return !g.steady && g.waves > 1 || g.inputs >= enoughInputs && g.isPast(integers)
+		})
 		if !kept.steady || kept.inputs < fewestInputs || !kept.isPast(integers) {
 			continue
 		}
-		old := j.grow(before, s, style, func(g growth) bool { return g.inputs >= min(kept.inputs, enoughInputs/4) })
-		if old.inputs == 0 || old.steady && old.each() > kept.each()/10 {
+		old := j.grow(before, s, style, func(g growth) bool { return g.inputs >= min(kept.inputs, enoughInputs/2) })
+		if old.inputs == 0 || old.each() > kept.each()/10 {
 			return ""
 		}
 		return fmt.Sprintf("keeps %s more for each new input: %s after %s of them, and still growing, where the old code kept %s after %s",
@@ -71,8 +74,8 @@ func (j *judge) likeStyles(s *inputs.Stream, base timing) (styles []inputs.Style
 
 // A growth is what the live heap gained from some inputs.
 type growth struct {
-	inputs, bytes int
-	steady        bool // it grew to the last, at much the same rate
+	waves, inputs, bytes int
+	steady               bool // it grew to the last, at much the same rate
 }
 
 func (g growth) each() float64 { return float64(g.bytes) / float64(g.inputs) }
@@ -95,7 +98,7 @@ func (g growth) isPast(integers []int64) bool {
 	return int64(g.inputs) >= 2*largest
 }
 
-// grow sends ever more new inputs to a fresh process, until the heap stops growing or there have been enough.
+// grow sends ever more new inputs to a fresh process, in waves that double, until there have been enough or it would take too long.
 func (j *judge) grow(setting behavior.Setting, s *inputs.Stream, style inputs.Style, enough func(growth) bool) (g growth) {
 	const firstWave, firstTime, batchValues = 300, 10 * time.Millisecond, 50000
 	j.stop(setting)
@@ -118,10 +121,9 @@ func (j *judge) grow(setting behavior.Setting, s *inputs.Stream, style inputs.St
 			return growth{}
 		}
 		rate := float64(cost.Live-last.Live) / float64(added)
-		g = growth{inputs: g.inputs + added, bytes: cost.Live - first.Live}
+		g = growth{waves: g.waves + 1, inputs: g.inputs + added, bytes: cost.Live - first.Live}
 		g.steady, last, passes = rate >= leastKept && rate >= g.each()/3, cost, passes+wave
-		// A table may be about to double, so it takes two waves to tell that the heap stands still.
-		if !g.steady && passes > wave || g.steady && enough(g) || cost.Spent-first.Spent > retainTime || passes*s.Size() > retainValues {
+		if enough(g) || cost.Spent-first.Spent > retainTime || passes*s.Size() > retainValues {
 			break
 		}
 	}
