@@ -69,11 +69,11 @@ var library = []struct {
 		crypto/subtle.ConstantTimeCompare hash/adler32.Checksum hash/crc64.Checksum hash/maphash.Bytes .String
 		regexp.MustCompile* .Compile* .QuoteMeta .MatchString net/url.QueryEscape .PathEscape .QueryUnescape .PathUnescape
 		path/filepath.Base .Join .Dir .Ext .Clean (*strings.Builder).Len .String (*bytes.Buffer).Len .String (*bytes.Reader).Len .Size
-		(time.Time).* (time.Duration).* (net/netip.Addr).* (*regexp.Regexp).MatchString .FindString* .FindAllString* .ReplaceAllString*
+		(reflect.Value).Len .NumField (reflect.Type).NumField (time.Time).* (time.Duration).* (net/netip.Addr).* (*regexp.Regexp).MatchString .FindString* .FindAllString* .ReplaceAllString*
 		.ReplaceAllLiteralString .Split .String .NumSubexp .SubexpIndex .LiteralPrefix .Copy`},
 	{Total, []Use{reads}, `errors.New strconv.Itoa .Quote .FormatBool encoding/hex.EncodeToString unicode.Is* .To* math.Abs .Floor .Ceil .Sqrt .IsNaN
 		strings.ToLower .ToUpper .TrimSpace .TrimPrefix .TrimSuffix .Join .HasPrefix .HasSuffix .Contains .ContainsRune .ReplaceAll .EqualFold
-		(time.Duration).String (time.Month).String (time.Weekday).String (time.Time).String .Format (net.IP).String (net.HardwareAddr).String
+		(reflect.Kind).String (time.Duration).String (time.Month).String (time.Weekday).String (time.Time).String .Format (net.IP).String (net.HardwareAddr).String
 		(net/netip.Addr).String (net/netip.AddrPort).String (net/netip.Prefix).String`},
 	{0, []Use{Keeps}, `bytes.* (net.IP).* unicode.Is .IsOneOf strings.FieldsFuncSeq`},
 	{0, []Use{Escapes}, `hash/crc32.Checksum* .Update (*regexp.Regexp).Match .FindIndex .FindSubmatchIndex .FindAllIndex .ReplaceAll .ReplaceAllLiteral`},

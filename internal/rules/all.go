@@ -6,6 +6,7 @@ import (
 	"github.com/hone/hone/internal/rules/binaryscalars"
 	"github.com/hone/hone/internal/rules/coldescape"
 	"github.com/hone/hone/internal/rules/dropconversion"
+	"github.com/hone/hone/internal/rules/dropmap"
 	"github.com/hone/hone/internal/rules/expandformat"
 	"github.com/hone/hone/internal/rules/foldcase"
 	"github.com/hone/hone/internal/rules/growbuilder"
@@ -35,6 +36,7 @@ var All = documented(
 	dropconversion.Rule,
 	foldcase.Rule,
 
+	dropmap.Rule,
 	presize.Rule,
 	hoisttable.Rule,
 	reusebuffer.Rule,

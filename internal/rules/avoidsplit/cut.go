@@ -1,6 +1,7 @@
 package avoidsplit
 
 import (
+	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -23,10 +24,13 @@ func (s *split) cut() string {
 		return ""
 	}
 	var uses [2][]rule.Cursor
+	cutsTwice := false
 	for _, index := range s.indexes {
 		i, ok := s.ConstInt(index.Node().(*ast.IndexExpr).Index)
 		// parts[1] panics if there is one part, and ends at the next separator if there are three.
-		second := i == 1 && s.hasTwoParts(index)
+		counts := s.counts(index)
+		second := i == 1 && !slices.Contains(counts, 1)
+		cutsTwice = cutsTwice || second && !slices.Equal(counts, []int64{2})
 		if !ok || i > 0 && !second {
 			return ""
 		}
@@ -35,10 +39,13 @@ func (s *split) cut() string {
 	if s.v == nil {
 		return s.cutInline()
 	}
+	if cutsTwice && !rule.InList(s.def) {
+		return ""
+	}
 	var tests []lengthTest
 	for _, length := range s.lengths {
 		test, ok := s.lengthTest(length)
-		if !ok {
+		if !ok || test.exact && cutsTwice { // it would look for a third part in what was cut off
 			return ""
 		}
 		tests = append(tests, test)
@@ -62,15 +69,23 @@ func (s *split) cut() string {
 		s.replaceTest(test, names[1], names[2])
 	}
 	s.e.Replace(s.def.Node(), names[0]+", "+names[1]+", "+names[2]+" := "+s.cutText())
+	if cutsTwice {
+		s.e.InsertAfter(s.def.Node(), fmt.Sprintf("%s, _, _ = %s(%[1]s, %[3]s)", names[1], s.cutFunction(), s.separatorAt(s.def.Node().End())))
+	}
 	return cutSummary
 }
 
-func (s *split) canCut() bool {
-	return s.pkg == "strings" && s.separated() && s.GoAtLeast(s.at, "go1.18")
+func (s *split) canCut() bool { return s.pkg == "strings" && s.separated() }
+
+func (s *split) cutFunction() string {
+	if s.GoAtLeast(s.at, "go1.18") {
+		return s.e.Import("strings") + ".Cut"
+	}
+	return s.e.Helper("cutString", cutSource, "strings")
 }
 
 func (s *split) cutText() string {
-	return s.e.Import("strings") + ".Cut(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ")"
+	return s.cutFunction() + "(" + s.e.Text(s.call.Args[0]) + ", " + s.e.Text(s.call.Args[1]) + ")"
 }
 
 // cutInline rewrites Split(s, sep)[0].
@@ -144,12 +159,12 @@ func (s *split) replaceTest(test lengthTest, after, found string) {
 	s.e.ReplaceExpr(test.at, text)
 }
 
-// hasTwoParts reports whether there are exactly two parts whenever the cursor is reached.
-func (s *split) hasTwoParts(at rule.Cursor) bool {
+// counts returns how many parts there may be when the cursor is reached, where 4 stands for any more.
+func (s *split) counts(at rule.Cursor) []int64 {
+	possible := []int64{1, 2, 3, 4}
 	if s.v == nil {
-		return false
+		return possible
 	}
-	possible := []int64{1, 2, 3, 4} // 4 stands for any more
 	if s.limit == 2 {
 		possible = possible[:2]
 	}
@@ -161,7 +176,7 @@ func (s *split) hasTwoParts(at rule.Cursor) bool {
 			possible = slices.DeleteFunc(possible, func(parts int64) bool { return !holds(parts, fact.Op, n) })
 		}
 	}
-	return slices.Equal(possible, []int64{2})
+	return possible
 }
 
 // followsContains reports whether the split is the first thing under "if strings.Contains(s, sep)".

@@ -82,3 +82,12 @@ func countFields(s string) int {
 	}
 	return n
 }`
+
+const cutSource = `
+// cutString is strings.Cut, which needs Go 1.18.
+func cutString(s, sep string) (before, after string, found bool) {
+	if i := strings.Index(s, sep); i >= 0 {
+		return s[:i], s[i+len(sep):], true
+	}
+	return s, "", false
+}`

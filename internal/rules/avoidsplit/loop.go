@@ -159,5 +159,5 @@ func (s *split) overCut(loop *ast.RangeStmt) {
 	}
 	sep := s.separatorAt(loop.Body.Lbrace + 1)
 	s.e.ReplaceRange(loop.For, loop.X.End(), fmt.Sprintf("for %s := %s; %s; %s", names, values, more, post))
-	s.e.InsertFirst(loop.Body, fmt.Sprintf("%s, %s, %s = %s.Cut(%s, %s)", part, rest, more, s.e.Import("strings"), rest, sep))
+	s.e.InsertFirst(loop.Body, fmt.Sprintf("%s, %s, %s = %s(%s, %s)", part, rest, more, s.cutFunction(), rest, sep))
 }

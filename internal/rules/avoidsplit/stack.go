@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
+	"go/token"
+	"slices"
 
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
@@ -20,7 +22,13 @@ func (s *split) onStack() string {
 	if loops := rule.Loops(s.at); len(loops) > 0 {
 		scope = loops[0] // what outlives its pass goes to the heap
 	}
-	switch fate := s.FateOfExpr(s.call, effects.Query{Scope: scope.Node()}); {
+	q := effects.Query{Scope: scope.Node()}
+	fate := s.FateOfExpr(s.call, q)
+	if printed := s.copyForErrors(); len(printed) > 0 {
+		q.Only = func(pos token.Pos) bool { return !slices.Contains(printed, pos) }
+		fate = s.FateOfVar(s.v, q)
+	}
+	switch {
 	case fate.Kept != "" || fate.Escapes:
 		s.e.Block("the slice of parts is kept or passed on")
 	case s.function != "Split" && (fate.Measured != "" || fate.Appended):
@@ -55,6 +63,19 @@ func (s *split) onStack() string {
 		s.e.ReplaceRange(end, end, fmt.Sprint(", ", room))
 	}
 	return "keep the slice of parts on the stack"
+}
+
+// copyForErrors gives fmt.Errorf a copy of the parts, so that they go to the heap only when there
+// is an error. It returns the positions of those uses.
+func (s *split) copyForErrors() (printed []token.Pos) {
+	for _, use := range s.others {
+		call, _ := use.Parent().Node().(ast.Expr)
+		if s.v != nil && s.Callee(call) == "fmt.Errorf" {
+			printed = append(printed, use.Node().Pos())
+			s.e.Replace(use.Node(), "append("+s.e.Type(s.v.Type())+"{}, "+s.v.Name()+"...)")
+		}
+	}
+	return printed
 }
 
 // room returns how many parts to make room for. It is enough if the code cannot tell that many

@@ -22,8 +22,8 @@
 // pattern must be constant and valid. The compiled expression must not be stored, returned or
 // changed (Longest), in the function or in those that it is passed to.
 //
-// A loop over a list of constant patterns, which the function spells out and uses for nothing else,
-// becomes a loop over the compiled list.
+// A loop over a list of constant patterns, in the function or in a private package variable that
+// nothing changes, becomes a loop over the compiled list.
 //
 // A library compiles it on first use, with sync.OnceValue, so that its importers do not pay at start-up.
 // So does any package whose initializers might reach the function before the variable is set.

@@ -239,7 +239,7 @@ func (s site) deadError(assign *ast.AssignStmt) (check *ast.IfStmt, dead bool) {
 // the name of that variable, which then holds the compiled expression, or "" for any other pattern.
 func (s site) hoistList() string {
 	pattern := s.Var(s.call.Args[0])
-	if pattern == nil || len(s.Uses(pattern)) != 1 {
+	if pattern == nil || !s.Fixed(pattern) || s.compiledTwice(pattern) {
 		return ""
 	}
 	def, ok := s.Def(pattern)
@@ -251,15 +251,24 @@ func (s site) hoistList() string {
 	if list == nil {
 		return ""
 	}
+	for _, use := range s.Uses(pattern) {
+		if use.Node() != s.call.Args[0] {
+			s.e.Replace(use.Node(), pattern.Name()+".String()")
+		}
+	}
 	typ := "[]*" + s.e.Import("regexp") + ".Regexp"
 	values := make([]string, len(list.Elts))
 	for i, x := range list.Elts {
 		values[i] = s.compiled(x) + ",\n"
 	}
+	value := typ + "{\n" + strings.Join(values, "") + "}"
+	if v := s.Var(loop.X); v != nil && v.Kind() == types.PackageVar { // which stays the one place that lists them
+		value = s.e.Helper("compileAll", compileAllSource, "regexp") + "(" + v.Name() + ")"
+	}
 	s.e.Replace(loop.X, s.e.Hoist(rule.Hoisted{
 		Names:  []string{rule.Camel(rule.FunctionName(s.at), "Patterns")},
 		Type:   typ,
-		Value:  typ + "{\n" + strings.Join(values, "") + "}",
+		Value:  value,
 		Costly: true,
 	}))
 	if declaration.Valid() {
@@ -268,9 +277,44 @@ func (s site) hoistList() string {
 	return pattern.Name()
 }
 
+const compileAllSource = `
+// compileAll is regexp.MustCompile for a list.
+func compileAll(patterns []string) []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		compiled[i] = regexp.MustCompile(pattern)
+	}
+	return compiled
+}`
+
+// compiledTwice reports whether another call of package regexp takes the pattern too, or it is not
+// a plain string, as the String of the compiled one is.
+func (s site) compiledTwice(pattern *types.Var) bool {
+	return !rule.IsString(pattern.Type()) || slices.ContainsFunc(s.Uses(pattern), func(use rule.Cursor) bool {
+		call, _ := use.Parent().Node().(ast.Expr)
+		return use.Node() != s.call.Args[0] && (strings.HasPrefix(s.Callee(call), "regexp.") || s.at.Contains(use))
+	})
+}
+
+// packageList returns the literal of a private list of constants that nothing changes, or nil.
+func (s site) packageList(v *types.Var) *ast.CompositeLit {
+	list, _ := s.e.Unchanging(v).(*ast.CompositeLit)
+	isStrings := types.Identical(v.Type(), types.NewSlice(types.Typ[types.String]))
+	if list == nil || !isStrings || strings.HasSuffix(s.function, "POSIX") {
+		return nil
+	}
+	onlyRead := rule.All(s.Uses(v), func(use rule.Cursor) bool { return s.Fate(use).Changed == "" })
+	if !onlyRead || !rule.All(list.Elts, s.IsConst) {
+		return nil
+	}
+	return list
+}
+
 // constantList returns the literal that x is, or that the variable x is declared with for this one use.
 func (s site) constantList(x ast.Expr) (list *ast.CompositeLit, declaration rule.Cursor) {
-	if v := s.Var(x); v != nil {
+	if v := s.Var(x); v != nil && v.Kind() == types.PackageVar {
+		return s.packageList(v), declaration
+	} else if v != nil {
 		x, declaration = s.SoleUse(v)
 	}
 	list, ok := x.(*ast.CompositeLit)

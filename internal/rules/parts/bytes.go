@@ -95,7 +95,7 @@ func (t *text) toSlice(dst ast.Expr) string {
 	fate := t.Fate(t.at)
 	roomShows := fate.Measured != "" || fate.Forked != ""
 	assign, first := t.assignmentTo(dst), t.parts[0]
-	inPlace := !roomShows || first.kind <= integer && first.width == 0 // those take one append
+	inPlace := !roomShows || first.kind <= integer && !first.needsHelper() // those take one append
 	switch {
 	case len(t.parts) == 1 && !t.fromBytes(first) && inPlace:
 		t.keepTiming(func(*part) bool { return true })

@@ -72,3 +72,12 @@ func writeText(w *bufio.Writer, b []byte) (int, error) {
 	}
 	return w.Write(b)
 }`
+
+const signedSource = `
+// appendSigned appends n as fmt's %+d does.
+func appendSigned(b []byte, n int64) []byte {
+	if n >= 0 {
+		b = append(b, '+')
+	}
+	return strconv.AppendInt(b, n, 10)
+}`

@@ -4,6 +4,7 @@
 package parts
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -36,10 +37,13 @@ type part struct {
 	x      ast.Expr
 	method string   // String or Error, if the text comes from that
 	enc    ast.Expr // the base64 encoding
-	format byte     // of a float; 'X' for upper-case hexadecimal
+	format byte     // of a float; 'X' for upper-case hexadecimal, and '+' for a decimal that always has a sign
 	number int      // the base of an integer, or the precision of a float
 	width  int      // negative pads on the right
 	zeros  bool
+	// The source of a width or precision that is known only at run time, or "".
+	widthOf, precisionOf string
+
 	nested bool   // x was the argument of an inner call, which fixed when it was read
 	temp   string // the variable that now holds x
 }
@@ -95,6 +99,11 @@ func isBytes(t types.Type) bool {
 	}
 	return false
 }
+
+// needsHelper reports whether package strconv cannot print the part.
+func (p *part) needsHelper() bool { return p.width != 0 || p.format == 'X' || p.format == '+' }
+
+func (p *part) widthText() string { return cmp.Or(p.widthOf, strconv.Itoa(p.width)) }
 
 // isFree reports whether the part is a string already, or costs nothing to make one.
 func (p *part) isFree() bool { return p.width == 0 && p.kind <= boolean }
@@ -153,7 +162,7 @@ func (t *text) number(p *part) (suffix, args string) {
 		if t.typeOf(p).Underlying().(*types.Basic).Kind() == types.Float32 {
 			bits = 32
 		}
-		return "Float", fmt.Sprintf("%s, '%c', %d, %d", t.as(p, types.Float64), p.format, p.number, bits)
+		return "Float", fmt.Sprintf("%s, '%c', %s, %d", t.as(p, types.Float64), p.format, cmp.Or(p.precisionOf, strconv.Itoa(p.number)), bits)
 	case effects.HasInfo(t.typeOf(p), types.IsUnsigned):
 		return "Uint", fmt.Sprintf("%s, %d", t.as(p, types.Uint64), p.number)
 	}
@@ -162,7 +171,7 @@ func (t *text) number(p *part) (suffix, args string) {
 
 // asString returns the part as a string expression.
 func (t *text) asString(p *part) string {
-	if p.width != 0 || p.format == 'X' {
+	if p.needsHelper() {
 		return "string(" + t.appendTo("nil", p) + ")"
 	}
 	switch p.kind {
@@ -196,11 +205,13 @@ func (t *text) appendTo(dst string, p *part) string {
 	switch {
 	case p.width != 0 && !p.zeros:
 		return t.padded(dst, p)
+	case p.format == '+':
+		return call(t.e.Helper("appendSigned", signedSource, "strconv"), t.as(p, types.Int64))
 	case p.format == 'X':
-		return call(t.e.Helper("appendUpperHex", upperHexSource, "math/bits"), fmt.Sprintf("%s, %d", t.as(p, types.Uint64), p.width))
+		return call(t.e.Helper("appendUpperHex", upperHexSource, "math/bits"), fmt.Sprintf("%s, %s", t.as(p, types.Uint64), p.widthText()))
 	case p.zeros:
 		suffix, args := t.number(p)
-		return call(t.e.Helper("appendPadded"+suffix, zeroPaddedSource[suffix], "strconv"), fmt.Sprintf("%s, %d", args, p.width))
+		return call(t.e.Helper("appendPadded"+suffix, zeroPaddedSource[suffix], "strconv"), fmt.Sprintf("%s, %s", args, p.widthText()))
 	}
 	switch p.kind {
 	case literal:
@@ -242,7 +253,7 @@ func (t *text) padded(dst string, p *part) string {
 	} else {
 		value = "string(" + t.appendTo(t.scratch()+"[:0]", &bare) + ")"
 	}
-	return fmt.Sprintf("%s(%s, %s, %d)", t.e.Helper("appendPadded", paddedSource, "unicode/utf8"), dst, value, p.width)
+	return fmt.Sprintf("%s(%s, %s, %s)", t.e.Helper("appendPadded", paddedSource, "unicode/utf8"), dst, value, p.widthText())
 }
 
 // scratch names an array that holds one part for the length of one statement.

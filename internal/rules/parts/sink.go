@@ -20,6 +20,10 @@ func Rewrite(p *rule.Pass, origin Origin) {
 			continue
 		}
 		t := &text{Pass: p, e: p.Edit(at), at: at}
+		if isFormat(p, at) {
+			t.cover(covered)
+			continue
+		}
 		summary := t.rewrite()
 		if summary == "" || t.origin == none {
 			continue
@@ -74,7 +78,7 @@ func (t *text) rewrite() string {
 			return t.toWriter(call.Args[0])
 		}
 	case "len":
-		return t.length(call.Args[0])
+		return t.length(call.Args[0], func(sum string) { t.e.ReplaceExpr(t.at, sum) })
 	case "":
 		if _, ok := t.Conversion(call); ok && rule.IsBytes(t.TypeOf(call)) && t.takeApart(call) {
 			return t.toBytes()
@@ -134,6 +138,9 @@ func (t *text) concatenation() string {
 	if t.isKey() {
 		return t.toKey()
 	}
+	if v, def := t.Defines(t.at); v != nil && rule.All(t.Uses(v), t.isMeasured) {
+		return t.lengthOfVariable(v, def)
+	}
 	if t.allFree() {
 		return ""
 	}
@@ -145,7 +152,24 @@ func (t *text) concatenation() string {
 	return t.toString("%s")
 }
 
-func (t *text) length(x ast.Expr) string {
+func (t *text) isMeasured(use rule.Cursor) bool {
+	call, _ := use.Parent().Node().(ast.Expr)
+	return t.Measured(call) != nil
+}
+
+// lengthOfVariable rewrites a concatenation that is put in a variable only to be measured.
+func (t *text) lengthOfVariable(v *types.Var, def rule.Cursor) string {
+	return t.length(t.at.Node().(ast.Expr), func(sum string) {
+		name := t.e.Local(rule.Camel(v.Name(), "len"))
+		t.e.Replace(def.Node(), name+" := "+sum)
+		for _, use := range t.Uses(v) {
+			t.e.Replace(use.Parent().Node(), name)
+		}
+	})
+}
+
+// length has put write len(a + b) as len(a) + len(b).
+func (t *text) length(x ast.Expr, put func(sum string)) string {
 	var terms []string
 	var walk func(ast.Expr)
 	walk = func(x ast.Expr) {
@@ -164,6 +188,6 @@ func (t *text) length(x ast.Expr) string {
 	}
 	t.origin = Concatenated
 	t.e.BlockIf(!t.Pure(x) || !t.Dissolves(t.at, x), "a call in the statement might change an operand")
-	t.e.ReplaceExpr(t.at, strings.Join(terms, " + "))
+	put(strings.Join(terms, " + "))
 	return "add the lengths instead of the strings"
 }

@@ -55,7 +55,7 @@ func (t *text) toString(wrapper string) string {
 		return t.toKey()
 	}
 	needsBuffer := t.readsLate() && !t.allVerbatim() ||
-		slices.ContainsFunc(t.parts, func(p *part) bool { return p.width != 0 || p.format == 'X' || t.needsAddress(p) })
+		slices.ContainsFunc(t.parts, func(p *part) bool { return p.needsHelper() || t.needsAddress(p) })
 	profits := len(t.parts) > 1 && !t.allFree() && !t.appendsInLoop()
 	if needsBuffer || profits && t.hasAnchor() {
 		t.e.Replace(t.at.Node(), fmt.Sprintf(wrapper, "string("+t.stage()+")"))

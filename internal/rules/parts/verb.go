@@ -19,22 +19,26 @@ type verb struct {
 	width     int
 	zeros     bool
 	precision int // -1 if there is none
+	flag      string
+	// The source of a width or precision that is known only at run time. The number is then 1 or -1.
+	widthOf, precisionOf string
 }
 
 // simpleVerb matches a flag, a width, a precision, an argument index and a letter.
-var simpleVerb = regexp.MustCompile(`^%([-0]?)([1-9][0-9]?)?(?:\.([0-9][0-9]?))?(?:\[([1-9][0-9]?)\])?([a-zA-Z])`)
+var simpleVerb = regexp.MustCompile(`^%([-0+#]?)([1-9][0-9]?|\x00)?(?:\.([0-9][0-9]?|\x00))?(?:\[([1-9][0-9]?)\])?([a-zA-Z])`)
 
 func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal string) {
-	rest, ok := t.ConstString(format)
-	if !ok {
-		return "the format is not constant"
+	template, refusal := t.template(format, nested)
+	if refusal != "" {
+		return refusal
 	}
-	if _, imported := ast.Unparen(format).(*ast.SelectorExpr); imported {
-		return "the format belongs to another package"
-	}
+	rest := template.format
 	next, used, reordered := 0, make([]bool, len(args)), false
 	for {
 		before, after, found := strings.Cut(rest, "%")
+		if template.count != "" && strings.Contains(before, hole) {
+			return notConstant
+		}
 		t.add(part{text: before})
 		if !found {
 			break
@@ -44,7 +48,7 @@ func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal st
 			continue
 		}
 		m := simpleVerb.FindStringSubmatch("%" + after)
-		if m == nil {
+		if m == nil || template.count == "" && strings.Contains(m[0], hole) {
 			return "the format has flags that only fmt implements"
 		}
 		if index, err := strconv.Atoi(m[4]); err == nil {
@@ -53,7 +57,7 @@ func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal st
 		if next >= len(args) {
 			return "the format lacks an operand"
 		}
-		if refusal := t.operand(parseVerb(m), args[next], nested); refusal != "" {
+		if refusal := t.operand(parseVerb(m, template.count), args[next], nested); refusal != "" {
 			return refusal
 		}
 		used[next] = true
@@ -65,11 +69,18 @@ func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal st
 	if reordered && slices.ContainsFunc(args, func(x ast.Expr) bool { return !t.Total(x) }) {
 		return "the format reorders operands that have effects or can panic"
 	}
+	template.adopt()
 	return ""
 }
 
-func parseVerb(m []string) verb {
-	v := verb{source: m[0], letter: m[5][0], precision: -1}
+func parseVerb(m []string, count string) verb {
+	v := verb{source: strings.Replace(m[0], hole, "*", 1), flag: m[1], letter: m[5][0], precision: -1}
+	if m[2] == hole {
+		m[2], v.widthOf = "1", strings.TrimLeft(m[1], "0+#")+count
+	}
+	if m[3] == hole {
+		m[3], v.precisionOf = "1", count
+	}
 	v.width, _ = strconv.Atoi(m[2])
 	v.zeros = m[1] == "0" && v.width > 0
 	if m[1] == "-" {
@@ -91,7 +102,7 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 	if t.shiftsConstant(x) {
 		return "the type of a shifted constant depends on where it stands"
 	}
-	p := part{x: x, width: v.width, zeros: v.zeros, nested: nested}
+	p := part{x: x, width: v.width, zeros: v.zeros, widthOf: v.widthOf, precisionOf: v.precisionOf, nested: nested}
 	if p.method, refusal = t.printMethod(typ, v.letter); refusal != "" {
 		return name + " " + refusal
 	}
@@ -100,6 +111,9 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 			v.source = "%v"
 		}
 		return "only fmt implements " + v.source + " for " + name
+	}
+	if v.flag == "#" {
+		t.add(part{text: "0x"})
 	}
 	if p.kind == verbatim && p.width == 0 && rule.IsString(typ) {
 		t.flatten(x, nested)
@@ -113,7 +127,15 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 func classify(p *part, v verb, typ types.Type) bool {
 	among := func(letters string) bool { return strings.IndexByte(letters, v.letter) >= 0 }
 	isText := effects.HasInfo(typ, types.IsString) || isBytes(typ)
+	isUnpadded := effects.HasInfo(typ, types.IsUnsigned) && v.width == 0 // a sign or padding would come before 0x
 	switch {
+	case v.flag == "+" && among("d"):
+		p.kind, p.number, p.format = integer, 10, '+'
+		return effects.HasInfo(typ, types.IsInteger) && !effects.HasInfo(typ, types.IsUnsigned) && v.precision < 0
+	case v.flag == "+" && !among("v"): // %+v differs from %v only for a struct
+		return false
+	case v.flag == "#" && (!among("x") || !isUnpadded):
+		return false
 	case effects.HasInfo(typ, types.IsFloat) && among("vfeg") && !v.zeros:
 		p.kind, p.format, p.number = float, v.letter, v.precision
 		if v.letter == 'v' {

@@ -55,7 +55,7 @@ func (t *text) toWriter(w ast.Expr) string {
 	statement := rule.Under(t.at, edge.ExprStmt_X) && rule.InList(t.at.Parent())
 	switch {
 	case kind == inMemory && statement && !t.mayOverwrite(w):
-		t.writeEach(receiver, t.private(w))
+		t.e.Replace(t.at.Node(), strings.Join(t.writeEach(receiver, t.private(w)), "\n"))
 		return "write the parts one by one, without a string between"
 	case kind == inMemory:
 		b = t.stage()
@@ -108,9 +108,19 @@ func (t *text) mayBeAvailableBuffer(x ast.Expr) bool {
 	return false
 }
 
-// writeEach replaces the statement by one write for each part. Unless the writer is private, the
+// Write returns statements that write the string at the cursor to a strings.Builder which nothing
+// else can see, and reports whether they do so without making the string.
+func Write(p *rule.Pass, e *rule.Edit, at rule.Cursor, builder string) (lines []string, saves bool) {
+	t := &text{Pass: p, e: e, at: at}
+	if t.flatten(at.Node().(ast.Expr), false); len(t.parts) == 0 {
+		return nil, false
+	}
+	return t.writeEach(builder, true), t.origin != none
+}
+
+// writeEach returns one write for each part. Unless the writer is private, the
 // operands come first, so that one that panics or looks at the writer finds nothing written.
-func (t *text) writeEach(w string, private bool) {
+func (t *text) writeEach(w string, private bool) []string {
 	first := t.parts[0]
 	lines := t.evaluate(func(p *part) bool {
 		harmless := t.isInert(p.x) || t.fromBytes(p) && t.Total(p.x)
@@ -134,7 +144,7 @@ func (t *text) writeEach(w string, private bool) {
 		}
 		lines = append(lines, w+"."+call)
 	}
-	t.e.Replace(t.at.Node(), strings.Join(lines, "\n"))
+	return lines
 }
 
 // heapBuffer fills a buffer for a writer that makes it escape. A loop shares one buffer, which is

@@ -6,8 +6,6 @@ import (
 	"go/types"
 	"strings"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
@@ -80,15 +78,7 @@ func putBack(test string, stmts ...string) string {
 func (s site) bytes() []string {
 	name, typ := s.Var.Name(), s.e.Import("bytes")+".Buffer"
 	pool := s.pool("new(" + typ + ")")
-	for _, use := range s.Uses(s.Var) {
-		switch {
-		case s.IsPointer():
-		case use.ParentEdgeKind() == edge.UnaryExpr_X:
-			s.e.Replace(use.Parent().Node(), name)
-		default:
-			s.e.Claim(use.Node()) // another rule might take its address
-		}
-	}
+	s.AsPointer(s.e)
 	return []string{
 		name + " := " + pool + ".Get().(*" + typ + ")",
 		name + ".Reset()",

@@ -80,7 +80,7 @@ func (f *filling) readable(x ast.Expr) bool {
 		case *ast.CompositeLit, *ast.FuncLit:
 			return false
 		case *ast.CallExpr:
-			cheap := f.TypesInfo.Types[n.Fun].IsType() || rule.OneOf(f.Callee(n), "len", "min")
+			cheap := f.TypesInfo.Types[n.Fun].IsType() || f.Callee(n) == "min" || f.measures(n)
 			if !cheap || !effects.Is[*types.Basic](f.TypeOf(n)) {
 				return false
 			}
@@ -103,7 +103,7 @@ func (f *filling) upTo(x ast.Expr) size {
 	switch {
 	case constant && value > 0:
 		n.bounded = value <= uncheckedCount
-	case f.Callee(x) == "len":
+	case f.measures(x):
 	default:
 		n.guard, n.clamped = n.text+" > 0", "max("+n.text+", 0)"
 		n.bounded = n.bounded || basic != nil && f.TypesSizes.Sizeof(basic) <= 2
@@ -120,7 +120,12 @@ func (f *filling) isLength(x ast.Expr) bool {
 	if value, _ := f.Initializer(f.Var(x)); value != nil && f.Fixed(f.Var(x)) {
 		return f.isLength(value)
 	}
-	return f.Callee(x) == "len"
+	return f.measures(x)
+}
+
+// measures reports whether x is the length of something, or the number of its fields.
+func (f *filling) measures(x ast.Expr) bool {
+	return rule.OneOf(f.Callee(x), "len", "(reflect.Value).Len", "(reflect.Value).NumField", "(reflect.Type).NumField")
 }
 
 // counted returns the passes of "for i := from; i < to; i += step", and of its reverse.

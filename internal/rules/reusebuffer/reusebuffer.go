@@ -3,6 +3,7 @@ package reusebuffer
 import (
 	"fmt"
 	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ var Rule = rule.New("reuse-buffer", report.Allocation, run)
 const largestWalkedMap = 4096
 
 func run(p *rule.Pass) {
+	builders(p)
 	for b := range scratch.All(p) {
 		loops := rule.Loops(b.Stmt)
 		if len(loops) == 0 {
@@ -117,4 +119,48 @@ func hoistedName(b *scratch.Buffer, e *rule.Edit) string {
 	name := e.Local(b.Var.Name())
 	e.ReplaceUses(b.Var, name)
 	return name
+}
+
+// builders gives the passes of a loop one bytes.Buffer in the place of a strings.Builder each, which
+// grows from nothing every time. The text is then allocated once, by String.
+func builders(p *rule.Pass) {
+	for v, d := range p.Locals() {
+		loops := rule.Loops(d.Stmt)
+		isBuilder := effects.IsNamed(v.Type(), "strings.Builder") && p.StartsEmpty(v)
+		if !isBuilder || len(loops) == 0 || !rule.InList(d.Stmt) {
+			continue
+		}
+		e, name := p.Edit(d.Stmt), v.Name()
+		if p.HasNamesake(v) {
+			name = e.Local(name)
+			e.ReplaceUses(v, name)
+		}
+		e.Cost(d.Stmt.Node())
+		for _, use := range p.Uses(v) {
+			e.Cost(use.Node())
+			e.BlockIf(!suitsBuffer(p, use, v), v.Name()+" is used in a way that needs a strings.Builder of its own")
+		}
+		e.BlockIf(p.Captured(v), v.Name()+" is captured by a function literal")
+		e.InsertBefore(rule.Labeled(loops[len(loops)-1]).Node(), "var "+name+" "+e.Import("bytes")+".Buffer")
+		e.Replace(d.Stmt.Node(), name+".Reset()")
+		e.Done("reuse %s in every pass of the loop", v.Name())
+	}
+}
+
+// suitsBuffer reports whether a bytes.Buffer does the same at a use of the builder v, at no more cost.
+func suitsBuffer(p *rule.Pass, use rule.Cursor, v *types.Var) bool {
+	call := use.Parent().Parent()
+	x, ok := call.Node().(*ast.CallExpr)
+	if !ok || rule.IsDelayed(call) {
+		return false
+	}
+	switch method := strings.TrimPrefix(p.Callee(x), "(*strings.Builder)."); method {
+	case "String": // which now copies
+		return !rule.OutermostLoop(use, v.Pos()).Valid() && rule.Under(use.Parent(), edge.CallExpr_Fun)
+	case "Write", "WriteString", "WriteByte", "WriteRune", "Len", "Reset":
+		return rule.Under(use.Parent(), edge.CallExpr_Fun)
+	case "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln":
+		return x.Args[0] == use.Parent().Node()
+	}
+	return false
 }

@@ -33,8 +33,7 @@ func (e *Edit) Constant(x ast.Expr) (source, value string, ok bool) {
 		return left + " + " + right, a + b, leftOK && rightOK
 	case *ast.Ident:
 		v := p.Var(x)
-		if value, ok := p.unchanging(v); ok {
-			e.needs = append(e.needs, v)
+		if value, ok := p.ConstString(e.Unchanging(v)); ok {
 			return x.Name, value, true
 		}
 		init, stmt := p.SoleUse(v)
@@ -64,18 +63,21 @@ func (e *Edit) soleConstant(x ast.Expr) (ast.Expr, ast.Stmt) {
 	return spec.Values[0], stmt
 }
 
-// unchanging returns the value of a package variable that starts as a constant and is only read.
-func (p *Pass) unchanging(v *types.Var) (string, bool) {
+// Unchanging returns the initializer of a private package variable that nothing assigns, or nil.
+// A value that the edit hoists may use the variable.
+func (e *Edit) Unchanging(v *types.Var) ast.Expr {
+	p := e.pass
 	private := v != nil && v.Kind() == types.PackageVar && !v.Exported()
 	if !private || p.UsedElsewhere(v.Name()) || !All(p.Uses(v), p.IsRead) {
-		return "", false
+		return nil
 	}
 	def, _ := p.Def(v)
 	spec := def.Parent().Node().(*ast.ValueSpec)
 	if len(spec.Values) != len(spec.Names) {
-		return "", false
+		return nil
 	}
-	return p.ConstString(spec.Values[def.ParentEdgeIndex()])
+	e.needs = append(e.needs, v)
+	return spec.Values[def.ParentEdgeIndex()]
 }
 
 // Quote returns the more readable of the two literals for s.

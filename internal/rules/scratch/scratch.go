@@ -141,7 +141,7 @@ func (b *Buffer) Obstacle(fate effects.Fate) string {
 		return name + " is given other memory"
 	case b.Kind == Bytes && !b.IsPointer() && slices.ContainsFunc(b.Uses(b.Var), isCopy):
 		return name + " is copied"
-	case b.Kind == Map && b.Size != nil && !b.droppable(b.Size):
+	case b.Kind == Map && b.Size != nil && !b.Droppable(b.Size):
 		return "the size of " + name + " has to be computed"
 	case b.Kind == Map:
 		return ""
@@ -179,8 +179,8 @@ func (b *Buffer) isLength(x ast.Expr) bool {
 	return b.RootVar(b.Measured(x)) != nil
 }
 
-// droppable reports whether x can be left out without any effect, and without a variable falling out of use.
-func (b *Buffer) droppable(x ast.Expr) bool {
+// Droppable reports whether x can be left out without any effect, and without a variable falling out of use.
+func (b *Buffer) Droppable(x ast.Expr) bool {
 	outsideMake := func(use rule.Cursor) bool {
 		for call := range use.Enclosing((*ast.CallExpr)(nil)) {
 			if b.Callee(call.Node().(ast.Expr)) == "make" {
@@ -230,6 +230,19 @@ func (b *Buffer) Edit() *rule.Edit {
 
 func (b *Buffer) setsElement(use rule.Cursor) bool {
 	return use.ParentEdgeKind() == edge.IndexExpr_X && b.Access(use.Parent()) == rule.Assigned
+}
+
+// AsPointer adapts the uses of a bytes.Buffer to its variable becoming a pointer.
+func (b *Buffer) AsPointer(e *rule.Edit) {
+	for _, use := range b.Uses(b.Var) {
+		switch {
+		case b.IsPointer():
+		case rule.Under(use, edge.UnaryExpr_X):
+			e.Replace(use.Parent().Node(), b.Var.Name())
+		default:
+			e.Claim(use.Node()) // another rule might take its address
+		}
+	}
 }
 
 // Recycled reports whether a loop empties the buffer to use it again.

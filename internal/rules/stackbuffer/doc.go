@@ -17,6 +17,9 @@
 //	return index[string(key)]
 //
 // The compiler keeps a slice of constant capacity on the stack, and a longer content still moves
-// to the heap. The slice must die in the call, go to no interface, and not be appended to in a
-// loop. Nothing may be able to tell its capacity, or that it was nil.
+// to the heap. It covers a bytes.Buffer, a slice that is made with a length, and one that grows by a few
+// appends or in a loop that cannot be counted.
+//
+// The buffer must die in the call and go to no interface. Nothing may be able to tell its capacity, or
+// that it was nil.
 package stackbuffer

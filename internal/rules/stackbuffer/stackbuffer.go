@@ -2,7 +2,10 @@ package stackbuffer
 
 import (
 	"fmt"
+	"go/ast"
+	"slices"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 	"github.com/hone/hone/internal/rules/scratch"
@@ -15,21 +18,70 @@ var Rule = rule.New("stack-buffer", report.Growth, run)
 const (
 	mostElements = 256
 	mostBytes    = 512
+	// One that a loop of unknown length fills gets room for a few elements, even if they are large.
+	loopElements = 16
+	loopBytes    = 2048
 )
 
 func run(p *rule.Pass) {
 	for b := range scratch.All(p) {
-		if b.Kind != scratch.Grown || len(rule.Loops(b.Stmt)) > 0 {
+		if len(rule.Loops(b.Stmt)) > 0 { // which reuse-buffer does better
 			continue
 		}
 		fate := b.Fate(rule.Function(b.Stmt))
-		capacity := min(mostElements, mostBytes/b.ElementSize())
-		if !b.FitsStack(fate) || capacity < 4 {
+		if fate.Escapes {
 			continue
 		}
 		e := b.Edit()
-		e.Block(b.Obstacle(fate))
-		e.Replace(b.Stmt.Node(), fmt.Sprintf("%s := make(%s, 0, %d)", b.Var.Name(), e.Text(b.Type), capacity))
-		e.Done("start %s on the stack", b.Var.Name())
+		if value := onStack(b, e, fate); value != "" {
+			e.Block(b.Obstacle(fate))
+			e.Replace(b.Stmt.Node(), b.Var.Name()+" := "+value)
+			e.Done("start %s on the stack", b.Var.Name())
+		}
 	}
+}
+
+// onStack returns the buffer's new first value, or "" if there is nothing to gain.
+func onStack(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) string {
+	switch b.Kind {
+	case scratch.Array, scratch.Map:
+		return ""
+	case scratch.Bytes:
+		if !b.StartsEmpty(b.Var) {
+			return ""
+		}
+		b.AsPointer(e)
+		return fmt.Sprintf("%s.NewBuffer(make([]byte, 0, %d))", e.Import("bytes"), mostElements)
+	}
+	capacity := min(mostElements, mostBytes/b.ElementSize())
+	switch {
+	case b.Kind == scratch.Sized && !b.ConstantSize():
+		// The compiler leaves the inner make out, and still panics for a negative length.
+		e.BlockIf(fate.Measured != "" || fate.Appended, "the spare room of "+b.Var.Name()+" would show")
+		if capacity = min(capacity, 64); capacity >= 4 {
+			return fmt.Sprintf("append(make(%s, 0, %d), %s...)", e.Text(b.Type), capacity, e.Text(b.Value))
+		}
+	case b.Size != nil:
+		return ""
+	case growsInOpenLoop(b):
+		capacity = max(capacity, min(loopElements, loopBytes/b.ElementSize()))
+	case !b.FitsStack(fate):
+		return ""
+	}
+	if capacity < 4 {
+		return ""
+	}
+	return fmt.Sprintf("make(%s, 0, %d)", e.Text(b.Type), capacity)
+}
+
+// growsInOpenLoop reports whether the buffer grows in a loop that has only a condition. Presize can count any other.
+func growsInOpenLoop(b *scratch.Buffer) bool {
+	return !b.Recycled() && slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool {
+		loop := rule.OutermostLoop(use, b.Var.Pos())
+		if !loop.Valid() || b.IsRead(use) {
+			return false
+		}
+		open, ok := loop.Node().(*ast.ForStmt)
+		return ok && open.Post == nil
+	})
 }

@@ -25,6 +25,8 @@ type growth struct {
 }
 
 func run(p *rule.Pass) {
+	joins(p)
+	prepends(p)
 	done := map[rule.Cursor]bool{}
 	for at, assign := range rule.Nodes[*ast.AssignStmt](p.Root()) {
 		if done[at] || addition(p, assign) == nil {
@@ -32,9 +34,7 @@ func run(p *rule.Pass) {
 		}
 		g := growth{Pass: p, e: p.Edit(at), v: p.Var(assign.Lhs[0])}
 		if g.v == nil || g.v.Kind() == types.PackageVar {
-			if _, field := assign.Lhs[0].(*ast.SelectorExpr); (field || g.v != nil) && rule.OutermostLoop(at, token.NoPos).Valid() {
-				p.Blocked(at, "the string is not a local variable, so other code may read it while it grows")
-			}
+			g.shadow(at, done)
 			continue
 		}
 		loop := rule.OutermostLoop(at, g.v.Pos())
@@ -61,7 +61,7 @@ func addition(p *rule.Pass, assign *ast.AssignStmt) ast.Expr {
 		return assign.Rhs[0]
 	}
 	for sum, ok := assign.Rhs[0].(*ast.BinaryExpr); ok && assign.Tok == token.ASSIGN; sum, ok = sum.X.(*ast.BinaryExpr) {
-		if id, isName := sum.X.(*ast.Ident); isName && p.Var(id) != nil && p.Var(id) == p.Var(assign.Lhs[0]) {
+		if p.Same(sum.X, assign.Lhs[0]) {
 			return sum.Y
 		}
 	}
@@ -93,7 +93,10 @@ func (g growth) rewrite(at, loop rule.Cursor) []rule.Cursor {
 	}
 	for outermost := loop; ; {
 		inside := slices.DeleteFunc(slices.Clone(uses), func(use rule.Cursor) bool { return !loop.Contains(use) })
-		reason := g.obstacle(loop, inside)
+		reason := g.obstacle(loop)
+		if reason == "" && !g.convertible(inside) {
+			reason = "the loop also assigns the string in other ways"
+		}
 		if reason == "" {
 			g.standIn(loop, inside)
 			return inside
@@ -182,13 +185,10 @@ func (g growth) convertAssignment(assign *ast.AssignStmt, builder string) token.
 
 // obstacle says why a builder cannot stand in for the string during the loop, which is only right
 // if nothing can see the string again before the statement after the loop sets it.
-func (g growth) obstacle(loop rule.Cursor, inside []rule.Cursor) string {
+func (g growth) obstacle(loop rule.Cursor) string {
 	function := rule.Function(loop)
 	if g.Captured(g.v) {
 		return "a closure reads the string while it grows"
-	}
-	if !g.convertible(inside) {
-		return "the loop also assigns the string in other ways"
 	}
 	whole := rule.Labeled(loop)
 	for _, branch := range rule.Nodes[*ast.BranchStmt](loop) {

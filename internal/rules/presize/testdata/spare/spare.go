@@ -1,5 +1,7 @@
 package spare
 
+import "reflect"
+
 // Each caller appends twice to a slice that append left full, and so counts on getting two copies.
 
 func enabled(options []string) []string {
@@ -93,4 +95,13 @@ func Positions(words []string) map[int]string {
 		byPosition[i] = w
 	}
 	return byPosition
+}
+
+func Reflected(list []int) []string {
+	v := reflect.ValueOf(list)
+	names := []string{}
+	for i := 0; i < v.Len(); i++ {
+		names = append(names, v.Index(i).String())
+	}
+	return names
 }

@@ -30,3 +30,9 @@ func Appended() ([]byte, []byte) {
 	common := join(nil, "0123456789abcdef", "0123456")
 	return append(common, 'a'), append(common, 'b')
 }
+
+func Fits(key, value string, limit int) bool {
+	line := key + "=" + value
+	key = ""
+	return len(line) < limit+len(key)
+}
