@@ -58,9 +58,12 @@ func (t *target) compare(ctx context.Context, old, updated string, e effort) (re
 		if sides == nil {
 			return reading{Edited: true}, err
 		}
-		// A pair's subject is kept, as finding its iteration counts costs as much as a glance.
+		if same, err := t.shop.sameCode(ctx, sides[0], sides[1]); same || err != nil {
+			return reading{}, err
+		}
+		// Finding the iteration counts costs as much as a glance, so estimates share them. A proof inherits nothing.
 		pair := [2]*variant.Variant(sides)
-		if t.subjects[pair] == nil {
+		if t.subjects[pair] == nil || e >= proof {
 			t.subjects[pair] = t.subject(sides)
 		}
 		r, err := read(ctx, t.subjects[pair], e, t.Threshold)

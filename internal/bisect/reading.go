@@ -37,7 +37,7 @@ func (s shifted) Prepare(ctx context.Context, layout int) error {
 
 // A reading is the comparison of two commits.
 type reading struct {
-	// Costs are time, and bytes and allocations if they are counted.
+	// Costs are time, and bytes and allocations if they are counted. The same code has none.
 	Costs []report.Measurement
 	// Edited says that no version of the benchmark builds at both, so that there are no costs to compare.
 	Edited bool
@@ -60,6 +60,9 @@ func read(ctx context.Context, subject measure.Subject, e effort, threshold floa
 	return reading{Costs: results[0].Figures.Costs(threshold)}, nil
 }
 
+// lead is the size, in thresholds, from which an estimate is followed.
+const lead = 0.75
+
 // A ruler measures changes in thresholds.
 type ruler struct{ threshold float64 }
 
@@ -71,16 +74,20 @@ func (r ruler) exceeds(costs []report.Measurement, thresholds float64) bool {
 	return slices.ContainsFunc(costs, func(m report.Measurement) bool { return r.size(m.Ratio) > thresholds })
 }
 
-// plain reports whether an estimate leaves little doubt of which way to go.
-func (r ruler) plain(costs []report.Measurement) bool {
-	flat := true
+// plain reports whether an estimate leaves little doubt of which way to go. It may be bold in
+// calling a span flat, and bolder after a second estimate, since the span's stretch is measured too.
+func (r ruler) plain(costs []report.Measurement, e effort) bool {
+	flat, near, wide := true, 0.6, 2.5
+	if e > glance {
+		near, wide = lead, 4
+	}
 	for _, m := range costs {
 		size, far := r.size(m.Ratio), max(r.size(m.Low), r.size(m.High))
 		excludesNone := m.Low > 1 || m.High < 1
 		if size > 1 && excludesNone && min(r.size(m.Low), r.size(m.High)) > 0.4 {
 			return true
 		}
-		flat = flat && (far < 1 || size < 0.6 && far < 2.5)
+		flat = flat && (far < 1 || size < near && far < wide)
 	}
 	return flat
 }

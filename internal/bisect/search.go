@@ -133,8 +133,8 @@ func (s *search) descend(ctx context.Context, from, to int) {
 func (s *search) moves(ctx context.Context, from, to int, least effort) bool {
 	for e := least; ; e++ {
 		r := s.compare(ctx, from, to, e)
-		if s.plain(r.Costs) || e == stare {
-			return r.Edited || s.exceeds(r.Costs, 0.75)
+		if s.plain(r.Costs, e) || e == stare {
+			return r.Edited || s.exceeds(r.Costs, lead)
 		}
 	}
 }
@@ -248,19 +248,21 @@ func nearMiddle(commits []int) []int {
 	return commits
 }
 
-// series chains the shortest comparisons into the level of each cost along the line.
+// series chains the shortest comparisons into the level of each cost along the line. It names no workload.
 func (s *search) series() []report.Series {
 	var all []report.Series
-	for link, ok := s.links[s.first]; ok; link, ok = s.links[link.to] {
-		for _, cost := range link.Costs {
-			m := movement(cost)
-			i := slices.IndexFunc(all, func(series report.Series) bool { return series.Unit == m.Unit })
-			if i < 0 {
-				start := []report.Level{{Index: link.from, Ratio: 1}}
-				i, all = len(all), append(all, report.Series{Package: m.Package, Benchmark: m.Benchmark, Unit: m.Unit, Levels: start})
+	for _, unit := range []string{report.UnitTime, report.UnitBytes, report.UnitAllocs} {
+		level, counted := report.Level{Index: s.first, Ratio: 1}, unit == report.UnitTime
+		levels := []report.Level{level}
+		for link, ok := s.links[s.first]; ok; link, ok = s.links[link.to] {
+			if i := slices.IndexFunc(link.Costs, func(m report.Measurement) bool { return movement(m).Unit == unit }); i >= 0 {
+				level.Ratio, counted = level.Ratio*link.Costs[i].Ratio, true
 			}
-			levels := all[i].Levels
-			all[i].Levels = append(levels, report.Level{Index: link.to, Ratio: levels[len(levels)-1].Ratio * m.Ratio})
+			level.Index = link.to
+			levels = append(levels, level)
+		}
+		if counted && len(levels) > 1 {
+			all = append(all, report.Series{Unit: unit, Levels: levels})
 		}
 	}
 	return all

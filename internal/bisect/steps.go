@@ -17,7 +17,10 @@ func (t *target) record(ctx context.Context, s *search, finished bool) error {
 			history.Broken = append(history.Broken, s.commits[commit])
 		}
 	}
-	history.Series = append(history.Series, s.series()...)
+	for _, series := range s.series() {
+		series.Package, series.Benchmark = t.workload.Package, t.workload.Name
+		history.Series = append(history.Series, series)
+	}
 	for _, drift := range s.drifts {
 		for _, cost := range drift.Costs {
 			if established(cost) {

@@ -25,9 +25,10 @@ type workshop struct {
 	pkg     *gocmd.Package
 	program bool
 
-	commits   map[string]*variant.Variant
-	listings  map[string]map[string]*gocmd.Package
-	harnesses map[[sha256.Size]byte]*harness
+	commits      map[string]*variant.Variant
+	listings     map[string]map[string]*gocmd.Package
+	harnesses    map[[sha256.Size]byte]*harness
+	fingerprints map[*variant.Variant]string
 
 	mu       sync.Mutex
 	binaries map[link]built
@@ -47,7 +48,7 @@ func newWorkshop(tree *variant.Variant, dir string, program bool) *workshop {
 	return &workshop{
 		tree: tree, pkg: &gocmd.Package{ImportPath: dir, Dir: dir}, program: program,
 		commits: map[string]*variant.Variant{}, listings: map[string]map[string]*gocmd.Package{},
-		harnesses: map[[sha256.Size]byte]*harness{}, binaries: map[link]built{},
+		harnesses: map[[sha256.Size]byte]*harness{}, fingerprints: map[*variant.Variant]string{}, binaries: map[link]built{},
 	}
 }
 
@@ -102,6 +103,20 @@ func (w *workshop) build(ctx context.Context, v *variant.Variant, layout int) (*
 		w.binaries[link{v, layout}] = b
 	}
 	return b.TestBinary, b.err
+}
+
+// sameCode reports whether two variants link to the same code and data, so that there is nothing to measure.
+func (w *workshop) sameCode(ctx context.Context, old, updated *variant.Variant) (bool, error) {
+	for _, v := range []*variant.Variant{old, updated} {
+		binary, err := w.build(ctx, v, 0)
+		if err == nil && w.fingerprints[v] == "" {
+			w.fingerprints[v], err = fingerprint(binary.Path)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return w.fingerprints[old] == w.fingerprints[updated], nil
 }
 
 // A harness is the benchmarks of one commit, with their data, to be run on the code of others.

@@ -121,15 +121,12 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 		}
 		b.warmUp = b.warmUp || cold
 	}
-	var paces [2]pace
-	for side := range paces {
-		var err error
-		if paces[side], err = b.pace(ctx, Side(side)); err != nil {
-			return failureOn(Side(side), err)
-		}
+	paces, err := b.paces(ctx)
+	if err != nil {
+		return err
 	}
 	old, updated := paces[Before], paces[After]
-	if ratio := updated.perOp / old.perOp; ratio < sameWork && ratio > 1.0/sameWork {
+	if alike(paces) {
 		paces[Before].perOp = math.Sqrt(old.perOp * updated.perOp)
 		paces[Before].least = max(old.least, updated.least)
 		paces[After] = paces[Before]
@@ -145,6 +142,35 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 	b.startup = min(old.startup, updated.startup)
 	b.timesCPU = stretched && !b.warmUp && min(b.iterations[Before], b.iterations[After]) >= cpuIterations && !old.untimed && !updated.untimed
 	return nil
+}
+
+// paces measures both sides, and again while they seem far apart. One stall would else give the
+// same code two counts, and then any error in the cost of a start would favor one side in every pair.
+func (b *Benchmark) paces(ctx context.Context) ([2]pace, error) {
+	const tries = 3
+	paces := [2]pace{{perOp: math.Inf(1)}, {perOp: math.Inf(1)}}
+	for try := 0; try < 1+tries && !alike(paces); try++ {
+		slower := Before
+		if paces[After].perOp > paces[Before].perOp {
+			slower = After
+		}
+		if try > 1 && paces[slower].perOp > longRunTime {
+			break // a single iteration is too long for a stall to explain
+		}
+		p, err := b.pace(ctx, slower)
+		if err != nil {
+			return paces, failureOn(slower, err)
+		}
+		if p.perOp < paces[slower].perOp {
+			paces[slower] = p
+		}
+	}
+	return paces, nil
+}
+
+func alike(paces [2]pace) bool {
+	ratio := paces[After].perOp / paces[Before].perOp
+	return ratio < sameWork && ratio > 1.0/sameWork
 }
 
 func iterationsFor(seconds, perOp float64) int {

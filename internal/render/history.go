@@ -77,10 +77,9 @@ func steps(all []report.Step, r *report.Report) list {
 		var dependencies []report.Dependency
 		for j, s := range group {
 			e.body = append(e.body, moved(s.Movement, r))
-			// Several costs of one benchmark mostly move at one line.
-			repeats := j+1 < len(group) && group[j+1].File == s.File && group[j+1].Line == s.Line
-			if s.Function != "" && !repeats {
-				e.body = append(e.body, fields(function(s.Function), position(s.File, s.Line)), excerpt{s.Line, s.Source})
+			// The costs of one benchmark mostly move in one function.
+			if repeats := j+1 < len(group) && group[j+1].Function == s.Function; s.Function != "" && !repeats {
+				e.body = append(e.body, stepPlace(s), excerpt{s.Line, s.Source})
 			}
 			for _, d := range s.Dependencies {
 				if !slices.Contains(dependencies, d) {
@@ -94,6 +93,13 @@ func steps(all []report.Step, r *report.Report) list {
 		l.entries = append(l.entries, e)
 	}
 	return l
+}
+
+func stepPlace(s report.Step) line {
+	if s.Ratio < 1 {
+		return line{plain.of("It shrank most in "), function(s.Function), plain.of(", at the parent's "), position(s.File, s.Line), plain.of(":")}
+	}
+	return line{plain.of("It grew most in "), function(s.Function), plain.of(", at "), position(s.File, s.Line), plain.of(":")}
 }
 
 func commit(c report.Commit) line {
@@ -112,6 +118,9 @@ func moved(m report.Movement, r *report.Report) line {
 	l := line{symbol.of(benchmarkName(m.Benchmark, m.Package, r.History)), plain.f(": %s ", unitName(unit)), tone.of(movement(as))}
 	if text := interval(as); text != "" {
 		l = append(l, faint.f(" (%s)", text))
+	}
+	if m.Unit == report.UnitTime {
+		return l // the medians of a busy machine say less than the ratio of pairs, and may seem to deny it
 	}
 	return append(l, plain.f(", from %s to %s", amount(m.Before, m.Unit), amount(m.After, m.Unit)))
 }

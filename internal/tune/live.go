@@ -10,7 +10,7 @@ import (
 
 const (
 	// leastSamples is the fewest CPU samples from which the collector's share is worth knowing.
-	leastSamples = 100
+	leastSamples = 50
 	// A profile does not tell resident memory. A process is taken to need this much, and a tenth, beside its heap.
 	fixedOverhead = 16 * mib
 )
@@ -55,7 +55,7 @@ func estimate(live, share float64, options Options) *report.Tuning {
 	gogc := m.knee(limit)
 	cpu, peak := m.predict(gogc, limit)
 	if cpu > 1-options.Threshold {
-		t.Summary = littleToGain(m, t, limit)
+		t.Summary = littleToGain(m, t, options.Threshold)
 		return t
 	}
 	t.Estimate, t.Growth = collectorSettings(gogc, limit), growth(m, limit)

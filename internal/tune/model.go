@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -32,6 +33,8 @@ type model struct {
 	maxHeap, live float64
 	maxLive       float64
 	procs         int
+	// profiled is the collector's share by a CPU profile, if one was taken.
+	profiled float64
 }
 
 // A cycle is one collection, with the allocation that led to it.
@@ -66,15 +69,15 @@ func (m *model) read(line string) {
 	m.maxHeap, m.maxLive, m.procs = max(m.maxHeap, size(2)), max(m.maxLive, m.live), int(number(match[7]))
 }
 
-// share returns the collector's part of today's CPU time. The runtime times its
-// workers by the clock, so on a busy machine they seem to use more than there is.
+// share returns the collector's part of today's CPU time. Its log times the
+// workers by the clock, so on a busy machine they seem to use more than they do.
 func (m *model) share() float64 {
 	const most = 0.9
 	var seconds float64
 	for _, c := range m.cycles {
 		seconds += c.cpu
 	}
-	return min(seconds/max(m.cpu, 1e-9), most)
+	return cmp.Or(m.profiled, min(seconds/max(m.cpu, 1e-9), most))
 }
 
 // overhead returns the resident bytes that are not the heap's.
@@ -107,11 +110,18 @@ func (m *model) predict(gogc int, limit float64) (cpu, peak float64) {
 
 // knee returns the GOGC past which more memory buys little.
 func (m *model) knee(limit float64) int {
-	for _, gogc := range ladder {
+	top := len(ladder) - 1
+	for i, gogc := range ladder {
 		here, _ := m.predict(gogc, limit)
-		if doubled, _ := m.predict(2*gogc, limit); here-doubled < worthwhile {
-			return gogc
+		if doubled, _ := m.predict(2*gogc, limit); here-doubled >= worthwhile {
+			continue
 		}
+		// Where it is the limit that ends the gain, a larger GOGC costs nothing, and uses all the room: the
+		// live heap is often less than the log says, which counts what was allocated during a collection.
+		if unlimited, _ := m.predict(2*gogc, math.Inf(1)); here-unlimited >= worthwhile {
+			return ladder[min(i+2, top)]
+		}
+		return gogc
 	}
-	return ladder[len(ladder)-1]
+	return ladder[top]
 }

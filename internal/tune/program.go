@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
+	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
@@ -84,13 +85,33 @@ func (p *program) subject(old, updated settings) measure.Subject {
 	}
 }
 
-func (p *program) p99(ctx context.Context, s settings) (float64, error) {
-	options := record.Options{Selection: workload.Selection{Timeout: p.Timeout}, Args: p.Args, Load: p.Load, Settings: s.environ()}
+func (p *program) record(ctx context.Context, s settings, cpuOnly bool) (*record.Workload, error) {
+	options := record.Options{Selection: workload.Selection{Timeout: p.Timeout}, Args: append([]string{}, p.Args...), Load: p.Load, Settings: s.environ(), CPUOnly: cpuOnly}
 	recording, err := record.Take(ctx, p.built(s), []record.Target{{Kind: record.Packages, Name: p.pkg.ImportPath}}, options)
-	if err != nil || recording.Workloads[0].Latency == nil {
+	if err != nil {
+		return nil, err
+	}
+	return recording.Workloads[0], nil
+}
+
+func (p *program) share(ctx context.Context) float64 {
+	p.Progress.Step("profiling one run", 0, 0)
+	w, err := p.record(ctx, settings{}, true)
+	if err != nil {
+		return 0
+	}
+	if share, samples := collectorShare(w.Profile(profile.CPU)); samples >= leastSamples {
+		return share
+	}
+	return 0
+}
+
+func (p *program) p99(ctx context.Context, s settings) (float64, error) {
+	w, err := p.record(ctx, s, false)
+	if err != nil || w.Latency == nil {
 		return 0, err
 	}
-	return recording.Workloads[0].Latency.P99, nil
+	return w.Latency.P99, nil
 }
 
 // experiments switches each of these that the toolchain has.

@@ -81,9 +81,9 @@ func noRoom(m *model, t *report.Tuning) string {
 	return fmt.Sprintf("the live heap of %s leaves the collector no room within %s: raise -memory", size(m.maxLive), size(float64(t.Memory)))
 }
 
-func littleToGain(m *model, t *report.Tuning, limit float64) string {
-	if cpu, _ := m.predict(m.knee(math.Inf(1)), math.Inf(1)); cpu < 0.9 && limit < m.peak*4 {
-		return fmt.Sprintf("the collector takes %.0f%% of the CPU time, but %s leaves too little room to save any: raise -memory", 100*m.share(), size(float64(t.Memory)))
+func littleToGain(m *model, t *report.Tuning, threshold float64) string {
+	if cpu, _ := m.predict(m.knee(math.Inf(1)), math.Inf(1)); cpu < 1-threshold {
+		return fmt.Sprintf("%s leaves the collector too little room to save any time: raise -memory", size(float64(t.Memory)))
 	}
-	return fmt.Sprintf("the collector takes %.0f%% of the CPU time, which leaves too little for a setting to save", 100*m.share())
+	return "the collector costs too little for a setting to save"
 }

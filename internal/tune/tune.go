@@ -57,6 +57,8 @@ type tuner struct {
 	limit float64
 	// why says why there are none.
 	why string
+	// late says that the budget cut a comparison short.
+	late bool
 }
 
 // A runner runs the program. Settings are those of one side.
@@ -64,6 +66,8 @@ type runner interface {
 	// observe runs it once as it is today, and hands over each line that it and the collector print.
 	observe(ctx context.Context, onLine func(string)) (workload.Usage, error)
 	subject(old, updated settings) measure.Subject
+	// share returns the collector's part of one profiled run, or zero if that does not tell.
+	share(ctx context.Context) float64
 	// p99 returns the latency of its requests in one traced run, or zero if it serves none.
 	p99(ctx context.Context, s settings) (float64, error)
 	// experiments returns the values of GOEXPERIMENT that change the collector or the allocator.
@@ -91,6 +95,9 @@ func search(ctx context.Context, run runner, options Options, cgroup int64) (*re
 		return nil, report.Errorf("no-memory", "the program's peak memory could not be read: it ended at once, or this system does not tell")
 	}
 	t.model.cpu, t.model.peak = (usage.User + usage.System).Seconds(), float64(usage.PeakMemory)
+	if t.model.share() > t.Threshold && t.model.cpu > leastSamples/100.0 {
+		t.model.profiled = run.share(ctx)
+	}
 	t.tuning = describe(t.model, t.Memory, cgroup)
 	t.tuning.Trials = []report.Trial{{Env: settings{}, CPU: 1, Time: 1, PeakMemory: usage.PeakMemory}}
 	t.report = &report.Report{Tuning: t.tuning}
@@ -107,7 +114,7 @@ func search(ctx context.Context, run runner, options Options, cgroup int64) (*re
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case limited.Err() != nil:
+	case limited.Err() != nil || t.late && err == nil:
 		t.why = cmp.Or(t.why, "the time ran out before a gain was confirmed: raise -budget, or give the program less work")
 		t.warn("budget", "the time ran out before every setting was tried: raise -budget")
 	case err != nil:
@@ -144,7 +151,7 @@ func (t *tuner) tuneCollector(ctx context.Context) error {
 		}
 		gogc := m.knee(limit)
 		if cpu, _ := m.predict(gogc, limit); cpu > 1-t.Threshold && !t.overflows() {
-			t.why = littleToGain(m, t.tuning, limit)
+			t.why = littleToGain(m, t.tuning, t.Threshold)
 			return nil
 		}
 		trial, err := t.try(ctx, collectorSettings(gogc, limit))
@@ -253,6 +260,7 @@ func (t *tuner) compare(ctx context.Context, old, updated settings) (measure.Fig
 	deadline, _ := ctx.Deadline()
 	options := measure.Options{Threshold: t.Threshold, Quick: len(old) > 0, Deadline: deadline.Add(-time.Second)}
 	results, err := measure.Compare(ctx, []measure.Subject{byCPU{t.subject(old, updated)}}, options)
+	t.late = t.late || time.Now().After(options.Deadline)
 	switch {
 	case err != nil:
 		return nil, err

@@ -71,6 +71,8 @@ func (s *simulation) experiments(context.Context) ([]string, error) {
 	return []string{"nogreenteagc"}, nil
 }
 
+func (s *simulation) share(context.Context) float64 { return 0 }
+
 func (s *simulation) p99(context.Context, settings) (float64, error) { return 0, nil }
 
 func (s *simulation) Label() (string, string)            { return "example.com/p", "program" }
