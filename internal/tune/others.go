@@ -30,8 +30,8 @@ func (t *tuner) tuneTheRest(ctx context.Context, usage workload.Usage) error {
 
 	// An experiment compiles the standard library again, so the collector must have enough left to save.
 	left := m.share()
-	if len(t.best) > 0 {
-		cpu := t.confirmed().CPU
+	if gogc, err := strconv.Atoi(t.best["GOGC"]); err == nil {
+		cpu, _ := m.predict(gogc, t.limit)
 		left = 1 - (1-left)/cpu
 	}
 	if left < 4*t.Threshold {

@@ -179,12 +179,15 @@ func (t *tuner) overflows() bool { return t.model.peak > float64(t.tuning.Memory
 
 // tryLess returns the better of a trial and one with a smaller heap, which may stay in the processor's caches.
 func (t *tuner) tryLess(ctx context.Context, trial *report.Trial, gogc int, limit float64) (*report.Trial, error) {
-	gogc = ladder[max(slices.Index(ladder, gogc)-2, 0)]
-	if cpu, _ := t.model.predict(gogc, limit); cpu > 1-t.Threshold || t.overflows() {
+	smaller := ladder[max(slices.Index(ladder, gogc)-2, 0)]
+	expected, _ := t.model.predict(gogc, limit)
+	expectedLess, _ := t.model.predict(smaller, limit)
+	if expectedLess > 1-t.Threshold || t.overflows() {
 		return trial, nil
 	}
-	less, err := t.try(ctx, collectorSettings(gogc, limit))
-	if less != nil && less.CPU <= trial.CPU && less.PeakMemory <= trial.PeakMemory {
+	less, err := t.try(ctx, collectorSettings(smaller, limit))
+	// A few runs are noisy, so the model's opinion counts as much as theirs.
+	if less != nil && less.CPU+expectedLess <= trial.CPU+expected && less.PeakMemory <= trial.PeakMemory {
 		return less, nil
 	}
 	return trial, err
