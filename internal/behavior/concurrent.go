@@ -17,6 +17,8 @@ type Concurrent struct {
 	Package string // its import path
 	// Tests gives, for the name of each, the changed functions that it runs.
 	Tests map[string][]string
+	// Path is that of their file in Overlay.
+	Path string
 	// Overlay turns the package's test binary, on either side, into one that has only these tests, under the guard.
 	Overlay map[string][]byte
 }
@@ -42,7 +44,11 @@ func ConcurrentTests(ctx context.Context, set *change.Set, options Options) ([]C
 		}
 		s := newSession(p, pkg, options)
 		s.deadline = deadline
-		c, err := s.concurrent(ctx, keys)
+		var c Concurrent
+		err := s.contain(func(s *session) (err error) {
+			c, err = s.concurrent(ctx, keys)
+			return err
+		})
 		if _, isObstacle := errors.AsType[obstacle](err); err != nil && !isObstacle {
 			return nil, err
 		} else if err == nil && len(c.Tests) > 0 {
@@ -53,15 +59,18 @@ func ConcurrentTests(ctx context.Context, set *change.Set, options Options) ([]C
 }
 
 func (s *session) concurrent(ctx context.Context, keys []string) (c Concurrent, err error) {
-	defer contain(&err)
-	defer s.close()
-	if err := s.build(ctx); err != nil || len(s.catalog.Targets) == 0 {
+	// The tests run without a scratch folder.
+	s.unconfined = true
+	if err := s.newCatalog(); err != nil || len(s.catalog.Targets) == 0 {
+		return c, err
+	}
+	if err := s.build(ctx, inputs.ForCases); err != nil {
 		return c, err
 	}
 	if ok, err := s.initialize(ctx); !ok {
 		return c, err
 	}
-	c = Concurrent{Package: s.pkg.New.PkgPath, Tests: map[string][]string{}}
+	c = Concurrent{Package: s.pkg.New.PkgPath, Tests: map[string][]string{}, Path: s.freePath("concurrent")}
 	var tests []inputs.ConcurrentTest
 	for _, target := range s.entries(keys) {
 		for _, partner := range s.catalog.Partners(target) {
@@ -78,7 +87,7 @@ func (s *session) concurrent(ctx context.Context, keys []string) (c Concurrent, 
 			}
 		}
 	}
-	c.Overlay, err = s.onlyTest(s.freePath("concurrent"), s.catalog.ConcurrentFile(tests))
+	c.Overlay, err = s.onlyTest(c.Path, s.catalog.ConcurrentFile(tests))
 	return c, err
 }
 

@@ -210,6 +210,11 @@ func (p *Package) Kept(key string) bool {
 	return old != nil && updated != nil && isVariable(old) == isVariable(updated) && Spelling(old.Type()) == Spelling(updated.Type())
 }
 
+// KeptFuncs returns the keys of the functions and methods that are [Package.Kept], sorted.
+func (p *Package) KeptFuncs() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.uses)), func(key string) bool { return !p.isFunc(key) || !p.Kept(key) })
+}
+
 // Spelling writes a type so that it can be compared across the sides.
 func Spelling(t types.Type) string {
 	sig, ok := t.(*types.Signature)
@@ -317,14 +322,23 @@ func (p *Package) Public(key string) bool {
 	return ok
 }
 
-// editsConstants reports whether a constant that other packages can use has another value.
-func (p *Package) editsConstants() bool {
-	for key := range p.edited {
-		if _, ok := p.object(key).(*types.Const); ok && p.Exported(key) && p.Kept(key) {
-			return true
+// Revalued returns the names of the constants that have another value now.
+func (p *Package) Revalued() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.edited)), func(key string) bool {
+		_, isConstant := p.object(key).(*types.Const)
+		return !isConstant || !p.Kept(key)
+	})
+}
+
+// StartsOtherwise reports whether the package has another import, or another number of variables to initialize.
+func (p *Package) StartsOtherwise() bool {
+	paths := func(s *Side) (paths []string) {
+		for _, imported := range s.Types.Imports() {
+			paths = append(paths, imported.Path())
 		}
+		return union(paths, nil)
 	}
-	return false
+	return len(p.Old.TypesInfo.InitOrder) != len(p.New.TypesInfo.InitOrder) || !slices.Equal(paths(p.Old), paths(p.New))
 }
 
 // EditsData reports whether a constant, variable, type or foreign function has a new meaning. No statement stands for those.

@@ -14,7 +14,7 @@ import (
 
 var proveCommand = &Command{
 	Name:    "prove",
-	Usage:   "[-base REV] [-checks LIST] [-strict] [PACKAGES | [-load CMD] PROGRAM -- ARGS]",
+	Usage:   "[-base REV] [-checks LIST] [-allow CODES] [-strict] [PACKAGES | [-load CMD] PROGRAM -- ARGS]",
 	Summary: "check that a patch is still correct, and whether it is faster",
 	Doc: `Prove compares the work tree, with its uncommitted and new files, against a git
 revision. It leaves the checkout as it is. The checks are:
@@ -29,8 +29,12 @@ PACKAGES limit whose tests and benchmarks run; the default is the whole module.
 With a main package and --, that program is run with ARGS in place of the benchmarks:
 its output and exit status are compared, and its time, CPU time and peak memory measured.
 
-It exits with 1 if the patch breaks something or is slower and, with -strict,
-also if anything was left unchecked or is inconclusive.`,
+With behavior and speed, it also tries the gain on inputs that the benchmarks do
+not have. A gain that is not what it seems makes the patch suspect, unless -allow
+names that doubt.
+
+It exits with 1 if the patch breaks something, is slower or is suspect and, with
+-strict, also if anything was left unchecked or is inconclusive.`,
 	Program: true,
 	define: func(flags *flag.FlagSet) work {
 		base := flags.String("base", "HEAD", "compare with this git `revision`; REV... is where HEAD parted from REV")
@@ -47,7 +51,7 @@ also if anything was left unchecked or is inconclusive.`,
 			if err != nil {
 				return nil, err
 			}
-			options := prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Progress: j.Progress}
+			options := prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Allow: proof.allow, Progress: j.Progress}
 			if j.Args != nil || *load != "" {
 				// The tests of what the program imports count too.
 				options.Packages, options.Also = nil, j.Targets
@@ -65,10 +69,10 @@ also if anything was left unchecked or is inconclusive.`,
 				r.Warnings = append(r.Warnings, report.Warningf("base-not-ancestor",
 					"%s has commits that HEAD lacks, and undoing them counts as part of the patch: to compare with the merge base, %s, use -base %[1]s...", *base, fork))
 			}
-			if err := errors.Join(proof.saveSamples(j, r), offerBenchmarks(r, j, answer.Generated)); err != nil {
+			if err := errors.Join(proof.saveSamples(j, r), offer(r, j, "benchmarks", answer.Generated), offer(r, j, "tests", answer.RaceTests)); err != nil {
 				return r, err
 			}
-			if outcome := r.Proof.Outcome; outcome == report.Broken || outcome == report.Worse || *strict && len(r.Proof.Gaps) > 0 {
+			if r.Proof.Outcome.Fails() || *strict && len(r.Proof.Gaps) > 0 {
 				return r, ErrGate
 			}
 			return r, nil
@@ -90,8 +94,8 @@ func (j *Job) program(ctx context.Context, load string) (*prove.Program, error) 
 	return &prove.Program{Package: main, Args: j.Args, Load: load}, err
 }
 
-// offerBenchmarks saves the benchmarks that hone wrote, as a patch that adds them.
-func offerBenchmarks(r *report.Report, j *Job, files map[string][]byte) error {
+// offer saves the benchmarks or tests that hone wrote, as a patch that adds them.
+func offer(r *report.Report, j *Job, kind string, files map[string][]byte) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -99,10 +103,10 @@ func offerBenchmarks(r *report.Report, j *Job, files map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	path, err := fix.CachePath(j.tree.Dir(), "benchmarks")
+	path, err := fix.CachePath(j.tree.Dir(), kind)
 	if err != nil {
 		return err
 	}
-	r.Outputs = append(r.Outputs, report.Output{Kind: "generated benchmarks, for git apply", Path: path})
+	r.Outputs = append(r.Outputs, report.Output{Kind: "generated " + kind + ", for git apply", Path: path})
 	return patch.Save(path)
 }

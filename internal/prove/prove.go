@@ -70,6 +70,8 @@ type Answer struct {
 	OutOfTime bool
 	// Generated holds the benchmarks that hone wrote, by the path that each would have.
 	Generated map[string][]byte
+	// RaceTests likewise holds the tests that hone wrote, if one of them found a race.
+	RaceTests map[string][]byte
 }
 
 // Hang returns a function that only the new code does not finish, or nil.
@@ -209,6 +211,7 @@ func (t *trial) runInTurn(ctx context.Context, beside bool) error {
 		{t.Checks.Race, 1, t.checkConcurrent},
 		{t.Checks.Tests && !t.Quick, 1, t.checkCoverage},
 		{t.Checks.Speed, 4, t.checkSpeed},
+		{t.Checks.Behavior && (t.Checks.Speed || t.Quick), 2, t.checkDoubts},
 	}
 	steps = slices.DeleteFunc(steps, func(s step) bool { return !s.chosen })
 	weights := 0

@@ -21,7 +21,12 @@ var boundTitles = map[report.Bound]string{
 	report.BoundUnknown:    "No verdict",
 }
 
-func boundTitle(v *report.Verdict) string { return cmp.Or(boundTitles[v.Bound], string(v.Bound)) }
+func boundTitle(v *report.Verdict) string {
+	if v.Workloads != nil {
+		return "The workloads have different limits"
+	}
+	return cmp.Or(boundTitles[v.Bound], string(v.Bound))
+}
 
 func verdict(v *report.Verdict) line {
 	if v == nil {
@@ -167,7 +172,10 @@ func costsAndCallers(f report.Finding) line {
 	if f.Workload != "" {
 		text = strings.TrimSuffix("In "+f.Workload+": "+text, ": ")
 	}
-	if text = stop(text); callers != nil {
+	if text = stop(text); f.Ceiling >= 0.005 {
+		text += " Could save up to " + percent(f.Ceiling) + " of the CPU time."
+	}
+	if callers != nil {
 		text += " Called from " + report.Some(callers) + "."
 	}
 	return line{faint.of(text)}
@@ -188,24 +196,6 @@ func setup(r *report.Report) section {
 	return section{"In tests and set-up, and not ranked", blocks{bullets(r.Setup, fewRows, func(f report.Finding) line {
 		return fields(position(f.File, f.Line), plain.of(weight(f).text), plain.of(f.Workload), faint.of(f.Summary))
 	})}}
-}
-
-// totals compares the whole of each metric in two profiles.
-func totals(r *report.Report) table {
-	t := table{head: []string{"", "before", "after", "change"}, align: "lrrr"}
-	for i, total := range r.Totals {
-		if total.Workload != "" && (i == 0 || total.Workload != r.Totals[i-1].Workload) {
-			t.rows = append(t.rows, []span{symbol.of(total.Workload)})
-		}
-		moved := ""
-		if total.Before > 0 {
-			moved = change(total.After / total.Before)
-		}
-		t.rows = append(t.rows, []span{
-			plain.of(total.Metric.Name()), plain.of(report.Amount(total.Before, total.Unit)), plain.of(report.Amount(total.After, total.Unit)), plain.of(moved),
-		})
-	}
-	return t
 }
 
 // growth has a row for each function, and a column for each size.

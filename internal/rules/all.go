@@ -1,20 +1,17 @@
 package rules
 
 import (
+	"github.com/hone/hone/internal/rules/atomiccounter"
 	"github.com/hone/hone/internal/rules/avoidsplit"
+	"github.com/hone/hone/internal/rules/binaryscalars"
+	"github.com/hone/hone/internal/rules/coldescape"
 	"github.com/hone/hone/internal/rules/dropconversion"
+	"github.com/hone/hone/internal/rules/dropmap"
 	"github.com/hone/hone/internal/rules/expandformat"
 	"github.com/hone/hone/internal/rules/foldcase"
 	"github.com/hone/hone/internal/rules/growbuilder"
 	"github.com/hone/hone/internal/rules/hoistregexp"
 	"github.com/hone/hone/internal/rules/hoistreplacer"
-	"github.com/hone/hone/internal/rules/rule"
-	"github.com/hone/hone/internal/rules/usebuilder"
-	"github.com/hone/hone/internal/rules/writeparts"
-
-	"github.com/hone/hone/internal/rules/atomiccounter"
-	"github.com/hone/hone/internal/rules/binaryscalars"
-	"github.com/hone/hone/internal/rules/coldescape"
 	"github.com/hone/hone/internal/rules/hoisttable"
 	"github.com/hone/hone/internal/rules/methodvalue"
 	"github.com/hone/hone/internal/rules/poolbuffer"
@@ -23,10 +20,12 @@ import (
 	"github.com/hone/hone/internal/rules/reusebuffer"
 	"github.com/hone/hone/internal/rules/slicessort"
 	"github.com/hone/hone/internal/rules/stackbuffer"
+	"github.com/hone/hone/internal/rules/usebuilder"
+	"github.com/hone/hone/internal/rules/writeparts"
 )
 
 // All lists the rules, in the order of their documentation.
-var All = []*rule.Rule{
+var All = documented(
 	hoistregexp.Rule,
 	hoistreplacer.Rule,
 	expandformat.Rule,
@@ -37,6 +36,7 @@ var All = []*rule.Rule{
 	dropconversion.Rule,
 	foldcase.Rule,
 
+	dropmap.Rule,
 	presize.Rule,
 	hoisttable.Rule,
 	reusebuffer.Rule,
@@ -48,4 +48,4 @@ var All = []*rule.Rule{
 	binaryscalars.Rule,
 	rangecopy.Rule,
 	atomiccounter.Rule,
-}
+)

@@ -23,10 +23,13 @@ const (
 // running is the serial number of the step under way, or zero between requests.
 var running atomic.Int64
 
+// long says that the case under way has a long list, which takes a while even to build and to observe.
+var long atomic.Bool
+
 // Main arms the guard and serves hone's requests. It does not return.
 func Main(spec Spec) {
 	replies := os.NewFile(replyFD, "replies")
-	send := func(r *Reply) {
+	send := func(r Message) {
 		if _, err := replies.Write(Encode(r)); err != nil {
 			os.Exit(1)
 		}
@@ -49,9 +52,7 @@ func Main(spec Spec) {
 			if Decode(requests, &request) != nil {
 				os.Exit(0)
 			}
-			for _, c := range request.Cases {
-				m.run(c, request.Explain, send)
-			}
+			m.serve(&request, send)
 			running.Store(0)
 		}
 	}()
@@ -61,10 +62,7 @@ func Main(spec Spec) {
 // watch ends the process when a step overruns. It counts its own ticks and CPU
 // time rather than reading the clock, which runs on while a busy machine does not.
 func watch() {
-	patience := 1
-	if os.Getenv(PatientVariable) != "" {
-		patience = 10
-	}
+	patient := os.Getenv(PatientVariable) != ""
 	var step int64
 	var ticks int
 	var start time.Duration
@@ -74,11 +72,18 @@ func watch() {
 			step, ticks, start = now, 0, cpuTime()
 			continue
 		}
-		if ticks++; ticks > patience*tickLimit || cpuTime()-start > time.Duration(patience)*cpuLimit {
-			if deadlocked() {
-				os.Stderr.WriteString(DeadlockMessage + "\n")
+		patience := 1
+		if patient || long.Load() {
+			patience = 10
+		}
+		busy := cpuTime()-start > time.Duration(patience)*cpuLimit
+		if ticks++; ticks > patience*tickLimit || busy {
+			if busy {
+				println(BusyMessage)
+			} else if deadlocked() {
+				println(DeadlockMessage)
 			}
-			os.Stderr.WriteString(TimeLimitMessage + "\n")
+			println(TimeLimitMessage) // os.Stderr is captured
 			os.Exit(1)
 		}
 	}

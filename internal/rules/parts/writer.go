@@ -48,22 +48,19 @@ func (t *text) toWriter(w ast.Expr) string {
 	if field, ok := w.(*ast.SelectorExpr); ok && inPlace() && t.TypesInfo.Selections[field] != nil {
 		steady = t.Stable(field.X) && len(t.TypesInfo.Selections[field].Index()) == 1
 	}
-	if !t.isCheap(w) || !steady && slices.ContainsFunc(t.parts, t.impure) {
-		t.e.Block("the writer comes from a call, or an operand might change it")
-	}
+	t.e.BlockIf(!t.isCheap(w) || !steady && slices.ContainsFunc(t.parts, t.impure),
+		"the writer comes from a call, or an operand might change it")
 	receiver := t.e.Operand(w, tightest)
 	var b string
 	statement := rule.Under(t.at, edge.ExprStmt_X) && rule.InList(t.at.Parent())
 	switch {
 	case kind == inMemory && statement && !t.mayOverwrite(w):
-		t.writeEach(receiver, t.private(w))
+		t.e.Replace(t.at.Node(), strings.Join(t.writeEach(receiver, t.private(w)), "\n"))
 		return "write the parts one by one, without a string between"
 	case kind == inMemory:
 		b = t.stage()
 	case kind == buffered:
-		if slices.ContainsFunc(t.operands(), t.mayBeAvailableBuffer) {
-			t.e.Block("an operand may lie in the writer's own buffer")
-		}
+		t.e.BlockIf(slices.ContainsFunc(t.operands(), t.mayBeAvailableBuffer), "an operand may lie in the writer's own buffer")
 		b = t.fill(t.impure, func() string { return receiver + ".AvailableBuffer()" })
 		if strings.HasSuffix(t.Callee(t.at.Node().(ast.Expr)), "WriteString") {
 			t.e.Replace(t.at.Node(), WriteAsString(t.Pass, t.e, w, b))
@@ -111,9 +108,19 @@ func (t *text) mayBeAvailableBuffer(x ast.Expr) bool {
 	return false
 }
 
-// writeEach replaces the statement by one write for each part. Unless the writer is private, the
+// Write returns statements that write the string at the cursor to a strings.Builder which nothing
+// else can see, and reports whether they do so without making the string.
+func Write(p *rule.Pass, e *rule.Edit, at rule.Cursor, builder string) (lines []string, saves bool) {
+	t := &text{Pass: p, e: e, at: at}
+	if t.flatten(at.Node().(ast.Expr), false); len(t.parts) == 0 {
+		return nil, false
+	}
+	return t.writeEach(builder, true), t.origin != none
+}
+
+// writeEach returns one write for each part. Unless the writer is private, the
 // operands come first, so that one that panics or looks at the writer finds nothing written.
-func (t *text) writeEach(w string, private bool) {
+func (t *text) writeEach(w string, private bool) []string {
 	first := t.parts[0]
 	lines := t.evaluate(func(p *part) bool {
 		harmless := t.isInert(p.x) || t.fromBytes(p) && t.Total(p.x)
@@ -137,7 +144,7 @@ func (t *text) writeEach(w string, private bool) {
 		}
 		lines = append(lines, w+"."+call)
 	}
-	t.e.Replace(t.at.Node(), strings.Join(lines, "\n"))
+	return lines
 }
 
 // heapBuffer fills a buffer for a writer that makes it escape. A loop shares one buffer, which is
@@ -146,9 +153,7 @@ func (t *text) heapBuffer() string {
 	loop := rule.OutermostLoop(t.at, token.NoPos)
 	stmt, ok := t.Anchor(t.at)
 	if !loop.Valid() || !ok {
-		if len(t.operands()) < 2 {
-			t.e.Block("a buffer for this writer would be on the heap, and cost more than fmt's own")
-		}
+		t.e.BlockIf(len(t.operands()) < 2, "a buffer for this writer would be on the heap, and cost more than fmt's own")
 		return t.fillToMeasure()
 	}
 	b := t.e.Local("line", "b", "buf")

@@ -6,8 +6,6 @@ import (
 	"go/types"
 	"strings"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
@@ -15,7 +13,7 @@ import (
 )
 
 // Rule is the pool-buffer rule.
-var Rule = rule.New("pool-buffer", report.Allocation, doc, run)
+var Rule = rule.New("pool-buffer", report.Allocation, run)
 
 // The largest buffers that go back to their pool.
 const (
@@ -43,9 +41,8 @@ func run(p *rule.Pass) {
 		s := site{b, b.Edit()}
 		s.e.Block(b.Obstacle(fate))
 		// The buffer goes back before the calls that were deferred earlier are run.
-		if fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()) {
-			s.e.Block("a deferred call might use the buffer under another name")
-		}
+		s.e.BlockIf(fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()),
+			"a deferred call might use the buffer under another name")
 		var lines []string
 		switch b.Kind {
 		case scratch.Bytes:
@@ -81,15 +78,7 @@ func putBack(test string, stmts ...string) string {
 func (s site) bytes() []string {
 	name, typ := s.Var.Name(), s.e.Import("bytes")+".Buffer"
 	pool := s.pool("new(" + typ + ")")
-	for _, use := range s.Uses(s.Var) {
-		switch {
-		case s.IsPointer():
-		case use.ParentEdgeKind() == edge.UnaryExpr_X:
-			s.e.Replace(use.Parent().Node(), name)
-		default:
-			s.e.Claim(use.Node()) // another rule might take its address
-		}
-	}
+	s.AsPointer(s.e)
 	return []string{
 		name + " := " + pool + ".Get().(*" + typ + ")",
 		name + ".Reset()",
@@ -130,9 +119,8 @@ func (s site) slice() []string {
 			name + " := " + s.e.Clip("*"+pooled),
 		}
 	}
-	if s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}) {
-		s.e.Block("the buffer hides a name in its own capacity")
-	}
+	s.e.BlockIf(s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}),
+		"the buffer hides a name in its own capacity")
 	lines := append([]string{get, name + " := (*" + pooled + ")[:0]"}, s.Reserve(s.e, name)...)
 	return append(lines, putBack("cap("+name+") <= "+limit, append([]string{"*" + pooled + " = " + name}, put...)...))
 }
