@@ -7,6 +7,7 @@ import (
 	"go/types"
 	resyntax "regexp/syntax"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -101,6 +102,9 @@ func describeCompute(f *Finding) {
 // explainMatch names a regular expression, and reads its pattern if that is at hand.
 func explainMatch(l Line) Explanation {
 	e := Explanation{Summary: syntax.Text(l.Call.Fun) + " runs a regular expression"}
+	if strings.HasSuffix(l.Callee.Name, "Func") {
+		e.Advice = "If the text is a template, parse it once into its parts, and only join those here. Otherwise scan it with strings.Cut and a loop, which is many times faster."
+	}
 	compile, ok := l.InitialValue(l.VarOf(l.ReceiverOf(l.Call))).(*ast.CallExpr)
 	if !ok || len(compile.Args) != 1 || l.Info.Types[compile.Args[0]].Value == nil {
 		return e

@@ -24,6 +24,9 @@ var unusedWork = &Cause{
 
 func describeUnused(f *Finding) {
 	claim := f.group.Claim
+	if claim == nil {
+		return // a rule found it, and has the words
+	}
 	var notes []syntax.Note
 	ignorers, lines := map[*cost.Breakdown]cost.Shares{}, map[*cost.Line][]int{}
 	for _, s := range claim.Stakes {
