@@ -48,6 +48,8 @@ func TestNoFalseSentence(t *testing.T) {
 			"sort.Sort runs while DB.Mutex is held|95%", "small"},
 		"a wrapper of a mutex": {
 			profiles{build(profile.Mutex, unlock+line("w.mu.Unlock()")+line("l.guard.Unlock()"))}, "(*Logger).Log|Logger.guard|shards", "only reads"},
+		"a library's lock": {
+			profiles{build(profile.Mutex, unlock+" log.Print"+line("n.Int64()"))}, "a lock inside log.Print|the library's own", "Hold the lock"},
 		"a constant key": {
 			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(l.lines)"))}, "reflection", "quadratic"},
 		"a deletion": {
@@ -107,5 +109,12 @@ func TestTheCeilingCountsALinesGarbage(t *testing.T) {
 	result := diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, cpu, heap), Options{})
 	if got := result.Findings[0].Ceiling; math.Abs(got-0.4) > 1e-9 || result.Verdict.Ceiling != got {
 		t.Errorf("got %v and %v, want 0.2 of its own and half of the collector's 0.4", got, result.Verdict.Ceiling)
+	}
+}
+
+func TestPreemptedSamplesKeepTheirOwnLines(t *testing.T) {
+	cpu := build(profile.CPU, "100 runtime.asyncPreempt"+serve, "300 runtime.asyncPreempt"+work)
+	if f := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, cpu), Options{}).Findings[0]; f.Function != "app.work" || f.Share != 0.75 {
+		t.Errorf("got %s at %v, want app.work at 0.75", f.Function, f.Share)
 	}
 }

@@ -48,6 +48,7 @@ func describeContention(f *Finding) {
 	}
 	lead := slices.Concat(holders, waiters, f.parts)[0]
 	name := "a lock"
+	_, f.Advice = lead.words()
 	switch callee := lead.charge().Callee; {
 	case lead.Shared != "":
 		name = lead.Shared
@@ -55,9 +56,9 @@ func describeContention(f *Finding) {
 		name = "a channel"
 	case callee != nil && callee.Package != "sync" && !callee.Own:
 		name = "a lock inside " + callee.Short()
+		f.Advice = "The lock is the library's own. Call it less often, or give each goroutine its own object to call it on."
 	}
 	f.place(lead.line, lead.Line)
-	_, f.Advice = lead.words()
 	f.Summary, f.Related = "goroutines wait for "+name, nil
 	f.Callers = f.finder.Callers(f.group.In(lead.in).CallersOf(f.at.Func))
 	if !f.main.IsWait() {

@@ -104,9 +104,11 @@ func (p *Program) attribute(recorded *profile.Profile, isBenchmark bool) *attrib
 	leafDecides := !isBenchmark && !p.hasTests && s.Kind != profile.Heap
 	for sample := range s.Len() {
 		stack := s.Stack(sample)
-		if len(stack) > 0 && atLeaf[stack[0]] != 0 {
+		// A leaf that is passed over, as a preemption is, is the same for many lines.
+		hasLeaf := leafDecides && len(stack) > 0 && len(s.frames[stack[0]]) > 0
+		if hasLeaf && atLeaf[stack[0]] != 0 {
 			a.chargeOf[sample] = atLeaf[stack[0]] - 1
-		} else if c := s.ChargeFor(sample, isBenchmark); leafDecides && c.Line != nil && c.Callee == nil {
+		} else if c := s.ChargeFor(sample, isBenchmark); hasLeaf && c.Line != nil && c.Callee == nil {
 			a.chargeOf[sample], a.Charges = int32(len(a.Charges)), append(a.Charges, c)
 			atLeaf[stack[0]] = int32(len(a.Charges))
 		} else {
