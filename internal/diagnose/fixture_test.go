@@ -33,7 +33,7 @@ func build(kind profile.Kind, samples ...string) *profile.Profile {
 			if !own {
 				file = profile.PackageOf(name) + "/library.go"
 			}
-			if !own && !source.IsStandard(profile.PackageOf(name)) {
+			if !own && !profile.IsStandard(profile.PackageOf(name)) {
 				file = "vendor/" + file
 			}
 			number, _ := strconv.Atoi(line)

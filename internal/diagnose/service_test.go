@@ -74,6 +74,7 @@ func TestPlantedCauses(t *testing.T) {
 			"map":    "leak main.remember main.sessions.byUser[...]",
 			"pinned": "leak main.noteTitle main.titles.all[...]",
 			"ticker": "leak main.watch main.watch.func1.state",
+			"poller": "leak main.endlessPoller.func1 main.endlessPoller.func1.p.history[...]",
 		}, {
 			"timer": "leak main.expire main.expire.func1.lease",
 			"local": "leak main.(*cache).add main.main.work[...].c.entries[...]",
@@ -119,10 +120,13 @@ func TestGoroutinesPileUpInAnyWait(t *testing.T) {
 		}
 		return recording
 	}
+	late := recordingOf(record.FromProgram)
+	late.Workloads[0].Snapshots = snapshots(profile.Goroutine, work, "1", "1", "1", "90", "200")
 	for name, test := range map[string]struct {
 		recording   *record.Recording
 		want, words string
 	}{
+		"a late load":       {late, "leak app.work", "kept growing"},
 		"a wait group":      {live(" sync.(*WaitGroup).Wait" + work), "leak app.work", "kept growing"},
 		"the network":       {recordingOf(record.FromFiles, build(profile.Goroutine, "300 net.(*conn).Read"+work)), "leak app.work", "in net.(*conn).Read"},
 		"a lock":            {recordingOf(record.FromFiles, build(profile.Goroutine, "300 sync.(*Mutex).Lock"+work)), "contention app.work", "for a lock"},

@@ -170,7 +170,8 @@ func locals(n *godwarf.Tree, function string, pc uint64, visit func(function str
 	}
 }
 
-// value returns the bytes of a variable: a global one if f is nil. The parts that are not in memory are zero.
+// value returns the bytes of a variable: a global one if f is nil. The parts that are not in memory are zero,
+// and the result is nil if none is.
 func (s *symbols) value(v variable, f *function, frame stackFrame) []byte {
 	program, _ := v.entry.Val(dwarf.AttrLocation).([]byte)
 	if list, ok := v.entry.Val(dwarf.AttrLocation).(int64); ok && f != nil {
@@ -189,12 +190,17 @@ func (s *symbols) value(v variable, f *function, frame stackFrame) []byte {
 		return s.dump.static(uint64(addr))
 	}
 	var data []byte
+	found := false
 	for _, piece := range pieces {
 		part := make([]byte, piece.Size)
 		if piece.Kind == op.AddrPiece {
 			copy(part, s.dump.static(piece.Val))
+			found = true
 		}
 		data = append(data, part...)
+	}
+	if !found {
+		return nil
 	}
 	return data
 }

@@ -47,7 +47,11 @@ func (w *walker) walk(ctx context.Context) {
 			}
 		}
 		w.drain(ctx, false)
-		w.addLocals(standard)
+		lost := w.addLocals(standard)
+		w.drain(ctx, false)
+		for i, variables := range lost {
+			w.findLost(w.dump.frames[i], variables)
+		}
 		w.drain(ctx, !standard)
 	}
 	// What is left is held by a goroutine in a place that has no name, or by the runtime.
@@ -63,20 +67,6 @@ func (w *walker) walk(ctx context.Context) {
 		w.guess(segment.data, w.root("runtime", true))
 	}
 	w.drain(ctx, true)
-}
-
-func (w *walker) addLocals(standard bool) {
-	for _, frame := range w.dump.frames {
-		f := w.function(frame.entry)
-		if f == nil {
-			continue
-		}
-		locals(f.tree, f.name, frame.pc-1, func(function string, v variable) {
-			if isStandard(function) == standard {
-				w.typed = append(w.typed, value{data: w.value(v, f, frame), typ: w.typeAt(v.typ), path: w.root(function+"."+v.name, standard)})
-			}
-		})
-	}
 }
 
 // drain follows all that has a type and then, if asked to, the pointers that no type has explained.

@@ -146,14 +146,11 @@ func (r *Resolver) infer() {
 	}
 	for dir, pkg := range r.packageAt {
 		dependency := moduleVersion.MatchString(dir) || strings.Contains("/"+dir, "/vendor/") || strings.HasPrefix(dir, "external/")
-		if mainModule != "" && strings.HasPrefix(dir+"/", mainModule+"/") || !dependency && !IsStandard(pkg) {
+		if mainModule != "" && strings.HasPrefix(dir+"/", mainModule+"/") || !dependency && !profile.IsStandard(pkg) {
 			r.dirs[dir] = ""
 		}
 	}
 }
-
-// IsStandard reports whether a package is in the standard library.
-func IsStandard(importPath string) bool { return profile.IsStandard(importPath) }
 
 // HasSource reports whether any of the program's source is at hand.
 func (r *Resolver) HasSource() bool { return r.hasSource }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/record"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
 )
@@ -105,13 +106,20 @@ func stuckPiles(p *cost.Program, w *cost.Workload) (stuck [proved + 1][]*pile) {
 		many := g.last() >= manyGoroutines || !timed && g.last() >= max(someGoroutines, float64(snapshots[0].Total(0))/2)
 		switch {
 		case known[g.line], g.pileKey.root == httpWatcher:
-		case timed && g.keepsGrowing(minGoroutineGrowth):
+		case timed && (g.keepsGrowing(minGoroutineGrowth) || w.Origin == record.FromProgram && !serving && g.isLeftBehind()):
 			stuck[growing] = append(stuck[growing], g)
 		case many && (blocked || !timed && !serving):
 			stuck[snapshot] = append(stuck[snapshot], g)
 		}
 	}
 	return stuck
+}
+
+// isLeftBehind reports whether a pile rose more than once, and was still rising at the end. A program's run may
+// start with a long quiet time, while its load starts up, which hides the growth from keepsGrowing.
+func (g *pile) isLeftBehind() bool {
+	steps := slices.Compact(slices.Clone(g.values))
+	return len(steps) > 2 && slices.IsSorted(steps) && g.growth() >= manyGoroutines && g.values[len(g.values)/2] < 0.9*g.last()
 }
 
 func findStuck(p *cost.Program, w *cost.Workload) (found []Scored) {

@@ -20,7 +20,7 @@ const (
 	// leastHeld is the bytes that are worth a finding if they leak, and leastRetained if they do not.
 	leastHeld     = 2 << 20
 	leastRetained = 8 << 20
-	maxHolders    = 3
+	maxHolders    = 5
 )
 
 // A holding is the memory that one variable keeps alive.

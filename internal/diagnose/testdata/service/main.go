@@ -12,7 +12,7 @@ import (
 var faults = map[string]func() func(){
 	"lock": sleeperHoldsLock, "channel": fullChannel, "gc": collectorAssists, "processors": tooFewProcessors, "dependency": slowDependency,
 	"map": growingMap, "pinned": pinnedArrays, "ticker": forgottenTicker, "timer": forgottenTimer, "table": steadyTable,
-	"local": localCache, "bodies": unclosedBodies,
+	"local": localCache, "poller": endlessPoller, "bodies": unclosedBodies,
 }
 
 func main() {

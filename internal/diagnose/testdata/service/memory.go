@@ -51,6 +51,18 @@ func watch() {
 	}()
 }
 
+type poller struct{ history [][]byte }
+
+func endlessPoller() func() {
+	p, ticks := new(poller), make(chan bool)
+	go func() {
+		for range ticks {
+			p.history = append(p.history, make([]byte, 16<<10))
+		}
+	}()
+	return func() { ticks <- true }
+}
+
 func forgottenTimer() func() { return expire }
 
 func expire() {
