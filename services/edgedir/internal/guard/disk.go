@@ -59,7 +59,16 @@ func (d disk) addKey(key transport.Key) error {
 		return err
 	}
 	_, err = file.WriteString("\n" + key.String()) // the line break comes first, to end a torn line
-	return errors.Join(err, file.Sync(), file.Close())
+	return errors.Join(err, file.Close())
+}
+
+// syncKeys makes the keys outlast a loss of power. They outlast a crash of the process as soon as they are written.
+func (d disk) syncKeys() error {
+	file, err := d.open(keysFile)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func (d disk) addOwed(request store.Request) error {

@@ -31,7 +31,8 @@ type Guard struct {
 	complaint rate.Sometimes
 	// strangers paces the new keys that requests which are not served can add to the store.
 	strangers *rate.Limiter
-	wake      chan struct{}
+	// These wake Run.
+	newOwed, newKey chan struct{}
 
 	mu            sync.Mutex
 	known         map[transport.Key]bool // the keys that have had a nonce; false if only the folder has been told
@@ -46,7 +47,8 @@ func Open(nonces store.Nonces, dir string, log *slog.Logger) (*Guard, error) {
 		nonces: nonces, disk: disk(dir), log: log,
 		complaint: rate.Sometimes{Interval: time.Hour},
 		strangers: rate.NewLimiter(1, 1000),
-		wake:      make(chan struct{}, 1),
+		newOwed:   make(chan struct{}, 1),
+		newKey:    make(chan struct{}, 1),
 		known:     map[transport.Key]bool{},
 		recent:    map[store.Fingerprint]bool{},
 		owed:      map[store.Fingerprint]store.Request{},
@@ -116,7 +118,10 @@ func (g *Guard) tell(ctx context.Context, request store.Request) error {
 	g.mu.Lock()
 	known, listed := g.known[request.Signer]
 	g.mu.Unlock()
-	listed = listed || g.kept(g.disk.addKey(request.Signer))
+	if !listed && g.kept(g.disk.addKey(request.Signer)) {
+		listed = true
+		signal(g.newKey)
+	}
 	if known || !listed {
 		request.First = store.Leap()
 	}
@@ -146,23 +151,29 @@ func (g *Guard) owe(request store.Request) {
 	}
 	g.owed[request.Fingerprint] = request
 	g.kept(g.disk.addOwed(request))
+	signal(g.newOwed)
+}
+
+func signal(wake chan<- struct{}) {
 	select {
-	case g.wake <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }
 
-// Run tells the store of the signatures that it missed, as soon as it answers, until ctx ends.
+// Run tells the store of the signatures that it missed, as soon as it answers, and syncs the folder, until ctx ends.
 func (g *Guard) Run(ctx context.Context) {
 	for {
 		var retry <-chan time.Time
-		wake := g.wake
+		wake := g.newOwed
 		if !g.settle(ctx) {
 			retry, wake = time.After(retryEvery), nil
 		}
 		select {
 		case <-ctx.Done():
 			return
+		case <-g.newKey:
+			g.kept(g.disk.syncKeys())
 		case <-wake:
 		case <-retry:
 		}
