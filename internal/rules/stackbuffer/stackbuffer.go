@@ -19,8 +19,8 @@ const (
 	mostElements = 256
 	mostBytes    = 512
 	// One that a loop of unknown length fills gets room for a few elements, even if they are large.
-	loopElements = 16
-	loopBytes    = 2048
+	loopElements = 32
+	loopBytes    = 4096
 )
 
 func run(p *rule.Pass) {
