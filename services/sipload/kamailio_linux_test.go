@@ -30,8 +30,11 @@ func kamailio(t *testing.T) (*process, map[string][]any) {
 // Three phones register and are called, and both ends must answer a digest challenge.
 func TestCallsThroughKamailio(t *testing.T) {
 	proxy, routes := kamailio(t)
-	phoneText := string(must(os.ReadFile(example("phone.xml"))))
-	phoneText = strings.Replace(phoneText, `<recv response="200"/>`, `<recv response="200"><action><log message="registered"/></action></recv>`, 1)
+	// On a slow machine a request would be repeated, and each copy would get a challenge of its own.
+	unhurried := func(name string) string {
+		return strings.ReplaceAll(string(must(os.ReadFile(example(name)))), ` retrans="500"`, "")
+	}
+	phoneText := strings.Replace(unhurried("phone.xml"), `<recv response="200"/>`, `<recv response="200"><action><log message="registered"/></action></recv>`, 1)
 	registerOnly, _, _ := strings.Cut(phoneText, `<recv request="INVITE"/>`)
 	for i, tt := range []struct {
 		caller, phone  string
@@ -59,7 +62,7 @@ func TestCallsThroughKamailio(t *testing.T) {
 			}
 			phone := start(tt.phone, flags, "-trace_logs")
 			phone.eventually("register", func() bool { return strings.Count(phone.file("*logs.log"), "registered") == 3 })
-			if s := start(tt.caller, "-sf", example("caller.xml")).wantExit(0).summary(); s.SuccessCalls != 3 {
+			if s := start(tt.caller, "-sf", writeFile(t, "caller.xml", unhurried("caller.xml"))).wantExit(0).summary(); s.SuccessCalls != 3 {
 				t.Errorf("%d calls succeeded", s.SuccessCalls)
 			}
 			if tt.secondScenario {
