@@ -17,13 +17,16 @@ import (
 
 // watchSettings returns the settings that the process had at any time during work, or has after it.
 func watchSettings(work func()) []string {
+	const enough = 10 // looks
 	seen := map[string]bool{}
 	var done atomic.Bool
+	var looks atomic.Int32
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)
 		for last := false; !last; time.Sleep(50 * time.Microsecond) {
 			last = done.Load()
+			looks.Add(1)
 			for _, setting := range settings() {
 				seen[setting] = true
 			}
@@ -31,7 +34,10 @@ func watchSettings(work func()) []string {
 	}()
 	func() {
 		defer done.Store(true)
-		work()
+		// On a busy machine the work could be over before the watcher has had a turn.
+		for work(); looks.Load() < enough; {
+			work()
+		}
 	}()
 	<-finished
 	var all []string
