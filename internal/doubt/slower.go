@@ -48,16 +48,7 @@ func slowerElsewhere(j *judge, s *inputs.Stream) string {
 		}
 	}
 	for _, class := range []inputs.Class{inputs.Shuffled, inputs.Sorted, inputs.Reversed, inputs.NonASCII, inputs.Punctuated} {
-		message, _ := j.slower(s, s.As(class), class.Name, muchSlower, leastLoss)
-		// What order costs shows only in a list of some length.
-		factor := longest
-		for factor > 100 && !class.Orders || factor > 10 && factor*s.GrownSize(inputs.Length) > maxValues/4 {
-			factor /= 10
-		}
-		if message == "" && factor > 1 {
-			message, _ = j.slower(s, s.Grown(inputs.Length, factor).As(class), fmt.Sprintf("%s and %d times as long", class.Name, factor), margin(factor), leastLoss)
-		}
-		if message != "" {
+		if message := j.slowerAs(s, class, longest); message != "" {
 			return message
 		}
 	}
@@ -67,6 +58,22 @@ func slowerElsewhere(j *judge, s *inputs.Stream) string {
 		}
 	}
 	return ""
+}
+
+// slowerAs tries another class of input: at the stream's own size, at a larger one, and at larger ones still for as long as it loses.
+func (j *judge) slowerAs(s *inputs.Stream, class inputs.Class, longest int) string {
+	message, _ := j.slower(s, s.As(class), class.Name, muchSlower, leastLoss)
+	// What order costs shows only in a list of some length.
+	factor := longest
+	for factor > 100 && !class.Orders || factor > 10 && factor*s.GrownSize(inputs.Length) > maxValues/4 {
+		factor /= 10
+	}
+	for loses := factor > 1; message == "" && loses && factor <= longest; factor *= 10 {
+		var t timing
+		message, t = j.slower(s, s.Grown(inputs.Length, factor).As(class), fmt.Sprintf("%s and %d times as long", class.Name, factor), margin(factor), leastLoss)
+		loses = t.ok && t.ratio() > clearGain
+	}
+	return message
 }
 
 func margin(factor int) float64 {

@@ -3,13 +3,7 @@ package timeline
 
 import "sort"
 
-// An Event happened at some second.
-type Event struct {
-	Second int
-	Text   string
-}
-
-// Order sorts events by time, and keeps those of one second as they are.
-func Order(events []Event) {
-	sort.SliceStable(events, func(i, j int) bool { return events[i].Second < events[j].Second })
+// Order sorts the seconds at which events happened.
+func Order(events []int) {
+	sort.Slice(events, func(i, j int) bool { return events[i] < events[j] })
 }

@@ -3,16 +3,16 @@ package timeline
 import "testing"
 
 func TestOrder(t *testing.T) {
-	events := []Event{{2, "b"}, {1, "a"}}
-	if Order(events); events[0].Text != "a" {
+	events := []int{2, 1}
+	if Order(events); events[0] != 1 {
 		t.Fatalf("got %v", events)
 	}
 }
 
 func BenchmarkOrder(b *testing.B) {
-	events := make([]Event, 80)
+	events := make([]int, 150)
 	for i := range events {
-		events[i] = Event{10 * i, "tick"}
+		events[i] = 10 * i
 	}
 	for b.Loop() {
 		Order(events)
