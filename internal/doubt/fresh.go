@@ -21,21 +21,23 @@ func newSupply(s *inputs.Stream, style inputs.Style) *supply {
 	return p
 }
 
-// take returns the laps of so many passes, or fewer if there are no more values. The laps of a pass repeat each other where the stream's do.
+// take returns the laps of so many passes, all different, or fewer if there are no more values.
 func (p *supply) take(passes int) (laps []harness.Case) {
 	const maxMisses = 50
+	// In small steps, each of a run of numbered inputs would only turn into the next.
+	step := 1
+	if len(p.stream.Laps) > 1 {
+		step = 7919
+	}
 	for misses := 0; passes > 0 && misses < maxMisses; {
-		p.round++
-		var digests []uint64
+		p.round += step
+		had := len(laps)
 		for _, lap := range p.stream.Fresh(p.style, p.round).Laps {
 			if digest := inputs.Digest(lap); !p.seen[digest] {
-				laps, digests = append(laps, lap), append(digests, digest)
+				laps, p.seen[digest] = append(laps, lap), true
 			}
 		}
-		for _, digest := range digests {
-			p.seen[digest] = true
-		}
-		if misses++; len(digests) > 0 {
+		if misses++; len(laps) > had {
 			passes, misses = passes-1, 0
 		}
 	}

@@ -38,8 +38,9 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 	}
 	for _, style := range j.likeStyles(s, base) {
 		kept := j.grow(after, s, style, func(g growth) bool {
-			// A table may be about to double, so it takes two waves to tell that the heap stands still.
-			return !g.steady && g.waves > 1 || g.inputs >= enoughInputs && g.isPast(integers)
+			// A table may be about to double, so it takes a few waves to tell that the heap stands still.
+			still := !g.steady && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
+			return still || g.inputs >= enoughInputs && g.isPast(integers)
 		})
 		if !kept.steady || kept.inputs < fewestInputs || !kept.isPast(integers) {
 			continue
