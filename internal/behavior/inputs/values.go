@@ -266,7 +266,8 @@ func (b *builder) structure(s *shape) harness.Value {
 		}
 		return v
 	}
-	if s.constructed {
+	// Only its own package makes a value of an unexported type, and may never leave it zero.
+	if s.constructed || s.private && s.named != nil && !s.named.Obj().Exported() {
 		v.Trust = uint8(Assumed)
 	}
 	// An exported type without a constructor is meant to start from zero and be filled by its methods.
