@@ -88,7 +88,7 @@ func (p *Package) Of(nodes ...ast.Node) *Effects {
 			if step.pos >= n.End() {
 				break
 			}
-			if runsWith(n, step.instr.Parent()) && !(isExpr && assigns(step.instr)) {
+			if ofStatement := isExpr && assigns(step.instr); runsWith(n, step.instr.Parent()) && !ofStatement {
 				s.step(step.instr, true)
 			}
 		}
