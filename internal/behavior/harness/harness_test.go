@@ -69,7 +69,7 @@ func TestSharedMemoryIsMarked(t *testing.T) {
 	m.run(Case{
 		{ID: 1, Args: []Value{{Kind: Text, Text: "abc"}}},
 		{ID: 2, Func: 1, Args: []Value{{Kind: Ref, Var: Var{1, 2}}}},
-	}, false, func(r *Reply) { last = *r })
+	}, false, func(m Message) { last = *m.(*Reply) })
 	if want := []Var{{1, 0}, {1, 1}}; last.Status != Ended || !reflect.DeepEqual(last.Shared, want) {
 		t.Errorf("got %+v, want %v shared", last, want)
 	}

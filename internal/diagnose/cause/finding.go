@@ -157,7 +157,7 @@ func describeIndirect(f *Finding) {
 	lead := f.parts[0]
 	callee := lead.charge().Callee
 	found := f.main.Innermost(func(fn *cost.Func) bool { return fn.Pattern == lead.Pattern }).Heaviest()
-	if callee == nil || len(found) == 0 || lead.Pattern.Depth == 0 || path.Base(found[0].Package) == path.Base(callee.Package) {
+	if callee == nil || len(found) == 0 || lead.Depth == 0 || path.Base(found[0].Package) == path.Base(callee.Package) {
 		return
 	}
 	f.Summary = fmt.Sprintf("%s calls %s, which%s", callee.Short(), found[0].Short(), strings.TrimPrefix(lead.Pattern.Summary, "%s"))

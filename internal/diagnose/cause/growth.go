@@ -58,7 +58,8 @@ func grownAt(l Line) (at syntax.Cursor, target ast.Expr) {
 	}
 	for c, index := range syntax.On[*ast.IndexExpr](l.Frame) {
 		written := c.ParentEdgeKind() == edge.AssignStmt_Lhs || c.ParentEdgeKind() == edge.IncDecStmt_X
-		if written && syntax.Is[*types.Map](l.TypeOf(index.X)) && !(l.Pattern == allocates && allocatesValue(l)) {
+		makesValue := l.Pattern == allocates && allocatesValue(l)
+		if written && syntax.Is[*types.Map](l.TypeOf(index.X)) && !makesValue {
 			return c, index.X
 		}
 	}
