@@ -51,6 +51,7 @@ func phaseOf(frames []*frame) phase {
 type connection struct {
 	request *request // the current one, or the one that the next bytes will start
 	phase   phase    // the latest that was seen
+	watched bool     // the request has started its one goroutine that watches for the client to leave
 	hidden  bool     // the request is for a profile
 }
 
@@ -60,7 +61,7 @@ func (s *scheduler) followHTTP(g *goroutine, from, to xtrace.GoState, at *stack)
 	if at != nil {
 		now, c.hidden = at.phase, c.hidden || at.profiling
 	}
-	served := c.phase == handling || c.phase == replying
+	served := c.served()
 	switch {
 	case from == xtrace.GoNotExist && (now == accepted || now == stream):
 		*c = connection{request: s.begin(g, source{}), phase: now}
@@ -69,7 +70,7 @@ func (s *scheduler) followHTTP(g *goroutine, from, to xtrace.GoState, at *stack)
 	case from == xtrace.GoWaiting && c.phase == reading:
 		s.endHTTP(g, false) // the time until now was the client's
 		c.request = s.begin(g, source{})
-	case now == reading && (c.request == nil || served), now == handling && c.phase >= replying:
+	case now == reading && (c.request == nil || served), now == handling && c.phase >= replying, now == replying && c.phase == replied:
 		s.endHTTP(g, served)
 		c.request, c.phase = s.begin(g, source{}), now
 	case now == replied:
@@ -80,6 +81,19 @@ func (s *scheduler) followHTTP(g *goroutine, from, to xtrace.GoState, at *stack)
 	}
 }
 
+func (c *connection) served() bool { return c.phase == handling || c.phase == replying }
+
+// watchHTTP notes that g has started a watcher. That is the only sign of a new request whose bytes were already
+// buffered, as they are when a quick client sends over TLS, or pipelines.
+func (s *scheduler) watchHTTP(g *goroutine) {
+	c := &g.conn
+	if c.watched || c.phase == replied {
+		s.endHTTP(g, c.served())
+		c.request = s.begin(g, source{})
+	}
+	c.watched, c.phase = true, handling
+}
+
 func (s *scheduler) endHTTP(g *goroutine, served bool) {
 	switch c := &g.conn; {
 	case c.request == nil:
@@ -88,5 +102,5 @@ func (s *scheduler) endHTTP(g *goroutine, served bool) {
 	default:
 		c.request.drop()
 	}
-	g.conn.request, g.conn.hidden = nil, false
+	g.conn.request, g.conn.watched, g.conn.hidden = nil, false, false
 }

@@ -66,6 +66,9 @@ func (s *scheduler) created(g *goroutine, start *stack, parent *goroutine, at *s
 	} else if parent != nil {
 		g.origin = parent.origin
 	}
+	if parent != nil && start.has("net/http.(*connReader).backgroundRead") {
+		s.watchHTTP(parent)
+	}
 	// A server starts all its handlers, and is the cause of none.
 	if start != nil && start.phase != notHTTP {
 		g.origin = nil
