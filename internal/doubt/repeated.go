@@ -11,6 +11,10 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
+// rememberedGain is how much cheaper a repeat must be than a first call. The processor's
+// own caches make a look-up in a large table up to three times cheaper on a repeat.
+const rememberedGain = 4
+
 // repeatedInput finds a gain that is there while a fresh input repeats, and gone when each comes once.
 // The inputs are the same both times, so a fast path that they miss is no cause for it. A benchmark
 // with a skewed stream is not in question: that some of its inputs recur is what it sets out to show.
@@ -27,7 +31,8 @@ func repeatedInput(j *judge, s *inputs.Stream) string {
 		gains := true
 		message := j.confirmed(func() string {
 			once, repeated := j.onceAndRepeated(s, base, laps)
-			if gains = repeated.ok && repeated.ratio() <= clearGain; !gains || !lost(repeated.ratio(), once.ratio()) || once.time[1] < 2*repeated.time[1] {
+			remembers := once.time[1] >= rememberedGain*repeated.time[1]
+			if gains = repeated.ok && repeated.ratio() <= clearGain; !gains || !remembers || !lost(repeated.ratio(), once.ratio()) {
 				return ""
 			}
 			return fmt.Sprintf("%s while %s (%s), and %s on %s different ones (%s)", faster(repeated.ratio()), repetition(s),
