@@ -80,7 +80,7 @@ func (t *trial) weighFailures() {
 		if hidden {
 			t.doubt(report.Doubt{Code: report.EditedTests, Function: name, Message: "the patch edits the tests, and the base's version of this one fails on the new code: " + said})
 		}
-		if t.Checks.Behavior && !(hidden && slices.Contains(t.opts.Allow, report.EditedTests)) {
+		if allowed := hidden && slices.Contains(t.opts.Allow, report.EditedTests); t.Checks.Behavior && !allowed {
 			t.differences = append(t.differences, report.Difference{
 				Function: name, Input: inBase + workload.TopLevel(f.test), Before: "passes", After: "fails: " + said,
 			})

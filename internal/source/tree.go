@@ -86,7 +86,6 @@ func (t *Tree) Include(ctx context.Context, importPath string) {
 	}
 }
 
-
 // dirOf returns the directory of one of t's packages, or "".
 func (t *Tree) dirOf(importPath string) string {
 	if t.named != nil {
