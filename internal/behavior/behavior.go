@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hone/hone/internal/change"
@@ -24,6 +25,8 @@ import (
 type Options struct {
 	// Functions are the full names of the changed functions that need a benchmark; by default, all.
 	Functions []string
+	// Packages, if any, are the import paths of the only packages that [Compare] calls.
+	Packages []string
 	// Budget bounds the time taken, but for a build that is under way. A small patch needs far less than [DefaultBudget].
 	Budget time.Duration
 	// Cases is the number of cases to try for each changed function. By default it falls as their number and their cost rise.
@@ -53,6 +56,9 @@ func Compare(ctx context.Context, set *change.Set, options Options) (*report.Beh
 	p, err := readPatch(ctx, set)
 	if err != nil {
 		return nil, err
+	}
+	if options.Packages != nil {
+		p.packages = slices.DeleteFunc(p.packages, func(pkg *change.Package) bool { return !slices.Contains(options.Packages, pkg.New.PkgPath) })
 	}
 	result := &report.Behavior{Checked: []string{}, Unchecked: p.unchecked, Differences: []report.Difference{}}
 	err = p.each(ctx, options, "behavior", func(s *session) error { return s.check(ctx) }, func(s *session, reason obstacle) { s.report(result, string(reason)) })

@@ -2,6 +2,8 @@ package job
 
 import (
 	"context"
+	"go/ast"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -23,19 +25,16 @@ func (j *Job) offerFirstBenchmarks(ctx context.Context, r *report.Report, record
 	if !recording.JustBuilt || !slices.ContainsFunc(recording.Workloads, func(w *record.Workload) bool { return w.Origin == record.FromTests }) {
 		return
 	}
-	// Benchmarks are made for changed functions, so each gets a statement that does nothing.
+	// Benchmarks are made for changed functions.
 	touched, functions := map[string][]byte{}, map[string]bool{}
 	for _, f := range r.Findings {
 		path := j.Path(f.File)
 		content, err := j.tree.With(touched).ReadFile(path)
-		if err != nil || functions[f.Function] || len(functions) == offeredBenchmarks {
+		if err != nil || filepath.Ext(path) != ".go" || functions[f.Function] || len(functions) == offeredBenchmarks {
 			continue
 		}
 		file := source.ParseFile(path, content)
-		if decl := file.DeclAt(f.Line); decl != nil && decl.Body != nil {
-			start := file.Offset(decl.Body.Lbrace) + 1
-			touched[path], functions[f.Function] = slices.Concat(content[:start], []byte(" _ = 0;"), content[start:]), true
-		}
+		touched[path], functions[f.Function] = change.Touch(file, func(fn *ast.FuncDecl) bool { return file.Covers(fn, f.Line) })
 	}
 	set, err := change.Read(ctx, j.tree, j.tree.With(touched), j.packages())
 	if err != nil {

@@ -39,6 +39,10 @@ func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 		}
 	}
 	t.Proof.Behavior = result
+	// The rules of a quick question have checked tags and capacities themselves.
+	if !t.Quick && t.oldUnbuildable == "" && len(result.Differences) == 0 {
+		t.compareElsewhere(ctx, deadline)
+	}
 	for _, u := range result.Unchecked {
 		t.Proof.Gaps = append(t.Proof.Gaps, behaviorGap(u))
 	}
