@@ -53,6 +53,9 @@ func readPatch(ctx context.Context, set *change.Set) (*patch, error) {
 			}
 		}
 	}
+	for _, path := range set.Strays() {
+		skip(path, "it is in no package that is built here")
+	}
 	for _, path := range change.Compiled(set.Before, set.Rebuilt...) {
 		// A package that is no longer imported is not listed either.
 		if len(change.Compiled(set.After, path)) == 0 && !set.Before[path].DepOnly && !strings.Contains(path+"/", "/internal/") {

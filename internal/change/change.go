@@ -47,6 +47,7 @@ type Set struct {
 	Unversioned []string
 	Unsure      map[string]bool
 
+	whole bool // no pattern limits the packages
 	mu    sync.Mutex
 	typed []*Package
 }
@@ -59,6 +60,7 @@ func Read(ctx context.Context, before, after *variant.Variant, patterns []string
 		return nil, err
 	}
 	named := len(patterns) > 0
+	s.whole = !named
 	if !named {
 		if patterns, err = mainModules(ctx, after); err != nil {
 			return nil, err
@@ -194,6 +196,25 @@ func (s *Set) findAffected(edited, unsure []string) {
 	s.Affected = slices.SortedFunc(maps.Keys(rank), func(a, b *gocmd.Package) int {
 		return cmp.Or(rank[a]-rank[b], cmp.Compare(a.ImportPath, b.ImportPath))
 	})
+}
+
+// Strays returns the changed Go files that lie in no listed package, though all were asked for: those of
+// a nested module, or of a package for another system. Their names start from the working directory.
+func (s *Set) Strays() (names []string) {
+	listed := map[string]bool{}
+	for _, pkgs := range []map[string]*gocmd.Package{s.Before, s.After} {
+		for _, pkg := range pkgs {
+			listed[pkg.Dir] = true
+		}
+	}
+	for _, file := range s.Files {
+		name, _ := filepath.Rel(s.New.Dir(), file.Path)
+		isCode := filepath.Ext(name) == ".go" && !IsTest(name) && !strings.Contains("/"+filepath.ToSlash(name), "/testdata/")
+		if s.whole && isCode && !listed[filepath.Dir(file.Path)] && Substantial(file) {
+			names = append(names, filepath.ToSlash(name))
+		}
+	}
+	return names
 }
 
 // Rebuilds reports whether a package is compiled from a changed file.

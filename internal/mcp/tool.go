@@ -63,7 +63,8 @@ func setArguments(j *job.Job, raw json.RawMessage) error {
 		return report.Errorf("usage", "the arguments are not a JSON object: %v", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
-		if arguments[name] == nil {
+		// Some clients spell out every default.
+		if f := j.Options.Lookup(name); arguments[name] == nil || f != nil && fmt.Sprint(arguments[name]) == f.DefValue {
 			continue
 		}
 		values, err := texts(arguments[name])

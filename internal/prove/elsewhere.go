@@ -28,7 +28,7 @@ const maxElsewhere = 3
 // another build tag, and in an importer that relies on a result's capacity. What it cannot build, it leaves.
 func (t *trial) compareElsewhere(ctx context.Context, deadline time.Time) {
 	compare := func(old, updated *variant.Variant, packages []string, note string) {
-		_, _ = within(ctx, deadline, func(ctx context.Context) error {
+		late, _ := within(ctx, deadline, func(ctx context.Context) error {
 			set, err := change.Read(ctx, old, updated, packages)
 			if err != nil {
 				return err
@@ -45,6 +45,9 @@ func (t *trial) compareElsewhere(ctx context.Context, deadline time.Time) {
 			}
 			return nil
 		})
+		if late || time.Now().After(deadline) {
+			t.late("the time ran out before behavior was compared under other tags and in importers: raise -budget")
+		}
 	}
 	for _, tag := range t.twinTags() {
 		compare(withTag(t.Old, tag), withTag(t.New, tag), t.change.Rebuilt, " // with -tags "+tag)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -28,9 +29,9 @@ const maxCopy = 2 << 30
 type scratchCopy struct {
 	code *variant.Variant
 	// from and to are the tops of the user's tree and of the copy.
-	from, to string
-	goWork   string
-	ignored  map[string]bool
+	from, to         string
+	goWork           string
+	ignored, tracked map[string]bool
 	// onDisk and given hold the files that decide a proof, as the user has them and as the copy began with them.
 	onDisk, given map[string][]byte
 }
@@ -44,7 +45,7 @@ func newCopy(ctx context.Context, code *variant.Variant, dir string) (*scratchCo
 	if err != nil {
 		return nil, err
 	}
-	c := &scratchCopy{code: code, from: variant.Root(ctx, code.Dir()), ignored: map[string]bool{}}
+	c := &scratchCopy{code: code, from: variant.Root(ctx, code.Dir())}
 	// Outside git, the top is that of the module or its workspace.
 	for _, file := range []string{env.GOMOD, env.GOWORK} {
 		if top := filepath.Dir(file); filepath.IsAbs(file) && file != os.DevNull && within(top, c.from) {
@@ -53,11 +54,7 @@ func newCopy(ctx context.Context, code *variant.Variant, dir string) (*scratchCo
 	}
 	c.to, c.goWork = filepath.Join(dir, filepath.Base(c.from)), env.GOWORK
 
-	list := gocmd.Command(ctx, "git", "-C", c.from, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	names, _ := gocmd.Output(ctx, list) // with no git, nothing is ignored
-	for name := range strings.SplitSeq(string(names), "\x00") {
-		c.ignored[strings.TrimSuffix(name, "/")] = true
-	}
+	c.ignored, c.tracked = gitFiles(ctx, c.from, "--others", "--ignored", "--exclude-standard", "--directory"), gitFiles(ctx, c.from)
 	if err := cmp.Or(os.RemoveAll(dir), c.fill(ctx)); err != nil {
 		return nil, err
 	}
@@ -72,6 +69,16 @@ func newCopy(ctx context.Context, code *variant.Variant, dir string) (*scratchCo
 	}
 	c.given, err = c.sources(c.to)
 	return c, err
+}
+
+// gitFiles returns what git ls-files lists, which outside git is nothing.
+func gitFiles(ctx context.Context, dir string, flags ...string) map[string]bool {
+	out, _ := gocmd.Output(ctx, gocmd.Command(ctx, "git", append([]string{"-C", dir, "ls-files", "-z"}, flags...)...))
+	names := map[string]bool{}
+	for name := range strings.SplitSeq(string(out), "\x00") {
+		names[strings.TrimSuffix(name, "/")] = true
+	}
+	return names
 }
 
 func within(dir, path string) bool {
@@ -171,11 +178,15 @@ func write(file string, content []byte, mode fs.FileMode) error {
 func (c *scratchCopy) sources(top string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	return files, c.walk(top, func(name string, entry fs.DirEntry) error {
-		if !decidesProof(name) || !entry.Type().IsRegular() {
+		// Any tracked file may be embedded, or be what a test compares with. Prose is taken to be neither.
+		mayMatter := c.tracked[name] && filepath.Ext(name) != ".md"
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() || info.Size() > maxCopy/32 || !decidesProof(name) && !mayMatter {
 			return nil
 		}
-		if info, err := entry.Info(); err == nil && info.Size() <= maxCopy/32 {
-			files[name], _ = os.ReadFile(filepath.Join(top, name))
+		files[name], _ = os.ReadFile(filepath.Join(top, name))
+		if filepath.Ext(name) != ".go" {
+			files[name] = new(sha256.Sum256(files[name]))[:] // its text is never needed
 		}
 		return nil
 	})
@@ -227,6 +238,8 @@ func protection(name string, content []byte) string {
 		return "a module file"
 	case inFolder("vendor", name):
 		return "vendored"
+	case filepath.Ext(name) != ".go":
+		return "not Go source"
 	}
 	if header, err := parser.ParseFile(token.NewFileSet(), name, string(content), parser.PackageClauseOnly|parser.ParseComments); err == nil && ast.IsGenerated(header) {
 		return "generated"

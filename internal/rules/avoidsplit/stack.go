@@ -70,7 +70,8 @@ func (s *split) onStack() string {
 func (s *split) copyForErrors() (printed []token.Pos) {
 	for _, use := range s.others {
 		call, _ := use.Parent().Node().(ast.Expr)
-		if s.v != nil && s.Callee(call) == "fmt.Errorf" {
+		// A later argument could change the parts after the copy.
+		if s.v != nil && s.Callee(call) == "fmt.Errorf" && s.NothingFollows(use) {
 			printed = append(printed, use.Node().Pos())
 			s.e.Replace(use.Node(), "append("+s.e.Type(s.v.Type())+"{}, "+s.v.Name()+"...)")
 		}

@@ -246,7 +246,7 @@ func (t *text) appendTo(dst string, p *part) string {
 // padded appends the part with spaces beside it.
 func (t *text) padded(dst string, p *part) string {
 	bare := *p
-	bare.width = 0
+	bare.width, bare.widthOf = 0, ""
 	var value string
 	if bare.isFree() {
 		value = t.asString(&bare)

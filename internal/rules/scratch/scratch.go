@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"iter"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -153,6 +154,9 @@ func (b *Buffer) Obstacle(fate effects.Fate) string {
 		return name + " " + fate.Forked
 	case fate.Appended && fate.Aliased:
 		return name + " is appended to and has an alias, so its capacity matters"
+	// With more room, a write after a Reset lands in the array that a held Bytes() still shows.
+	case b.Kind == Bytes && fate.Aliased && slices.ContainsFunc(b.Uses(b.Var), mayRewind):
+		return "a slice of " + name + " is held while it is emptied, so its capacity matters"
 	case b.Size != nil && !b.ConstantSize() && !b.isRepeatable(b.Size):
 		return "the capacity of " + name + " has to be computed"
 	}
@@ -196,7 +200,14 @@ func (b *Buffer) Droppable(x ast.Expr) bool {
 			}
 		}
 	}
-	return b.Total(x) || b.isLength(x)
+	// Only a map takes a negative size without a panic.
+	return b.Kind == Map && b.Total(x) || b.isLength(x)
+}
+
+// mayRewind reports whether a use of a bytes.Buffer calls a method after which its memory is written again.
+func mayRewind(use rule.Cursor) bool {
+	method, ok := use.Parent().Node().(*ast.SelectorExpr)
+	return ok && (strings.HasPrefix(method.Sel.Name, "Read") || slices.Contains([]string{"Reset", "Truncate", "Next", "WriteTo"}, method.Sel.Name))
 }
 
 // Reserve returns the statements that give a Grown buffer called name the capacity that it was made with.

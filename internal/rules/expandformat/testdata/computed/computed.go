@@ -82,3 +82,7 @@ func ChangedMeanwhile(x float64, digits int) string {
 }
 
 func NumberInText(n int, s string) string { return fmt.Sprintf(fmt.Sprintf("%d: %%s", n), s) }
+
+func BuiltUpperHex(width uint8, id uint32) string {
+	return fmt.Sprintf("%"+strconv.Itoa(int(width))+"X|", id)
+}

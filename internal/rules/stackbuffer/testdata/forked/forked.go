@@ -17,3 +17,13 @@ func SortedCopy(a, b int) int {
 	sort.Ints(append(pair, 0))
 	return pair[0]
 }
+
+func HeldBytes(text string) byte {
+	var b bytes.Buffer
+	b.WriteString("a")
+	first := b.Bytes()
+	b.WriteString(text)
+	b.Reset()
+	b.WriteString(text)
+	return first[0]
+}

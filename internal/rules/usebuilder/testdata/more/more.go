@@ -93,3 +93,11 @@ func JoinedAndCounted(ids []int) string {
 	}
 	return strings.Join(parts, ",")
 }
+
+func JoinedRest(words []string) string {
+	parts := make([]string, 0, len(words)-1)
+	for _, w := range words {
+		parts = append(parts, w)
+	}
+	return strings.Join(parts, ",")
+}
