@@ -2,6 +2,7 @@ package fix
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -63,10 +64,14 @@ func (r *round) findRiders(ctx context.Context, batch []*candidate, with *varian
 		if err != nil {
 			return nil, nil, err
 		}
-		answer, err := r.ask(ctx, prove.Question{
-			Old: without, New: with, Checks: prove.Checks{Speed: true}, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0,
-			Deadline: r.share(len(batch) + 1),
-		})
+		q := prove.Question{Old: without, New: with, Checks: prove.Checks{Speed: true}, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0}
+		// An even share keeps one doubtful change from using up the time, but may not be enough to build and run at all.
+		q.Deadline = r.share(len(batch) + 1)
+		answer, err := r.ask(ctx, q)
+		if errors.Is(err, errOutOfTime) {
+			q.Deadline = r.share(2)
+			answer, err = r.ask(ctx, q)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
