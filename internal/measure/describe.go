@@ -51,11 +51,18 @@ func effect(figures Figures, outcome report.Outcome) string {
 		parts = append(parts, "is "+report.Speed(m.Ratio)+" in CPU time")
 	}
 	if m := figures.Unit(report.UnitAllocs); m.Outcome == outcome {
-		parts = append(parts, fmt.Sprintf("goes from %s to %s", report.Digits(math.Round(m.Before)), report.Count(int(math.Round(m.After)), "allocation")))
+		parts = append(parts, fmt.Sprintf("goes from %s to %s", report.Digits(math.Round(m.Before)), allocations(math.Round(m.After))))
 	} else if m := figures.Unit(report.UnitBytes); m.Outcome == outcome {
 		parts = append(parts, fmt.Sprintf("goes from %s to %s allocated", report.Amount(m.Before, "B"), report.Amount(m.After, "B")))
 	} else if m := figures.Unit(unitPeak); m.Outcome == outcome && math.Abs(m.After-m.Before) >= leastPeak {
 		parts = append(parts, fmt.Sprintf("goes from %s to %s of peak memory", report.Amount(m.Before, "B"), report.Amount(m.After, "B")))
 	}
 	return cmp.Or(strings.Join(parts, " and "), "got "+string(outcome))
+}
+
+func allocations(n float64) string {
+	if n == 1 {
+		return "1 allocation"
+	}
+	return report.Digits(n) + " allocations"
 }
