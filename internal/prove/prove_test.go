@@ -87,7 +87,7 @@ func patch(t *testing.T, tree *variant.Variant, checks Checks, pairs ...string) 
 
 func TestOnlyNewFailuresCount(t *testing.T) {
 	t.Parallel()
-	tree := varianttest.Module(t, shop)
+	tree := varianttest.Module(t, shop).WithEnv("GOFLAGS=-buildvcs=false") // the caller's may turn vet off
 	for _, test := range []struct{ name, old, updated, want string }{
 		{"wrong", "10 * n", "11 * n", `"broken".*"new_failures":\["shop.TestPrice"\],"old_failures":\["shop.TestAlwaysFails"\]`},
 		{"untested", "return 0", "return -1", `"unmeasured".*"untested":\[\{"function":"shop.Price","file":"shop.go","line":5\}\]`},

@@ -155,10 +155,12 @@ func (fn *Func) VarsIn(n ast.Node) []*types.Var {
 }
 
 // IsGlobal reports whether v is declared at package level.
-func IsGlobal(v *types.Var) bool { return v.Kind() == types.PackageVar }
+func IsGlobal(v *types.Var) bool { return v != nil && v.Kind() == types.PackageVar }
 
 // IsParam reports whether v is a parameter or a receiver.
-func IsParam(v *types.Var) bool { return v.Kind() == types.ParamVar || v.Kind() == types.RecvVar }
+func IsParam(v *types.Var) bool {
+	return v != nil && (v.Kind() == types.ParamVar || v.Kind() == types.RecvVar)
+}
 
 // IsConstant reports whether e is a constant or nil.
 func (fn *Func) IsConstant(e ast.Expr) bool {
