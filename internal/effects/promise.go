@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/hone/hone/internal/profile"
 )
 
 // promised is what package io promises of each method: it only borrows the bytes.
@@ -103,7 +106,7 @@ var ioMethod = regexp.MustCompile(`\)\s*(Read|Write)(At)?\s*\(`)
 
 // moduleBreaches searches the text of the module. Only a package with a method in doubt is loaded.
 func (p *Package) moduleBreaches() *breaches {
-	if p.Module == nil || p.Module.Dir == "" {
+	if p.Module == nil || p.Module.Dir == "" || p.linksOnlyItself() {
 		return &breaches{}
 	}
 	root := p.Module.Dir
@@ -136,6 +139,21 @@ func (p *Package) moduleBreaches() *breaches {
 		b.read, b.write = cmp.Or(b.read, found.read), cmp.Or(b.write, found.write)
 	}
 	return b
+}
+
+// linksOnlyItself reports whether p is a program that, in any build, imports only the standard
+// library. Nothing can import a program, so no other package of the module ever runs with it.
+func (p *Package) linksOnlyItself() bool {
+	for _, file := range slices.AppendSeq(slices.Clone(p.Syntax), maps.Values(p.OtherFiles())) {
+		for _, spec := range file.Imports {
+			imported := strings.Trim(spec.Path.Value, "\"`")
+			inModule := strings.HasPrefix(imported+"/", p.Module.Path+"/")
+			if inModule || imported == "plugin" || !profile.IsStandard(imported) {
+				return false
+			}
+		}
+	}
+	return p.Name == "main"
 }
 
 func (prog *Program) doubtsIn(dir string) *breaches {
