@@ -67,12 +67,14 @@ var library = []struct {
 		encoding/hex.DecodeString .EncodedLen .DecodedLen (*encoding/base64.Encoding).EncodeToString .DecodeString .EncodedLen .DecodedLen
 		(*encoding/base32.Encoding).EncodeToString crypto/sha256.Sum* crypto/sha512.Sum* crypto/sha1.Sum crypto/md5.Sum crypto/hmac.Equal
 		crypto/subtle.ConstantTimeCompare hash/adler32.Checksum hash/crc64.Checksum hash/maphash.Bytes .String
-		regexp.MustCompile* .Compile* .QuoteMeta .MatchString net/url.QueryEscape .PathEscape .QueryUnescape .PathUnescape
+		regexp.MustCompile* .Compile* .QuoteMeta .MatchString net/url.QueryUnescape .PathUnescape
 		path/filepath.Base .Join .Dir .Ext .Clean (*strings.Builder).Len .String (*bytes.Buffer).Len .String (*bytes.Reader).Len .Size
 		(reflect.Value).Len .NumField (reflect.Type).NumField (time.Time).* (time.Duration).* (net/netip.Addr).* (*regexp.Regexp).MatchString .FindString* .FindAllString* .ReplaceAllString*
 		.ReplaceAllLiteralString .Split .String .NumSubexp .SubexpIndex .LiteralPrefix .Copy`},
-	{Total, []Use{reads}, `errors.New strconv.Itoa .Quote .FormatBool encoding/hex.EncodeToString unicode.Is* .To* math.Abs .Floor .Ceil .Sqrt .IsNaN
-		strings.ToLower .ToUpper .TrimSpace .TrimPrefix .TrimSuffix .Join .HasPrefix .HasSuffix .Contains .ContainsRune .ReplaceAll .EqualFold
+	{Total, []Use{reads}, `errors.New strconv.Itoa .Quote .FormatBool encoding/hex.EncodeToString unicode.Is* .To* unicode/utf8.RuneCount*
+		math.Abs .Floor .Ceil .Round .Sqrt .Cbrt .Hypot .Pow .Exp .Log* .Sin* .Cos* .Tan* .Atan* .IsNaN net/url.QueryEscape .PathEscape path.Join .Clean
+		strings.ToLower .ToUpper .TrimSpace .Trim .TrimLeft .TrimRight .TrimPrefix .TrimSuffix .Join .HasPrefix .HasSuffix .Contains .ContainsRune
+		.Count .Index .ReplaceAll .EqualFold .Split .Fields
 		(reflect.Kind).String (time.Duration).String (time.Month).String (time.Weekday).String (time.Time).String .Format (net.IP).String (net.HardwareAddr).String
 		(net/netip.Addr).String (net/netip.AddrPort).String (net/netip.Prefix).String`},
 	{0, []Use{Keeps}, `bytes.* (net.IP).* unicode.Is .IsOneOf strings.FieldsFuncSeq`},

@@ -74,6 +74,9 @@ func (s *survey) inBounds(instr ssa.Instruction, table, index ssa.Value) bool {
 	if _, constant := index.(*ssa.Const); constant && isArray {
 		return true
 	}
+	if counter, ok := Loaded(index).(*ssa.Alloc); ok && counter.Comment == "rangeindex" && !counter.Pos().IsValid() {
+		return true // of a range loop, and out of its body's reach
+	}
 	index = s.widened(index)
 	above, below := HasInfo(index.Type(), types.IsUnsigned), false
 	for block := instr.Block(); block.Idom() != nil; block = block.Idom() {

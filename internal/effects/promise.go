@@ -124,6 +124,9 @@ func (p *Package) moduleBreaches() *breaches {
 		if name := entry.Name(); dir != root && (name == "testdata" || name == "vendor" || strings.ContainsAny(name[:1], "._")) {
 			return fs.SkipDir
 		}
+		if _, err := p.prog.variant.ReadFile(filepath.Join(dir, "go.mod")); err == nil && dir != root {
+			return fs.SkipDir // another module, whose code is trusted as a dependency's is
+		}
 		if found := p.prog.doubtsIn(dir); *found != (breaches{}) {
 			importPath := path.Join(p.Module.Path, filepath.ToSlash(strings.TrimPrefix(dir, root)))
 			paths, doubts[importPath] = append(paths, importPath), found

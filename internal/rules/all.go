@@ -10,14 +10,19 @@ import (
 	"github.com/hone/hone/internal/rules/expandformat"
 	"github.com/hone/hone/internal/rules/foldcase"
 	"github.com/hone/hone/internal/rules/growbuilder"
+	"github.com/hone/hone/internal/rules/guardlog"
 	"github.com/hone/hone/internal/rules/hoistregexp"
 	"github.com/hone/hone/internal/rules/hoistreplacer"
 	"github.com/hone/hone/internal/rules/hoisttable"
 	"github.com/hone/hone/internal/rules/methodvalue"
+	"github.com/hone/hone/internal/rules/movecomputation"
+	"github.com/hone/hone/internal/rules/plainmatch"
 	"github.com/hone/hone/internal/rules/poolbuffer"
 	"github.com/hone/hone/internal/rules/presize"
 	"github.com/hone/hone/internal/rules/rangecopy"
+	"github.com/hone/hone/internal/rules/returninput"
 	"github.com/hone/hone/internal/rules/reusebuffer"
+	"github.com/hone/hone/internal/rules/searchset"
 	"github.com/hone/hone/internal/rules/slicessort"
 	"github.com/hone/hone/internal/rules/stackbuffer"
 	"github.com/hone/hone/internal/rules/usebuilder"
@@ -35,10 +40,15 @@ var All = documented(
 	growbuilder.Rule,
 	dropconversion.Rule,
 	foldcase.Rule,
+	plainmatch.Rule,
+	returninput.Rule,
 
 	dropmap.Rule,
 	presize.Rule,
 	hoisttable.Rule,
+	movecomputation.Rule,
+	guardlog.Rule,
+	searchset.Rule,
 	reusebuffer.Rule,
 	stackbuffer.Rule,
 	poolbuffer.Rule,

@@ -17,7 +17,7 @@
 // It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
 // lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. A
 // bufio.Scanner's Text counts as a copy. Hex, base32 and base64 that only feed bytes are encoded in
-// place, from Go 1.22.
+// place, from Go 1.22. A string of one ASCII character is not allocated.
 //
 // The text must only be read, and nothing may change the bytes between the old copy and the last
 // read. Other writers are left alone: their WriteString need not do what their Write does.

@@ -3,7 +3,6 @@ package dropconversion
 import (
 	"go/ast"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -31,6 +30,7 @@ func run(p *rule.Pass) {
 		start, ok := c.source(at, call)
 		if !ok {
 			c.rangeOverRunes(at, call)
+			c.oneRune(at, call)
 			continue
 		}
 		v := c.extend(start)
@@ -55,20 +55,6 @@ func (c *conversion) source(at rule.Cursor, call *ast.CallExpr) (view, bool) {
 		return view{at: at, text: c.e.Text(sel.X) + ".Bytes()", bytes: true}, true
 	}
 	return view{}, false
-}
-
-// rangeOverRunes rewrites "for _, r := range []rune(s)".
-func (c *conversion) rangeOverRunes(at rule.Cursor, call *ast.CallExpr) {
-	operand, ok := c.Conversion(call)
-	if !ok || !rule.Under(at, edge.RangeStmt_X) {
-		return
-	}
-	key := at.Parent().Node().(*ast.RangeStmt).Key // it counts runes, where a string's counts bytes
-	toRunes := rule.IsString(c.TypeOf(operand).Underlying()) && types.Identical(c.TypeOf(call), types.NewSlice(types.Typ[types.Rune]))
-	if toRunes && (key == nil || rule.IsBlank(key)) {
-		c.e.ReplaceExpr(at, c.e.Text(operand))
-		c.e.Done("range over the string itself")
-	}
 }
 
 // copies returns the operand of a conversion between string and []byte.

@@ -13,5 +13,5 @@
 // strings.EqualFold is not the same test: it differs on letters such as ſ, İ and ς. It is used only
 // against an ASCII constant for which no such letter exists; otherwise a small helper maps one rune at
 // a time. For a switch, a map lookup or a search, the text is mapped into a buffer on the stack.
-// ToUpper is treated like ToLower.
+// ToUpper is treated like ToLower, and bytes.Equal like ==.
 package foldcase

@@ -49,6 +49,10 @@ func lowerInto(buf []byte, s string) []byte {
 	return buf
 }`
 
+var forBytes = strings.NewReplacer(
+	"equalLower", "equalLowerBytes", "strings.ToLower(a) == strings.ToLower(b)", "a and b are equal after bytes.ToLower", "which EqualFold does not", "unlike EqualFold", "b string", "b []byte",
+	`a != "" && b != ""`, "len(a) > 0 && len(b) > 0", "InString", "", "return a == b", "return len(a) == len(b)")
+
 var inUpperCase = strings.NewReplacer("Lower", "Upper", "lower", "upper", "'A'", "'a'", "'Z'", "'z'", "'a'", "'A'")
 
 var searches = []string{"strings.Contains", "strings.HasPrefix", "strings.HasSuffix", "strings.Index", "strings.Count"}
@@ -64,15 +68,16 @@ type mapping struct {
 
 func run(p *rule.Pass) {
 	done := map[rule.Cursor]bool{}
-	for at, call := range p.Calls("strings.ToLower", "strings.ToUpper") {
-		m := mapping{p, p.Edit(at), at.UnparenEnclosing(), call, p.Callee(call) == "strings.ToUpper"}
+	for at, call := range p.Calls("strings.ToLower", "strings.ToUpper", "bytes.ToLower", "bytes.ToUpper") {
+		m := mapping{p, p.Edit(at), at.UnparenEnclosing(), call, strings.HasSuffix(p.Callee(call), "Upper")}
 		if done[m.at.Parent()] {
 			continue
 		}
-		if m.compare() || m.search() {
+		text := rule.IsString(p.TypeOf(call))
+		if m.compareBytes() || text && (m.compare() || m.search()) {
 			done[m.at.Parent()] = true
 			m.e.Cost(m.at.Parent().Node())
-		} else if !m.onStack() {
+		} else if !text || !m.onStack() {
 			continue
 		}
 		m.e.Done("compare the text without allocating a copy in one case")
@@ -125,6 +130,22 @@ func (m mapping) compare() bool {
 		function = "!" + function
 	}
 	m.e.Replace(test, function+"("+m.e.Text(m.call.Args[0])+", "+m.e.Text(other)+")")
+	return true
+}
+
+// compareBytes rewrites bytes.Equal of two mapped slices.
+func (m mapping) compareBytes() bool {
+	test, ok := m.at.Parent().Node().(*ast.CallExpr)
+	if !ok || m.Callee(test) != "bytes.Equal" || test.Args[0] != m.at.Node() || rule.IsDelayed(m.at.Parent()) {
+		return false
+	}
+	// The first slice was copied before the second was evaluated.
+	other, isMapped := m.mapped(test.Args[1])
+	if !isMapped || !m.Pure(other) {
+		return false
+	}
+	equal := m.helper("equalLowerBytes", forBytes.Replace(equalSource))
+	m.e.Replace(test, equal+"("+m.e.Text(m.call.Args[0])+", "+m.e.Text(other)+")")
 	return true
 }
 

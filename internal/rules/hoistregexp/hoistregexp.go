@@ -117,7 +117,7 @@ func (s site) hoistValue(v *types.Var) string {
 	selectors, _ := s.Receivers(s.at, v)
 	words := []string{rule.Subject(selectors)}
 	if v != nil {
-		words = []string{trimKind(v.Name()), words[0]}
+		words = []string{rule.PatternSubject(v.Name()), words[0]}
 	}
 	hoisted := s.hoist(words...)
 	pattern := s.Var(s.call.Args[0])
@@ -128,16 +128,6 @@ func (s site) hoistValue(v *types.Var) string {
 		s.e.Block("the compiled expression " + changed)
 	}
 	return hoisted
-}
-
-func trimKind(name string) string {
-	for _, kind := range []string{"Regexp", "RegExp", "Regex", "Pattern", "Re", "RE", "Rx"} {
-		name = strings.TrimSuffix(name, kind)
-	}
-	if len(name) > 2 && strings.HasPrefix(name, "re") && token.IsExported(name[2:]) {
-		return name[2:]
-	}
-	return name
 }
 
 // dropError replaces the call, which also gave an error, by a value that cannot fail.

@@ -46,7 +46,7 @@ func run(p *rule.Pass) {
 		})
 		e.BlockIf(effects.Is[*types.Array](p.TypeOf(literal)) && strings.HasSuffix(table, "()"),
 			"the function may run before an array could be initialized")
-		if v != nil && commented(p, stmt) {
+		if v != nil && p.Commented(stmt) {
 			v = nil // the statement stays, for the comment to describe
 		}
 		e.Rename(v, stmt, literal, table)
@@ -135,15 +135,4 @@ func names(at rule.Cursor, v *types.Var) []string {
 		return []string{rule.Camel(v.Name(), "table")}
 	}
 	return []string{rule.Camel(function, v.Name())}
-}
-
-// commented reports whether a comment above or beside stmt would be left with nothing to describe.
-func commented(p *rule.Pass, stmt rule.Cursor) bool {
-	first, last := p.Fset.Position(stmt.Node().Pos()).Line, p.Fset.Position(stmt.Node().End()).Line
-	for _, group := range rule.File(stmt).Comments {
-		if line := p.Fset.Position(group.End()).Line; line == last || line == first-1 {
-			return true
-		}
-	}
-	return false
 }

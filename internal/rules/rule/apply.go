@@ -20,7 +20,7 @@ func Apply(read func(path string) ([]byte, error), sites []Site) (files map[stri
 		case slices.ContainsFunc(accepted, s.Overlaps):
 			waiting = append(waiting, s)
 		default:
-			accepted = append(accepted, s)
+			accepted = append(append(accepted, s), s.others...)
 		}
 	}
 	// Names are handed out from the top, whatever the order of the sites.
@@ -49,7 +49,12 @@ func Apply(read func(path string) ([]byte, error), sites []Site) (files map[stri
 
 // Overlaps reports whether the two sites cannot be applied in the same round.
 func (s Site) Overlaps(other Site) bool {
-	if s.patch == nil || other.patch == nil || s.File != other.File {
+	switch {
+	case s.patch == nil || other.patch == nil:
+		return false
+	case slices.ContainsFunc(s.others, other.Overlaps), slices.ContainsFunc(other.others, s.Overlaps):
+		return true
+	case s.File != other.File:
 		return false
 	}
 	return s.patch == other.patch || intersect(s.patch.splices, other.patch.splices) ||

@@ -95,3 +95,14 @@ func (p *Pass) HasComments(at Cursor) bool {
 	}
 	return false
 }
+
+// Commented reports whether a comment above or beside stmt would be left with nothing to describe.
+func (p *Pass) Commented(stmt Cursor) bool {
+	first, last := p.Fset.Position(stmt.Node().Pos()).Line, p.Fset.Position(stmt.Node().End()).Line
+	for _, group := range File(stmt).Comments {
+		if line := p.Fset.Position(group.End()).Line; line == last || line == first-1 {
+			return true
+		}
+	}
+	return false
+}

@@ -188,3 +188,13 @@ func (x *index) fullName(fn *types.Func) string {
 	}
 	return x.names[fn]
 }
+
+// IsEmptySlice reports whether x, the value that a slice is declared with, gives it no elements and no
+// memory but its own. It is nil if there is no value.
+func (p *Pass) IsEmptySlice(x ast.Expr) bool {
+	if literal, ok := x.(*ast.CompositeLit); ok {
+		return len(literal.Elts) == 0
+	}
+	made, ok := x.(*ast.CallExpr)
+	return x == nil || ok && p.Callee(made) == "make" && len(made.Args) > 1 && p.IsZero(made.Args[1])
+}

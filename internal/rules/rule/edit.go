@@ -14,7 +14,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 )
 
-// An Edit is a site in the making. It changes only the file of the cursor that it began at.
+// An Edit is a site in the making. It changes the file of the cursor that it began at.
 // An edit that is dropped without a call of Done leaves no trace.
 type Edit struct {
 	pass     *Pass
@@ -27,6 +27,7 @@ type Edit struct {
 	copied   []string            // what Text returned
 	obsolete []*ast.CommentGroup // comments that may be lost
 	needs    []*types.Var        // the package variables that Constant has used
+	others   []*Edit             // its parts in other files
 	locals   bool                // whether the edit may declare a local variable
 }
 
@@ -34,6 +35,16 @@ type Edit struct {
 func (p *Pass) Edit(at Cursor) *Edit {
 	decl := Declaration(at)
 	return &Edit{pass: p, at: at, decl: decl, file: decl.Parent().Node().(*ast.File), tokens: p.Fset.File(at.Node().Pos())}
+}
+
+// In returns the part of the edit that changes the file of the cursor. If that is another file, it
+// can only take code away.
+func (e *Edit) In(at Cursor) *Edit {
+	if File(at) == e.file {
+		return e
+	}
+	e.others = append(e.others, e.pass.Edit(at))
+	return e.others[len(e.others)-1]
 }
 
 // Cost adds nodes whose cost the edit removes. Without any, it is the code that the edit began at.
@@ -223,13 +234,25 @@ func (e *Edit) Done(summary string, args ...any) {
 	if len(e.site.Cost) == 0 {
 		e.Cost(node)
 	}
+	var parts []Site
+	for _, other := range e.others {
+		other.BlockIf(isCgo(other.file), "the change would reach a cgo file")
+		parts = append(parts, other.finish())
+		e.Block(other.site.Blocked)
+	}
+	s := e.finish()
+	s.Rule, s.Cause, s.Summary, s.others = p.rule.Name, p.rule.Cause, fmt.Sprintf(summary, args...), parts
+	p.sites = append(p.sites, s)
+}
+
+// finish makes the checks that are common to all rules, and returns the site for the edit's own file.
+func (e *Edit) finish() Site {
 	e.site.Blocked = cmp.Or(e.offLimits(), e.site.Blocked)
 	if e.site.Blocked == "" {
 		e.site.Blocked = e.hazard()
 	}
-	position := p.Fset.PositionFor(node.Pos(), false)
-	s := e.site
-	s.Rule, s.Cause, s.Summary = p.rule.Name, p.rule.Cause, fmt.Sprintf(summary, args...)
+	p, s := e.pass, e.site
+	position := p.Fset.PositionFor(e.at.Node().Pos(), false)
 	s.Package, s.Function = p.Types.Path(), p.functionName(e.decl.Node())
 	s.File, s.Line, s.Column = position.Filename, position.Line, position.Column
 	if s.Blocked == "" {
@@ -240,7 +263,7 @@ func (e *Edit) Done(summary string, args ...any) {
 		e.patch.taken = e.takenNames()
 		s.patch = new(e.patch)
 	}
-	p.sites = append(p.sites, s)
+	return s
 }
 
 func inHeader(at Cursor) bool {

@@ -226,3 +226,16 @@ func FunctionName(at Cursor) string {
 	}
 	return name
 }
+
+// PatternSubject returns the name of a regular expression without the words that say it is one: "Email" for reEmail.
+func PatternSubject(name string) string {
+	for _, kind := range []string{"Regexp", "RegExp", "Regex", "Pattern", "Finder", "Re", "RE", "Rx"} {
+		name = strings.TrimSuffix(name, kind)
+	}
+	for _, kind := range []string{"regexp", "regex", "re", "rx"} {
+		if rest, ok := strings.CutPrefix(name, kind); ok && token.IsExported(rest) {
+			return rest
+		}
+	}
+	return name
+}

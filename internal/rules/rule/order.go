@@ -239,3 +239,6 @@ func (p *Pass) learn(facts []Fact, cond ast.Expr, holds bool) []Fact {
 	}
 	return append(facts, Fact{binary.X, binary.Y, op}, Fact{binary.Y, binary.X, swapped[op]})
 }
+
+// Negated returns the comparison of integers that holds when op does not, or 0 if op is no comparison.
+func Negated(op token.Token) token.Token { return negated[op] }

@@ -20,7 +20,8 @@ type Site struct {
 	Summary  string // what the edit does
 	Blocked  string // the precondition that failed; there is then no edit
 
-	patch *patch
+	patch  *patch
+	others []Site // the parts of the edit that lie in other files
 }
 
 // A Span is a run of lines, both ends included.
@@ -34,7 +35,7 @@ func (s Span) Contains(file string, line int) bool {
 	return s.File == file && s.Start <= line && line <= s.End
 }
 
-// A patch is the edit of one site. All of it lies in the site's file.
+// A patch is what a site changes in its own file.
 type patch struct {
 	size    int // of the file that the offsets refer to
 	splices []splice

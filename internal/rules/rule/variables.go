@@ -244,3 +244,14 @@ func isDirectField(s *types.Selection) bool {
 func mayBeArray(t types.Type) bool {
 	return effects.Is[*types.Array](t) || effects.Is[*types.Interface](t)
 }
+
+// IsLength reports whether x is a sum or product of lengths and constants, and so is not negative.
+func (p *Pass) IsLength(x ast.Expr) bool {
+	if n, ok := p.ConstInt(x); ok {
+		return n >= 0
+	}
+	if op := Binary(ast.Unparen(x), token.ADD, token.MUL); op != nil {
+		return p.IsLength(op.X) && p.IsLength(op.Y)
+	}
+	return p.RootVar(p.Measured(x)) != nil
+}

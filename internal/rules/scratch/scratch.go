@@ -3,7 +3,6 @@ package scratch
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"iter"
 	"slices"
@@ -169,18 +168,7 @@ func isCopy(use rule.Cursor) bool {
 
 // isRepeatable reports whether x can be compared with a capacity, and then be evaluated again.
 func (b *Buffer) isRepeatable(x ast.Expr) bool {
-	return types.Identical(b.TypeOf(x), types.Typ[types.Int]) && (b.Total(x) || b.isLength(x))
-}
-
-// isLength reports whether x is a sum or product of lengths and constants, and so is not negative.
-func (b *Buffer) isLength(x ast.Expr) bool {
-	if n, ok := b.ConstInt(x); ok {
-		return n >= 0
-	}
-	if op := rule.Binary(ast.Unparen(x), token.ADD, token.MUL); op != nil {
-		return b.isLength(op.X) && b.isLength(op.Y)
-	}
-	return b.RootVar(b.Measured(x)) != nil
+	return types.Identical(b.TypeOf(x), types.Typ[types.Int]) && (b.Total(x) || b.IsLength(x))
 }
 
 // Droppable reports whether x can be left out without any effect, and without a variable falling out of use.
@@ -201,7 +189,7 @@ func (b *Buffer) Droppable(x ast.Expr) bool {
 		}
 	}
 	// Only a map takes a negative size without a panic.
-	return b.Kind == Map && b.Total(x) || b.isLength(x)
+	return b.Kind == Map && b.Total(x) || b.IsLength(x)
 }
 
 // mayRewind reports whether a use of a bytes.Buffer calls a method after which its memory is written again.
@@ -217,7 +205,7 @@ func (b *Buffer) Reserve(e *rule.Edit, name string) []string {
 	}
 	size := e.Text(b.Size)
 	test := "cap(" + name + ") < " + size
-	if !b.isLength(b.Size) {
+	if !b.IsLength(b.Size) {
 		test = size + " < 0 || " + test // make still has to panic
 	}
 	return []string{"if " + test + " {\n" + name + " = " + e.Text(b.Value) + "\n}"}

@@ -116,3 +116,12 @@ func Runes(s string) (sum rune) {
 	}
 	return sum
 }
+
+func Symbols(text string, r int32) (symbols []string) {
+	for i, c := range text {
+		symbols = append(symbols, string(c), string(text[i]), string(r))
+	}
+	return symbols
+}
+
+func SymbolIsShortLived(r rune) bool { return string(r) == "a" }

@@ -1,6 +1,9 @@
 package shapes
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 func Equal(a, b string) (bool, bool) {
 	return strings.ToLower(a) == strings.ToLower(b), strings.ToUpper(a) != strings.ToUpper(b)
@@ -35,4 +38,15 @@ func Variable(s string) bool {
 func Kept(s string, seen map[string]bool) string {
 	seen[strings.ToLower(s)] = true
 	return strings.ToUpper(s)
+}
+
+func Scheme(url, prefix []byte) (bool, bool) {
+	lower := len(url) >= len(prefix) && bytes.Equal(bytes.ToLower(url[:len(prefix)]), bytes.ToLower(prefix))
+	return lower, bytes.Equal(bytes.ToUpper(url), bytes.ToUpper(prefix))
+}
+
+// The first copy is made before the second operand changes the bytes.
+func Overwritten(a []byte) bool {
+	wipe := func() []byte { clear(a); return a }
+	return bytes.Equal(bytes.ToLower(a), bytes.ToLower(wipe()))
 }

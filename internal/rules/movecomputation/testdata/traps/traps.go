@@ -1,0 +1,168 @@
+package traps
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+func Changed(names []string, key string) (out []string) {
+	for _, name := range names {
+		out = append(out, strings.ToLower(key))
+		key = name
+	}
+	return out
+}
+
+func ChangedByClosure(names []string, key string) (out []string) {
+	set := func(name string) { key = name }
+	for _, name := range names {
+		out = append(out, strings.ToLower(key))
+		set(name)
+	}
+	return out
+}
+
+func Elements(parts, alias []string) (out []string) {
+	if len(alias) > 1 {
+		alias = parts
+	}
+	for i := range alias {
+		out = append(out, strings.Join(parts, ","))
+		alias[i] = "x"
+	}
+	return out
+}
+
+type Config struct{ Name string }
+
+func Field(c *Config, names []string) (out []string) {
+	other := c
+	out = append(out, c.Name)
+	for _, name := range names {
+		out = append(out, strings.ToLower(c.Name))
+		other.Name = name
+	}
+	return out
+}
+
+func MayBeNil(c *Config, names []string) (n int) {
+	for range names {
+		n += len(strings.ToLower(c.Name))
+	}
+	return n
+}
+
+func MayPanic(names []string, n int) (size int) {
+	for range names {
+		size += len(strings.Repeat("a", n))
+	}
+	return size
+}
+
+func steps(n int) (count int) {
+	for ; n != 1; count++ {
+		n /= 2
+	}
+	return count
+}
+
+func depth(n int) int {
+	if n == 1 {
+		return 0
+	}
+	return depth(n/2) + 1
+}
+
+func MayNotEnd(names []string, n int) (sum int) {
+	for range names {
+		if n > 0 {
+			sum += steps(n) + depth(n)
+		}
+	}
+	return sum
+}
+
+var prefix string
+
+func prefixed(s string) string { return prefix + s }
+
+func ReadsGlobal(names []string, s string) (out []string) {
+	prefix = ""
+	for _, name := range names {
+		out = append(out, prefixed(s))
+		prefix = name
+	}
+	return out
+}
+
+func Identity(text string) bool {
+	var errs []error
+	for range 2 {
+		errs = append(errs, errors.New(text))
+	}
+	return errs[0] == errs[1]
+}
+
+func Scribbles(s string) (out []string) {
+	for i := range 3 {
+		parts := strings.Split(s, ",")
+		parts[0] += strconv.Itoa(i)
+		out = append(out, parts[0])
+	}
+	return out
+}
+
+func Keeps(s string) [][]rune {
+	var rows [][]rune
+	for range 2 {
+		rows = append(rows, []rune(s+"a"))
+	}
+	rows[0][0] = 'x'
+	return rows
+}
+
+func Counter(n int) (out []string) {
+	for i := 0; len(strconv.Itoa(i)) < 2 && i < n+20; i++ {
+		out = append(out, strconv.Itoa(i))
+	}
+	return out
+}
+
+func SinksPastAChange(name string, bad bool) string {
+	label := strings.ToUpper(name)
+	name += "!"
+	if bad {
+		return label
+	}
+	return name
+}
+
+func SinksPastAWrite(parts []string) string {
+	joined := strings.Join(parts, ",")
+	if clean(parts) {
+		return joined
+	}
+	return ""
+}
+
+func clean(parts []string) bool {
+	clear(parts)
+	return true
+}
+
+func SinksAPanic(parts []string, bad bool) string {
+	first := strings.ToUpper(parts[0])
+	if bad {
+		return first
+	}
+	return ""
+}
+
+func SinksUnderAnotherName(name, other string) string {
+	label := strings.ToUpper(name)
+	if name := other; name != "" {
+		return label
+	}
+	return ""
+}

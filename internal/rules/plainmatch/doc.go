@@ -1,0 +1,27 @@
+// Package plainmatch replaces simple patterns by the loops that they stand for.
+//
+// Match a simple pattern, or a set of characters, with plain code.
+//
+// Before:
+//
+//	var digits = regexp.MustCompile(`^[0-9]+$`)
+//
+//	if digits.MatchString(id) {
+//
+// After:
+//
+//	func matchDigits(s string) bool {
+//		for i := 0; i < len(s); i++ {
+//			if c := s[i]; c < '0' || c > '9' {
+//				return false
+//			}
+//		}
+//		return s != ""
+//	}
+//
+//	if matchDigits(id) {
+//
+// It covers IndexAny and ContainsAny, a Match of a short anchored pattern that never backtracks, and
+// ReplaceAllString or FindAllString of one class. Only ASCII characters may be named, and the
+// pattern must be in a private package variable that nothing changes.
+package plainmatch

@@ -1,0 +1,179 @@
+package plainmatch
+
+import (
+	"fmt"
+	"regexp/syntax"
+	"strings"
+	"unicode"
+
+	"github.com/hone/hone/internal/rules/charset"
+	"github.com/hone/hone/internal/rules/rule"
+)
+
+// maxSteps keeps the code short enough to review.
+const maxSteps = 5
+
+// A step is a literal, or from least to most characters of a class.
+type step struct {
+	literal     string
+	class       charset.Set // of a literal, its first character
+	least, most int         // most is -1 if there is no limit
+}
+
+// stepOf returns re as a step, if it is one.
+func stepOf(re *syntax.Regexp) (st step, ok bool) {
+	re, st.least, st.most = bare(re), 1, 1
+	switch re.Op {
+	case syntax.OpLiteral:
+		st.literal = string(re.Rune)
+		_, ascii := charset.Of(st.literal) // U+FFFD would match any byte that is not valid
+		st.class, _ = charset.Of(st.literal[:1])
+		return st, ascii && re.Flags&syntax.FoldCase == 0
+	case syntax.OpStar:
+		re, st.least, st.most = re.Sub[0], 0, -1
+	case syntax.OpPlus:
+		re, st.most = re.Sub[0], -1
+	case syntax.OpQuest:
+		re, st.least = re.Sub[0], 0
+	case syntax.OpRepeat:
+		re, st.least, st.most = re.Sub[0], re.Min, re.Max
+	}
+	st.class, ok = classOf(bare(re))
+	return st, ok && st.most != 0 && st.class.Readable()
+}
+
+// bare returns re without the groups around it.
+func bare(re *syntax.Regexp) *syntax.Regexp {
+	for re.Op == syntax.OpCapture {
+		re = re.Sub[0]
+	}
+	return re
+}
+
+// classOf returns the characters that re matches, if it matches just one.
+func classOf(re *syntax.Regexp) (charset.Set, bool) {
+	switch {
+	case re.Op == syntax.OpCharClass:
+		return charset.OfRanges(re.Rune) // the parser has folded the case, as in k and the Kelvin sign
+	case re.Op == syntax.OpAnyCharNotNL:
+		return charset.OfRanges([]rune{0, '\n' - 1, '\n' + 1, unicode.MaxRune})
+	case re.Op == syntax.OpLiteral && len(re.Rune) == 1 && re.Flags&syntax.FoldCase == 0:
+		return charset.Of(string(re.Rune))
+	}
+	return charset.Set{}, false
+}
+
+// countsBytes reports whether the step means the same for bytes as for characters.
+func (st step) countsBytes() bool { return !st.class.Wide || st.least <= 1 && st.most < 0 }
+
+// isGreedy reports whether the first step loses no match by taking all that it can: it could not
+// leave to the next ones anything that they need.
+func isGreedy(steps []step) bool {
+	if steps[0].least == steps[0].most {
+		return true
+	}
+	for _, next := range steps[1:] {
+		if steps[0].class.Overlaps(next.class) {
+			return false
+		}
+		if next.least > 0 {
+			break
+		}
+	}
+	return true
+}
+
+// match writes the code for ^steps or ^steps$. With the flag m, those are other operators.
+func (s site) match(re *syntax.Regexp) (f function, ok bool) {
+	parts := bare(re).Sub
+	if bare(re).Op != syntax.OpConcat || parts[0].Op != syntax.OpBeginText {
+		return f, false
+	}
+	whole := parts[len(parts)-1].Op == syntax.OpEndText
+	if parts = parts[1:]; whole {
+		parts = parts[:len(parts)-1]
+	}
+	steps := make([]step, len(parts))
+	for i := len(parts) - 1; i >= 0; i-- {
+		if steps[i], ok = stepOf(parts[i]); !ok || !steps[i].countsBytes() || !isGreedy(steps[i:]) {
+			return f, false
+		}
+	}
+	if len(steps) == 0 || len(steps) > maxSteps {
+		return f, false
+	}
+	var body string
+	if whole && len(steps) == 1 && steps[0].literal == "" {
+		body = allOf(steps[0])
+	} else {
+		body = s.inTurn(steps, whole)
+	}
+	return function{"match", "reports whether s matches %s", "(s string) bool {\n" + body + "\n}"}, true
+}
+
+const allSource = `for i := 0; i < len(s); i++ {
+	if c := s[i]; %s {
+		return false
+	}
+}
+return %s`
+
+// allOf returns the statements that match one step against all of s.
+func allOf(st step) string {
+	long := fmt.Sprintf("%d <= len(s) && len(s) <= %d", st.least, st.most)
+	switch {
+	case st.least == st.most:
+		long = fmt.Sprint("len(s) == ", st.least)
+	case st.most < 0 && st.least == 0:
+		long = "true"
+	case st.most < 0 && st.least == 1:
+		long = `s != ""`
+	case st.most < 0:
+		long = fmt.Sprint("len(s) >= ", st.least)
+	case st.least == 0:
+		long = fmt.Sprint("len(s) <= ", st.most)
+	}
+	return fmt.Sprintf(allSource, st.class.Not().Test("c"), long)
+}
+
+// inTurn returns the statements that take each step off the front of s.
+func (s site) inTurn(steps []step, whole bool) string {
+	var lines []string
+	fail := func(condition string) { lines = append(lines, "if "+condition+" {\nreturn false\n}") }
+	assign := ":="
+	for i, st := range steps {
+		taken := "n"
+		switch {
+		case st.literal != "" && i == len(steps)-1:
+			last := "s == " + rule.Quote(st.literal)
+			if !whole {
+				last = s.e.Import("strings") + ".HasPrefix(s, " + rule.Quote(st.literal) + ")"
+			}
+			return strings.Join(append(lines, "return "+last), "\n")
+		case st.literal != "":
+			fail("!" + s.e.Import("strings") + ".HasPrefix(s, " + rule.Quote(st.literal) + ")")
+			taken = fmt.Sprint(len(st.literal))
+		case st.least == 1 && st.most == 1:
+			fail(`s == "" || ` + st.class.Not().Test("s[0]"))
+			taken = "1"
+		default:
+			room := "n < len(s)"
+			if st.most > 0 {
+				room += fmt.Sprint(" && n < ", st.most)
+			}
+			lines = append(lines, "n "+assign+" 0", "for "+room+" && "+st.class.Operand("s[n]")+" {\nn++\n}")
+			if assign = "="; st.least > 0 {
+				fail(fmt.Sprint("n < ", st.least))
+			}
+		}
+		switch {
+		case i < len(steps)-1:
+			lines = append(lines, "s = s["+taken+":]")
+		case whole:
+			lines = append(lines, "return len(s) == "+taken)
+		default:
+			lines = append(lines, "return true")
+		}
+	}
+	return strings.Join(lines, "\n")
+}

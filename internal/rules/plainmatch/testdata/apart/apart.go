@@ -1,0 +1,5 @@
+package apart
+
+func Hex(s string) bool { return hex.MatchString(s) }
+
+func Octal(s string) bool { return octal.MatchString(s) }

@@ -1,0 +1,147 @@
+package traps
+
+import (
+	"slices"
+	"strings"
+)
+
+func Consumes(want, pool []int) (n int) {
+	for _, w := range want {
+		if slices.Contains(pool, w) {
+			pool[0] = -1
+			n++
+		}
+	}
+	return n
+}
+
+func Shrinks(want, pool []int) (n int) {
+	for _, w := range want {
+		if slices.Contains(pool, w) {
+			pool = pool[1:]
+			n++
+		}
+	}
+	return n
+}
+
+func Callback(want, pool []int, visit func([]int)) (n int) {
+	for _, w := range want {
+		if visit(pool); slices.Contains(pool, w) {
+			n++
+		}
+	}
+	return n
+}
+
+func Window(ids []int) (n int) {
+	var recent []int
+	for _, id := range ids {
+		if slices.Contains(recent, id) {
+			n++
+		}
+		if recent = append(recent, id); len(recent) > 2 {
+			recent = recent[1:]
+		}
+	}
+	return n
+}
+
+func Seeded(ids []int) []int {
+	var out []int
+	out = append(out, 0)
+	for _, id := range ids {
+		if !slices.Contains(out, id) {
+			out = append(out, id)
+		}
+	}
+	return out
+}
+
+func CountsAll(want, got []int) (n int) {
+	for _, w := range want {
+		for _, g := range got {
+			if g == w {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func GoesOn(want, got []int) (n int) {
+	for _, w := range want {
+		for _, g := range got {
+			if g == w {
+				if n++; n%2 == 0 {
+					continue
+				}
+				break
+			}
+		}
+	}
+	return n
+}
+
+func GoesOnByLabel(want, got []int) (n int) {
+	for _, w := range want {
+	search:
+		for _, g := range got {
+			if g == w {
+				n++
+				continue search
+			}
+		}
+	}
+	return n
+}
+
+func KeyMayPanic(rows [][]int, got []int) (n int) {
+	for _, row := range rows {
+		for _, g := range got {
+			if g == row[0] {
+				n++
+				break
+			}
+		}
+	}
+	return n
+}
+
+func Unhashable(want, got []any) (n int) {
+	for _, w := range want {
+		if slices.Contains(got, w) {
+			n++
+		}
+	}
+	return n
+}
+
+func hasFold(names []string, name string) bool {
+	for _, n := range names {
+		if strings.EqualFold(n, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func Folds(want, got []string) (n int) {
+	for _, w := range want {
+		if hasFold(got, w) {
+			n++
+		}
+	}
+	return n
+}
+
+type Team struct{ Members []string }
+
+func MayBeNil(t *Team, names []string) (n int) {
+	for _, name := range names {
+		if slices.Contains(t.Members, name) {
+			n++
+		}
+	}
+	return n
+}
