@@ -22,7 +22,6 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/hone/hone/internal/gocmd"
-	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
@@ -47,76 +46,10 @@ type Set struct {
 	Unversioned []string
 	Unsure      map[string]bool
 
-	whole bool // no pattern limits the packages
-	mu    sync.Mutex
-	typed []*Package
-}
-
-// Read compares two variants, for the packages that match the patterns or,
-// without any, for the main modules. Also are patterns to add to either.
-func Read(ctx context.Context, before, after *variant.Variant, patterns []string, also ...string) (s *Set, err error) {
-	s = &Set{Old: before, New: after, Retested: map[string]bool{}}
-	if s.Files, err = variant.Diff(before, after); err != nil {
-		return nil, err
-	}
-	named := len(patterns) > 0
-	s.whole = !named
-	if !named {
-		if patterns, err = mainModules(ctx, after); err != nil {
-			return nil, err
-		}
-	}
-	patterns = slices.Concat(patterns, also)
-	var group errgroup.Group
-	group.Go(func() (err error) { s.Before, err = List(ctx, before, patterns); return err })
-	group.Go(func() (err error) { s.After, err = List(ctx, after, patterns); return err })
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for _, pkg := range s.After {
-		if named && !pkg.DepOnly && pkg.Error != nil && len(pkg.GoFiles) == 0 && !pkg.HasTests() {
-			return nil, report.Errorf("load", "cannot load %s: %s", pkg.ImportPath, pkg.Error.Err)
-		}
-	}
-	s.findAffected(s.sortFiles())
-	return s, nil
-}
-
-// mainModules returns patterns for what "work" matches, which older go commands do not know.
-func mainModules(ctx context.Context, v *variant.Variant) ([]string, error) {
-	g, err := v.Go()
-	if err != nil {
-		return nil, err
-	}
-	out, err := g.Output(ctx, "list", "-m", "-f={{.Dir}}")
-	if err != nil {
-		return nil, report.Errorf("load", "cannot find the main module: %w", err)
-	}
-	var patterns []string
-	for dir := range strings.Lines(string(bytes.TrimSpace(out))) {
-		patterns = append(patterns, filepath.Join(strings.TrimSpace(dir), "..."))
-	}
-	if patterns == nil {
-		return nil, report.Errorf("no-module", "%s is not in a Go module: run hone in one, or name it with -C", g.Dir)
-	}
-	return patterns, nil
-}
-
-// List returns the packages that match the patterns, and all that they and their tests import, by import path.
-func List(ctx context.Context, v *variant.Variant, patterns []string) (map[string]*gocmd.Package, error) {
-	g, err := v.Go()
-	if err != nil {
-		return nil, err
-	}
-	// With a default.pgo, each import of a program would be listed once more under another name.
-	pkgs, err := g.List(ctx, append([]string{"-e", "-deps", "-test", "-pgo=off"}, patterns...)...)
-	byPath := map[string]*gocmd.Package{}
-	for _, pkg := range pkgs {
-		if testMain := pkg.Name == "main" && strings.HasSuffix(pkg.ImportPath, ".test"); pkg.ForTest == "" && !testMain {
-			byPath[pkg.ImportPath] = pkg
-		}
-	}
-	return byPath, err
+	patterns []string
+	whole    bool // no pattern of the caller's limits the packages
+	mu       sync.Mutex
+	typed    []*Package
 }
 
 // testsOf names a package's tests in the graph of imports.

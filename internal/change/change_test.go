@@ -114,3 +114,26 @@ func TestRead(t *testing.T) {
 		t.Errorf("with an import removed: got %+v, %v", removed, err)
 	}
 }
+
+func TestNextSeesWhatReadDoes(t *testing.T) {
+	tree := varianttest.Module(t, shop)
+	first, err := Read(t.Context(), tree, varianttest.Replace(t, tree, "calls++", "calls += 2"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	describe := func(s *Set, err error) (text string) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, pkg := range s.Affected {
+			text += fmt.Sprintln(pkg.ImportPath, pkg.Imports, s.After["shop/page"].DepOnly, s.After["dep"].DepOnly)
+		}
+		return text
+	}
+	for old, updated := range map[string]string{`import "dep"`: "import (\"dep\"; _ \"shop/page\")", "return 20": "return 21", "<p>": "<b>"} {
+		after := varianttest.Replace(t, tree, old, updated)
+		if got, want := describe(first.Next(t.Context(), tree, after)), describe(Read(t.Context(), tree, after, nil)); got != want || want == "" {
+			t.Errorf("with %s, the affected packages are\n%swant\n%s", updated, got, want)
+		}
+	}
+}

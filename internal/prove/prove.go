@@ -143,11 +143,8 @@ type step struct {
 func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	t := &trial{Prover: p, Question: q, speed: report.Unmeasured, marked: map[*variant.Variant]*variant.Variant{}, bases: map[string]*mix{}}
 	t.Proof, t.Entered = notChecked(), map[Benchmark][]string{}
-	if p.change == nil || p.change.Old != q.Old || p.change.New != q.New {
-		var err error
-		if p.change, err = change.Read(ctx, q.Old, q.New, p.opts.Packages, p.opts.Also...); err != nil {
-			return nil, err
-		}
+	if err := p.readChange(ctx, q); err != nil {
+		return nil, err
 	}
 	if len(t.change.Affected) == 0 {
 		t.concludeUnchanged()
@@ -163,6 +160,20 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	t.weighDoubts()
 	t.qualify()
 	return &t.Answer, nil
+}
+
+func (p *Prover) readChange(ctx context.Context, q Question) (err error) {
+	set := p.change
+	switch {
+	case set == nil:
+		set, err = change.Read(ctx, q.Old, q.New, p.opts.Packages, p.opts.Also...)
+	case set.Old != q.Old || set.New != q.New:
+		set, err = set.Next(ctx, q.Old, q.New)
+	}
+	if err == nil {
+		p.change = set
+	}
+	return err
 }
 
 // announce prints the plan.
