@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/hone/hone/internal/fix"
@@ -14,7 +16,7 @@ import (
 
 var proveCommand = &Command{
 	Name:    "prove",
-	Usage:   "[-base REV] [-checks LIST] [-allow CODES] [-strict] [PACKAGES | [-load CMD] PROGRAM -- ARGS]",
+	Usage:   "[-base REV] [-checks LIST] [-allow CODES] [-strict] [PACKAGES | [-load CMD] [-stdin FILE] PROGRAM -- ARGS]",
 	Summary: "check that a patch is still correct, and whether it is faster",
 	Doc: `Prove compares the work tree, with its uncommitted and new files, against a git
 revision. It leaves the checkout as it is. The checks are:
@@ -40,6 +42,7 @@ It exits with 1 if the patch breaks something, is slower or is suspect and, with
 		base := flags.String("base", "HEAD", "compare with this git `revision`; REV... is where HEAD parted from REV")
 		strict := flags.Bool("strict", false, "fail on anything unchecked or inconclusive too")
 		load := flags.String("load", "", "run the shell `command` as the load on the program, which is a server")
+		stdin := flags.String("stdin", "", "give the program this `file` as its standard input, in each run")
 		selection := selectionFlags(flags)
 		proof := newProofFlags(flags)
 		return func(ctx context.Context, j *Job) (*report.Report, error) {
@@ -52,10 +55,10 @@ It exits with 1 if the patch breaks something, is slower or is suspect and, with
 				return nil, err
 			}
 			options := prove.Options{Packages: j.Targets, Selection: *selection, Threshold: proof.threshold, Allow: proof.allow, Progress: j.Progress}
-			if j.Args != nil || *load != "" {
+			if j.Args != nil || *load != "" || *stdin != "" {
 				// The tests of what the program imports count too.
 				options.Packages, options.Also = nil, j.Targets
-				if options.Program, err = j.program(ctx, *load); err != nil {
+				if options.Program, err = j.program(ctx, *load, *stdin); err != nil {
 					return nil, err
 				}
 			}
@@ -81,7 +84,13 @@ It exits with 1 if the patch breaks something, is slower or is suspect and, with
 }
 
 // program returns the main package that the job's targets name, with its arguments.
-func (j *Job) program(ctx context.Context, load string) (*prove.Program, error) {
+func (j *Job) program(ctx context.Context, load, stdin string) (*prove.Program, error) {
+	if stdin != "" {
+		if info, err := os.Stat(j.Path(stdin)); err != nil || !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("-stdin %s: want a regular file, since the program reads it many times", stdin)
+		}
+		stdin = j.Path(stdin)
+	}
 	g, err := j.tree.Go()
 	if err != nil {
 		return nil, err
@@ -91,7 +100,7 @@ func (j *Job) program(ctx context.Context, load string) (*prove.Program, error) 
 		return nil, err
 	}
 	main, err := record.MainPackage(pkgs)
-	return &prove.Program{Package: main, Args: j.Args, Load: load}, err
+	return &prove.Program{Package: main, Args: j.Args, Stdin: stdin, Load: load}, err
 }
 
 // offer saves the benchmarks or tests that hone wrote, as a patch that adds them.

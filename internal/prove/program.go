@@ -23,6 +23,7 @@ import (
 type Program struct {
 	Package *gocmd.Package
 	Args    []string
+	Stdin   string // the path of a file for its standard input
 	Load    string // a shell command; see [workload.Process]
 }
 
@@ -48,7 +49,7 @@ func (t *trial) process(ctx context.Context, v *variant.Variant, layout int) (wo
 	}
 	return workload.Process{
 		Name: program.name(), Argv: append([]string{binary.Path}, program.Args...), AnyStatus: t.programFails,
-		Dir: v.Dir(), Env: v.Env(), Load: program.Load, Timeout: t.opts.Selection.Timeout,
+		Dir: v.Dir(), Env: v.Env(), Stdin: program.Stdin, Load: program.Load, Timeout: t.opts.Selection.Timeout,
 	}, nil
 }
 

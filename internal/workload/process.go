@@ -24,6 +24,8 @@ type Process struct {
 	Env  []string // added to hone's own environment
 	// Settings are added to that for the program alone, not for its load.
 	Settings []string
+	// Stdin, if set, is the path of a file that the program reads as its standard input.
+	Stdin string
 	// OnLine, if set, gets each line that the program prints.
 	OnLine func(string)
 
@@ -89,6 +91,14 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 	ops := &opsCounter{pattern: p.Ops}
 	cmd := gocmd.Command(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.ExtraFiles, cmd.Stdout, cmd.Stderr = p.ExtraFiles, p.Stdout, p.Stderr
+	if p.Stdin != "" {
+		input, err := os.Open(p.Stdin)
+		if err != nil {
+			return Usage{}, err
+		}
+		defer input.Close()
+		cmd.Stdin = input
+	}
 	program, err := p.start(cmd, p.Settings, func(line string) {
 		if ops.scan(line); p.OnLine != nil {
 			p.OnLine(line)
