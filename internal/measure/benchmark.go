@@ -121,7 +121,7 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 		}
 		b.warmUp = b.warmUp || cold
 	}
-	paces, err := b.paces(ctx)
+	paces, err := bothPaces(func(side Side) (pace, error) { return b.pace(ctx, side) })
 	if err != nil {
 		return err
 	}
@@ -144,9 +144,9 @@ func (b *Benchmark) calibrate(ctx context.Context) error {
 	return nil
 }
 
-// paces measures both sides, and again while they seem far apart. One stall would else give the
+// bothPaces measures both sides, and again while they seem far apart. One stall would else give the
 // same code two counts, and then any error in the cost of a start would favor one side in every pair.
-func (b *Benchmark) paces(ctx context.Context) ([2]pace, error) {
+func bothPaces(measure func(Side) (pace, error)) ([2]pace, error) {
 	const tries = 3
 	paces := [2]pace{{perOp: math.Inf(1)}, {perOp: math.Inf(1)}}
 	for try := 0; try < 1+tries && !alike(paces); try++ {
@@ -157,7 +157,7 @@ func (b *Benchmark) paces(ctx context.Context) ([2]pace, error) {
 		if try > 1 && paces[slower].perOp > longRunTime {
 			break // a single iteration is too long for a stall to explain
 		}
-		p, err := b.pace(ctx, slower)
+		p, err := measure(slower)
 		if err != nil {
 			return paces, failureOn(slower, err)
 		}
