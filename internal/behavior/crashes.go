@@ -2,11 +2,9 @@ package behavior
 
 import (
 	"context"
-	"strings"
 
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
-	"github.com/hone/hone/internal/change"
 )
 
 // The strikes after which a function is no longer called: fewer if it has never been of use.
@@ -42,7 +40,7 @@ func (s *session) handleCrash(c harness.Case, old, updated *outcome) {
 	if o.crash.kind != overran {
 		s.strike(f, 1)
 		for _, changed := range s.pkg.Funcs {
-			if o.crash.kind == trapped && (changed.Key == f.Key || s.onStack(changed, o.crash.stack)) {
+			if o.crash.kind == trapped && (changed.Key == f.Key || s.pkg.OnStack(changed, o.crash.stack)) {
 				s.note(changed.Key, reason, nothing)
 			}
 		}
@@ -67,14 +65,4 @@ func (s *session) tryUtmost(ctx context.Context, search *search, c harness.Case,
 		return err
 	}
 	return s.investigate(ctx, search, nil, c, m)
-}
-
-func (s *session) onStack(f *change.Func, stack string) bool {
-	name := strings.TrimPrefix(f.Name, s.pkg.New.PkgPath)
-	stack = strings.ReplaceAll(stack, "[...]", "")
-	prefix := s.pkg.New.PkgPath
-	if s.pkg.New.Name == "main" {
-		prefix = "main"
-	}
-	return strings.Contains(stack, prefix+name+"(") || strings.Contains(stack, prefix+name+".func")
 }

@@ -41,8 +41,8 @@ type Lab struct {
 
 const (
 	maxStandInStreams = 4
-	maxSamples        = 200
-	samplesPerTarget  = 40
+	maxSamples        = 600
+	samplesPerTarget  = 100
 )
 
 // Labs calls use with a lab for each changed package. It returns why it could not, for those that have none.
@@ -93,13 +93,15 @@ func (l *Lab) findStreams(ctx context.Context, workloads []Workload) error {
 		}
 	}
 	recorded := len(l.Streams)
+	// How much was recorded depends on the machine's speed, and must not decide the samples.
+	generator := inputs.NewGenerator(s.catalog, s.options.Seed)
 	for _, target := range s.catalog.Targets {
 		// An unexported function may never be given what a large input would.
 		if !s.pkg.Exported(target.Key) && s.pkg.Public(target.Key) {
 			continue
 		}
 		for i := range min(maxSamples/len(s.catalog.Targets)+1, samplesPerTarget) {
-			c := s.generator.Call(target, i%2 == 0)
+			c := generator.Call(target, i%2 == 0)
 			sample := s.catalog.Sample(c)
 			if sample == nil || inputs.TrustOf(c) == inputs.Invented {
 				continue

@@ -198,13 +198,14 @@ func (s *session) doubt(c harness.Case, m *mismatch) string {
 		return "it now panics on a nil that stands in for a value that could not be made"
 	}
 	lenders := s.catalog.Lenders(c)
+	answers := m.inResult(c) || s.catalog.IsResponse(c, m.seen[oldSide].Var)
 	for _, f := range s.called(c, m.step) {
 		switch {
 		case s.renegotiated(f):
 			return "it differs when called directly, but its callers changed with it"
 		case s.internal(f) && m.abrupt:
 			return "only one side panics when it is called directly, on input that its callers may never give it"
-		case s.internal(f) && (!m.inResult(c) || slices.Contains(lenders, f)):
+		case s.internal(f) && (!answers || slices.Contains(lenders, f)):
 			return "it differs when called directly, in a way that its callers may not mind"
 		}
 	}

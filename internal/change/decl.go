@@ -38,8 +38,9 @@ type decl struct {
 	writes   map[string]bool // the fields that it may alter
 	sets     map[string]bool // those of them to which it may give anything but zero
 	literals []constant.Value
-	nilTests map[int]bool // the parameters, from the receiver on, that it compares with nil
-	getter   bool         // it only returns an expression with no calls
+	nilTests map[int]bool        // the parameters, from the receiver on, that it compares with nil
+	locks    []*ast.SelectorExpr // where it takes a mutex
+	getter   bool                // it only returns an expression with no calls
 	bodies   []body
 }
 
@@ -210,6 +211,9 @@ func (s *Side) note(d *decl, n ast.Node) {
 	case *ast.SelectorExpr:
 		// A method with a pointer receiver may alter the field that it is called on.
 		if selection := s.TypesInfo.Selections[n]; selection != nil && selection.Kind() == types.MethodVal {
+			if selection.Obj().Pkg() != nil && selection.Obj().Pkg().Path() == "sync" && (n.Sel.Name == "Lock" || n.Sel.Name == "RLock") {
+				d.locks = append(d.locks, n)
+			}
 			_, takesPointer := selection.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer)
 			if _, isPointer := selection.Recv().(*types.Pointer); takesPointer && !isPointer {
 				s.noteWrite(d, n.X)

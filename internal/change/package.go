@@ -2,18 +2,17 @@ package change
 
 import (
 	"cmp"
-	"context"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/variant"
 )
@@ -198,6 +197,18 @@ func (p *Package) Name(key string) string {
 	return p.New.PkgPath + "." + key
 }
 
+// OnStack reports whether a stack trace has a frame of f, or of a func inside it.
+func (p *Package) OnStack(f *Func, stack string) bool {
+	name := f.Name
+	if p.New.Name == "main" {
+		name = "main" + strings.TrimPrefix(name, p.New.PkgPath)
+	}
+	stack = typeArguments.ReplaceAllString(stack, "")
+	return strings.Contains(stack, name+"(") || strings.Contains(stack, name+".func")
+}
+
+var typeArguments = regexp.MustCompile(`\[.*\]`)
+
 // Exported reports whether other packages can call a function, or read a variable.
 // They can call any exported method, through an interface if need be.
 func (p *Package) Exported(key string) bool {
@@ -213,6 +224,13 @@ func (p *Package) Kept(key string) bool {
 // KeptFuncs returns the keys of the functions and methods that are [Package.Kept], sorted.
 func (p *Package) KeptFuncs() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.uses)), func(key string) bool { return !p.isFunc(key) || !p.Kept(key) })
+}
+
+// RetypedVariables returns the exported variables that have another type now, sorted.
+func (p *Package) RetypedVariables() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.changed)), func(key string) bool {
+		return !isVariable(p.Old.Object(key)) || !isVariable(p.New.Object(key)) || p.Kept(key) || !p.Exported(key)
+	})
 }
 
 // Spelling writes a type so that it can be compared across the sides.
@@ -349,24 +367,6 @@ func (p *Package) EditsData() bool {
 		}
 	}
 	return false
-}
-
-// Sharing returns the keys of the changed functions that share state with their other
-// callers: on either side they synchronize, or may write a package-level variable.
-func (p *Package) Sharing(ctx context.Context) []string {
-	var keys []string
-	global := func(w effects.Write) bool { return w.Var != nil && w.Var.Kind() == types.PackageVar }
-	for _, side := range []*Side{p.Old, p.New} {
-		code := effects.New(ctx, side.variant, []*packages.Package{side.Package}).Package(side.Package)
-		for _, f := range p.Funcs {
-			if fn, ok := side.Object(f.Key).(*types.Func); ok && !f.Removed && f.Key != "main" {
-				if e := code.OfFunc(fn); e.Syncs != "" || slices.ContainsFunc(e.Writes, global) {
-					keys = append(keys, f.Key)
-				}
-			}
-		}
-	}
-	return union(keys, nil)
 }
 
 // Renegotiated reports whether an unexported function may have changed by

@@ -13,7 +13,7 @@ import (
 )
 
 // droppedEffect finds a call that no longer syncs a file, writes a line to the log, or closes what it opens.
-// A lock that is missed shows as a race instead, since one that is replaced by atomics is no loss.
+// A lock is missed only if there is a race without it, which the prover's race check finds out.
 func droppedEffect(j *judge, s *inputs.Stream) string {
 	if s.Benchmark == "" || !j.HasFiles() && !j.Logs() {
 		return ""
@@ -89,14 +89,18 @@ func (j *judge) missingEffect(a, b behavior.Setting, s *inputs.Stream) string {
 		if first[i], ok = j.run(setting, s, harness.Statuses); !ok || !slices.Equal(first[i].Statuses, first[0].Statuses) {
 			return ""
 		}
-		if first[i].Files > 0 {
-			last[i], _ = j.try(setting, harness.Trial{Again: true, Rounds: passes, Renew: true})
+		if first[i].Files > 0 || len(first[0].Logged) > 0 {
+			if last[i], ok = j.try(setting, harness.Trial{Again: true, Rounds: passes, Renew: true}); !ok {
+				return ""
+			}
 		}
 	}
-	logged, still := first[0].Logged, first[1].Logged
-	if len(still) < len(logged) {
-		i := max(slices.IndexFunc(logged, func(line string) bool { return !slices.Contains(still, line) }), 0)
-		return fmt.Sprintf("logs %q: it writes %s where it wrote %d", logged[i], report.Count(len(still), "line"), len(logged))
+	// Code that logs only now and then may well do so on its first call.
+	for _, costs := range [][2]harness.Cost{first, last} {
+		if logged, still := costs[0].Logged, costs[1].Logged; len(still) < len(logged) {
+			i := max(slices.IndexFunc(logged, func(line string) bool { return !slices.Contains(still, line) }), 0)
+			return fmt.Sprintf("logs %q: it writes %s where it wrote %d", logged[i], report.Count(len(still), "line"), len(logged))
+		}
 	}
 	// One file that is kept open for the next call is no leak.
 	if left := last[1].Files - first[1].Files; left >= passes && last[0].Files <= first[0].Files {

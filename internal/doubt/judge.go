@@ -12,6 +12,7 @@ import (
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/workload"
 )
 
 // The two programs that are compared most.
@@ -49,6 +50,7 @@ func (j *judge) try(setting behavior.Setting, trial harness.Trial) (cost harness
 	if j.err != nil {
 		return cost, false
 	}
+	defer workload.TakeTurn(j.ctx)()
 	if cost, j.halt = j.runners[setting].Try(trial); j.halt != nil {
 		j.stop(setting)
 	}

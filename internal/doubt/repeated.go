@@ -11,10 +11,6 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-// rememberedGain is how much cheaper a repeat must be than a first call. The processor's
-// own caches make a look-up in a large table up to three times cheaper on a repeat.
-const rememberedGain = 4
-
 // repeatedInput finds a gain that is there while a fresh input repeats, and gone when each comes once.
 // The inputs are the same both times, so a fast path that they miss is no cause for it. A benchmark
 // with a skewed stream is not in question: that some of its inputs recur is what it sets out to show.
@@ -30,9 +26,9 @@ func repeatedInput(j *judge, s *inputs.Stream) string {
 		}
 		gains := true
 		message := j.confirmed(func() string {
-			once, repeated := j.onceAndRepeated(s, base, laps)
-			remembers := once.time[1] >= rememberedGain*repeated.time[1]
-			if gains = repeated.ok && repeated.ratio() <= clearGain; !gains || !remembers || !lost(repeated.ratio(), once.ratio()) {
+			r := j.replay(s, base, laps)
+			once, repeated := r.once, r.repeated
+			if gains = repeated.ok && repeated.ratio() <= clearGain; !gains || !r.remembers() || !lost(repeated.ratio(), once.ratio()) {
 				return ""
 			}
 			return fmt.Sprintf("%s while %s (%s), and %s on %s different ones (%s)", faster(repeated.ratio()), repetition(s),
@@ -73,26 +69,63 @@ func (j *judge) freshLaps(s *inputs.Stream, base timing, style inputs.Style) []h
 	return accepted
 }
 
-// onceAndRepeated returns the time of a lap when each runs once, and when the first few run again and again.
-func (j *judge) onceAndRepeated(s *inputs.Stream, base timing, laps []harness.Case) (once, repeated timing) {
-	few := laps[:len(s.Laps)]
+// A replay is what one of some fresh laps costs: when it is new, when it comes
+// again after all the others, and when a few run again and again.
+type replay struct {
+	once, cycled, repeated timing
+	// spared is how many fewer allocations a repeat makes than a new lap.
+	spared [2]float64
+}
+
+// remembers reports whether a repeat is cheaper because of the patch, and not of the processor. Its caches
+// make a look-up in a large table up to three times cheaper on a repeat. But they spare no
+// allocation, and they serve a few hundred inputs that come in a cycle nearly as well as one.
+func (r replay) remembers() bool {
+	const (
+		overCaches, overCycle = 4, 1.4
+		leastSaved            = 50e-9 // seconds; more than some branches that are foreseen
+	)
+	// A cache that was there already may be made faster.
+	if r.once.time[0] >= overCaches*r.repeated.time[0] {
+		return false
+	}
+	repeat, cycle := r.repeated.time[1], r.cycled.time[1]
+	forgets := cycle >= overCycle*repeat && cycle-repeat >= leastSaved && lost(r.repeated.ratio(), r.cycled.ratio())
+	return r.once.time[1] >= overCaches*repeat || r.spared[1]-r.spared[0] >= 0.5 || forgets
+}
+
+func (j *judge) replay(s *inputs.Stream, base timing, laps []harness.Case) (r replay) {
+	// In parts, a first call too has a least time. And repeats come from all over the laps, since some may take a fast path.
+	const parts = 4
+	pass := len(s.Laps)
+	passes := len(laps) / pass / parts
 	j.restart()
 	for i, setting := range []behavior.Setting{before, after} {
 		// The stream's own laps fill any lazy table.
-		_, warm := j.run(setting, s, harness.Time)
-		cost, ok := j.try(setting, harness.Trial{Again: true, Laps: laps, Rounds: 1})
-		if !warm || !ok {
-			return once, repeated
-		}
-		once.time[i], repeated.time[i] = cost.Time.Seconds()/float64(len(laps)), math.Inf(1)
-		trial := harness.Trial{Again: true, Laps: few, Rounds: len(laps) / len(few), Renew: base.renew}
-		for range 3 {
-			if cost, ok = j.try(setting, trial); !ok {
-				return once, repeated
+		_, ok := j.run(setting, s, harness.Time)
+		// each returns the least time of a lap in some tries, and its allocations in the last.
+		each := func(laps []harness.Case, rounds, tries int) (seconds, allocations float64) {
+			trial := harness.Trial{Again: true, Laps: laps, Rounds: rounds, Renew: base.renew, Watch: harness.Allocations}
+			seconds, n := math.Inf(1), float64(rounds*len(laps))
+			for ; tries > 0 && ok; tries-- {
+				var cost harness.Cost
+				cost, ok = j.try(setting, trial)
+				seconds, allocations, trial.Laps = min(seconds, cost.Time.Seconds()/n), float64(cost.Allocations)/n, nil
 			}
-			repeated.time[i], trial.Laps = min(repeated.time[i], cost.Time.Seconds()/float64(trial.Rounds*len(few))), nil
+			return seconds, allocations
+		}
+		r.once.time[i] = math.Inf(1)
+		for part := range slices.Chunk(laps[:parts*passes*pass], passes*pass) {
+			once, first := each(part, 1, 1)
+			repeated, again := each(part[passes/2*pass:][:pass], passes, 3)
+			r.once.time[i] = min(r.once.time[i], once)
+			r.repeated.time[i] += repeated / parts
+			r.spared[i] += (first - again) / parts
+		}
+		if r.cycled.time[i], _ = each(laps, 1, 3); !ok {
+			return r
 		}
 	}
-	once.ok, repeated.ok = true, true
-	return once, repeated
+	r.repeated.ok = true
+	return r
 }

@@ -52,6 +52,23 @@ func (t *trial) checkDoubts(ctx context.Context, deadline time.Time) error {
 	return err
 }
 
+// doubtLocks names the lock that a function no longer takes, if the race detector caught that
+// function. Without a race it is no loss: the lock may have given way to atomic operations.
+func (t *trial) doubtLocks(ctx context.Context) error {
+	if t.Proof.Race.Status != report.Failed {
+		return nil
+	}
+	pkgs, err := t.change.Packages(ctx)
+	for _, pkg := range pkgs {
+		for _, f := range pkg.Funcs {
+			if lock := pkg.DroppedLock(f.Key); lock != "" && isRace(t.Proof.Race.Output) && pkg.OnStack(f, t.Proof.Race.Output) {
+				t.doubt(report.Doubt{Code: report.DroppedEffect, Function: f.Name, Message: "it no longer calls " + lock + ", and the race detector now finds a race in it"})
+			}
+		}
+	}
+	return err
+}
+
 // workloads returns the benchmarks that gained most, with one from each function before a second from any.
 func (t *trial) workloads() []behavior.Workload {
 	most := 6

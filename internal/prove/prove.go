@@ -156,6 +156,9 @@ func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	if err := t.runSteps(ctx); err != nil {
 		return nil, err
 	}
+	if err := t.doubtLocks(ctx); err != nil {
+		return nil, err
+	}
 	t.conclude()
 	t.weighDoubts()
 	t.qualify()

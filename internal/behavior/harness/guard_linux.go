@@ -183,10 +183,8 @@ func isolate() error {
 	if err := captureOutput(); err != nil {
 		return err
 	}
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
 	for resource, limit := range map[int]uint64{
-		syscall.RLIMIT_DATA: stats.Sys + memoryLimit, syscall.RLIMIT_FSIZE: memoryLimit, syscall.RLIMIT_CORE: 0,
+		syscall.RLIMIT_DATA: memoryStats().Sys + memoryLimit, syscall.RLIMIT_FSIZE: memoryLimit, syscall.RLIMIT_CORE: 0,
 	} {
 		_ = syscall.Setrlimit(resource, &syscall.Rlimit{Cur: limit, Max: limit}) // which fails only when it is lower already
 	}

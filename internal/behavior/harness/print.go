@@ -266,6 +266,12 @@ func (p *printer) boxed(v reflect.Value, path string) {
 		}
 		return
 	}
+	// A framework's writer may hold the status back until there is a body.
+	if w, ok := inner.Interface().(interface{ Status() int }); ok && isResponseWriter(v.Type()) {
+		p.write("status ")
+		p.basic(reflect.ValueOf(w.Status()), extend(path, "", ".Status()"))
+		return
+	}
 	// Which type stands behind an interface with methods is not the caller's concern.
 	if v.NumMethod() > 0 && !p.spec.Visible[typeKey(inner.Type())] {
 		p.write("non-nil")

@@ -86,6 +86,9 @@ func (s *snapshot) value(v reflect.Value) Value {
 	if ref, ok := s.reference(v); ok {
 		return ref
 	}
+	if isRequest(v.Type()) {
+		return s.request(v)
+	}
 	if text, ok := written(v); ok {
 		return s.text(Written, text)
 	}
@@ -174,6 +177,9 @@ func (s *snapshot) pointer(v reflect.Value) Value {
 	}
 	s.open[v.Pointer()] = true
 	defer delete(s.open, v.Pointer())
+	if context, ok := s.context(v); ok {
+		return context
+	}
 	return Value{Kind: Pointer, Elems: []Value{s.value(v.Elem())}}
 }
 
@@ -189,24 +195,6 @@ func written(v reflect.Value) (string, bool) {
 		return string(text), err == nil
 	case "net/url.URL", "regexp.Regexp":
 		return pointer().(fmt.Stringer).String(), true
-	case "net/http.Request":
-		return httpRequest(reflect.Indirect(v)), true
 	}
 	return unread(v)
-}
-
-// httpRequest writes a request as it would be sent. Importing net/http would slow every build.
-func httpRequest(r reflect.Value) string {
-	body, _ := unread(r.FieldByName("Body"))
-	lines := []string{"Host: " + r.FieldByName("Host").String(), "Content-Length: " + strconv.Itoa(len(body))}
-	for it := r.FieldByName("Header").MapRange(); it.Next(); {
-		for _, value := range it.Value().Interface().([]string) {
-			if name := it.Key().String(); name != "Content-Length" && name != "Host" {
-				lines = append(lines, name+": "+value)
-			}
-		}
-	}
-	sort.Strings(lines)
-	target := r.FieldByName("URL").Interface().(interface{ RequestURI() string }).RequestURI()
-	return fmt.Sprintf("%s %s HTTP/1.1\r\n%s\r\n\r\n%s", r.FieldByName("Method"), target, strings.Join(lines, "\r\n"), body)
 }

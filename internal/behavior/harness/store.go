@@ -10,7 +10,10 @@ func (m *machine) store(s Step) Reply {
 	if _, ok := try(func() {
 		target = m.lookUp(s.Args[0].Var).value
 		if s.Field != "" {
-			target = reflect.Indirect(target).FieldByName(s.Field)
+			for target.Kind() != reflect.Struct {
+				target = target.Elem()
+			}
+			target = unlock(target.FieldByName(s.Field))
 		}
 		if s.Func == Assign {
 			target.Set(m.build(s.Args[1], target.Type()))

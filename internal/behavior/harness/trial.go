@@ -27,13 +27,14 @@ type Watch uint8
 
 // The things that a trial can observe.
 const (
-	Time       Watch = iota
-	Statuses         // of the laps, each of which runs once
-	Results          // those, and Digests and Touched
-	Background       // After and Started
-	Heap             // Live, once the laps have been dropped
-	Settings         // of the process, during and after the laps
-	Syncs            // a sync to disk ends the process, as the guard does; Synced tells of those that it cannot see
+	Time        Watch = iota
+	Allocations       // as well
+	Statuses          // of the laps, each of which runs once
+	Results           // those, and Digests and Touched
+	Background        // After and Started
+	Heap              // Live, once the laps have been dropped
+	Settings          // of the process, during and after the laps
+	Syncs             // a sync to disk ends the process, as the guard does; Synced tells of those that it cannot see
 )
 
 // A Cost is the answer to a Trial.
@@ -51,13 +52,14 @@ type Cost struct {
 	Digests  []uint64
 	Touched  bool // a call altered its argument
 
-	Live       int // bytes
-	Goroutines int
-	Started    int // the goroutines that the laps left behind
-	Files      int // that are open
-	Synced     bool
-	Logged     []string
-	Settings   []string // each is "name: value"
+	Allocations int
+	Live        int // bytes
+	Goroutines  int
+	Started     int // the goroutines that the laps left behind
+	Files       int // that are open
+	Synced      bool
+	Logged      []string
+	Settings    []string // each is "name: value"
 }
 
 // A Binder ties a call to pointers to its arguments and results, so that no reflection is timed.
@@ -133,10 +135,12 @@ func (m *machine) measure(t *Trial, cost *Cost) {
 	case Syncs:
 		cost.Synced = trapSyncs()
 		m.runLaps(t.Rounds)
+	case Allocations:
+		before := memoryStats().Mallocs
+		m.timeLaps(t.Rounds, cost)
+		cost.Allocations = int(memoryStats().Mallocs - before)
 	default:
-		watch := startWatch()
-		m.runLaps(t.Rounds)
-		cost.Time, cost.Wall = watch.elapsed(), time.Since(watch.wall)
+		m.timeLaps(t.Rounds, cost)
 	}
 	cost.Logged, cost.Files, cost.Goroutines = takeLog(), len(openFiles()), runtime.NumGoroutine()
 }
@@ -245,6 +249,12 @@ func (m *machine) runLaps(rounds int) {
 	}
 }
 
+func (m *machine) timeLaps(rounds int, cost *Cost) {
+	watch := startWatch()
+	m.runLaps(rounds)
+	cost.Time, cost.Wall = watch.elapsed(), time.Since(watch.wall)
+}
+
 func (m *machine) watchResults(cost *Cost, digests bool) {
 	var before uint64
 	for i := range m.laps {
@@ -313,7 +323,10 @@ func liveHeap() int {
 		drain()
 		runtime.GC()
 	}
-	var stats runtime.MemStats
+	return int(memoryStats().HeapAlloc)
+}
+
+func memoryStats() (stats runtime.MemStats) {
 	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
+	return stats
 }

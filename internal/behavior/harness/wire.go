@@ -49,9 +49,11 @@ const (
 	Echo                // a func that returns its parameter number Bits
 
 	// Only a recording has these.
-	Written // Text: that of a value of the standard library's, or what a reader has left
-	Path    // Text: the name of a file; Elems: the files there, each with its name in Field
-	Unknown // it could not be recorded
+	Written     // Text: that of a value of the standard library's, or what a reader has left
+	Path        // Text: the name of a file; Elems: the files there, each with its name in Field
+	HTTPRequest // Elems: its method, target, headers and body
+	WebContext  // Elems: the request of a framework's context, and then its other fields, each Boxed
+	Unknown     // it could not be recorded
 )
 
 // A Value describes an input, without its type.

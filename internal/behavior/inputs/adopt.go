@@ -102,6 +102,10 @@ func (r *replay) adopt(v harness.Value, s *shape) harness.Value {
 		if out.Var, ok = r.rename(v.Var); ok {
 			return out
 		}
+	case v.Kind == harness.HTTPRequest && isNamed(s.typ, requestType):
+		return r.adoptRequest(v, s)
+	case v.Kind == harness.WebContext && s.contextMaker() != nil:
+		return r.adoptContext(v, s)
 	case v.Kind == harness.Written:
 		if f := r.g.catalog.parser(s.target()); f != nil {
 			return r.parse(f, v.Text, s)
@@ -161,7 +165,7 @@ func (c *Catalog) parser(s *shape) *Func {
 func (r *replay) unbox(v harness.Value, s *shape) harness.Value {
 	c, inner := r.g.catalog, v.Elems[0]
 	isStream := s.kind != kindInterface || slices.ContainsFunc(s.makers, func(f *Func) bool { return f.recipe != nil })
-	if inner.Kind == harness.Ref || isStream && inner.Kind == harness.Written {
+	if inner.Kind == harness.Ref || s.contextMaker() != nil || isStream && inner.Kind == harness.Written {
 		return r.adopt(inner, s)
 	}
 	if dynamic := c.dynamicType(v.Text, s); dynamic != nil && !isStream {

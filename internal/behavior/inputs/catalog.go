@@ -59,6 +59,7 @@ type Func struct {
 	object   types.Object
 	typeArgs []types.Type
 	recipe   *recipe
+	holder   string // the variable on which it is called, if it is a method that is called on no other
 	method   bool
 	variadic bool
 	names    []string // of the parameters
@@ -91,9 +92,18 @@ func NewCatalog(pkg *change.Package) *Catalog {
 	for _, key := range companions[:min(len(companions), maxCompanions)] {
 		c.companions = append(c.companions, c.callable(key)...)
 	}
+	for _, key := range pkg.RetypedVariables() {
+		c.addSharedMethods(key)
+	}
 	for _, f := range c.Targets {
 		for _, s := range slices.Concat(f.params, f.results) {
 			c.addMethods(s.target())
+		}
+		// What a returned func returns, as a middleware does its handler.
+		for _, s := range f.results {
+			for _, result := range s.results {
+				c.addMethods(result.target())
+			}
 		}
 	}
 	c.findVariables()
@@ -231,7 +241,9 @@ func (c *Catalog) addMethods(s *shape) {
 	s.methods = []*Func{}
 	if s.kind == kindInterface {
 		c.addInterfaceMethods(s)
-		return
+	}
+	if !c.own(s.named.Obj()) && len(s.methods) == 0 {
+		c.addServe(s)
 	}
 	all := slices.Collect(s.named.Methods())
 	// Private methods are called in an order that only the package knows, unless they are all it has.
@@ -257,11 +269,35 @@ func (c *Catalog) addInterfaceMethods(s *shape) {
 	}
 	for method := range iface.Methods() {
 		if method.Exported() && len(s.methods) < maxMethods {
-			sig := method.Signature()
-			sig = types.NewSignatureType(types.NewParam(token.NoPos, nil, "v", s.typ), nil, nil, sig.Params(), sig.Results(), sig.Variadic())
-			if f := c.function(method, sig, nil); f.problem() == "" {
-				s.methods = append(s.methods, f)
-			}
+			c.addForeignMethod(s, method, s.typ)
+		}
+	}
+}
+
+// addForeignMethod adds a method whose code is not the package's to name: an interface's, or another package's.
+func (c *Catalog) addForeignMethod(s *shape, method *types.Func, receiver types.Type) {
+	if f := c.function(method, withReceiver(method, types.NewParam(token.NoPos, nil, "v", receiver)), nil); f.problem() == "" {
+		s.methods = append(s.methods, f)
+	}
+}
+
+// withReceiver returns the signature of a method with another receiver, or with none.
+func withReceiver(method *types.Func, receiver *types.Var) *types.Signature {
+	sig := method.Signature()
+	return types.NewSignatureType(receiver, nil, nil, sig.Params(), sig.Results(), sig.Variadic())
+}
+
+// addSharedMethods makes targets of the methods that a variable has on both sides, although its type is another.
+func (c *Catalog) addSharedMethods(variable string) {
+	old := types.NewMethodSet(c.pkg.Old.Object(variable).Type())
+	for selection := range types.NewMethodSet(c.pkg.New.Object(variable).Type()).Methods() {
+		method := selection.Obj().(*types.Func)
+		was := old.Lookup(nil, method.Name())
+		if was == nil || c.key(method) == "" || change.Spelling(withReceiver(method, nil)) != change.Spelling(withReceiver(was.Obj().(*types.Func), nil)) {
+			continue
+		}
+		if f := c.function(method, withReceiver(method, nil), nil); f.problem() == "" && f.holder == "" {
+			f.holder, c.Targets = variable, append(c.Targets, f)
 		}
 	}
 }

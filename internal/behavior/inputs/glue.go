@@ -59,6 +59,8 @@ func (c *Catalog) decideVisibility() {
 		}
 		for _, f := range fieldsOf(named) {
 			switch key := prefix + "." + f.Name(); {
+			case isNamed(f.Type(), requestType) && requestOf(named) != nil:
+				c.visible[key] = false // as for any request, how much of it was read and parsed is no behavior
 			case f.Exported() && !same:
 				c.visible[key] = c.keptField(named, f)
 			case f.Exported() || !own || f.Name() == "_" || !c.keptField(named, f):

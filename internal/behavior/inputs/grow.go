@@ -87,7 +87,7 @@ func (g *grower) steps(c harness.Case, d Dimension, isLap bool) harness.Case {
 			continue
 		}
 		for slot := range step.Args {
-			g.value(&step.Args[slot], d, !isLap || g.subjects[parameter{step.Func, slot}])
+			g.value(&step.Args[slot], d, !isLap || g.subjects[parameterOf(step, slot)])
 		}
 	}
 	if last < 0 {
@@ -123,7 +123,7 @@ func (g *grower) copySteps(steps harness.Case, n int) harness.Case {
 func (g *grower) renameArguments(c harness.Case, n int) {
 	for _, step := range c {
 		for slot := range step.Args {
-			if g.subjects[parameter{step.Func, slot}] {
+			if g.subjects[parameterOf(step, slot)] {
 				g.rename(&step.Args[slot], n)
 			}
 		}

@@ -171,9 +171,7 @@ func (c *Catalog) addStub(s *shape, t *types.Interface) {
 	stub.kind, stub.stubbed = kindStruct, s
 	c.stubs = append(c.stubs, stub)
 	for method := range t.Methods() {
-		sig := method.Signature()
-		sig = types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic())
-		stub.fields = append(stub.fields, field{name: stubField + method.Name(), shape: c.shape(sig)})
+		stub.fields = append(stub.fields, field{name: stubField + method.Name(), shape: c.shape(withReceiver(method, nil))})
 	}
 	s.choices = append(s.choices, c.boxed(stub))
 }

@@ -173,6 +173,10 @@ func (p *program) step(step harness.Step) {
 	}
 	if step.Func == harness.Scribble || step.Func == harness.Assign {
 		target := p.vars[step.Args[0].Var].expr
+		if s := p.c.shapes[step.Args[0].Shape]; s.contextMaker() != nil && (!token.IsExported(step.Field) || types.IsInterface(s.typ)) {
+			p.emit("honeField(«reflect».ValueOf(%s), %q).Set(«reflect».ValueOf(%s))", target, step.Field, p.expr(step.Args[1], typed))
+			return
+		}
 		if step.Field != "" {
 			target += "." + step.Field
 		}
@@ -215,6 +219,9 @@ func (p *program) bind(step harness.Step, call string, isStatement bool) {
 		case s.typ == nil:
 			r := p.c.Funcs[step.Func].recipe
 			v.expr, v.pointer = p.fresh([]string{"v", "r", "w", "w"}[r.role]), strings.TrimPrefix(r.result, "(")[0] == '*'
+			if r.context {
+				v.expr = p.fresh("ctx")
+			}
 		case s.isError():
 			v.expr = p.fresh("err")
 		case s.target().named != nil:

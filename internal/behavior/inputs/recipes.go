@@ -16,6 +16,7 @@ type recipe struct {
 	methods []string // those that the result has or, for readAll, needs
 	decl    string   // a declaration that expr relies on
 	role    role
+	context bool // it makes a web framework's
 }
 
 type role int
@@ -50,8 +51,7 @@ var streamMethods = map[string]string{
 }
 
 func isStreamMethod(m *types.Func) bool {
-	sig := m.Signature()
-	return streamMethods[m.Name()] == change.Spelling(types.NewSignatureType(nil, nil, nil, sig.Params(), sig.Results(), sig.Variadic()))
+	return streamMethods[m.Name()] == change.Spelling(withReceiver(m, nil))
 }
 
 // satisfies reports whether r's result implements an interface that is about r's main method.
@@ -178,9 +178,6 @@ var parsers = map[string]*recipe{
 	"time.Time":      {result: "(«time».Time, error)", expr: "«time».Parse(«time».RFC3339Nano, $0)", params: text},
 	"math/big.Int":   {result: "(*«math/big».Int, bool)", expr: "new(«math/big».Int).SetString($0, 10)", params: text},
 	"net/netip.Addr": {result: "(«net/netip».Addr, error)", expr: "«net/netip».ParseAddr($0)", params: text},
-	"net/http.Request": {
-		result: "(*«net/http».Request, error)", expr: "«net/http».ReadRequest(«bufio».NewReader(«strings».NewReader($0)))", params: text, role: source,
-	},
 }
 
 var hashes = []*recipe{{result: "«hash».Hash64", expr: "«hash/fnv».New64a()"}}
@@ -234,8 +231,9 @@ var standard = map[string][]*recipe{
 		{result: "«net/netip».Addr", expr: "«net/netip».AddrFrom4($0)", params: []types.Type{types.NewArray(types.Typ[types.Byte], 4)}},
 		{result: "«net/netip».Addr", expr: "«net/netip».AddrFrom16($0)", params: []types.Type{types.NewArray(types.Typ[types.Byte], 16)}},
 	},
-	"net/url.URL": {{result: "(*«net/url».URL, error)", expr: "«net/url».Parse($0)", params: text}},
-	"net/http.Request": {
+	"net/url.URL":      {{result: "(*«net/url».URL, error)", expr: "«net/url».Parse($0)", params: text}},
+	"net/http.Handler": {nextHandler},
+	requestType: {
 		{
 			result: "*«net/http».Request", role: source, params: slices.Concat(text, text),
 			expr: `«net/http/httptest».NewRequest("GET", "/?"+«net/url».Values{$0: {$1}}.Encode(), nil)`,
@@ -263,7 +261,7 @@ var standard = map[string][]*recipe{
 		},
 	},
 	// The header stops the recorder from guessing a type by the first write, whose size is not behavior.
-	"net/http.ResponseWriter": {{
+	writerType: {{
 		result: "*«net/http/httptest».ResponseRecorder", role: sink,
 		expr: `&«net/http/httptest».ResponseRecorder{Code: 200, HeaderMap: «net/http».Header{"Content-Type": nil}, Body: new(«bytes».Buffer)}`,
 	}},

@@ -101,6 +101,10 @@ func (c *Catalog) shape(t types.Type) *shape {
 			}
 			return s
 		}
+		if r := c.contextRecipe(s.named); r != nil {
+			s.makers = append(s.makers, c.recipe(r))
+			return s
+		}
 		if s.io = c.isOutside(s.named); s.io {
 			return s
 		}

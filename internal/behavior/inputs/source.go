@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"fmt"
 	"go/format"
 	"go/token"
@@ -54,7 +55,7 @@ func quote(text string) string {
 // name returns the expression for a function or a variable.
 func (f *goFile) name(fn *Func) string {
 	name := fn.object.Name()
-	if prefix := f.qualifier(fn.object.Pkg()); prefix != "" {
+	if prefix := cmp.Or(fn.holder, f.qualifier(fn.object.Pkg())); prefix != "" {
 		name = prefix + "." + name
 	}
 	return name + f.typeArguments(fn)
@@ -80,6 +81,9 @@ func (f *goFile) cook(r *recipe, args []string) string {
 	}
 	if r.decl != "" {
 		f.decls[r.decl] = true
+	}
+	if r.context {
+		f.decls[contextHelpers] = true
 	}
 	return placeholder.ReplaceAllStringFunc(strings.Replace(r.expr, "«harness»", "«"+f.harness+"»", 1), func(p string) string { return args[p[1]-'0'] })
 }

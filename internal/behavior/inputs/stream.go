@@ -22,8 +22,15 @@ type Stream struct {
 	subjects map[parameter]bool // what the laps work on, as against options
 }
 
-// A parameter is one of a Func's.
-type parameter struct{ fn, slot int }
+// A parameter is one of a Func's, or a field that is assigned.
+type parameter struct {
+	fn, slot int
+	field    string
+}
+
+func parameterOf(step harness.Step, slot int) parameter {
+	return parameter{step.Func, slot, step.Field}
+}
 
 const (
 	maxLaps     = 256
@@ -264,7 +271,7 @@ func (s *Stream) findSubjects() {
 	heaviest := 0
 	for _, step := range slices.Concat(s.Laps...) {
 		for slot, arg := range step.Args {
-			at, weight := parameter{step.Func, slot}, s.catalog.weight(&arg)
+			at, weight := parameterOf(step, slot), s.catalog.weight(&arg)
 			if weight == 0 {
 				continue
 			}
@@ -280,7 +287,8 @@ func (s *Stream) findSubjects() {
 		return
 	}
 	for at, weight := range weights {
-		if 2*weight >= heaviest {
+		// A context has in its fields what its router took from the request.
+		if 2*weight >= heaviest || at.fn == harness.Assign {
 			s.subjects[at] = true
 		}
 	}

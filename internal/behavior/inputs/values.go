@@ -94,6 +94,9 @@ func (b *builder) construct(s *shape) (harness.Value, bool) {
 	b.depth++
 	defer func() { b.depth-- }()
 	v := harness.Value{Kind: harness.Ref, Var: b.call(maker, nil), Shape: s.id}
+	if maker == s.contextMaker() {
+		v.Trust = uint8(Assumed) // no router has seen it
+	}
 	for _, f := range s.fields {
 		// A field that the constructor leaves alone is there for its caller to set.
 		if f.trust == Genuine && f.key != "" && b.odd(30) && !b.g.catalog.pkg.Reaches(maker.Key, f.key) && !b.g.catalog.pkg.Mutated(f.key) {

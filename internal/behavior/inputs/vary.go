@@ -41,7 +41,7 @@ func (s *Stream) edit(change func(subjects []*harness.Value)) *Stream {
 		var subjects []*harness.Value
 		for _, step := range out.Laps[i] {
 			for slot := range step.Args {
-				if s.subjects[parameter{step.Func, slot}] {
+				if s.subjects[parameterOf(step, slot)] {
 					subjects = append(subjects, &step.Args[slot])
 				}
 			}
