@@ -74,7 +74,7 @@ func (f *File) phaseIn(signature *ast.FuncType, body *ast.BlockStmt, line int, o
 		return true
 	})
 	switch {
-	case stopped:
+	case stopped, f.precedesReset(body, line):
 		return Setup
 	case timed:
 		return Timed
@@ -82,6 +82,18 @@ func (f *File) phaseIn(signature *ast.FuncType, body *ast.BlockStmt, line int, o
 		return Setup
 	}
 	return Undecided
+}
+
+// precedesReset reports whether a function resets the timer after a line, and so drops its time, even that of a loop to b.N.
+func (f *File) precedesReset(body *ast.BlockStmt, line int) bool {
+	for _, stmt := range body.List {
+		if stmt, ok := stmt.(*ast.ExprStmt); ok && f.Line(stmt.Pos()) > line {
+			if call, ok := stmt.X.(*ast.CallExpr); ok && CalledName(call) == "ResetTimer" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // precedesHelper reports whether a line comes before the call to which a benchmark leaves its loop.

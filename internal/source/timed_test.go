@@ -51,6 +51,17 @@ func BenchmarkCount(b *testing.B) {
 	timed(b.N)
 }
 
+func BenchmarkInputs(b *testing.B) {
+	inputs := setup(b.N)
+	for i := range b.N {
+		setup(i)
+	}
+	b.ResetTimer()
+	for i := range b.N {
+		timed(inputs[i])
+	}
+}
+
 func BenchmarkHelper(b *testing.B) {
 	data := setup()
 	undecided(b, data)
