@@ -234,6 +234,8 @@ func (s shift) noise() float64 {
 			perSample = line.Value / line.Samples
 		} else if a.Samples > 0 {
 			perSample = a.Total / a.Samples
+		} else if a.Metric == report.Goroutines {
+			perSample = 1 // each is where it happened to be at one moment
 		}
 		variance += perSample * s.scale[side] * (s.before + s.after) / 2
 	}

@@ -101,9 +101,10 @@ func TestWaitsAreNamedAsADiagnosisWould(t *testing.T) {
 			recordingOf(profile.Block, 10, call{10, receive, 900}, call{20, lock, 100}),
 			[]string{"20 contention"},
 		},
-		"a leak":        {watched(2, 2, 2), watched(20, 40, 60), []string{"10 leak"}},
-		"a mended leak": {watched(20, 40, 60), watched(2, 2, 2), []string{"10 leak"}},
-		"a larger pool": {watched(2, 2, 2), watched(500, 500, 500), []string{"10 compute"}},
+		"a leak":               {watched(2, 2, 2), watched(20, 40, 60), []string{"10 leak"}},
+		"a mended leak":        {watched(20, 40, 60), watched(2, 2, 2), []string{"10 leak"}},
+		"one that was passing": {recordingOf(profile.Goroutine, 0, call{10, receive, 27}, call{20, "runtime.mapassign", 1}), watched(27), nil},
+		"a larger pool":        {watched(2, 2, 2), watched(500, 500, 500), []string{"10 compute"}},
 		"one snapshot each": {
 			recordingOf(profile.Goroutine, 0, call{10, send, 1}, call{20, lock, 1}),
 			recordingOf(profile.Goroutine, 0, call{10, send, 500}, call{20, lock, 200}),
@@ -121,5 +122,18 @@ func TestWaitsAreNamedAsADiagnosisWould(t *testing.T) {
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestNoLineWaitsLongerThanTheTotal(t *testing.T) {
+	const write, lock = "net.(*conn).Write", "sync.(*Mutex).Lock"
+	old := recordingOf(profile.NetWait, 10, call{10, write, 200}, call{20, lock, 100})
+	updated := recordingOf(profile.NetWait, 10, call{10, write, 300}, call{20, lock, 1})
+	r, err := Profiles{}.Compare(t.Context(), variant.WorkTree(gocmd.Go{Dir: t.TempDir()}, t.TempDir()), old, updated)
+	if err != nil || len(r.Findings) != 2 {
+		t.Fatalf("got %+v and %v", r, err)
+	}
+	if total, lines := r.Totals[0].After, r.Findings[0].After+r.Findings[1].After; lines > total*1.001 {
+		t.Errorf("the lines wait %v, of a total of %v", lines, total)
 	}
 }

@@ -51,9 +51,16 @@ func Attribute(ctx context.Context, v *variant.Variant, recording *record.Record
 	}
 	var accounts []Account
 	for _, b := range d.Breakdowns() {
+		lines, total := lineCosts(d, b), 0.0
+		for _, l := range lines {
+			total += l.Value // a diagnosis leaves some waits for I/O out of its total, but they are listed here
+		}
+		if !b.IsWait() || total < b.Total.Value {
+			total = b.Total.Value
+		}
 		accounts = append(accounts, Account{
 			Workload: b.Workload.Workload, Metric: b.Metric, Unit: cost.UnitOf(b.Metric),
-			Total: b.Total.Value, Samples: b.Total.Events, Seconds: b.Duration.Seconds(), Lines: lineCosts(d, b), Flame: b.Flame,
+			Total: total, Samples: b.Total.Events, Seconds: b.Duration.Seconds(), Lines: lines, Flame: b.Flame,
 		})
 	}
 	return accounts, nil
