@@ -3,8 +3,10 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/record"
@@ -14,6 +16,8 @@ import (
 // TestNoFalseSentence has a line for each way in which words that suit most lines were false of one.
 func TestNoFalseSentence(t *testing.T) {
 	line := func(text string) string { return " " + at(t, "words", "words.go", text) }
+	shape := func(text string) string { return " " + at(t, "words", "shapes.go", text) }
+	heap := func(samples ...string) *profile.Profile { return build(profile.Heap, samples...) }
 	cpu := func(samples ...string) *profile.Profile { return build(profile.CPU, samples...) }
 	type profiles = []*profile.Profile
 	const unlock, match = "900 sync.(*Mutex).Unlock", " example.org/re.(*Regexp).Match"
@@ -32,7 +36,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"an argument of package reflect": {
 			profiles{cpu("100 reflect.(*rtype).Field" + line("t.Field(i)"))}, "once for each struct type", "walks int"},
 		"a map that has its size": {
-			profiles{build(profile.Heap, "9000"+line("index[name] = i"))}, "already, by make(map[string]int, len(names))", "Give the map"},
+			profiles{build(profile.Heap, "9000"+line("index[name] = i"))}, "already, by make(map[string]int, len(names))", "Give the map|Raise"},
 		"a field that has a capacity": {
 			profiles{cpu("100 runtime.growslice" + line("append(q.items"))}, "make([]int, 0, 8): raise", "Give"},
 		"a rule for another call on the line": {
@@ -72,6 +76,56 @@ func TestNoFalseSentence(t *testing.T) {
 		"constructors": {
 			profiles{build(profile.Heap, "3000"+line("&Text{}"), "2000"+line("&Link{}"), "2000"+line("new(Paragraph)"), "4000 strings.Fields"+line("strings.Fields"))},
 			"allocation|NewText|2 other functions", "Fields"},
+		"an error path under a lock": {
+			profiles{build(profile.Mutex, unlock+shape("around a check"))}, "Logger.guard|shards", "Errorf|across"},
+		"a channel with no buffer": {
+			profiles{cpu("100 runtime.send runtime.chansend1" + shape("l.items <- item"))}, "passing values|has no buffer", "releasing"},
+		"a loop whose items must all pass": {
+			profiles{cpu("100" + shape("!each.Match"))}, "each.Match through an interface", "until one succeeds"},
+		"one of several kinds of item searches": {
+			profiles{cpu("100" + shape("name == string(a)") + shape("s.Selects(n)"))}, "compute|searches n.attrs", "quadratic|for each item"},
+		"a line outside the hot loop": {
+			profiles{cpu("40"+shape("before the loop"), "30"+shape("n *= 57"), "30"+shape("n += uint64"))}, "60% of it in the loop over s|Index the bytes", "Skip to|No known"},
+		"the runtime's work in a loop": {
+			profiles{cpu("70 runtime.decoderune"+shape("_, c := range s"), "30"+shape("n *= 57"))}, "at a time; that includes|70% in runtime.decoderune", "decoderune, which"},
+		"a write has no result to keep": {
+			profiles{cpu("100 io.WriteString" + shape("io.WriteString"))}, "write it once", "keep"},
+		"a call for its effect": {
+			profiles{cpu("100 net/http.(*Request).SetPathValue" + shape("SetPathValue"))}, "for its effect", "keep it|cheap look"},
+		"a write barrier is no allocation": {
+			profiles{cpu("100 runtime.wbBufFlush strings.(*Builder).WriteString" + shape("b.WriteString(s)"))}, "compute", "allocat"},
+		"a header's key": {
+			profiles{cpu("100 net/http.Header.Get" + shape("x-method"))}, `h["X-Method"]`, `"x-method"`},
+		"an append inside strconv": {
+			profiles{heap("9000 strconv.AppendInt" + shape("strconv.AppendInt"))}, "growth|no room in text", "len(parts)|Skip the call"},
+		"a buffer that the caller makes": {
+			profiles{heap("9000 bytes.(*Buffer).WriteString" + shape("out.WriteString") + shape("escape(&tmp"))}, "Escaped passes its tmp|tmp.Grow|makes tmp", "out.Grow"},
+		"a buffer that is grown": {
+			profiles{heap("9000 strings.(*Builder).WriteString" + shape("b.WriteString(s)"))}, "b.Grow(8) gives it: raise", "reuse|Where it is declared"},
+		"appends outside a loop": {
+			profiles{heap("9000" + shape("append(joined, one)"))}, "make([]string, 0, len(all)+1)", "usual length"},
+		"a merge is no clone": {
+			profiles{cpu("100 runtime.mapassign_faststr" + shape("union[k]"))}, "several maps", "maps.Clone"},
+		"a concatenation that is no key": {
+			profiles{cpu("100 runtime.concatstring2" + shape("func Pad"))}, "It is the result", "key"},
+		"runes that are changed": {
+			profiles{cpu("100 runtime.stringtoslicerune" + shape("[]rune(s)"))}, "The slice itself is used", "rather than make"},
+		"parts that must be strings": {
+			profiles{cpu("100 runtime.slicebytetostring" + shape("SplitN"))}, "convert that once", "bytes.SplitN"},
+		"a value that is kept": {
+			profiles{cpu("100 reflect.New" + shape("reflect.New"))}, "cannot be reused", "SetZero"},
+		"a layout that fits": {
+			profiles{cpu("100 time.Parse" + shape("time.Parse"))}, "call time.Date", "error|tried"},
+		"layouts that do not fit": {
+			profiles{cpu("60 time.Parse"+shape("time.Parse"), "40 time.newParseError time.Parse"+shape("time.Parse"))}, "40% of that goes into errors", "time.Date"},
+		"a pattern that is put together": {
+			profiles{cpu("100 regexp.(*Regexp).FindAllStringSubmatch" + shape("span.Find"))}, `Every match contains ".."`, "only a set"},
+		"an object that holds a boxed value": {
+			profiles{heap("9000" + shape("&Step{"))}, "a new Step|other values", "interface"},
+		"a call that is always made": {
+			profiles{heap("9000" + shape("func Read"))}, "io.ReadAtLeast may keep it", "seldom|branch"},
+		"a copy of bytes": {
+			profiles{cpu("100 runtime.memmove" + shape("copy(queue"))}, "copies item into queue", "pointer"},
 	}
 	v := moduleAt(t, "testdata/words")
 	for name, c := range cases {
@@ -116,5 +170,46 @@ func TestPreemptedSamplesKeepTheirOwnLines(t *testing.T) {
 	cpu := build(profile.CPU, "100 runtime.asyncPreempt"+serve, "300 runtime.asyncPreempt"+work)
 	if f := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, cpu), Options{}).Findings[0]; f.Function != "app.work" || f.Share != 0.75 {
 		t.Errorf("got %s at %v, want app.work at 0.75", f.Function, f.Share)
+	}
+}
+
+func TestARuleIsNamedOnlyForTheFindingsOwnFunction(t *testing.T) {
+	// The two make one finding, and the rule can rewrite only the lighter.
+	heavy, light := at(t, "words", "shapes.go", "func Pad"), at(t, "words", "shapes.go", "func Entry")
+	cpu := build(profile.CPU, "30 runtime.concatstring2 "+heavy, "20 runtime.concatstring3 "+light, "50 example.org/lib.pump")
+	result := diagnoseOrFail(t, moduleAt(t, "testdata/words"), recordingOf(record.FromBenchmark, cpu), Options{})
+	if f := result.Findings[0]; f.Function != "example.com/words.Pad" || len(f.Related) != 1 || f.Rule != "" || len(result.Sites) != 1 {
+		t.Errorf("got %+v, and the sites %+v", f, result.Sites)
+	}
+}
+
+func TestTheLineOfAnInlinedFunctionIsNoSignOfAnEdit(t *testing.T) {
+	caller, callee := at(t, "words", "shapes.go", "func Emit"), at(t, "words", "shapes.go", "func Route")
+	stray := caller[:strings.LastIndexByte(caller, ':')] + callee[strings.LastIndexByte(callee, ':'):]
+	cpu := build(profile.CPU, "100 "+stray, "10 "+callee)
+	for i, frame := range []string{caller, callee} {
+		cpu.Functions[i].StartLine, _ = strconv.Atoi(frame[strings.LastIndexByte(frame, ':')+1:])
+	}
+	result := diagnoseOrFail(t, moduleAt(t, "testdata/words"), recordingOf(record.FromBenchmark, cpu), Options{})
+	if hasWarning(result, "source-mismatch") || !strings.HasPrefix(result.Findings[0].Source, "func Emit") {
+		t.Errorf("got %v and %+v", result.Warnings, result.Findings[0])
+	}
+}
+
+func TestTheGarbageOfSetUpIsNotTheLoops(t *testing.T) {
+	test := func(text string) string { return " " + at(t, "shop", "shop_test.go", text) }
+	before, timed := work+test("NewCart"), work+test(`Valid("1")`)
+	recording := recordingOf(record.FromBenchmark, build(profile.CPU, "500"+timed, "500"+collector), build(profile.Heap, "9000"+before, "1000"+timed))
+	if v := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}).Verdict; v.Bound != report.BoundCPU {
+		t.Errorf("got %s: %s", v.Bound, v.Summary)
+	}
+}
+
+func TestABriefWaitIsNotListedAsACost(t *testing.T) {
+	mutex := build(profile.Mutex, "1"+work)
+	mutex.Duration = time.Hour
+	f := diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, build(profile.CPU, "1000"+work), mutex), Options{}).Findings[0]
+	if len(f.Costs) != 1 {
+		t.Errorf("got %+v", f.Costs)
 	}
 }

@@ -58,6 +58,7 @@ func explainMade(l Line) (Explanation, bool) {
 	if len(loops) > 0 {
 		e.Summary = fmt.Sprintf("allocates a new %s, in %s", name, l.NameLoop(loops[0]))
 	}
+	e.Summary += othersEscape(l)
 	isSlice := syntax.Is[*types.Slice](syntax.Underlying(t))
 	switch {
 	case syntax.Is[*types.Map](syntax.Underlying(t)):
@@ -66,8 +67,10 @@ func explainMade(l Line) (Explanation, bool) {
 		e.Advice = fmt.Sprintf("Keep the channel in %s, if it is left empty and open.", keeper(l.Func))
 	case isSlice && len(loops) > 0:
 		e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
+	case isSlice && isReturned(l.Func, c):
+		e.Advice = "It is the result: let the hot callers pass a slice to append to, and reuse that."
 	case isSlice:
-		e.Advice = fmt.Sprintf("Let the caller pass a slice to append to. If it is only scratch space, keep it in %s.", keeper(l.Func))
+		e.Advice = fmt.Sprintf("If it is only scratch space, start it in an array on the stack, or keep it in %s. If it is kept, cut many from one larger slice.", keeper(l.Func))
 	case len(loops) > 0:
 		e.Alike, e.Advice = name, fmt.Sprintf("Allocate them together, as one []%s, and take the address of each element.", name)
 	default:

@@ -2,14 +2,8 @@ package cause
 
 import (
 	"fmt"
-	"go/ast"
 	"go/constant"
-	"go/types"
-	resyntax "regexp/syntax"
-	"slices"
-	"strings"
-
-	"golang.org/x/tools/go/ast/edge"
+	"net/textproto"
 
 	"github.com/hone/hone/internal/diagnose/cause/quadratic"
 	"github.com/hone/hone/internal/diagnose/cost"
@@ -19,7 +13,7 @@ import (
 )
 
 var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: describeCompute, Patterns: []*cost.Pattern{
-	inOwnCode, inLibrary, inC, inMap, standIn,
+	inOwnCode, inLibrary, inC, inMap, standIn, parsesTime, usesHeader,
 	{Names: "time.Sleep", Wait: cost.ForTime,
 		Summary: "%s puts the goroutine to sleep", Advice: "Faster code will not help. Sleep less often, or wait for the event itself, on a channel."},
 	{Names: "regexp.(*Regexp).*",
@@ -38,10 +32,8 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 		Summary: "the time is in hashing, by %s", Advice: "Keep the digest for as long as the input is unchanged. Where it need not resist an attacker, hash/maphash or CRC-32C is several times faster."},
 	{Names: "compress/*",
 		Summary: "the time is in %s", Advice: "Try github.com/klauspost/compress, which has the same API. To compress, use a lower level, or keep the result if the input repeats."},
-	{Names: "time.Parse time.ParseInLocation",
-		Summary: "%s reads its layout and its text, and builds an error for a text that does not fit", Advice: "Where several layouts are tried, choose one by the text's length or separators first. For one fixed layout, read the digits directly and call time.Date."},
-	{Names: "net/http.Header.Get net/http.Header.Set net/http.Header.Add net/http.Header.Values net/http.Header.Del",
-		Summary: "%s checks the spelling of its key before it uses the map", Advice: "For a constant key that is in canonical form, index the header as the map that it is."},
+	{Names: "runtime.Caller runtime.Callers runtime.(*Frames).Next runtime.Stack runtime/debug.Stack",
+		Summary: "%s reads the call stack each time", Advice: "Take only the program counters here, with runtime.Callers and as few as are needed. Turn them into names when they are printed, and keep those by counter."},
 	{Names: "net/http.(*Request).WithContext",
 		Summary: "%s copies the whole request", Advice: "Put all that must be added in one context, and call it once for each request; skip it when there is nothing to add."},
 	{Names: "iter.Pull iter.Pull2",
@@ -56,11 +48,15 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 
 var (
 	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: "No known pattern wastes time here, so it must be called less, or do less for its commonest input."}
-	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: "Call it less often, or on less input. If its result depends on its arguments alone, and they repeat, keep it."}
+	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: "Call it less often, or on less input."}
 	inC       = &cost.Pattern{Depth: 3, Names: "runtime.cgocall",
 		Summary: "the time is in C, under %s", Advice: "A Go profile cannot see inside C; perf can. If each call does little, most of this is the crossing itself: pass more work in each call, or write that part in Go."}
 	inMap = &cost.Pattern{Names: "runtime.mapaccess* runtime.mapassign* runtime.mapdelete* runtime.mapiter* runtime.mapIter* internal/runtime/maps.*",
 		Summary: "the time is in map operations", Advice: "For small integer keys use a slice, and for a few fixed ones a switch."}
+	parsesTime = &cost.Pattern{Names: "time.Parse time.ParseInLocation",
+		Summary: "%s interprets its layout on each call", Advice: "For the commonest layout, read the digits at their known places and call time.Date."}
+	usesHeader = &cost.Pattern{Names: "net/http.Header.Get net/http.Header.Set net/http.Header.Add net/http.Header.Values net/http.Header.Del",
+		Summary: "%s checks the spelling of its key before it uses the map", Advice: "For a constant key that is in canonical form, index the header as the map that it is."}
 	standIn = &cost.Pattern{Wait: cost.ForTime,
 		Summary: "this line waits for %s, in a test file", Advice: "Faster code will not help. Make fewer of these calls, or make independent ones at the same time."}
 )
@@ -71,6 +67,9 @@ func explainCompute(l Line) (Explanation, bool) {
 	}
 	if l.Call != nil && l.Callee.Package == "regexp" {
 		return explainMatch(l), true
+	}
+	if l.Call != nil && l.Pattern == usesHeader && l.PackageOf(l.Call) == "net/http" {
+		return explainHeader(l)
 	}
 	if searched := quadratic.Searched(l.Frame); searched.Valid() {
 		return Explanation{
@@ -93,74 +92,34 @@ func describeCompute(f *Finding) {
 		describeLibrary(f)
 	case lead.Pattern == inOwnCode:
 		describeOwnCode(f)
+	case lead.Pattern == parsesTime:
+		describeTimeParsing(f)
 	}
 	if f.main.Kind == profile.Heap {
 		f.Cause = report.Allocation
 	}
 }
 
-// explainMatch names a regular expression, and reads its pattern if that is at hand.
-func explainMatch(l Line) Explanation {
-	e := Explanation{Summary: syntax.Text(l.Call.Fun) + " runs a regular expression"}
-	if strings.HasSuffix(l.Callee.Name, "Func") {
-		e.Advice = "If the text is a template, parse it once into its parts, and only join those here. Otherwise scan it with strings.Cut and a loop, which is many times faster."
+// explainHeader spells out the index that reads or sets a header with a constant key.
+func explainHeader(l Line) (e Explanation, ok bool) {
+	if l.ReceiverOf(l.Call) == nil || len(l.Call.Args) == 0 || l.Info.Types[l.Call.Args[0]].Value == nil {
+		return Explanation{Advice: "Put the key in canonical form once, with http.CanonicalHeaderKey, and index the header as the map that it is."}, true
 	}
-	compile, ok := l.InitialValue(l.VarOf(l.ReceiverOf(l.Call))).(*ast.CallExpr)
-	if !ok || len(compile.Args) != 1 || l.Info.Types[compile.Args[0]].Value == nil {
-		return e
+	key := textproto.CanonicalMIMEHeaderKey(constant.StringVal(l.Info.Types[l.Call.Args[0]].Value))
+	e.Advice = fmt.Sprintf("The key is constant, so use the header as the map that it is, with the key %q.", key)
+	if l.Callee.Name == "Get" {
+		e.Advice = fmt.Sprintf("The key is constant, so take the first item of %s[%q], if it has any.", syntax.Text(l.ReceiverOf(l.Call)), key)
 	}
-	e.Summary = fmt.Sprintf("%s runs the regular expression %s", syntax.Text(l.Call.Fun), syntax.Text(compile.Args[0]))
-	re, err := resyntax.Parse(constant.StringVal(l.Info.Types[compile.Args[0]].Value), resyntax.Perl)
-	if err != nil {
-		return e
-	}
-	if re.Op == resyntax.OpPlus {
-		re = re.Sub[0]
-	}
-	if re.Op == resyntax.OpCharClass || re.Op == resyntax.OpLiteral && re.Flags&resyntax.FoldCase == 0 {
-		e.Advice = "The pattern is only a set of characters or a fixed text, which a plain loop or package strings (Map, FieldsFunc, Index) finds many times faster."
-	}
-	return e
+	return e, true
 }
 
-// explainMapUse names the map that a line uses, and suits the advice to its keys.
-func explainMapUse(l Line) (Explanation, bool) {
-	for c, m := range syntax.On[ast.Expr](l.Frame) {
-		t, isMap := l.TypeOf(m).(*types.Map)
-		kind, name := c.ParentEdgeKind(), syntax.Text(m)
-		call, _ := c.Parent().Node().(*ast.CallExpr)
-		deletes := call != nil && l.Builtin(call, "delete") != nil
-		if !isMap || kind != edge.IndexExpr_X && kind != edge.RangeStmt_X && !deletes {
-			continue
-		}
-		e := Explanation{Summary: "the time is in map operations, as on " + name}
-		key, _ := t.Key().Underlying().(*types.Basic)
-		entry, _ := c.Parent().Node().(*ast.IndexExpr)
-		switch {
-		case kind == edge.RangeStmt_X:
-			e.Advice = fmt.Sprintf("Ranging over a map is several times slower than over a slice. Keep what is in %s in a slice too, or look up only the keys that are needed.", name)
-		case entry != nil && readsAgain(l.Func, entry):
-			e.Advice = fmt.Sprintf("%s is looked up more than once in this function: keep the result in a variable, or store a pointer and change what it points to.", syntax.Text(entry))
-		case key != nil && key.Info()&types.IsInteger != 0:
-			e.Advice = fmt.Sprintf("The keys of %s are integers. If most are small, as ASCII is, index an array by those, and keep the map for the rest.", name)
-		case entry != nil && l.IsConstant(entry.Index):
-			e.Advice = "The key is constant, yet it is hashed each time. Where the map is yours, keep that entry in a field of its own."
-		default:
-			e.Advice = fmt.Sprintf("Each use of %s hashes a key. Carry the entry along from where it is first found, or use a shorter key; for a few fixed keys a switch is faster.", name)
-		}
-		return e, true
+// describeTimeParsing tells a search among layouts from the reading of one, by the errors that were sampled.
+func describeTimeParsing(f *Finding) {
+	const some = 0.05
+	isError := func(fn *cost.Func) bool { return fn.FullName == "time.newParseError" }
+	if failing := 1 - f.main.Innermost(isError).Of(nil); failing >= some {
+		f.Summary += fmt.Sprintf(", and %s of that goes into errors for texts that do not fit it", report.Percent(failing))
+		f.Advice = "Call it only with a layout that can fit: check the text's length, and its first separator or digit, before each try."
+		f.addLoop(f.stack())
 	}
-	return Explanation{}, false
-}
-
-// readsAgain reports whether a function reads one entry m[k] in several places.
-func readsAgain(fn *syntax.Func, entry *ast.IndexExpr) bool {
-	reads := 0
-	for c, other := range syntax.Within[*ast.IndexExpr](fn.Cursor) {
-		same := syntax.Text(other) == syntax.Text(entry) && slices.Equal(fn.VarsIn(other), fn.VarsIn(entry))
-		if same && c.ParentEdgeKind() != edge.AssignStmt_Lhs {
-			reads++
-		}
-	}
-	return reads > 1
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-const tryFewer = "The loop tries one item after another, until one succeeds. Rule most of them out with a cheaper test first or, where order does not matter, try the likeliest first."
-
 // describeC names the C functions that have the time, which the line may reach through a library.
 func describeC(f *Finding) {
 	callee, inside := f.parts[0].charge().Callee, f.main.Innermost(func(fn *cost.Func) bool { return fn.CName() != "" })
@@ -35,11 +33,11 @@ func describeLibrary(f *Finding) {
 	inside := f.main.Innermost(func(fn *cost.Func) bool {
 		return !fn.InRuntime() && !strings.HasPrefix(fn.Package, "internal/") && !strings.HasPrefix(fn.Package, "sync")
 	})
-	allocating := f.main.Where(cost.Charge.Allocates).Amount().Value / all.Value
+	allocating := f.main.Where(asksForMemory).Amount().Value / all.Value
 	if f.main.Kind == profile.Heap {
 		f.Cause, f.Summary = report.Allocation, callee.Short()+" allocates"
 	} else if allocating >= 0.5 {
-		f.Cause, f.Summary = report.Allocation, "most of the time in "+callee.Short()+" goes into allocating"
+		f.Cause, f.Summary = report.Allocation, callee.Short()+" spends most of its time allocating"
 	}
 	if parts := largestOf(inside); parts != "" && inside.Of(callee) < 0.5 && (all.Events == 0 || all.Events >= enough) {
 		f.Summary += " (" + parts + ")"
@@ -47,22 +45,50 @@ func describeLibrary(f *Finding) {
 	stack := f.stack()
 	loop, depth := f.addLoop(stack)
 	f.addFork()
-	if len(stack) == 0 {
-		return
+	var at syntax.Cursor
+	var call *ast.CallExpr
+	if len(stack) > 0 {
+		at, call = stack[0].Call()
 	}
-	at, call := stack[0].Call()
-	switch {
-	case callee.Package == f.at.Func.Package:
-		f.Advice = "That code is generated, so change what it is generated from, or keep its result if its input repeats."
-	case syntax.HasAnyPrefix(callee.FullName, "bytes.(*Buffer).Write", "strings.(*Builder).Write", "bufio.(*Writer).Write"):
-		f.Advice = "Each write has a fixed cost. Write longer pieces, such as a whole run of text that needs no change, or append to a []byte, which the compiler inlines."
-	case call != nil && depth == 0 && triesEach(loop, at):
+	switch standard := adviceForStandard(callee.FullName); {
+	case len(stack) > 0 && callee.Package == f.at.Func.Package:
+		f.Advice = generatedAdvice(callee)
+	case call != nil && depth == 0 && triesEach(stack[0].Func, loop, at):
 		f.Advice = tryFewer
-	case f.Cause == report.Allocation:
-		f.Advice = "Look for a form of it that fills or appends to what the caller supplies, and reuse that; or keep its result, if its arguments repeat."
-	case call != nil && len(varying(stack[0], call)) > 0:
-		f.Advice = fmt.Sprintf("Skip the call where a cheap look at %s shows that it is not needed. If the result depends on nothing else, and values repeat, keep it by them.", strings.Join(varying(stack[0], call), " and "))
+	case standard != "":
+		f.Advice = standard
+	case call != nil:
+		f.Advice = cmp.Or(adviceBySignature(stack[0], call, f.Cause), f.Advice)
 	}
+}
+
+// generatedAdvice is for a function of the user's package that is not counted as theirs.
+func generatedAdvice(fn *cost.Func) string {
+	if strings.HasPrefix(fn.Name, "yyParse") {
+		return "That is goyacc's parser, with the actions of your grammar. It copies a yySymType for each step, so make the %union small; and keep the result for a text that comes again."
+	}
+	return "That code is generated, so change what it is generated from, or keep its result if its input repeats."
+}
+
+// asksForMemory leaves out write barriers, which are the collector's time too, but for memory that is already there.
+func asksForMemory(c cost.Charge) bool { return c.Allocates() && c.Marks.Has(cost.Growing) }
+
+// adviceBySignature says what can be done about a call of which only the types are known, or returns "".
+func adviceBySignature(f syntax.Frame, call *ast.CallExpr, cause report.Cause) string {
+	result, inputs := f.Info.TypeOf(call), strings.Join(varying(f, call), " and ")
+	several, _ := result.(*types.Tuple)
+	isMethod := f.ReceiverOf(call) != nil
+	switch {
+	case f.Info.Types[call].IsVoid(), syntax.IsError(result):
+		return "It is called for its effect, so there is no result to keep. Skip it where nothing reads what it sets, or let one call serve many items."
+	case len(call.Args) == 1 && inputs != "" && syntax.IsText(result) && types.Identical(result, f.Info.TypeOf(call.Args[0])):
+		return fmt.Sprintf("If it often returns %s unchanged, find that out with a loop over the bytes, and skip the call.", inputs)
+	case cause == report.Allocation && (several != nil || !syntax.Is[*types.Basic](f.TypeOf(call))):
+		return "Look for a form of it that fills or appends to what the caller supplies, and reuse that."
+	case inputs != "" && !isMethod:
+		return fmt.Sprintf("If its result depends only on %s, and values repeat, keep it by them.", inputs)
+	}
+	return ""
 }
 
 // largestOf lists the few functions with the largest parts of a cost.
@@ -90,38 +116,13 @@ func varying(f syntax.Frame, call *ast.CallExpr) (names []string) {
 	return names
 }
 
-// triesEach reports whether a loop goes through alternatives, and ends with the first for which the code at c succeeds.
-func triesEach(loop, c syntax.Cursor) bool {
-	if !loop.Valid() || !syntax.Is[*ast.RangeStmt](loop.Node()) {
-		return false
-	}
-	return slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, func(stmt ast.Stmt) bool {
-		guard, ok := stmt.(*ast.IfStmt)
-		if !ok || guard.End() < c.Node().Pos() || !syntax.StopsLoop(guard) {
-			return false
-		}
-		cond := types.ExprString(guard.Cond)
-		return !strings.HasPrefix(cond, "!") && !strings.Contains(cond, "err != nil")
-	})
-}
-
 // addLoop notes the nearest loop that repeats a stack's first frame, if there is one close by. It returns that loop and its frame, or -1.
 func (f *Finding) addLoop(stack syntax.Stack) (loop syntax.Cursor, depth int) {
 	const near = 3
 	for depth, frame := range stack[:min(len(stack), near)] {
-		at, ok := frame.Node()
-		if !ok {
-			break
-		}
-		loops := syntax.LoopsAround(at)
-		if syntax.IsLoop(at.Node()) {
-			loops = slices.Insert(loops, 0, at)
-		}
-		for _, loop := range loops {
-			if syntax.Repeats(loop, at) {
-				f.Related = append(f.locations([]syntax.Note{frame.Notef(loop.Node(), "the loop that repeats it")}), f.Related...)
-				return loop, depth
-			}
+		if loops := loopsOf(frame); len(loops) > 0 {
+			f.Related = append(f.locations([]syntax.Note{frame.Notef(loops[0].Node(), "the loop that repeats it")}), f.Related...)
+			return loops[0], depth
 		}
 	}
 	return loop, -1
@@ -133,7 +134,7 @@ func (f *Finding) addFork() {
 	fork := f.main.Where(func(c cost.Charge) bool { return c.Line == f.at }).Fork()
 	lines := slices.SortedFunc(maps.Keys(fork), func(a, b *cost.Line) int { return cmp.Or(cmp.Compare(fork[b], fork[a]), a.ID-b.ID) })
 	for _, l := range lines[:min(len(lines), most)] {
-		if at := f.finder.Location(l, 0); fork[l] >= least {
+		if at := f.finder.Location(l, 0); fork[l] >= least && !l.Func.Test {
 			at.Note = fmt.Sprintf("%s of the line's cost comes through %s", report.Percent(fork[l]), cost.ShortName(at.Function))
 			f.Related = append(f.Related, at)
 		}

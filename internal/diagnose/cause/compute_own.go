@@ -3,15 +3,18 @@ package cause
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
-
-	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
+)
+
+const (
+	// largeValue is the size from which a value no longer fits the registers that a call passes it in.
+	largeValue = 80
+	manyCases  = 8
 )
 
 // isInBody reports whether a line is known to have a statement of its own, which a function's first and last have not.
@@ -25,69 +28,92 @@ func (d *Finder) isInBody(p part) bool {
 
 // describeOwnCode says where in a function its own time goes, and what repeats that.
 func describeOwnCode(f *Finding) {
-	if leaves := f.main.Innermost(func(*cost.Func) bool { return true }); leaves.Of(nil) < 0.6 && largestOf(leaves) != "" {
-		f.Summary = "the time is in this function and in the runtime's work for it: " + largestOf(leaves)
+	describeFunction(f)
+	leaves := f.main.Innermost(func(*cost.Func) bool { return true })
+	if leaves.Of(nil) >= 0.6 || largestOf(leaves) == "" {
+		return
 	}
+	f.Summary += "; that includes the runtime's work for it (" + largestOf(leaves) + ")"
+	for _, fn := range leaves.Heaviest() {
+		if advice := adviceForStandard(fn.FullName); advice != "" && leaves.Of(fn) >= 0.2 {
+			f.Advice = advice
+			break
+		}
+	}
+}
+
+// describeFunction suits the words to the shape of a function's code.
+func describeFunction(f *Finding) {
 	stack := f.stack()
 	if len(stack) == 0 {
 		return
 	}
 	frame := stack[0]
-	loop, depth := f.addLoop(stack)
 	atEdges := f.partOf(func(p part) bool { return !f.finder.isInBody(p) })
-	copied, size := largestByValue(frame.Func)
-	switch {
-	case size >= largeValue && atEdges >= 0.15:
+	if copied, size := largestByValue(frame.Func); size >= largeValue && atEdges >= 0.15 {
 		f.Summary += fmt.Sprintf(", which is given a copy of %s, %d bytes, on every call", copied.Name(), size)
 		f.Advice = fmt.Sprintf("Pass a pointer to %s, if the function does not change it.", copied.Name())
-	case depth == 0:
+		return
+	}
+	if loop := f.hotLoop(); loop.Valid() {
 		describeLoop(f, frame, loop)
+		return
+	}
+	const inline = "put it first in this function and move the rest out, so that the compiler can inline it."
+	loop, depth := f.addLoop(stack)
+	switch call := indirectCall(frame); {
+	case call != nil:
+		f.Advice = indirectAdvice(frame, call)
 	case callsItself(frame.Func):
 		f.Summary += ", which calls itself"
-		f.Advice = "Work out once, when the structure is built, what does not depend on the input, and skip the branches that cannot matter."
-	case depth > 0:
-		f.Summary += fmt.Sprintf(", which is reached from %s in %s", stack[depth].NameLoop(loop), stack[depth].ID().Local())
-		f.Advice = "Settle the commonest case in that loop, without the call, or put it first in this function and move the rest out, so that the compiler can inline it."
+		f.Advice = "Each call has a fixed cost. Settle leaves, and branches that cannot matter, before the call rather than in it, or walk with a loop and a stack of your own."
 	case frame.Decl() != nil && largestSwitch(frame.Cursor) >= manyCases:
 		f.Summary += fmt.Sprintf(", which chooses among %d cases", largestSwitch(frame.Cursor))
-		f.Advice = "Test for the commonest case before the switch, and do less in it; the lines listed are those to start with."
+		f.Advice = "Test for the commonest case before the switch, or in the caller, which then need not make the call."
+	case depth > 0:
+		f.Summary += fmt.Sprintf(", which is reached from %s in %s", stack[depth].NameLoop(loop), stack[depth].ID().Local())
+		f.Advice = "Settle the commonest case in that loop, without the call, or " + inline
+		if characterTests(frame.Cursor) > 2 && syntax.IsText(stack[depth].TypeOf(stack[depth].CollectionOf(loop))) {
+			f.Advice = "Put its answer for each byte in a [256] table, and look that up in the loop."
+		} else if f.main.IsInlined() {
+			f.Advice = "It is inlined already, so only less work will help: do before that loop what is the same in each turn, and deal with a run of items at once."
+		}
+	case assertsType(frame):
+		f.Advice = "This line tests the dynamic type of a value. Test for the commonest type first, and only once: hand the concrete value on from there."
+	case atEdges >= 0.2 && !f.main.IsInlined():
+		f.Summary += fmt.Sprintf(", %s of it in entering and leaving it", report.Percent(atEdges))
+		f.Advice = "Let one call deal with many items, or take the commonest case, " + inline
 	}
 }
 
-const (
-	// largeValue is the size from which a value no longer fits the registers that a call passes it in.
-	largeValue = 80
-	manyCases  = 8
-)
+func assertsType(f syntax.Frame) bool {
+	for range syntax.On[*ast.TypeAssertExpr](f) {
+		return true
+	}
+	return false
+}
 
-// describeLoop words the time that a function spends in one of its own loops.
-func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
-	inLoop := func(p part) bool { return frame.Covers(loop.Node(), f.finder.Locate(p.line).Line) }
-	outer := syntax.LoopsAround(loop)
-	for len(outer) > 0 && f.partOf(inLoop) < 0.5 {
-		loop, outer = outer[0], outer[1:]
+// indirectCall returns a line's call through an interface or a function value, or nil.
+func indirectCall(f syntax.Frame) *ast.CallExpr {
+	for _, call := range syntax.On[*ast.CallExpr](f) {
+		receiver := f.ReceiverOf(call)
+		isValue := f.CalleeOf(call) == nil && f.Info.Types[call.Fun].IsValue() && !syntax.Is[*ast.FuncLit](call.Fun)
+		if isValue || receiver != nil && types.IsInterface(f.Info.TypeOf(receiver)) {
+			return call
+		}
 	}
-	f.Summary += fmt.Sprintf(", %s of it in %s", report.Percent(f.partOf(inLoop)), frame.NameLoop(loop))
-	at, _ := frame.Node()
-	tests := characterTests(loop)
+	return nil
+}
+
+func indirectAdvice(f syntax.Frame, call *ast.CallExpr) string {
+	name, receiver := syntax.Text(call.Fun), f.ReceiverOf(call)
 	switch {
-	case largestSwitch(loop) >= manyCases:
-		f.Summary += fmt.Sprintf(", which chooses among %d cases in each turn", largestSwitch(loop))
-		f.Advice = "Take fewer turns: let the commonest cases deal with a whole run of input, or with a common sequence of steps, before they go back to the switch."
-	case tests > 2:
-		f.Summary += ", which tests one character at a time"
-		f.Advice = "Put the class of each byte in a [256] table, so that one look-up replaces the tests, and deal with each run of ordinary bytes in one piece."
-	case tests > 0 || syntax.IsText(frame.TypeOf(frame.CollectionOf(loop))):
-		f.Summary += ", which takes one character at a time"
-		f.Advice = "Skip to the next character that matters, with IndexByte, IndexAny or a tight inner loop, and deal with the run before it in one piece."
-	case triesEach(loop, at):
-		f.Advice = tryFewer
-	case len(outer) > 0:
-		f.Summary += ", inside " + frame.NameLoop(outer[0])
-		f.Advice = "The turns of the two loops multiply. Rule out turns of the outer one with a cheap test, and leave the inner one as soon as it cannot succeed."
-	default:
-		f.Advice = "Move out of the loop what is the same in each turn, and leave it as soon as the answer is known. If its input repeats, keep the result."
+	case receiver == nil:
+		return fmt.Sprintf("This line calls the function value %s. Deal with the commonest case in place, and make that call only for the others.", name)
+	case len(call.Args) == 0 && !syntax.Is[*types.Tuple](f.TypeOf(call)):
+		return fmt.Sprintf("This line calls %s through an interface. If the answer is fixed for each %s, ask once and store it beside that; otherwise assert the commonest type, and call it directly.", name, syntax.Text(receiver))
 	}
+	return fmt.Sprintf("This line calls %s through an interface. Assert the commonest type of %s and call that directly, or let a build with hone pgo do so.", name, syntax.Text(receiver))
 }
 
 // partOf returns the part of a finding's cost that is on the matching lines.
@@ -129,16 +155,4 @@ func largestSwitch(c syntax.Cursor) (most int) {
 		most = max(most, len(clause.Parent().Node().(*ast.BlockStmt).List))
 	}
 	return most
-}
-
-// characterTests counts a loop's comparisons with character constants.
-func characterTests(loop syntax.Cursor) (n int) {
-	for c, lit := range syntax.Within[*ast.BasicLit](loop) {
-		compare, isBinary := c.Parent().Node().(*ast.BinaryExpr)
-		tested := isBinary && compare.Op.Precedence() == token.EQL.Precedence() || c.ParentEdgeKind() == edge.CaseClause_List
-		if lit.Kind == token.CHAR && tested {
-			n++
-		}
-	}
-	return n
 }

@@ -61,7 +61,9 @@ func describeContention(f *Finding) {
 	f.place(lead.line, lead.Line)
 	f.Summary, f.Related = "goroutines wait for "+name, nil
 	f.Callers = f.finder.Callers(f.group.In(lead.in).CallersOf(f.at.Func))
-	if !f.main.IsWait() {
+	if !f.main.IsWait() && lead.Wait != cost.ForLock {
+		f.Summary = "the CPU time goes into passing values over " + name
+	} else if !f.main.IsWait() {
 		f.Summary = "the CPU time goes into taking and releasing " + name
 	} else if rate, ok := f.main.Rate(f.main.Amount().Value); ok {
 		f.Summary += fmt.Sprintf(": %.2g of them at any moment, on average", rate)
@@ -94,10 +96,14 @@ func lockAt(l Line) (Explanation, bool) {
 	}
 	if channel := channelAt(l.Frame); channel != nil {
 		name := nameOf(l.Func, channel)
-		return Explanation{
+		e := Explanation{
 			Shared: "channel " + name, Subject: l.Pkg.PkgPath + " channel " + name,
 			Advice: fmt.Sprintf("Each value on %s takes the channel's lock and may wake a goroutine: send items in batches. If senders wait for room, the receiver is the limit: make it faster, or run several.", name),
-		}, true
+		}
+		if isUnbuffered(l.Func, channel) {
+			e.Advice = fmt.Sprintf("%s has no buffer, so each value makes one side wait for the other. Give it a buffer or send batches; if they only take turns, let the receiver call the sender's code, with no channel.", name)
+		}
+		return e, true
 	}
 	if l.Pattern.Wait != cost.ForLock {
 		return Explanation{}, true
@@ -107,6 +113,15 @@ func lockAt(l Line) (Explanation, bool) {
 		return Explanation{}, true // the lock is a library's own
 	}
 	return lockAbove(l.Frame) // a deferred unlock is sampled where the function returns
+}
+
+// isUnbuffered reports whether a channel is only ever made with no capacity.
+func isUnbuffered(fn *syntax.Func, channel ast.Expr) bool {
+	values := fn.AssignedTo(channel)
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value ast.Expr) bool {
+		made := fn.Builtin(value, "make")
+		return made == nil || len(made.Args) > 1
+	})
 }
 
 func channelAt(f syntax.Frame) ast.Expr {

@@ -56,8 +56,9 @@ func (s section) advice(lock string) string {
 		} else {
 			others = append(others, stmt.Node())
 		}
-		for _, call := range syntax.Within[*ast.CallExpr](stmt) {
-			if fun := s.Info.Types[call.Fun]; fun.IsValue() && !isLocking(call, "unlock", "runlock") && !slices.Contains(calls, syntax.Text(call.Fun)) {
+		for c, call := range syntax.Within[*ast.CallExpr](stmt) {
+			usual := s.Info.Types[call.Fun].IsValue() && !isLocking(call, "unlock", "runlock") && !s.OnErrorPath(c)
+			if usual && !slices.Contains(calls, syntax.Text(call.Fun)) {
 				calls = append(calls, syntax.Text(call.Fun))
 			}
 		}
@@ -70,7 +71,7 @@ func (s section) advice(lock string) string {
 		return fmt.Sprintf("%s is still held after this block. Release it sooner, or split %s.", lock, shard)
 	case s.shared && !writes:
 		return fmt.Sprintf("Readers too write to %s, to count themselves. Split %s, or publish an unchanging copy through an atomic.Pointer.", lock, shard)
-	case len(calls) > 0 && (writes || len(counters) > 0):
+	case len(calls) > 0 && (writes || len(counters) > 0 || rest.Outside != ""):
 		return fmt.Sprintf("It is held here across %s. Move what needs no lock out of that, or split %s.", report.Some(calls), shard)
 	case writes:
 		return fmt.Sprintf("Split %s, or let each goroutine gather its updates and merge them under the lock now and then.", shard)

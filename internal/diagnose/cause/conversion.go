@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"go/types"
 
+	"golang.org/x/tools/go/ast/edge"
+
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
 	"github.com/hone/hone/internal/report"
@@ -30,6 +32,8 @@ func explainConversion(l Line) (Explanation, bool) {
 		e := Explanation{Summary: syntax.Text(call) + " copies its operand each time"}
 		outer, _ := c.Parent().Node().(*ast.CallExpr)
 		switch {
+		case !syntax.IsText(l.TypeOf(call)) && needsSlice(l.Func, c):
+			e.Advice = "The slice itself is used, so range over the string and append its runes to one that is reused; or keep the outcome, if the same text comes again."
 		case !syntax.IsText(l.TypeOf(call)):
 			e.Advice = "Range over the string, or decode it with unicode/utf8, rather than make a slice of its runes."
 		case l.IsConstant(call.Args[0]):
@@ -38,9 +42,9 @@ func explainConversion(l Line) (Explanation, bool) {
 			e.Advice = "Use io.WriteString, which needs no copy when the writer has a WriteString method."
 		case !syntax.IsText(l.TypeOf(call.Args[0])):
 			e.Advice = "Keep the text as a string and slice that, or build it in a strings.Builder with WriteRune, rather than in a slice of runes."
-		case outer != nil && l.PackageOf(outer) == "strings" && !syntax.HasAnyPrefix(source.CalledName(outer), "Write", "New"):
+		case outer != nil && l.PackageOf(outer) == "strings" && l.ReceiverOf(outer) == nil && isScalar(l.TypeOf(outer)):
 			e.Advice = fmt.Sprintf("Call bytes.%s on %s itself.", source.CalledName(outer), syntax.Text(call.Args[0]))
-		case outer == nil && syntax.Is[*types.Basic](l.TypeOf(call)):
+		case syntax.Is[*types.Basic](l.TypeOf(call)):
 			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are built here, build them in a strings.Builder, whose String makes no copy."
 		}
 		return e, true
@@ -58,4 +62,26 @@ func convertsText(fn *syntax.Func, call *ast.CallExpr) bool {
 		from, to = to, from
 	}
 	return syntax.Is[*types.Basic](from) && syntax.IsText(from) && syntax.Is[*types.Slice](to)
+}
+
+// isScalar reports whether t is a number or a bool. A text that package bytes returned would have to be converted in its turn.
+func isScalar(t types.Type) bool { return syntax.Is[*types.Basic](t) && !syntax.IsText(t) }
+
+// needsSlice reports whether the result of a conversion at c is put in a variable that is changed, stored or passed on.
+func needsSlice(fn *syntax.Func, c syntax.Cursor) bool {
+	kind, i := c.ParentEdge()
+	if kind != edge.AssignStmt_Rhs {
+		return kind == edge.KeyValueExpr_Value || kind == edge.ReturnStmt_Results
+	}
+	v := fn.VarOf(c.Parent().Node().(*ast.AssignStmt).Lhs[i])
+	for use, id := range syntax.Within[*ast.Ident](fn.Cursor) {
+		if v == nil || fn.Info.Uses[id] != v {
+			continue
+		}
+		isItem := use.ParentEdgeKind() == edge.IndexExpr_X && use.Parent().ParentEdgeKind() != edge.AssignStmt_Lhs
+		if !isItem && use.ParentEdgeKind() != edge.RangeStmt_X && fn.Builtin(use.Parent().Node(), "len") == nil {
+			return true
+		}
+	}
+	return v == nil
 }

@@ -23,7 +23,12 @@ var copying = &Cause{Name: report.Copying, Explain: explainCopy, Patterns: []*co
 }}
 
 func explainCopy(l Line) (Explanation, bool) {
-	if original := copiedMap(l.Frame); original != nil {
+	if original, merges := copiedMap(l.Frame); merges {
+		return Explanation{
+			Subject: "map copy", Summary: "copies the entries of several maps into one each time",
+			Advice: "Make that map with the sum of their lengths. If it is only read, leave it out, and look each key up in the maps themselves, the last one first.",
+		}, true
+	} else if original != nil {
 		return Explanation{
 			Subject: "map copy", Summary: fmt.Sprintf("copies the whole map %s each time", syntax.Text(original)),
 			Advice: fmt.Sprintf("Share %s instead: keep only the entries that differ in a small map of their own, and look there first. If a copy is needed, maps.Clone makes it several times faster.", syntax.Text(original)),
@@ -32,12 +37,22 @@ func explainCopy(l Line) (Explanation, bool) {
 	if _, target := grownAt(l); target != nil && !l.PathOf(target).Valid() {
 		return Explanation{Summary: "append makes a new slice and copies into it", Advice: "Append to a buffer that is kept between calls, or share the original if nothing changes it."}, true
 	}
+	for _, call := range syntax.On[*ast.CallExpr](l.Frame) {
+		copies := l.Builtin(call, "copy") != nil || l.Builtin(call, "append") != nil && call.Ellipsis.IsValid()
+		if copies && len(call.Args) == 2 && l.Pattern.Cause == report.Copying && l.Call == nil {
+			from, to := syntax.Text(call.Args[1]), syntax.Text(call.Args[0])
+			return Explanation{
+				Summary: fmt.Sprintf("copies %s into %s", from, to),
+				Advice:  "If the data is put together just before, build it in its destination instead. If it stays unchanged, keep a slice of it rather than a copy.",
+			}, true
+		}
+	}
 	return Explanation{}, false
 }
 
-// copiedMap recognizes a loop that copies one map's entries into another, and the make before it.
-func copiedMap(f syntax.Frame) ast.Expr {
-	for _, loop := range syntax.Within[*ast.RangeStmt](f.Cursor) {
+// copiedMap recognizes a loop that copies one map's entries into another, and the make before it. It merges if an outer loop brings it several maps.
+func copiedMap(f syntax.Frame) (original ast.Expr, merges bool) {
+	for c, loop := range syntax.Within[*ast.RangeStmt](f.Cursor) {
 		if len(loop.Body.List) != 1 || loop.Value == nil || !syntax.Is[*types.Map](f.TypeOf(loop.X)) {
 			continue
 		}
@@ -52,8 +67,9 @@ func copiedMap(f syntax.Frame) ast.Expr {
 		made := f.VarOf(entry.X)
 		madeHere := made != nil && !syntax.IsParam(made) && f.Line(made.Pos()) == f.At
 		if madeHere || f.Covers(loop, f.At) {
-			return loop.X
+			outer := syntax.LoopsAround(c)
+			return loop.X, made != nil && len(outer) > 0 && !syntax.Holds(outer[0].Node(), made.Pos())
 		}
 	}
-	return nil
+	return nil, false
 }

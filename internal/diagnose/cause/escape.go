@@ -90,12 +90,17 @@ func explainEscape(l Line) (Explanation, bool) {
 	if l.Pattern != allocates && l.Pattern != boxes {
 		return Explanation{}, false
 	}
+	// An object that the line asks for is allocated every time, but what is boxed in it only if that is not a small number.
+	isOwnObject := func(e gocmd.Escape) bool {
+		return isValue(e) && strings.HasPrefix(e.What, "&") && isAskedFor(l.Frame, e)
+	}
+	if _, made := madeAt(l.Frame); made != nil && l.Pattern == allocates && slices.ContainsFunc(l.Escapes, isOwnObject) {
+		return Explanation{}, false
+	}
 	for _, escape := range l.Escapes {
 		if isValue(escape) && !isAskedFor(l.Frame, escape) {
 			e := reasonFor(l.Frame, escape)
-			if slices.ContainsFunc(l.Escapes, func(other gocmd.Escape) bool { return isValue(other) && other.What != escape.What }) {
-				e.Summary += " (other values on this line escape too)"
-			}
+			e.Summary += othersEscape(l)
 			return e, true
 		}
 	}
@@ -103,6 +108,20 @@ func explainEscape(l Line) (Explanation, bool) {
 		return Explanation{}, false
 	}
 	return addressTaken(l.Frame)
+}
+
+// othersEscape returns the words to add to a summary that names one of several values which a line puts on the heap.
+func othersEscape(l Line) string {
+	values := map[string]bool{}
+	for _, escape := range l.Escapes {
+		if isValue(escape) {
+			values[escape.What] = true
+		}
+	}
+	if len(values) > 1 {
+		return " (other values on this line escape too)"
+	}
+	return ""
 }
 
 func isObject(escape gocmd.Escape) bool {
@@ -123,6 +142,9 @@ func isPassed(escape gocmd.Escape) bool {
 func isAskedFor(f syntax.Frame, escape gocmd.Escape) bool {
 	if strings.HasPrefix(escape.What, "make(") && !makesConstant(f) {
 		return true
+	}
+	if at, made := madeAt(f); made != nil && strings.HasPrefix(escape.What, "&") && isReturned(f.Func, at) {
+		return true // whatever else it is passed to
 	}
 	return isObject(escape) && !isPassed(escape) && !flowHas(escape, "too large") && !flowHas(escape, "captured by a closure")
 }
@@ -153,8 +175,7 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 				what = name
 			}
 		}
-		e.Summary = fmt.Sprintf("%s moves to the heap each time, because %s may keep it for all that the compiler can tell", what, calledIn(last.Expr))
-		e.Advice = fmt.Sprintf("If the callee does not keep it, reuse one from %s. If that call is seldom made, give it a copy that is declared beside it: the allocation happens where the variable is declared.", keeper(f.Func))
+		e = explainPassed(f, what, last)
 	case flowHas(escape, "slice") && flowHas(escape, "return"):
 		e.Summary = what + " moves to the heap because a slice of it is returned"
 		e.Advice = "Offer a form that appends to the caller's slice, and use that where it is hot."
@@ -167,6 +188,41 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 		Text: fmt.Sprintf("the compiler: %s escapes to heap: %s", escape.What, describeFlow(escape.Flow)),
 	}}
 	return e
+}
+
+// explainPassed words the escape of an argument. The compiler names the call as it is after inlining, so the source's own name is looked for.
+func explainPassed(f syntax.Frame, what string, call gocmd.EscapeStep) Explanation {
+	callee, isInterface, inBranch := calledIn(call.Expr), false, false
+	for c, written := range syntax.On[*ast.CallExpr](syntax.Frame{Func: f.Func, At: call.Line}) {
+		isGiven := func(arg ast.Expr) bool { return effects.Mentions(arg, what) }
+		if f.Info.Types[written.Fun].IsValue() && slices.ContainsFunc(f.Operands(written), isGiven) {
+			receiver := f.ReceiverOf(written)
+			callee, inBranch = syntax.Text(written.Fun), isInBranchAfter(f, c)
+			isInterface = receiver != nil && types.IsInterface(f.Info.TypeOf(receiver))
+		}
+	}
+	e := Explanation{
+		Summary: fmt.Sprintf("%s moves to the heap each time, because %s may keep it for all that the compiler can tell", what, callee),
+		Advice:  fmt.Sprintf("If %s does not keep it, pass memory that is reused, from %s.", callee, keeper(f.Func)),
+	}
+	if isInterface {
+		e.Advice += " The compiler cannot see through an interface: a call on the concrete type may need no allocation."
+	}
+	if inBranch {
+		e.Advice += " That call is in a branch, but the allocation is made here, before it: give the branch a copy of its own."
+	}
+	return e
+}
+
+// isInBranchAfter reports whether the code at c is under a condition that a frame's line is not.
+func isInBranchAfter(f syntax.Frame, c syntax.Cursor) bool {
+	for block := range c.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil)) {
+		conditional := syntax.Is[*ast.CaseClause](block.Node()) || syntax.Is[*ast.IfStmt](block.Parent().Node())
+		if conditional && !f.Covers(block.Node(), f.At) {
+			return true
+		}
+	}
+	return false
 }
 
 // isValue reports whether an entry of the compiler's log puts something on the heap, other than a constant or what append adds.

@@ -43,6 +43,8 @@ type Explanation struct {
 	Shared string
 	Line   int // to show, if that is not the sampled one
 	Notes  []syntax.Note
+
+	filled ast.Expr // the slice, map or buffer that grows
 }
 
 // A reading is all that is known about one pattern of one line.

@@ -40,7 +40,7 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 		f.Ceiling = g.Ceiling(main.Workload)
 	}
 	for _, b := range main.Workload.Breakdowns {
-		if s := g.In(b); b != main && s.Part() >= MinShare/2 {
+		if s := g.In(b); b != main && s.Part() >= MinShare/2 && !isBriefWait(s) {
 			f.addCost(s)
 		}
 	}
@@ -57,13 +57,16 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 		describe(f)
 	}
 	if n := f.otherFunctions(); n > 0 && g.Func != nil && !main.IsLevel() {
-		f.Summary += "; the share includes the like in " + report.Count(n, "other function")
+		f.Summary += "; the share includes " + report.Count(n, "other function") + " with the same cause"
 	}
 	if collector := g.CollectorShare(main.Workload); collector >= 0.02 || collector > f.Share {
-		f.Summary += fmt.Sprintf("; collecting its garbage takes about %s of the CPU", report.Percent(collector))
+		f.Summary += fmt.Sprintf("; collecting its garbage takes about %s of the CPU time besides", report.Percent(collector))
 	}
 	return f.Finding
 }
+
+// isBriefWait reports whether a wait holds nothing up, though it may be all the waiting that there was.
+func isBriefWait(s cost.Selection) bool { return s.IsWait() && s.Weight*s.Part() < MinShare/10 }
 
 func (f *Finding) addCost(s cost.Selection) {
 	value := s.Amount().Value
@@ -72,12 +75,13 @@ func (f *Finding) addCost(s cost.Selection) {
 
 // describeLines words a finding whose cause is at the lines that are charged.
 func (f *Finding) describeLines() {
-	if i := slices.IndexFunc(f.parts, func(p part) bool { return p.line.Func == f.group.Func }); i > 0 {
-		f.parts = slices.Concat(f.parts[i:i+1], f.parts[:i], f.parts[i+1:])
-	}
-	// A function's first and last lines have the cost of entering and leaving it, and show nothing.
-	if i := slices.IndexFunc(f.parts, f.finder.isInBody); i > 0 && f.parts[0].Pattern == inOwnCode && f.parts[i].line.Func == f.group.Func {
-		f.parts = slices.Concat(f.parts[i:i+1], f.parts[:i], f.parts[i+1:])
+	f.leadWith(func(p part) bool { return p.line.Func == f.group.Func })
+	if f.parts[0].Pattern == inOwnCode {
+		// A function's first and last lines have the cost of entering and leaving it, and show nothing.
+		f.leadWith(func(p part) bool { return p.line.Func == f.group.Func && f.finder.isInBody(p) })
+		if loop := f.hotLoop(); loop.Valid() {
+			f.leadWith(func(p part) bool { return slices.Contains(f.finder.loopsAt(p), loop) })
+		}
 	}
 	lead := f.parts[0]
 	f.place(lead.line, lead.Line)
@@ -92,6 +96,13 @@ func (f *Finding) describeLines() {
 		if len(f.Related) < maxRelated && (p.share >= MinShare/2 || p.line.Func != lead.line.Func) {
 			f.relate(p, note)
 		}
+	}
+}
+
+// leadWith puts the first of the matching lines before all others.
+func (f *Finding) leadWith(match func(part) bool) {
+	if i := slices.IndexFunc(f.parts, match); i > 0 {
+		f.parts = slices.Concat(f.parts[i:i+1], f.parts[:i], f.parts[i+1:])
 	}
 }
 
@@ -116,9 +127,13 @@ func (e entry) words() (summary, advice string) {
 	return cmp.Or(e.Explanation.Summary, strings.Replace(e.Pattern.Summary, "%s", subject, 1)), cmp.Or(e.Explanation.Advice, e.Pattern.Advice)
 }
 
-// addRule names the rule that would rewrite the group's heaviest site, or says what stops it.
+// addRule names the rule that would rewrite the heaviest site in the finding's function, or says what stops it.
 func (f *Finding) addRule() {
-	ruled := slices.DeleteFunc(slices.Clone(f.group.entries), func(e entry) bool { return e.site == nil })
+	ruled := slices.DeleteFunc(slices.Clone(f.group.entries), func(e entry) bool {
+		// A rule for some other cost of another line is no answer to this finding.
+		at := e.charge().Line
+		return e.site == nil || at != f.at && (at.Func != f.at.Func || e.site.Cause != f.Cause)
+	})
 	if len(ruled) == 0 {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 )
 
@@ -24,12 +25,29 @@ var formatting = &Cause{Name: report.Formatting, Explain: explainFormat, Pattern
 		Summary: "%s boxes its operands and formats them by their dynamic type", Advice: "Append the parts to one buffer with strconv's Append functions, or join strings with +."},
 	{Names: "encoding/hex.EncodeToString encoding/base64.(*Encoding).EncodeToString",
 		Summary: "%s encodes into a new string each time", Advice: "Append with AppendEncode into the buffer that needs the text, or encode each value once and keep the string."},
-	{Names: "strconv.Itoa strconv.Format* strconv.Quote* time.Time.Format time.Time.String net.IP.String net/netip.Addr.String net/netip.AddrPort.String",
-		Summary: "%s returns its text as a string of its own", Advice: "Use its Append form, such as strconv.AppendInt or AppendFormat, on the buffer that needs the text."},
+	returnsText,
 }}
 
 var logging = &cost.Pattern{Names: "log.* log/slog.* go.uber.org/zap.* github.com/sirupsen/logrus.*", Boxes: true,
 	Summary: "%s prepares a log entry each time", Advice: "Log less on this path: check the level before building the arguments, or sample."}
+
+var returnsText = &cost.Pattern{Names: "strconv.Itoa strconv.Format* strconv.Quote* time.Time.Format time.Time.String net.IP.String net/netip.Addr.String net/netip.AddrPort.String",
+	Summary: "%s returns its text as a string of its own", Advice: "Use its Append form on the buffer that needs the text."}
+
+// appendFormOf names the function that appends what one of [returnsText] returns, or is "" if there is none.
+func appendFormOf(fn profile.Symbol) string {
+	switch {
+	case fn.Name == "Itoa":
+		return "strconv.AppendInt"
+	case fn.Package == "strconv" && fn.Name != "FormatComplex":
+		return "strconv.Append" + strings.TrimPrefix(fn.Name, "Format")
+	case fn.Package == "time":
+		return "AppendFormat"
+	case fn.Package == "net/netip":
+		return "AppendTo"
+	}
+	return ""
+}
 
 var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
 
@@ -37,6 +55,9 @@ var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
 var appenders = map[byte]string{'d': "strconv.AppendInt", 'f': "strconv.AppendFloat", 'g': "strconv.AppendFloat", 'x': "hex.AppendEncode (strconv.AppendUint for a number)", 'q': "strconv.AppendQuote"}
 
 func explainFormat(l Line) (Explanation, bool) {
+	if form := appendFormOf(l.Callee); l.Pattern == returnsText && form != "" {
+		return Explanation{Advice: fmt.Sprintf("Use %s instead, on the buffer that needs the text or on an array on the stack.", form)}, true
+	}
 	if !l.calls(report.Formatting) || l.Callee.Package != "fmt" || !strings.HasSuffix(l.Callee.Name, "printf") {
 		return Explanation{}, false
 	}
@@ -45,13 +66,16 @@ func explainFormat(l Line) (Explanation, bool) {
 		return Explanation{}, false
 	}
 	var needs []string
-	for _, verb := range formatVerb.FindAllString(constant.StringVal(l.Info.Types[l.Call.Args[at]].Value), -1) {
+	format, last := constant.StringVal(l.Info.Types[l.Call.Args[at]].Value), l.Call.Args[len(l.Call.Args)-1]
+	for _, verb := range formatVerb.FindAllString(format, -1) {
 		if need := appenders[verb[len(verb)-1]]; need != "" && !slices.Contains(needs, need) {
 			needs = append(needs, need)
 		}
 	}
 	e := Explanation{Summary: fmt.Sprintf("fmt.%s parses %s and boxes its operands on every call", l.Callee.Name, syntax.Text(l.Call.Args[at]))}
 	switch {
+	case len(format) == 2 && format[0] == '%' && types.IsInterface(l.Info.TypeOf(last)):
+		e.Advice = fmt.Sprintf("It only turns %s into text. Do that in a type switch for its commonest types, such as string and int, and keep fmt for the rest.", syntax.Text(last))
 	case len(needs) > 0:
 		e.Advice = fmt.Sprintf("Append the parts to one []byte, with %s, and convert or write it once.", strings.Join(needs, " and "))
 	case l.Callee.Name == "Sprintf" && !slices.ContainsFunc(l.Call.Args, func(arg ast.Expr) bool { return l.Info.TypeOf(arg) != types.Typ[types.String] }):

@@ -80,8 +80,9 @@ func (d *Finder) keyOf(e entry) GroupKey {
 	if e.Cause == report.Compute {
 		key.pattern = e.Pattern
 	}
-	// Two calls that set up the same thing are mended together, whatever their names.
-	if callee := cmp.Or(e.callee, c.Callee); callee != nil && namesCallee(e.Pattern) && e.Cause != report.RepeatedSetup {
+	// Two calls that set up the same thing are mended together, whatever their names, and so are two that fill a buffer.
+	together := e.Cause == report.RepeatedSetup || e.filled != nil
+	if callee := cmp.Or(e.callee, c.Callee); callee != nil && namesCallee(e.Pattern) && !together {
 		key.Subject = callee.FullName + " " + e.Subject
 	}
 	return key

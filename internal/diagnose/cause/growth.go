@@ -15,16 +15,22 @@ import (
 	"github.com/hone/hone/internal/report"
 )
 
-var growth = &Cause{Name: report.Growth, Explain: explainGrowth, Patterns: []*cost.Pattern{
+var growth = &Cause{Name: report.Growth, Explain: explainGrowth, Describe: describeGrowth, Patterns: []*cost.Pattern{
 	{Names: "runtime.growslice*",
 		Summary: "append finds no room in a slice, and allocates a larger one", Advice: "Give the slice more capacity when it is made, or keep it between calls and empty it with [:0]."},
-	{Names: "strings.(*Builder).Write* bytes.(*Buffer).Write* bytes.(*Buffer).ReadFrom", Refine: unlessThereWasRoom,
-		Summary: "%s fills a buffer that has to grow", Advice: "Where the buffer is made, Grow it to about its final size, or reuse it between calls."},
+	fillsBuffer, appendsText,
 	{Names: "io.ReadAll slices.Collect", Refine: unlessThereWasRoom,
 		Summary: "%s starts with a small slice, which has to grow", Advice: "If the size is known, make the slice first, and fill it with io.ReadFull or slices.AppendSeq."},
 	{Depth: 1, Names: "runtime.hashGrow runtime.growWork* internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo*", Refine: unlessInLibrary,
 		Summary: "a map outgrows its table, and is rebuilt", Advice: "Make the map with room for all its entries, or keep it between calls and clear it."},
 }}
+
+var (
+	fillsBuffer = &cost.Pattern{Names: "strings.(*Builder).Write* bytes.(*Buffer).Write* bytes.(*Buffer).ReadFrom", Refine: unlessThereWasRoom,
+		Summary: "%s fills a buffer that has to grow", Advice: "Where the buffer is made, Grow it to about its final size."}
+	appendsText = &cost.Pattern{Names: "strconv.Append* unicode/utf8.AppendRune time.Time.AppendFormat", Refine: unlessThereWasRoom,
+		Summary: "%s appends to a slice that has to grow", Advice: "Give the slice more capacity when it is made."}
+)
 
 func unlessThereWasRoom(c cost.Charge, kind profile.Kind) *cost.Pattern {
 	if kind != profile.Heap && !c.Marks.Has(cost.Growing) {
@@ -66,93 +72,106 @@ func grownAt(l Line) (at syntax.Cursor, target ast.Expr) {
 	return at, nil
 }
 
-func explainGrowth(l Line) (Explanation, bool) {
-	c, target := grownAt(l)
-	if target == nil {
-		return Explanation{}, false
-	}
-	name, p, size := syntax.Text(target), l.PathOf(target), sizeFor(l, c, target)
-	made, local := sizedMake(l.Func, target), syntax.IsLocal(p) && len(p.Steps) == 0
-	e := Explanation{Summary: fmt.Sprintf("append finds no room in %s, and allocates a larger slice", name)}
-	isMap := syntax.Is[*types.Map](l.TypeOf(target))
-	if isMap {
-		e.Summary = fmt.Sprintf("the map %s allocates room for its entries as they are added", name)
-	}
-	switch kind := l.TypeName(l.Info.TypeOf(target)); {
-	case made != nil && isMap:
-		e.Advice = fmt.Sprintf("It is made with a size already, by %s. Raise that if it is too small; otherwise reuse the map with clear, or keep a few entries in a slice of pairs.", syntax.Text(made))
-	case made != nil:
-		e.Advice = fmt.Sprintf("It is made by %s: raise that capacity, or keep the slice between uses and empty it with [:0].", syntax.Text(made))
-	case isMap && local:
-		e.Advice = fmt.Sprintf("Give the map its size, as in make(%s, %s), or keep it between calls and clear it.", kind, size)
-	case isMap:
-		e.Advice = fmt.Sprintf("See that %s is made with room for all its entries, or reuse it with clear.", name)
-	case local:
-		e.Advice = fmt.Sprintf("Give it its capacity at the start, as in make(%s, 0, %s), or let the caller pass a slice to append to.", kind, size)
-	case syntax.IsParam(p.Root) && len(p.Steps) == 0:
-		e.Advice = fmt.Sprintf("Have the first caller pass %s with enough capacity, or pass the same slice again, emptied with [:0].", name)
-	default:
-		e.Advice = fmt.Sprintf("Give %s enough capacity where it is made, or keep it between uses and empty it with [:0].", name)
-	}
-	if made == nil && local && size == "n" {
-		e.Advice = strings.Replace(e.Advice, ", n)", ", n) with n its usual length", 1)
-	}
-	if made != nil {
-		e.Notes = []syntax.Note{{Position: l.Position(made.Pos()), Text: "makes it"}}
-	} else if local && l.Line(p.Root.Pos()) != l.At {
-		e.Notes = []syntax.Note{l.Notef(p.Root, "declares %s", p.Root.Name())}
-	}
-	return e, true
-}
-
-// sizeFor returns the length of what the one loop goes through that fills a local, or else "n".
-func sizeFor(l Line, at syntax.Cursor, target ast.Expr) string {
-	v := l.VarOf(target)
-	filling := slices.DeleteFunc(syntax.LoopsAround(at), func(loop syntax.Cursor) bool { return v == nil || syntax.Holds(loop.Node(), v.Pos()) })
-	if len(filling) != 1 {
-		return "n"
-	}
-	items := l.CollectionOf(filling[0])
-	if items == nil || syntax.Is[*types.Signature](l.TypeOf(items)) || syntax.Is[*types.Pointer](l.TypeOf(items)) || syntax.IsText(l.TypeOf(items)) {
-		return "n"
-	}
-	return "len(" + syntax.Text(items) + ")"
-}
-
-// sizedMake returns a call of make, with a size, that gives a variable or a field its value anywhere in fn's package, or nil.
-func sizedMake(fn *syntax.Func, target ast.Expr) *ast.CallExpr {
-	object := func(e ast.Node) types.Object {
-		if sel, ok := e.(*ast.SelectorExpr); ok {
-			e = sel.Sel
-		}
-		id, _ := e.(*ast.Ident)
-		return fn.Info.ObjectOf(id)
-	}
-	grown := object(target)
-	for c, call := range syntax.Within[*ast.CallExpr](fn.Cursor.Inspector().Root()) {
-		if grown == nil || len(call.Args) < 2 || fn.Builtin(call, "make") == nil || fn.IsZero(call.Args[len(call.Args)-1]) {
-			continue
-		}
-		var given ast.Node
-		switch kind, i := c.ParentEdge(); kind {
-		case edge.AssignStmt_Rhs:
-			given = c.Parent().Node().(*ast.AssignStmt).Lhs[i]
-		case edge.ValueSpec_Values:
-			given = c.Parent().Node().(*ast.ValueSpec).Names[i]
-		case edge.KeyValueExpr_Value:
-			given = c.Parent().Node().(*ast.KeyValueExpr).Key
-		}
-		if object(given) == grown {
-			return call
-		}
-	}
-	return nil
-}
-
 // allocatesValue reports whether a line allocates something by itself, which is likelier to be its cost than the collection that it is put in.
 func allocatesValue(l Line) bool {
 	return slices.ContainsFunc(l.On(l.At), func(c syntax.Cursor) bool {
 		e, ok := c.Node().(ast.Expr)
 		return ok && l.IsNew(e)
 	}) || slices.ContainsFunc(l.Escapes, isValue)
+}
+
+func explainGrowth(l Line) (e Explanation, ok bool) {
+	at, target := grownAt(l)
+	switch {
+	case l.Pattern == fillsBuffer && l.Call != nil && isBuffer(l.Info.TypeOf(l.ReceiverOf(l.Call))):
+		at, target, e.Subject = l.callAt, l.ReceiverOf(l.Call), "buffer"
+		e.Summary = fmt.Sprintf("the buffer %s has no room for what is written, and allocates more", syntax.Text(target))
+	case l.Pattern == appendsText && l.Call != nil && len(l.Call.Args) > 1 && l.PathOf(l.Call.Args[0]).Valid():
+		at, target = l.callAt, l.Call.Args[0]
+		e.Summary = fmt.Sprintf("%s finds no room in %s, and allocates a larger slice", syntax.Text(l.Call.Fun), syntax.Text(target))
+	case target == nil:
+		return e, false
+	case syntax.Is[*types.Map](l.TypeOf(target)):
+		e.Summary = fmt.Sprintf("the map %s allocates room for its entries as they are added", syntax.Text(target))
+	default:
+		e.Summary = fmt.Sprintf("append finds no room in %s, and allocates a larger slice", syntax.Text(target))
+	}
+	e.filled = target
+	e.Advice, e.Notes = filling{l.Frame, target, sizeFor(l, at, target)}.advice()
+	return e, true
+}
+
+// describeGrowth follows a parameter that grows to the caller that makes it, as that is where it can be given room.
+func describeGrowth(f *Finding) {
+	filled, stack := f.parts[0].filled, f.stack()
+	if filled == nil || len(stack) == 0 || sizingOf(stack[0].Func, filled) != nil {
+		return
+	}
+	depth, passed := stack.Passed(filled)
+	caller := stack[depth]
+	switch {
+	case depth == 0:
+	case caller.IsZero(passed):
+		f.Advice = fmt.Sprintf("%s passes nil for %s. Pass a slice with capacity there, or the same one each time, emptied with [:0].", caller.ID().Local(), syntax.Text(filled))
+		f.Related = append(f.locations([]syntax.Note{caller.Notef(passed, "passes nil")}), f.Related...)
+	case caller.PathOf(passed).Valid() && !syntax.IsParam(caller.VarOf(passed)):
+		advice, notes := filling{caller, passed, ""}.advice()
+		f.Advice = fmt.Sprintf("The caller %s passes its %s as %s. %s", caller.ID().Local(), syntax.Text(passed), syntax.Text(filled), advice)
+		f.Related = append(f.locations(notes), f.Related...)
+	}
+}
+
+// A filling is a slice, a map or a buffer that grows.
+type filling struct {
+	syntax.Frame
+	target ast.Expr
+	size   string // that it will reach, as source; empty if that is not known
+}
+
+// advice says how to give it room, and notes where.
+func (g filling) advice() (string, []syntax.Note) {
+	name, t, v := syntax.Text(g.target), g.Info.TypeOf(g.target), g.VarOf(g.target)
+	isMap := syntax.Is[*types.Map](syntax.Underlying(t))
+	if sizing := sizingOf(g.Func, g.target); sizing != nil {
+		return g.sizedAdvice(sizing), []syntax.Note{{Position: g.Position(sizing.Pos()), Text: "gives it its size"}}
+	}
+	var notes []syntax.Note
+	empty := emptyValueOf(g.Func, g.target)
+	if empty != nil && g.Line(empty.Pos()) != g.At {
+		notes = []syntax.Note{{Position: g.Position(empty.Pos()), Text: "makes " + name + " with no room"}}
+	}
+	size, unknown := g.size, ""
+	if size == "" {
+		size, unknown = "n", " with n its usual length"
+	}
+	switch local := empty != nil && v != nil && v.Kind() != types.PackageVar; {
+	case isBuffer(t) && local:
+		return fmt.Sprintf("Where it is declared, call %s.Grow(%s)%s. To spare that allocation too, append to a slice of an array on the stack, or keep a bytes.Buffer in a sync.Pool.", name, size, unknown), notes
+	case isBuffer(t):
+		return fmt.Sprintf("Grow %s to about its final size where it is made.", name), notes
+	case isMap && local:
+		return fmt.Sprintf("Give the map its size, as in make(%s, %s)%s, or keep it between calls and clear it.", g.TypeName(t), size, unknown), notes
+	case isMap:
+		return fmt.Sprintf("See that %s is made with room for all its entries, or reuse it with clear.", name), notes
+	case local:
+		return fmt.Sprintf("Give it its capacity at the start, as in make(%s, 0, %s)%s, or let the caller pass a slice to append to.", g.TypeName(t), size, unknown), notes
+	case syntax.IsParam(v):
+		return fmt.Sprintf("Have the first caller pass %s with enough capacity, or pass the same slice again, emptied with [:0].", name), notes
+	}
+	return fmt.Sprintf("Give %s enough capacity where it is made, or keep it between uses and empty it with [:0].", name), notes
+}
+
+// sizedAdvice is for what has been given room already.
+func (g filling) sizedAdvice(sizing *ast.CallExpr) string {
+	const noTable = "reuse the map with clear, or keep a few entries in a slice of pairs."
+	by := syntax.Text(sizing)
+	switch t := g.Info.TypeOf(g.target); {
+	case isBuffer(t):
+		return fmt.Sprintf("It outgrows the room that %s gives it: raise that.", by)
+	case !syntax.Is[*types.Map](syntax.Underlying(t)):
+		return fmt.Sprintf("It is made by %s: raise that capacity, or keep the slice between uses and empty it with [:0].", by)
+	case g.size != "" && strings.HasSuffix(by, " "+g.size+")"):
+		return fmt.Sprintf("It is made with its full size already, by %s. To spare its table, %s", by, noTable)
+	}
+	return fmt.Sprintf("It is made with a size already, by %s. Raise that if it is too small; otherwise %s", by, noTable)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/source"
 )
 
 var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Describe: describeIndirect, Patterns: []*cost.Pattern{
@@ -42,11 +43,14 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 	{Names: "reflect.Value.MapKeys",
 		Summary: "%s allocates a slice of the keys, and a copy of each", Advice: "Go through the map with MapRange, and read each key into one reused Value with SetIterKey; or assert it to its usual map type first."},
 	{Names: "reflect.(*MapIter).Key reflect.(*MapIter).Value",
-		Summary: "%s copies an entry to the heap", Advice: "Make one Value before the loop and fill it with SetIterKey or SetIterValue, or assert the map to its usual type first."},
-	{Names: "reflect.Value.SetMapIndex reflect.Value.MapIndex reflect.MakeMap*",
-		Summary: "%s works on a map through reflection", Advice: "Add a fast path that asserts the usual map type, such as map[string]any, and uses it directly. Make new maps with their size."},
-	{Names: "reflect.New reflect.Zero reflect.MakeSlice reflect.Append*",
-		Summary: "%s makes a value through reflection", Advice: "Write into the destination itself, or make one value and reuse it after SetZero."},
+		Summary: "%s copies an entry to the heap", Advice: "Assert the map to its usual type first, and range over that. If no entry is kept past its turn, make one Value before the loop, and fill it with SetIterKey or SetIterValue."},
+	{Names: "reflect.Value.MapIndex",
+		Summary: "%s looks an entry up through reflection, and copies it unless it is a pointer", Advice: "Add a fast path that asserts the usual map type, such as map[string]any, and indexes that."},
+	{Names: "reflect.Value.SetMapIndex reflect.MakeMap*",
+		Summary: "%s builds a map through reflection", Advice: "Make the map with reflect.MakeMapWithSize where the number of entries is known, and add a fast path that asserts the usual map type and fills it directly."},
+	makesValue,
+	{Names: "reflect.MakeSlice reflect.Append*",
+		Summary: "%s makes a slice through reflection", Advice: "Make it once, with its final length, or extend the destination in place with Value.Grow and SetLen, which leave room for more."},
 	{Names: "reflect.Value.Interface",
 		Summary: "%s puts the value in an interface, which can copy it", Advice: "Switch on its Kind and read it with Int, String and the like, or use reflect.TypeAssert."},
 	{Names: "reflect.Value.Call*",
@@ -55,8 +59,14 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 		Summary: "the time is in %s", Advice: "Handle the commonest types in a type switch before reflecting, or work out once for each type what does not depend on the value."},
 }}
 
+var makesValue = &cost.Pattern{Names: "reflect.New reflect.Zero",
+	Summary: "%s makes a value through reflection", Advice: "If it is only filled and then copied, write into the destination itself, or make one value and reuse it after SetZero."}
+
 // explainReflection says what an encoder does with the type that it is given.
 func explainReflection(l Line) (Explanation, bool) {
+	if l.Pattern == makesValue && l.Call != nil {
+		return explainNewValue(l)
+	}
 	if !l.calls(report.Reflection) || len(l.Call.Args) == 0 || l.Pattern.Depth == 0 {
 		return Explanation{}, false
 	}
@@ -80,6 +90,18 @@ func explainReflection(l Line) (Explanation, bool) {
 		}
 	}
 	return e, true
+}
+
+// explainNewValue words a value that is made only to be given to Set.
+func explainNewValue(l Line) (Explanation, bool) {
+	set, ok := l.callAt.Parent().Node().(*ast.CallExpr)
+	switch {
+	case !ok || source.CalledName(set) != "Set":
+		return Explanation{}, false
+	case l.Callee.Name == "Zero":
+		return Explanation{Advice: "Call SetZero on the destination, which needs no value."}, true
+	}
+	return Explanation{Advice: "The destination keeps it, so it cannot be reused. Make several of one type at once, with reflect.MakeSlice, and hand out the address of each."}, true
 }
 
 // explainJSON words the cases in which generated methods for the value's type are no remedy, and reports whether this is one.

@@ -3,6 +3,7 @@ package cause
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"strings"
 
 	"github.com/hone/hone/internal/diagnose/cost"
@@ -15,7 +16,7 @@ var splitting = &Cause{Name: report.Splitting, Explain: explainSplit, Patterns: 
 }}
 
 func explainSplit(l Line) (Explanation, bool) {
-	if !l.calls(report.Splitting) || l.Callee.Package == "regexp" {
+	if !l.calls(report.Splitting) || l.Callee.Package == "regexp" || len(l.Call.Args) == 0 {
 		return Explanation{}, false
 	}
 	switch l.callAt.Parent().Node().(type) {
@@ -23,6 +24,10 @@ func explainSplit(l Line) (Explanation, bool) {
 		return Explanation{Advice: fmt.Sprintf("The parts are only ranged over: %sSeq yields them with no slice.", l.Callee)}, !strings.HasSuffix(l.Callee.Name, "N")
 	case *ast.IndexExpr:
 		return Explanation{Advice: fmt.Sprintf("Only one part is used: %s.Cut finds it with no slice.", l.Callee.Package)}, true
+	}
+	if limit := l.Call.Args[len(l.Call.Args)-1]; l.Callee.Name == "SplitN" && l.IsSmallConstant(limit) {
+		n := l.Info.Types[limit].Value
+		return Explanation{Advice: fmt.Sprintf("There are at most %s parts: take them into variables with %s.Cut, which allocates nothing.", n, l.Callee.Package)}, constant.Sign(n) > 0
 	}
 	return Explanation{}, false
 }

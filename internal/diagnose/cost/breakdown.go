@@ -90,6 +90,30 @@ func (b *Breakdown) sum() {
 	}
 }
 
+// timedPart returns the total's part of itself and the set-up.
+func (b *Breakdown) timedPart() float64 {
+	setup := 0.0
+	for id, c := range b.Charges {
+		if c.Standing == Setup {
+			setup += b.Amounts[id].Value
+		}
+	}
+	if setup == 0 {
+		return 1
+	}
+	return b.Total.Value / (b.Total.Value + setup)
+}
+
+// keepOfCollector cuts the collector's own time down to a part. No stack shows whose garbage it works on, and the rest is the set-up's.
+func (b *Breakdown) keepOfCollector(part float64) {
+	for id, c := range b.Charges {
+		if a := &b.Amounts[id]; c.Line == nil && c.Class == profile.ClassGC && c.Standing == Counted {
+			b.Total.Add(Amount{(part - 1) * a.Value, (part - 1) * a.Events})
+			a.Value, a.Events = part*a.Value, part*a.Events
+		}
+	}
+}
+
 func (b *Breakdown) value(sample int) float64 { return float64(b.Value(sample, b.column)) * b.scale }
 
 // Samples yields each sample that has any of the metric.

@@ -70,7 +70,7 @@ func marksOf(name string, class profile.Class) Marks {
 		return Parked | Contended
 	case "crypto/tls.(*Conn).Read", "io.ReadAll", "io.Copy", "os.ReadFile":
 		return Buffered
-	case "runtime.growslice", "runtime.makeslice", "runtime.mallocgc", "bytes.growSlice", "strings.(*Builder).grow":
+	case "runtime.growslice", "runtime.makeslice", "runtime.mallocgc", "bytes.growSlice", "bytes.(*Buffer).grow", "strings.(*Builder).grow":
 		return Growing
 	case "runtime.procyield", "runtime.goready", "runtime.send", "runtime.recv", "runtime.semacquire1", "runtime.semrelease1":
 		return Contended

@@ -19,8 +19,23 @@ func (p *Program) Locate(l *Line) source.Position {
 			callee = l.Callee.Name
 		}
 		l.pos = new(p.Resolver.Locate(l.Func.Recorded, l.Number, callee))
+		if l.pos.Fit == source.Stale && p.isInlinedLine(l) {
+			l.pos = new(p.Resolver.Locate(l.Func.Recorded, l.Func.Recorded.StartLine, ""))
+		}
 	}
 	return *l.pos
+}
+
+// isInlinedLine reports whether a line is another function's, which is just where it was recorded. Now
+// and then the compiler gives a function the line of one that it inlined, and that is no sign of an edit.
+func (p *Program) isInlinedLine(l *Line) bool {
+	file := l.pos.File
+	if file == nil || file.DeclAt(l.Number) == nil {
+		return false
+	}
+	decl := file.DeclAt(l.Number)
+	other := p.functions[[2]string{source.FuncIDOfDecl(l.Func.Package, decl).String(), l.Func.Recorded.File}]
+	return other != nil && other != l.Func && other.Recorded.StartLine == file.Line(decl.Pos())
 }
 
 // NameOf returns a function's name as its source would give it.
@@ -62,7 +77,7 @@ func (p *Program) LocationIn(function, path string, line int) report.Location {
 
 func (p *Program) warnMismatch(pos source.Position) {
 	if p.justBuilt {
-		return // now and then the compiler gives a function the line of one that it inlined
+		return // a line that does not fit is the compiler's slip
 	}
 	how := "lines were followed to where they are now"
 	if pos.Fit == source.Stale {

@@ -60,6 +60,23 @@ func (s Selection) Innermost(match func(*Func) bool) Shares {
 	return shares
 }
 
+// IsInlined reports whether the user's function was inlined into its caller, for most of the selection's cost.
+func (s Selection) IsInlined() bool {
+	inlined := 0.0
+	for sample, value := range s.Selected() {
+		for _, location := range s.Stack(sample) {
+			frames := s.frames[location]
+			if i := slices.IndexFunc(frames, func(f Frame) bool { return f.Line != nil }); i >= 0 {
+				if i < len(frames)-1 {
+					inlined += value
+				}
+				break
+			}
+		}
+	}
+	return inlined > s.Amount().Value/2
+}
+
 // Where returns the part of the selection whose charges match.
 func (s Selection) Where(match func(Charge) bool) Selection {
 	s.IDs = slices.DeleteFunc(slices.Clone(s.IDs), func(id int) bool { return !match(s.Charges[id]) })

@@ -133,8 +133,22 @@ func (w *Workload) WaitShare(match func(Charge) bool) (largest float64) {
 	return largest
 }
 
+// Waiting returns the most goroutines that any profile has in the matching waits, on average.
+func (w *Workload) Waiting(match func(Charge) bool) (most float64) {
+	for _, b := range w.Breakdowns {
+		if n, known := b.waiting(match); known && b.IsWait() {
+			most = max(most, n)
+		}
+	}
+	return most
+}
+
+func (b *Breakdown) waiting(match func(Charge) bool) (goroutines float64, known bool) {
+	return b.Rate(b.Sum(func(c Charge) bool { return c.Standing == Counted && b.IsActive(c) && match(c) }))
+}
+
 func (b *Breakdown) waitShare(match func(Charge) bool) (share float64, known bool) {
-	waiting, known := b.Rate(b.Sum(func(c Charge) bool { return c.Standing == Counted && b.IsActive(c) && match(c) }))
+	waiting, known := b.waiting(match)
 	running := 1.0
 	if cpu := b.Workload.Of(report.CPU); cpu != nil {
 		if rate, ok := cpu.Rate(cpu.Total.Value); ok {
@@ -150,6 +164,9 @@ func anyCharge(Charge) bool { return true }
 func (w *Workload) sum() {
 	for _, b := range w.Breakdowns {
 		b.sum()
+	}
+	if cpu := w.Of(report.CPU); cpu != nil && w.IsBenchmark() {
+		cpu.keepOfCollector(w.timedGarbage())
 	}
 	allocation := w.weighAllocation()
 	for _, b := range w.Breakdowns {
@@ -169,6 +186,15 @@ func (w *Workload) sum() {
 			b.Weight = share / max(active, 1e-9)
 		}
 	}
+}
+
+// timedGarbage returns the part of what a benchmark allocates that is not its set-up's.
+func (w *Workload) timedGarbage() float64 {
+	objects, bytes := w.Of(report.AllocObjects), w.Of(report.AllocSpace)
+	if objects == nil || bytes == nil {
+		return 1
+	}
+	return (objects.timedPart() + bytes.timedPart()) / 2
 }
 
 // weighAllocation returns the part of the time that is charged to lines by their share of allocation: the collector's.

@@ -319,7 +319,7 @@ func dropsFirstItems(fn *Func, call *ast.CallExpr) bool {
 
 // NameLoop returns the words for a loop, such as "the loop over payments".
 func (fn *Func) NameLoop(loop Cursor) string {
-	if collection := fn.CollectionOf(loop); collection != nil {
+	if collection := fn.CollectionOf(loop); collection != nil && Text(collection) != "it" { // which would be read as the word
 		return "the loop over " + Text(collection)
 	}
 	return fmt.Sprintf("the loop at line %d", fn.Line(loop.Node().Pos()))

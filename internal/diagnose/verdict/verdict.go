@@ -22,6 +22,8 @@ const (
 	idleCores = 0.01
 	// waitingCores is the same for a benchmark, which is never short of work.
 	waitingCores = 0.2
+	// quietLoad is the number of goroutines, running or waiting for a lock, below which sharing limits nothing, whatever its share.
+	quietLoad = 0.25
 )
 
 // A mix divides a workload's time. With several workloads it is their mean.
@@ -31,6 +33,7 @@ type mix struct {
 	lockWait, netWait, asleep                      float64 // shares of running and waiting together
 	foreign                                        float64 // the CPU time of goroutines that run none of the user's code
 	cores                                          float64 // zero if unknown
+	busy                                           bool    // some workload is not quiet
 }
 
 func (m mix) gc() float64 { return m.collector + m.allocator }
@@ -66,7 +69,7 @@ func (m *mix) add(w *cost.Workload, n float64) {
 		}
 	}
 	cores, _ := cpu.Rate(cpu.Total.Value)
-	m.cores += cores / n
+	m.cores, m.busy = m.cores+cores/n, m.busy || !isQuiet(w)
 	lockWait := w.WaitShare(waitsForLock)
 	m.locks, m.lockWait = m.locks+locks, m.lockWait+lockWait/n
 	if lockWait < cost.HotShare && !locking.ShowsContention() {
@@ -74,6 +77,16 @@ func (m *mix) add(w *cost.Workload, n float64) {
 	}
 	m.netWait += w.WaitShare(cost.Charge.WaitsForReply) / n
 	m.asleep += w.WaitShare(sleeps) / n
+}
+
+// isQuiet reports whether a process is known to be short of work, which a benchmark never is.
+func isQuiet(w *cost.Workload) bool {
+	cpu := w.Of(report.CPU)
+	if cpu == nil || w.IsBenchmark() {
+		return false
+	}
+	cores, known := cpu.Rate(cpu.Total.Value)
+	return known && cores+w.Waiting(waitsForLock) < quietLoad
 }
 
 func waitsForLock(c cost.Charge) bool { return c.Cause == report.Contention && !c.WaitsForReply() }
@@ -119,12 +132,15 @@ func (d judge) verdict() *report.Verdict {
 }
 
 func (d judge) bound(m mix) (report.Bound, string) {
+	waits := m.gc() < 0.5 && m.lockWait >= contentionBound && m.lockWait > m.netWait
+	spins := m.contended() >= contentionBound && m.contended() > m.gc()
+	wakes := m.scheduler+m.contended() >= 0.5
 	switch {
 	case m.cores > 0 && m.cores < idleCores && m.lockWait < contentionBound && m.netWait < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The process used only %s of one core, so no change to its code will be felt. Record it under load.", report.Percent(m.cores))
-	case m.gc() < 0.5 && m.lockWait >= contentionBound && m.lockWait > m.netWait:
+	case m.busy && waits:
 		return report.BoundContention, fmt.Sprintf("Goroutines spend %s of their time waiting for each other, on locks or channels. More cores will not help until they share less.", report.Percent(m.lockWait))
-	case m.contended() >= contentionBound && m.contended() > m.gc():
+	case m.busy && spins:
 		return report.BoundContention, fmt.Sprintf("Locks and channels take %s of the CPU time.", report.Percent(m.locks))
 	case m.kernel >= kernelBound && m.kernel >= m.gc():
 		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Faster Go code will gain little: make fewer calls, or ask the kernel for less.", report.Percent(m.kernel))
@@ -136,7 +152,9 @@ func (d judge) bound(m mix) (report.Bound, string) {
 		return report.BoundIdle, describeSleep(m.asleep)
 	case m.scheduler >= 0.5 && m.cores > 0 && m.cores < 0.5:
 		return report.BoundIdle, fmt.Sprintf("The process is mostly idle: %s of the little CPU time that it uses goes into sleeping and waking.", report.Percent(m.scheduler))
-	case m.scheduler+m.contended() >= 0.5:
+	case !m.busy && (waits || spins || wakes):
+		return report.BoundIdle, fmt.Sprintf("The process used %s of one core. Its goroutines hold each other up now and then, but too seldom to limit it at this load.", report.Percent(m.cores))
+	case wakes:
 		return report.BoundContention, fmt.Sprintf("%s of the CPU time goes into parking and waking goroutines, which hand each other very little work at a time.", report.Percent(m.scheduler+m.locks))
 	case m.uncontended >= contentionBound:
 		return report.BoundCPU, fmt.Sprintf("Locks and channels take %s of the CPU time, but they are uncontended: that is the cost of using them so often, not of waiting.", report.Percent(m.uncontended))
@@ -176,7 +194,7 @@ func busiestForeign(cpu *cost.Breakdown) string {
 func (d judge) withoutCPU() *report.Verdict {
 	var cpu *cost.Breakdown
 	for _, w := range d.workloads {
-		if share := w.WaitShare(waitsForLock); share >= 0.5 {
+		if share := w.WaitShare(waitsForLock); share >= 0.5 && !isQuiet(w) {
 			return &report.Verdict{Bound: report.BoundContention, Summary: "Goroutines spend more time waiting for each other, on locks or channels, than running."}
 		}
 		if share := w.WaitShare(cost.Charge.WaitsForReply); share >= 0.5 {

@@ -151,7 +151,7 @@ func regrownAdvice(w walk, grown syntax.Path) string {
 // nested reports a loop that makes the same walk in each of its turns.
 func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) (syntax.Claim, bool) {
 	fn := s[depth].Func
-	if !growsWithInput(fn, loop.Node()) || w.deep {
+	if !growsWithInput(fn, loop.Node()) || w.deep || dependsOnItem(fn, at, loop) {
 		return syntax.Claim{}, false
 	}
 	if w.kind == seeking {
@@ -191,9 +191,36 @@ func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) 
 	default:
 		return syntax.Claim{}, false
 	}
-	claim.Summary = fmt.Sprintf("%s %s %s for %s, so %s", syntax.Stack(s).Actor(depth, at), w.verb(), p, fn.DescribeLoop(loop), cost)
+	verb := w.verb()
+	if w.kind == visiting && depth == 0 && isTriangular(fn, at, loop) {
+		verb = "walks a part of"
+	}
+	claim.Summary = fmt.Sprintf("%s %s %s for %s, so %s", syntax.Stack(s).Actor(depth, at), verb, p, fn.DescribeLoop(loop), cost)
 	claim.Notes = append([]syntax.Note{fn.Notef(loop.Node(), "the outer loop")}, w.note(depth)...)
 	return claim, true
+}
+
+// dependsOnItem reports whether the code at c calls a method of an interface that is another in each turn. That one of them walks says nothing of the rest.
+func dependsOnItem(fn *syntax.Func, c, loop syntax.Cursor) bool {
+	call, ok := c.Node().(*ast.CallExpr)
+	if !ok || fn.ReceiverOf(call) == nil {
+		return false
+	}
+	receiver := fn.ReceiverOf(call)
+	return types.IsInterface(fn.Info.TypeOf(receiver)) && !isKey(fn, receiver, loop)
+}
+
+// isTriangular reports whether an inner loop starts or ends at the counter of the outer one.
+func isTriangular(fn *syntax.Func, inner, outer syntax.Cursor) bool {
+	if !syntax.IsLoop(inner.Node()) {
+		return false
+	}
+	for clause := range inner.Children() {
+		if clause.Node() != syntax.BodyOf(inner.Node()) && slices.Contains(fn.VarsIn(clause.Node()), fn.CounterOf(outer.Node())) {
+			return true
+		}
+	}
+	return false
 }
 
 // indexed reports a loop that finds each item of a linked list by its index.

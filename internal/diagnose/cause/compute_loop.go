@@ -1,0 +1,192 @@
+package cause
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/diagnose/cost"
+	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/report"
+)
+
+// loopsOf returns the loops that repeat a frame's line, innermost first.
+func loopsOf(f syntax.Frame) []syntax.Cursor {
+	at, ok := f.Node()
+	if !ok {
+		return nil
+	}
+	loops := syntax.LoopsAround(at)
+	if syntax.IsLoop(at.Node()) {
+		loops = slices.Insert(loops, 0, at)
+	}
+	return slices.DeleteFunc(loops, func(loop syntax.Cursor) bool { return !syntax.Repeats(loop, at) })
+}
+
+func (d *Finder) loopsAt(p part) []syntax.Cursor {
+	if frame, ok := d.frameOf(cost.Hop{Line: p.line}); ok {
+		return loopsOf(frame)
+	}
+	return nil
+}
+
+// hotLoop returns the innermost loop that has half of a function's own time, or else the heaviest, if that has much. It may be invalid.
+func (f *Finding) hotLoop() (hot syntax.Cursor) {
+	const half, much = 0.5, 0.3
+	var loops []syntax.Cursor
+	parts := map[syntax.Cursor]float64{}
+	for _, p := range f.parts {
+		for _, loop := range f.finder.loopsAt(p) {
+			if parts[loop] == 0 {
+				loops = append(loops, loop)
+			}
+			parts[loop] += p.share / f.Share
+		}
+	}
+	for _, loop := range loops {
+		narrows := hot.Valid() && hot.Contains(loop) && parts[loop] >= half
+		outweighs := parts[loop] >= much && parts[loop] > parts[hot] && parts[hot] < half
+		if narrows || outweighs {
+			hot = loop
+		}
+	}
+	return hot
+}
+
+// describeLoop words the time that a function spends in one of its own loops.
+func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
+	const nested = "The turns of the loops multiply. Rule out turns of the outer one with a cheap test, and leave the inner one as soon as it cannot succeed."
+	inLoop := func(p part) bool { return frame.Covers(loop.Node(), f.finder.Locate(p.line).Line) }
+	f.Summary += fmt.Sprintf(", %s of it in %s", report.Percent(f.partOf(inLoop)), frame.NameLoop(loop))
+	if frame.Line(loop.Node().Pos()) != frame.At {
+		f.Related = append(f.locations([]syntax.Note{frame.Notef(loop.Node(), "the loop that repeats it")}), f.Related...)
+	}
+	at, _ := frame.Node()
+	tests, outer, call := characterTests(loop), syntax.LoopsAround(loop), indirectCall(frame)
+	switch over := frame.TypeOf(frame.CollectionOf(loop)); {
+	case largestSwitch(loop) >= manyCases:
+		f.Summary += fmt.Sprintf(", which has a switch of %d cases", largestSwitch(loop))
+		f.Advice = "Take fewer turns: let the commonest cases deal with a whole run of input, or with a common sequence of steps, before they go back to the switch."
+	case tests > 2:
+		f.Summary += ", which tests one character at a time"
+		f.Advice = "Put the class of each byte in a [256] table, so that one look-up replaces the tests, and deal with each run of ordinary bytes in one piece."
+	case tests > 0:
+		f.Summary += ", which takes one character at a time"
+		f.Advice = "Skip to the next character that matters, with IndexByte, IndexAny or a tight inner loop, and deal with the run before it in one piece."
+	case triesEach(frame.Func, loop, at):
+		f.Advice = tryFewer
+	case call != nil:
+		f.Advice = indirectAdvice(frame, call)
+	case syntax.Is[*ast.RangeStmt](loop.Node()) && syntax.Is[*types.Basic](over) && syntax.IsText(over):
+		f.Summary += ", which decodes one character at a time"
+		f.Advice = "Index the bytes instead, and decode only from one that is utf8.RuneSelf or more."
+	case takesBits(frame.Func, loop):
+		f.Summary += ", which takes one bit at a time"
+		f.Advice = "Shift and mask all the bits that fall in one byte or word at once. To find or count the bits that are set, use package math/bits."
+	case divisorOn(frame) != nil:
+		f.Advice = fmt.Sprintf("This line divides by %s, which is slow when that is not a constant. Make it a power of two and mask, or compare and subtract where the quotient is small.", syntax.Text(divisorOn(frame)))
+	case len(outer) > 0:
+		f.Summary, f.Advice = f.Summary+", inside "+frame.NameLoop(outer[0]), nested
+	case slices.Index(loopsOf(frame), loop) > 0:
+		f.Summary, f.Advice = f.Summary+" and the loops inside it", nested
+	case fieldSteppedIn(frame.Func, loop) != nil:
+		f.Advice = fmt.Sprintf("%s is stored to memory as it changes. Keep it in a local during the loop, and store it once afterwards.", syntax.Text(fieldSteppedIn(frame.Func, loop)))
+	default:
+		f.Advice = "Move out of the loop what is the same in each turn, and leave it as soon as the answer is known."
+	}
+}
+
+// characterTests counts the comparisons with character constants in some code.
+func characterTests(code syntax.Cursor) (n int) {
+	for c, lit := range syntax.Within[*ast.BasicLit](code) {
+		compare, isBinary := c.Parent().Node().(*ast.BinaryExpr)
+		tested := isBinary && compare.Op.Precedence() == token.EQL.Precedence() || c.ParentEdgeKind() == edge.CaseClause_List
+		if lit.Kind == token.CHAR && tested {
+			n++
+		}
+	}
+	return n
+}
+
+// takesBits reports whether a loop shifts 1 by its counter, or shifts by its counter and keeps the last bit.
+func takesBits(fn *syntax.Func, loop syntax.Cursor) bool {
+	isOne := func(e ast.Expr) bool { return types.ExprString(e) == "1" }
+	counter := fn.CounterOf(loop.Node())
+	for c, shift := range syntax.Within[*ast.BinaryExpr](loop) {
+		if shift.Op != token.SHL && shift.Op != token.SHR || !slices.Contains(fn.VarsIn(shift.Y), counter) {
+			continue
+		}
+		for _, mask := range syntax.Around[*ast.BinaryExpr](c) {
+			if mask.Op == token.AND && (isOne(shift.X) || isOne(mask.Y)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// divisorOn returns the integer, other than a constant, that a line divides by, or nil.
+func divisorOn(f syntax.Frame) ast.Expr {
+	for _, e := range syntax.On[*ast.BinaryExpr](f) {
+		t, _ := f.TypeOf(e).(*types.Basic)
+		if divides := e.Op == token.QUO || e.Op == token.REM; divides && t != nil && t.Info()&types.IsInteger != 0 && !f.IsConstant(e.Y) {
+			return e.Y
+		}
+	}
+	return nil
+}
+
+// fieldSteppedIn returns a field behind a pointer that each turn of a loop adds to, or nil. A loop that calls anything may need it there.
+func fieldSteppedIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
+	for _, call := range syntax.Within[*ast.CallExpr](loop) {
+		if fn.Info.Types[call.Fun].IsValue() {
+			return nil
+		}
+	}
+	for _, stmt := range syntax.BodyOf(loop.Node()).List {
+		field, ok := counterIn(stmt).(*ast.SelectorExpr)
+		if ok && syntax.IsParam(fn.VarOf(field.X)) && syntax.Is[*types.Pointer](fn.TypeOf(field.X)) {
+			return field
+		}
+	}
+	return nil
+}
+
+const tryFewer = "The loop tries one item after another, until one succeeds. Rule most of them out with a cheaper test first or, where order does not matter, try the likeliest first."
+
+// triesEach reports whether a loop goes through alternatives, and ends with the first for which the code at c succeeds.
+func triesEach(fn *syntax.Func, loop, c syntax.Cursor) bool {
+	if !loop.Valid() || !c.Valid() || !syntax.Is[*ast.RangeStmt](loop.Node()) {
+		return false
+	}
+	return slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, func(stmt ast.Stmt) bool {
+		guard, ok := stmt.(*ast.IfStmt)
+		return ok && guard.End() >= c.Node().Pos() && syntax.StopsLoop(guard) && !fn.IsFailure(guard) && !rejects(guard) && dependsOn(fn, guard, c)
+	})
+}
+
+// rejects reports whether a branch is taken when a test fails, or answers no, as in a loop whose items must all pass.
+func rejects(guard *ast.IfStmt) bool {
+	for n := range ast.Preorder(guard.Cond) {
+		if not, ok := n.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+			return true
+		}
+	}
+	ret, ok := guard.Body.List[len(guard.Body.List)-1].(*ast.ReturnStmt)
+	return ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return types.ExprString(e) == "false" || types.ExprString(e) == "-1" })
+}
+
+// dependsOn reports whether a branch tests the code at c, or a variable that c's statement sets.
+func dependsOn(fn *syntax.Func, guard *ast.IfStmt, c syntax.Cursor) bool {
+	if pos := c.Node().Pos(); guard.Pos() <= pos && pos < guard.Body.Pos() {
+		return true
+	}
+	for _, assign := range syntax.Around[*ast.AssignStmt](c) {
+		return slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return slices.Contains(fn.VarsIn(guard.Cond), fn.VarOf(e)) })
+	}
+	return false
+}

@@ -1,0 +1,159 @@
+package words
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func (l *Logger) Count(line string) error {
+	l.guard.Lock() // around a check
+	defer l.guard.Unlock()
+	if line == "" {
+		return fmt.Errorf("line %d: %w", len(l.lines), errors.ErrUnsupported)
+	}
+	l.lines[line] = len(line)
+	return nil
+}
+
+func All(rules []Rule, text string) bool {
+	for _, each := range rules {
+		if !each.Match(text) {
+			return false
+		}
+	}
+	return true
+}
+
+func Emit(w io.Writer, key string) { io.WriteString(w, key) }
+
+func Route(r *http.Request, key, value string) { r.SetPathValue(key, value) }
+
+func Method(h http.Header) string { return h.Get("x-method") }
+
+func Digits(parts []int64) (text []byte) {
+	for _, n := range parts {
+		text = strconv.AppendInt(text, n, 10)
+	}
+	return text
+}
+
+func escape(out *bytes.Buffer, s string) { out.WriteString(s) }
+
+func Escaped(s string) int {
+	var tmp bytes.Buffer
+	escape(&tmp, s)
+	return tmp.Len()
+}
+
+func Grown(s string) string {
+	var b strings.Builder
+	b.Grow(8)
+	b.WriteString(s)
+	return b.String()
+}
+
+func With(all []string, one string) []string {
+	joined := []string{}
+	joined = append(joined, all...)
+	joined = append(joined, one)
+	return joined
+}
+
+func Union(sets []map[string]int) map[string]int {
+	union := map[string]int{}
+	for _, set := range sets {
+		for k, v := range set {
+			union[k] = v
+		}
+	}
+	return union
+}
+
+func Pad(s string) string { return "  " + s }
+
+func Alphabet(s string) []rune {
+	runes := []rune(s)
+	runes[0] = ' '
+	return runes
+}
+
+func Product(b []byte) []string { return strings.SplitN(string(b), "/", 2) }
+
+func Fill(v reflect.Value) { v.Set(reflect.New(v.Type().Elem())) }
+
+func When(layout, s string) (time.Time, error) { return time.Parse(layout, s) }
+
+const number = `[0-9]+`
+
+var span *regexp.Regexp
+
+func init() { span = regexp.MustCompile(fmt.Sprintf(`(%s)\.\.(%s)`, number, number)) }
+
+func Spans(s string) [][]string { return span.FindAllStringSubmatch(s, -1) }
+
+func Value(s string) (n uint64) {
+	if s == "" { // before the loop
+		return 0
+	}
+	for _, c := range s {
+		n *= 57
+		n += uint64(c)
+	}
+	return n
+}
+
+type Step struct {
+	op  int
+	arg any
+}
+
+var steps []*Step
+
+func Compile(arg [2]int) { steps = append(steps, &Step{1, arg}) }
+
+func Read(r io.Reader) (id [16]byte) {
+	io.ReadAtLeast(r, id[:], 1)
+	return id
+}
+
+func Put(queue, item []byte) int { return copy(queue, item) }
+
+type Lexer struct{ items chan string }
+
+func NewLexer() *Lexer { return &Lexer{items: make(chan string)} }
+
+func (l *Lexer) emit(item string) { l.items <- item }
+
+type Node struct{ attrs []string }
+
+type Selector interface{ Selects(*Node) bool }
+
+type attr string
+
+func (a attr) Selects(n *Node) bool {
+	for _, name := range n.attrs {
+		if name == string(a) {
+			return true
+		}
+	}
+	return false
+}
+
+func Selected(selectors []Selector, n *Node) (count int) {
+	for _, s := range selectors {
+		if s.Selects(n) {
+			count++
+		}
+	}
+	return count
+}
+
+func Entry(b *strings.Builder, key, value string) { b.WriteString(key + "=" + value) }
