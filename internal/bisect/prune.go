@@ -31,7 +31,7 @@ func prune(files []*source.File, benchmarks []string, listed map[string]*gocmd.P
 			if kept[decl] {
 				addQualifiers(qualifiers, decl)
 			} else if !isImport(decl) {
-				blank(start(decl), decl.End())
+				blank(source.Start(decl), decl.End())
 			}
 		}
 		for _, decl := range file.Syntax.Decls {
@@ -64,7 +64,7 @@ func neededDecls(files []*source.File, benchmarks []string) map[ast.Decl]bool {
 				methods = append(methods, fn)
 				continue
 			}
-			for _, name := range declaredNames(decl) {
+			for _, name := range source.Declares(decl) {
 				declaring[name] = append(declaring[name], decl)
 			}
 		}
@@ -93,26 +93,6 @@ func neededDecls(files []*source.File, benchmarks []string) map[ast.Decl]bool {
 	return kept
 }
 
-func declaredNames(decl ast.Decl) []string {
-	if fn, ok := decl.(*ast.FuncDecl); ok {
-		return []string{fn.Name.Name}
-	}
-	var names []string
-	if group, ok := decl.(*ast.GenDecl); ok {
-		for _, spec := range group.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				names = append(names, spec.Name.Name)
-			case *ast.ValueSpec:
-				for _, name := range spec.Names {
-					names = append(names, name.Name)
-				}
-			}
-		}
-	}
-	return names
-}
-
 // addQualifiers notes the names before a dot in decl. Any declaration may use a package that is imported as ".".
 func addQualifiers(qualifiers map[string]bool, decl ast.Decl) {
 	qualifiers["."] = true
@@ -138,19 +118,4 @@ func importName(spec *ast.ImportSpec, listed map[string]*gocmd.Package) string {
 func isImport(decl ast.Decl) bool {
 	group, ok := decl.(*ast.GenDecl)
 	return ok && group.Tok == token.IMPORT
-}
-
-// start includes a declaration's comment, which may be a directive that needs it.
-func start(decl ast.Decl) token.Pos {
-	var doc *ast.CommentGroup
-	switch decl := decl.(type) {
-	case *ast.FuncDecl:
-		doc = decl.Doc
-	case *ast.GenDecl:
-		doc = decl.Doc
-	}
-	if doc != nil {
-		return doc.Pos()
-	}
-	return decl.Pos()
 }

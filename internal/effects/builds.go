@@ -3,12 +3,10 @@ package effects
 import (
 	"cmp"
 	"go/ast"
-	"go/build"
 	"go/build/constraint"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +14,8 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/hone/hone/internal/source"
 )
 
 // builds is what the files that this build leaves out say of a package. They have no types, so it
@@ -227,13 +227,9 @@ func (p *Package) Constrained(file *ast.File) bool {
 			}
 		}
 	}
-	nowhere := build.Context{GOOS: "none", GOARCH: "none", OpenFile: func(string) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader("package p")), nil
-	}}
 	path := p.Fset.File(file.FileStart).Name() // not among GoFiles if cgo made it
 	name := filepath.Base(path)
-	matches, err := nowhere.MatchFile("", name)
-	return err != nil || !matches || !slices.Contains(p.GoFiles, path) || strings.HasSuffix(name, "_test.go")
+	return !source.BuildsEverywhere(name) || !slices.Contains(p.GoFiles, path) || strings.HasSuffix(name, "_test.go")
 }
 
 // SameEverywhere reports whether no constant in x is known to vary with the platform or the build tags.

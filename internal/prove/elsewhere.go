@@ -128,8 +128,7 @@ func tagOf(file *source.File) (found string) {
 
 func isUsersTag(tag string) bool {
 	// Only a system's or a processor's name keeps a file of that suffix from being built.
-	nowhere := gobuild.Context{OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil }}
-	plain, _ := nowhere.MatchFile("", "p_"+tag+".go")
+	plain := source.BuildsEverywhere("p_" + tag + ".go")
 	reserved := []string{"ignore", "unix", "cgo", "gc", "gccgo", "tinygo", "race", "msan", "asan"}
 	return plain && !strings.Contains(tag, ".") && !slices.Contains(reserved, tag)
 }

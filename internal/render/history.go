@@ -114,7 +114,7 @@ func moved(m report.Movement, r *report.Report) line {
 	if m.Ratio < 1 {
 		tone = good
 	}
-	as := report.Measurement{Before: m.Before, After: m.After, Ratio: m.Ratio, Low: m.Low, High: m.High}
+	as := report.Measurement{Unit: unit, Before: m.Before, After: m.After, Ratio: m.Ratio, Low: m.Low, High: m.High}
 	l := line{symbol.of(benchmarkName(m.Benchmark, m.Package, r.History)), plain.f(": %s ", unitName(unit)), tone.of(movement(as))}
 	if text := interval(as); text != "" {
 		l = append(l, faint.f(" (%s)", text))

@@ -20,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hone/hone/internal/cmd/neighbor"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/prove"
@@ -36,14 +37,14 @@ var (
 
 func main() {
 	verdicts := flag.Int("verdicts", 100, "collect this `many` verdicts on each patch")
-	neighbor := flag.Bool("neighbor", false, "keep a core busy meanwhile, in bursts")
+	crowded := flag.Bool("neighbor", false, "keep a core busy meanwhile, in bursts")
 	extra := flag.Int("extra", -1, "try only the patch that adds this `percent` of work, which may be 0")
 	flag.Parse()
 	log.SetFlags(0)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	if *neighbor {
-		go disturb(ctx)
+	if *crowded {
+		go neighbor.Run(ctx)
 	}
 	err := run(ctx, *verdicts, *extra)
 	stop()
@@ -148,18 +149,4 @@ func deadCode() string {
 	}
 	fmt.Fprintf(&code, "nil}\n\nvar salt = %d\n\nfunc init() { if sink == salt { dead[sink](0) } }\n", 1+rand.Int32N(1e9))
 	return code.String()
-}
-
-// disturb churns through memory in bursts of up to two seconds, with shorter
-// rests between. A steady load would be easier to cancel.
-func disturb(ctx context.Context) {
-	memory := make([]byte, 64<<20)
-	for ctx.Err() == nil {
-		for end := time.Now().Add(rand.N(2 * time.Second)); time.Now().Before(end); {
-			for range 1 << 16 {
-				memory[rand.IntN(len(memory))]++
-			}
-		}
-		time.Sleep(rand.N(500 * time.Millisecond))
-	}
 }

@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/hone/hone/internal/cmd/neighbor"
 	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/report"
 )
@@ -27,7 +28,7 @@ var (
 	runs      = flag.Uint64("runs", 20, "the `number` of histories")
 	seed      = flag.Uint64("seed", 1, "the first history's `seed`")
 	slowdowns = flag.Int("slowdowns", 2, "the `number` of slowdowns in each, at most 10")
-	neighbor  = flag.Bool("neighbor", false, "keep every processor busy, on and off, during each second run")
+	crowded   = flag.Bool("neighbor", false, "keep every processor busy, on and off, during each second run")
 	keep      = flag.Bool("keep", false, "keep the repositories, and print where they are")
 )
 
@@ -39,7 +40,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	var right uint64
 	for i := range *runs {
-		ok, err := try(ctx, *seed+i, *neighbor && i%2 == 1)
+		ok, err := try(ctx, *seed+i, *crowded && i%2 == 1)
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -71,7 +72,7 @@ func try(ctx context.Context, seed uint64, busy bool) (bool, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	for i := 0; busy && i < runtime.NumCPU(); i++ {
-		go disturb(ctx)
+		go neighbor.Run(ctx)
 	}
 	start, cmd := time.Now(), gocmd.Command(ctx, *hone, "bisect", "-C", dir, "-good", h.first, "-format", "json")
 	out, err := gocmd.Output(ctx, cmd)
@@ -93,16 +94,4 @@ func try(ctx context.Context, seed uint64, busy bool) (bool, error) {
 		fmt.Printf("\tplanted %v\n\tnamed %+v\n\tunconfirmed %+v\n\tdrifts %+v\n", h.planted, r.Steps, r.History.Unconfirmed, r.History.Drifts)
 	}
 	return ok, nil
-}
-
-// disturb computes in bursts, as another job on a shared machine does.
-func disturb(ctx context.Context) {
-	const longest = 400 * time.Millisecond
-	memory := make([]byte, 32<<20)
-	for ctx.Err() == nil {
-		for end := time.Now().Add(rand.N(longest)); time.Now().Before(end); {
-			copy(memory, memory[len(memory)/2:])
-		}
-		time.Sleep(rand.N(longest / 2))
-	}
 }

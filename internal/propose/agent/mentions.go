@@ -38,12 +38,8 @@ func (h *hunk) describe(file *source.File, start, end int) {
 		return start < end && file.TrueLine(from) <= end && file.TrueLine(to) > start
 	}
 	for _, decl := range file.Syntax.Decls {
-		names, doc := declared(decl)
-		from := decl.Pos()
-		if doc != nil {
-			from = doc.Pos()
-		}
-		if !touches(from, decl.End()) {
+		names := source.Declares(decl)
+		if !touches(source.Start(decl), decl.End()) {
 			continue
 		}
 		if names == nil {
@@ -63,27 +59,6 @@ func (h *hunk) describe(file *source.File, start, end int) {
 			}
 		})
 	}
-}
-
-// declared returns the names that a declaration gives, which for imports are none, and its comment.
-func declared(decl ast.Decl) (names []string, doc *ast.CommentGroup) {
-	switch decl := decl.(type) {
-	case *ast.FuncDecl:
-		return []string{decl.Name.Name}, decl.Doc
-	case *ast.GenDecl:
-		for _, spec := range decl.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				names = append(names, spec.Name.Name)
-			case *ast.ValueSpec:
-				for _, name := range spec.Names {
-					names = append(names, name.Name)
-				}
-			}
-		}
-		return names, decl.Doc
-	}
-	return nil, nil
 }
 
 // mentions visits the names in a declaration that may be the package's own: its fields, and all but locals, imports and builtins.

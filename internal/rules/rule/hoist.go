@@ -13,6 +13,7 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/hone/hone/internal/effects"
+	"github.com/hone/hone/internal/source"
 )
 
 // A Hoisted is a value to be computed once for the package.
@@ -62,17 +63,7 @@ return %[2]s.value
 func (e *Edit) Declare(text string) { e.declareAbove(e.decl.Node(), text) }
 
 func (e *Edit) declareAbove(decl ast.Node, text string) {
-	pos := decl.Pos()
-	switch decl := decl.(type) {
-	case *ast.FuncDecl:
-		if decl.Doc != nil {
-			pos = decl.Doc.Pos()
-		}
-	case *ast.GenDecl:
-		if decl.Doc != nil {
-			pos = decl.Doc.Pos()
-		}
-	}
+	pos := source.Start(decl)
 	e.splice(pos, pos, text+"\n\n", declaration)
 }
 
