@@ -19,6 +19,8 @@ type candidate struct {
 	hotIn []prove.Benchmark
 	// own measures this candidate alone, once that is known.
 	own *prove.Answer
+	// joint says that it gains only together with the rest of its batch.
+	joint bool
 }
 
 // newCandidate returns the candidate for p, whose edits are those of parts.

@@ -59,10 +59,16 @@ const (
 // errOutOfTime ends the search, but is no failure.
 var errOutOfTime = errors.New("out of time")
 
+// A prover is a [prove.Prover].
+type prover interface {
+	Prove(context.Context, prove.Question) (*prove.Answer, error)
+	Forget(*variant.Variant)
+}
+
 // A search is one run of the loop.
 type search struct {
 	Options
-	prover   *prove.Prover
+	prover   prover
 	root     string
 	deadline time.Time // for finding and proving changes
 

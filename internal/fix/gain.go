@@ -2,9 +2,7 @@ package fix
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/prove"
@@ -56,7 +54,7 @@ func (r *round) sift(batch []*candidate, speed *prove.Answer) (worthy []*candida
 // review. Each is left out in turn, coldest first, so that changes which gain only together are all kept.
 func (r *round) findRiders(ctx context.Context, batch []*candidate, with *variant.Variant, speed *prove.Answer) (kept, riders []*candidate, err error) {
 	for _, c := range slices.Backward(batch) {
-		if outcome, _ := r.effect(c, speed); c.own != nil || outcome == report.Unmeasured || standsAlone(c, batch) {
+		if outcome, _ := r.effect(c, speed); c.own != nil || c.joint || outcome == report.Unmeasured || standsAlone(c, batch) {
 			continue
 		}
 		rest := slices.DeleteFunc(slices.Clone(batch), func(other *candidate) bool { return other == c })
@@ -64,14 +62,8 @@ func (r *round) findRiders(ctx context.Context, batch []*candidate, with *varian
 		if err != nil {
 			return nil, nil, err
 		}
-		q := prove.Question{Old: without, New: with, Checks: prove.Checks{Speed: true}, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0}
-		// An even share keeps one doubtful change from using up the time, but may not be enough to build and run at all.
-		q.Deadline = r.share(len(batch) + 1)
-		answer, err := r.ask(ctx, q)
-		if errors.Is(err, errOutOfTime) {
-			q.Deadline = r.share(2)
-			answer, err = r.ask(ctx, q)
-		}
+		q := prove.Question{Old: without, New: with, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0}
+		answer, err := r.measure(ctx, q, len(batch)+1)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -101,7 +93,7 @@ func saves(m report.Measurement) bool {
 	return least > 0 && m.Before-m.After >= max(least, leastSaving*m.Before) && m.High < 1
 }
 
-// share returns the deadline of work that may take one part in n of the time that is left.
-func (s *search) share(n int) time.Time {
-	return time.Now().Add(time.Until(s.deadline) / time.Duration(n))
+// seemsFaster reports whether a time's best estimate is a gain of half the threshold, sure or not.
+func (s *search) seemsFaster(m report.Measurement) bool {
+	return (m.Unit == report.UnitTime || m.Unit == report.UnitCPU) && m.Ratio <= 1-s.Threshold/2
 }

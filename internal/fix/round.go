@@ -3,6 +3,7 @@ package fix
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -82,41 +83,46 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	next, err := r.apply(batch)
+	st, err := r.weigh(ctx, batch)
 	if err != nil {
 		return err
 	}
+	return r.decide(ctx, batch, st)
+}
+
+// weigh applies a batch, and measures it if speed is among the checks. That comes
+// first, as a rewrite is far more often no gain than it is wrong.
+func (r *round) weigh(ctx context.Context, batch []*candidate) (st *step, err error) {
+	st = new(step)
+	if st.after, err = r.apply(batch); err == nil && r.Checks.Speed {
+		st.speed, err = r.measure(ctx, prove.Question{Old: r.current(), New: st.after, Reaching: reaching(batch)}, 2)
+	}
+	return st, err
+}
+
+// decide accepts a batch that has been weighed, or tries a part of it.
+func (r *round) decide(ctx context.Context, batch []*candidate, st *step) (err error) {
 	defer func() {
-		if r.current() != next {
-			r.prover.Forget(next)
+		if r.current() != st.after {
+			r.prover.Forget(st.after)
 		}
 	}()
-	q := prove.Question{Old: r.current(), New: next, Reaching: reaching(batch)}
-	// A rewrite is far more often no gain than it is wrong, so speed comes first.
-	st := &step{after: next}
-	if r.Checks.Speed {
-		q.Checks, q.Deadline = prove.Checks{Speed: true}, r.share(2)
-		if st.speed, err = r.ask(ctx, q); err != nil {
-			return err
-		}
+	if st.speed != nil {
 		if failed(st.speed) {
 			return r.halve(ctx, batch, st.speed)
 		}
-		worthy := r.sift(batch, st.speed)
-		if len(worthy) == len(batch) {
-			var riders []*candidate
-			if worthy, riders, err = r.findRiders(ctx, batch, next, st.speed); err != nil {
-				return err
-			}
-			for _, c := range riders {
-				r.settle(c, report.ChangeRejected, "no measurable gain of its own: the other changes win as much without it", c.own)
-			}
-		}
-		if len(worthy) < len(batch) {
+		if worthy := r.sift(batch, st.speed); len(worthy) < len(batch) {
 			return r.try(ctx, worthy) // what is kept must be what was measured
 		}
+		rest, riders, err := r.findRiders(ctx, batch, st.after, st.speed)
+		if err != nil {
+			return err
+		}
+		if len(riders) > 0 {
+			return r.tryWithout(ctx, rest, riders)
+		}
 	}
-	q.Checks, q.Deadline = r.Checks, r.deadline
+	q := prove.Question{Old: r.current(), New: st.after, Reaching: reaching(batch), Checks: r.Checks, Deadline: r.deadline}
 	q.Checks.Speed = false
 	if st.correctness, err = r.ask(ctx, q); err != nil {
 		return err
@@ -131,6 +137,32 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 		return errOutOfTime
 	}
 	return r.accept(batch, st)
+}
+
+// tryWithout tries a winning batch without its riders. If the rest shows no gain, some
+// had a part of it after all, each too small to be seen alone, and those come back.
+func (r *round) tryWithout(ctx context.Context, rest, riders []*candidate) error {
+	st, err := r.weigh(ctx, rest)
+	if err != nil {
+		return err
+	}
+	wins := slices.ContainsFunc(rest, func(c *candidate) bool {
+		outcome, _ := r.effect(c, st.speed)
+		return outcome == report.Better
+	})
+	var joint []*candidate
+	for _, c := range riders {
+		if _, own := r.effect(c, c.own); !wins && slices.ContainsFunc(own, r.seemsFaster) {
+			c.own, c.joint, joint = nil, true, append(joint, c)
+		} else {
+			r.settle(c, report.ChangeRejected, "no measurable gain of its own, beside the other changes", c.own)
+		}
+	}
+	if len(joint) == 0 {
+		return r.decide(ctx, rest, st)
+	}
+	r.prover.Forget(st.after)
+	return r.try(ctx, append(rest, joint...))
 }
 
 func failed(a *prove.Answer) bool {
@@ -178,13 +210,24 @@ func (s *search) ask(ctx context.Context, q prove.Question) (*prove.Answer, erro
 	return answer, err
 }
 
+// measure asks about speed, in one part in n of the time that is left. That keeps a doubtful
+// change from using up the rest, but may not be enough to build and run at all.
+func (s *search) measure(ctx context.Context, q prove.Question, n int) (*prove.Answer, error) {
+	q.Checks, q.Deadline = prove.Checks{Speed: true}, time.Now().Add(time.Until(s.deadline)/time.Duration(n))
+	answer, err := s.ask(ctx, q)
+	if errors.Is(err, errOutOfTime) && n > 1 {
+		return s.measure(ctx, q, n/2)
+	}
+	return answer, err
+}
+
 func (r *round) halve(ctx context.Context, batch []*candidate, failure *prove.Answer) error {
 	if len(batch) == 1 {
 		r.settle(batch[0], report.ChangeRejected, failure.Proof.Summary, failure)
 		return nil
 	}
 	for _, c := range batch {
-		c.own = nil // it may have owed that gain to the one at fault
+		c.own, c.joint = nil, false // it may have owed that gain to the one at fault
 	}
 	half := len(batch) / 2
 	if err := r.try(ctx, batch[:half]); err != nil {
@@ -202,6 +245,10 @@ func (r *round) accept(batch []*candidate, st *step) error {
 			reason = "in the patch unmeasured, as -unmeasured asks: no benchmark reaches it"
 			if outcome, own := r.effect(c, evidence); outcome != report.Unmeasured {
 				status, reason = report.ChangeKept, r.describeGain(outcome, own)
+			}
+			if c.joint && len(batch) > 1 {
+				c.change.Together = len(batch) - 1
+				reason = "together with " + report.Count(c.change.Together, "other change") + ", " + reason
 			}
 		}
 		r.settle(c, status, reason, evidence)

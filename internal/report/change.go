@@ -17,7 +17,7 @@ type Change struct {
 	// Diff is the change alone, against the source as its round found it.
 	Diff  string `json:"diff"`
 	Round int    `json:"round,omitempty"`
-	// Measurements are the effect of the change. For one of a set that gained nothing,
+	// Measurements are the effect of the change. For one of a set that gained nothing, or only as a whole,
 	// they are of the set, and Together counts its other changes.
 	Measurements []Measurement `json:"measurements,omitempty"`
 	Together     int           `json:"together,omitempty"`
