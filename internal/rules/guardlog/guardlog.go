@@ -27,7 +27,7 @@ func run(p *rule.Pass) {
 		}
 		g := guard{Pass: p, at: at}
 		condition, ok := g.of(call, nil, maxWrappers)
-		if !ok || isUnder(at, condition) {
+		if !ok || isGuarded(at, condition) || !g.compiles(condition) {
 			continue
 		}
 		e := p.Edit(at)
@@ -59,15 +59,30 @@ func buildsArguments(p *rule.Pass, call *ast.CallExpr) bool {
 	return false
 }
 
-// isUnder reports whether the statement is in the body of an if with that condition.
-func isUnder(stmt rule.Cursor, condition string) bool {
+// isGuarded reports whether the statement is in the body of an if that tests the condition already.
+func isGuarded(stmt rule.Cursor, condition string) bool {
 	parsed, err := parser.ParseExpr(condition)
+	if err != nil {
+		return true
+	}
 	for at := range stmt.Enclosing((*ast.BlockStmt)(nil)) {
-		if err == nil && rule.Under(at, edge.IfStmt_Body) && types.ExprString(at.Parent().Node().(*ast.IfStmt).Cond) == types.ExprString(parsed) {
+		if !rule.Under(at, edge.IfStmt_Body) {
+			continue
+		}
+		test := at.Parent().Node().(*ast.IfStmt)
+		// Another rule may have rewritten a call in the guard, which would then be added again and again.
+		alone := len(test.Body.List) == 1 && test.Body.List[0] == stmt.Node()
+		if alone && rule.Has[*ast.CallExpr](parsed) || requires(test.Cond, types.ExprString(parsed)) {
 			return true
 		}
 	}
-	return err != nil
+	return false
+}
+
+// requires reports whether x is the condition, alone or joined to others by &&.
+func requires(x ast.Expr, condition string) bool {
+	both := rule.Binary(x, token.LAND)
+	return types.ExprString(x) == condition || both != nil && (requires(both.X, condition) || requires(both.Y, condition))
 }
 
 // maxWrappers is how many functions may only pass the call on, as Debugf does to logf.
@@ -77,6 +92,12 @@ const maxWrappers = 2
 type guard struct {
 	*rule.Pass
 	at rule.Cursor
+}
+
+// compiles reports whether the condition is valid at the statement. With a constant for a parameter, it may overflow.
+func (g guard) compiles(condition string) bool {
+	_, err := types.Eval(token.NewFileSet(), g.Types, g.at.Node().Pos(), condition)
+	return err == nil
 }
 
 // bindings are the parameters of a function that can be spelled at the statement.

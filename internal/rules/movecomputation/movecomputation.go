@@ -84,18 +84,27 @@ func (i invariant) equals(other invariant) bool {
 
 // placeFor returns the outermost loop that does not change the value of a call. If there is none the result is not valid.
 func placeFor(p *rule.Pass, at rule.Cursor, call *ast.CallExpr) (above rule.Cursor) {
-	if rule.IsDelayed(at) || rule.Under(at.UnparenEnclosing(), edge.ExprStmt_X) {
+	if rule.IsDelayed(at) || rule.Under(at.UnparenEnclosing(), edge.ExprStmt_X) || isReturned(at) {
 		return above
 	}
 	for _, loop := range repeatedBy(at) {
 		loop = rule.Labeled(loop)
 		stmt := loop.Node().(ast.Stmt)
-		if !rule.InList(loop) || !p.Harmless(call, loop) || !p.Steady(call, stmt) || !p.MeansTheSame(call, stmt) || !canShare(p, at) {
+		movable := rule.InList(loop) && p.Harmless(call, loop) && p.Steady(call, stmt) && p.MeansTheSame(call, stmt)
+		if !movable || p.MayRace(at, loop) || !canShare(p, at) {
 			break
 		}
 		above = loop
 	}
 	return above
+}
+
+// isReturned reports whether the cursor is in a return statement, which no loop repeats.
+func isReturned(at rule.Cursor) bool {
+	for leave := range at.Enclosing((*ast.ReturnStmt)(nil)) {
+		return rule.Function(leave) == rule.Function(at)
+	}
+	return false
 }
 
 // hoist moves equal calls above their loop.

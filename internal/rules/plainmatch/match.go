@@ -147,11 +147,11 @@ func (s site) inTurn(steps []step, whole bool) string {
 		case st.literal != "" && i == len(steps)-1:
 			last := "s == " + rule.Quote(st.literal)
 			if !whole {
-				last = s.e.Import("strings") + ".HasPrefix(s, " + rule.Quote(st.literal) + ")"
+				last = s.strings() + ".HasPrefix(s, " + rule.Quote(st.literal) + ")"
 			}
 			return strings.Join(append(lines, "return "+last), "\n")
 		case st.literal != "":
-			fail("!" + s.e.Import("strings") + ".HasPrefix(s, " + rule.Quote(st.literal) + ")")
+			fail("!" + s.strings() + ".HasPrefix(s, " + rule.Quote(st.literal) + ")")
 			taken = fmt.Sprint(len(st.literal))
 		case st.least == 1 && st.most == 1:
 			fail(`s == "" || ` + st.class.Not().Test("s[0]"))

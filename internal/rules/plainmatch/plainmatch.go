@@ -100,8 +100,15 @@ func (u use) rewrite(all []use) {
 	if len(u.Uses(u.v)) == len(all) {
 		comment += strings.ReplaceAll(u.remove(u.v), "// "+u.v.Name()+" ", "// The pattern ")
 	}
+	// Other sites wait, so that the last of them can take the variable away.
+	for _, other := range u.Uses(u.v) {
+		if rule.File(other) == rule.File(u.at) {
+			u.e.Claim(other.Node())
+		}
+	}
 	u.e.Declare(comment + "func " + name + u.code)
 	for _, each := range all {
+		u.e.BlockIf(each.e.Delays(u.v), "variables that wait for "+u.v.Name()+" would be initialized in another order")
 		u.e.Cost(each.call)
 		u.e.ReplaceRange(each.call.Pos(), each.call.Lparen, name)
 		if args := each.call.Args; len(args) > 1 {
@@ -109,6 +116,13 @@ func (u use) rewrite(all []use) {
 		}
 	}
 	u.e.Done("match the pattern with plain code")
+}
+
+// strings returns the name of that package. The variables of the new function, which have one letter, must not hide it.
+func (s site) strings() string {
+	name := s.e.Import("strings")
+	s.e.BlockIf(len(name) == 1, "package strings is imported as "+name)
+	return name
 }
 
 // compiled returns the variable and the pattern behind x, which is v, or v() if v compiles it on first use.

@@ -58,7 +58,7 @@ func (s site) replaceAll(re *syntax.Regexp, literally bool) (f function, ok bool
 	case class.Wide:
 		loop = eachRune
 	}
-	code := fmt.Sprintf(replaceSource, s.e.Import("strings"), fmt.Sprintf(loop, class.Not().Test("c"), otherwise))
+	code := fmt.Sprintf(replaceSource, s.strings(), fmt.Sprintf(loop, class.Not().Test("c"), otherwise))
 	return function{"replace", "replaces each match of %s in s by " + strings.ReplaceAll(rule.Quote(with), "%", "%%"), code}, true
 }
 

@@ -6,6 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -97,7 +98,10 @@ func (c *copier) findStart(loop rule.Cursor) bool {
 	for above, ok := loop.PrevSibling(); ok && rule.InList(above) && c.prepares(above.Node()); above, ok = above.PrevSibling() {
 		c.start = above
 	}
-	return c.out.Pos() > c.start.Node().Pos() && c.text.Pos() < c.start.Node().Pos()
+	prepared := &ast.BadStmt{From: c.start.Node().Pos(), To: loop.Node().Pos()}
+	// The statement that ended the search may have changed what it declares.
+	maps.DeleteFunc(c.state, func(v *types.Var, _ constant.Value) bool { return !rule.Holds(prepared, v.Pos()) })
+	return rule.Holds(prepared, c.out.Pos()) && c.text.Pos() < prepared.Pos()
 }
 
 // prepares reports whether a statement only declares variables or makes room, and notes the constants.
@@ -248,13 +252,17 @@ func (c *copier) holdsPart(v *types.Var) bool {
 	if !ok || v.Kind() == types.PackageVar {
 		return false
 	}
+	var values []ast.Expr
 	switch parent := def.Parent().Node().(type) {
 	case *ast.RangeStmt:
 		return c.isPart(parent.X)
 	case *ast.AssignStmt:
-		if c.isPart(parent.Rhs[min(def.ParentEdgeIndex(), len(parent.Rhs)-1)]) {
-			return true
-		}
+		values = parent.Rhs
+	case *ast.ValueSpec:
+		values = parent.Values
+	}
+	if len(values) > 0 && c.isPart(values[min(def.ParentEdgeIndex(), len(values)-1)]) {
+		return true
 	}
 	return slices.ContainsFunc(c.Uses(v), func(use rule.Cursor) bool {
 		return c.Access(use) == rule.Assigned && rule.Has[*ast.SliceExpr](use.Parent().Node())

@@ -123,6 +123,19 @@ func (e *Edit) safePlace() (ast.Node, bool) {
 	return nil, false
 }
 
+// Delays reports whether a call among the package's initializers may come later than it is written because
+// it waits for the package variable v. Taking a use of v away would then change their order.
+func (e *Edit) Delays(v *types.Var) bool {
+	p := e.pass
+	own, _ := p.Def(v)
+	order := p.TypesInfo.InitOrder
+	turn := slices.IndexFunc(order, func(init *types.Initializer) bool { return slices.Contains(init.Lhs, v) })
+	return slices.ContainsFunc(order[turn+1:], func(later *types.Initializer) bool {
+		def, _ := p.Def(later.Lhs[0])
+		return def.Index() < own.Index() && Has[*ast.CallExpr](later.Rhs)
+	}) && p.reachableDuringInit(e.decl, map[Cursor]bool{})
+}
+
 // reachableDuringInit reports whether a variable's initializer or a method refers to decl,
 // directly or not. Any method may be called through an interface.
 func (p *Pass) reachableDuringInit(decl Cursor, seen map[Cursor]bool) bool {

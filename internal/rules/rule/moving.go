@@ -2,9 +2,11 @@ package rule
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/hone/hone/internal/effects"
@@ -28,7 +30,12 @@ func (p *Pass) Harmless(x ast.Expr, stmt Cursor) bool {
 			if follows := s != nil && !isDirectField(s); follows && all.Derefs != "" && !p.followedBefore(n, stmt) {
 				return false
 			}
-		case *ast.StarExpr, *ast.IndexExpr, *ast.SliceExpr:
+		case *ast.IndexExpr:
+			// An index is safe only under the test that shows it to be, which may not come along.
+			if !effects.Is[*types.Map](p.TypeOf(n.X)) {
+				return false
+			}
+		case *ast.StarExpr, *ast.SliceExpr:
 			if all.Derefs != "" {
 				return false
 			}
@@ -41,7 +48,7 @@ func (p *Pass) Harmless(x ast.Expr, stmt Cursor) bool {
 const maxCallDepth = 3
 
 // returns reports whether a pure call is sure to return: it is of the standard library, or of a
-// function of this package that cannot panic, and loops only by range.
+// function of this package that cannot panic, and loops only over what is in memory.
 func (p *Pass) returns(call *ast.CallExpr, depth int) bool {
 	if isName(p.TypesInfo.Types[call.Fun]) {
 		return true
@@ -53,6 +60,11 @@ func (p *Pass) returns(call *ast.CallExpr, depth int) bool {
 	}
 	if depth == 0 || !p.OfFunc(fn).Total() || Has[*ast.ForStmt](decl.Node()) || HasGoto(decl) {
 		return false
+	}
+	for _, loop := range Nodes[*ast.RangeStmt](decl) {
+		if effects.HasInfo(p.TypeOf(loop.X), types.IsInteger) && !p.IsLength(loop.X) {
+			return false
+		}
 	}
 	for _, inner := range Nodes[*ast.CallExpr](decl) {
 		if !p.returns(inner, depth-1) {
@@ -89,12 +101,39 @@ func (p *Pass) followedBefore(sel *ast.SelectorExpr, stmt Cursor) bool {
 			return false
 		}
 		anchor, always := p.Anchor(use.Parent())
-		if !always || effects.Is[*types.Array](p.TypeOf(earlier)) { // range need not evaluate an array
+		if !always {
 			return false
+		}
+		for c := range use.Enclosing() {
+			if Under(c, edge.RangeStmt_X) && p.isArrayOrPointer(c.Node().(ast.Expr)) { // which range need not evaluate
+				return false
+			}
 		}
 		at, _ := Function(use).FindNode(anchor)
 		return at.Parent().Contains(stmt)
 	})
+}
+
+func (p *Pass) isArrayOrPointer(x ast.Expr) bool {
+	return mayBeArray(p.TypeOf(x)) || effects.Is[*types.Pointer](p.TypeOf(x))
+}
+
+// MayRace reports whether the expression at the cursor follows a pointer, and only in some passes of the loop.
+// Whatever decides that may be what says that no other goroutine is writing there.
+func (p *Pass) MayRace(at, loop Cursor) bool {
+	if p.Of(at.Node()).Derefs == "" {
+		return false
+	}
+	for c := at; c != loop; c = c.Parent() {
+		shortCut := Under(c, edge.BinaryExpr_Y) && Binary(c.Parent().Node(), token.LAND, token.LOR) != nil
+		if shortCut || Under(c, edge.IfStmt_Body, edge.IfStmt_Else, edge.SwitchStmt_Body, edge.TypeSwitchStmt_Body) {
+			return true
+		}
+	}
+	for jump := range loop.Preorder((*ast.BranchStmt)(nil), (*ast.ReturnStmt)(nil)) {
+		return jump.Node().End() < at.Node().Pos()
+	}
+	return false
 }
 
 // Steady reports whether the pure expression x has one value before, among and after the statements.

@@ -31,7 +31,7 @@ func searchAt(p *rule.Pass, at rule.Cursor) (search, bool) {
 	if !ok {
 		return loopAt(p, at)
 	}
-	if p.Callee(call) == "" || len(call.Args) != 2 || rule.IsDelayed(at) {
+	if p.Callee(call) == "" || len(call.Args) != 2 || rule.IsDelayed(at) || !types.Identical(p.TypeOf(call), types.Typ[types.Bool]) {
 		return search{}, false
 	}
 	list := 0
@@ -74,8 +74,7 @@ func returns(p *rule.Pass, stmt ast.Stmt, constant string) bool {
 		return false
 	}
 	result := p.TypesInfo.Types[leave.Results[0]]
-	plain := types.Identical(types.Default(result.Type), types.Typ[types.Bool])
-	return plain && result.Value != nil && result.Value.String() == constant && p.SameEverywhere(leave)
+	return result.Value != nil && result.Value.String() == constant && p.SameEverywhere(leave)
 }
 
 func loopAt(p *rule.Pass, at rule.Cursor) (s search, ok bool) {

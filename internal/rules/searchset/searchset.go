@@ -42,10 +42,17 @@ func (s search) fitsSet() bool {
 func (s search) rewrite(loops []rule.Cursor) {
 	e := s.Edit(s.at)
 	set := e.Local(rule.Camel("in", rule.NameOf(s.list)), rule.Camel(rule.NameOf(s.list), "set"))
-	typ := "map[" + e.Type(s.TypeOf(s.key)) + "]bool"
+	typ := "map[" + e.Type(s.TypeOf(s.list).Underlying().(*types.Slice).Elem()) + "]bool"
+	list, _ := s.at.FindNode(s.list)
+	obstacle := "the loop may change " + types.ExprString(s.list)
 	var above rule.Cursor
 	for _, loop := range loops {
-		if loop = rule.Labeled(loop); !s.Harmless(s.list, loop) || !s.Steady(s.list, loop.Node().(ast.Stmt)) {
+		loop = rule.Labeled(loop)
+		if !s.Harmless(s.list, loop) || s.MayRace(list, loop) {
+			obstacle = "it may not be safe to read " + types.ExprString(s.list) + " above the loop"
+			break
+		}
+		if !s.Steady(s.list, loop.Node().(ast.Stmt)) {
 			break
 		}
 		above = loop
@@ -56,7 +63,7 @@ func (s search) rewrite(loops []rule.Cursor) {
 	} else if above = s.follow(e, set); above.Valid() {
 		e.InsertBefore(above.Node(), set+" := "+typ+"{}")
 	} else if !slices.ContainsFunc(loops, func(loop rule.Cursor) bool { return rule.Holds(loop.Node(), s.RootVar(s.list).Pos()) }) {
-		s.Blocked(s.at, "the loop may change "+types.ExprString(s.list))
+		s.Blocked(s.at, obstacle)
 	}
 	if !above.Valid() || !rule.InList(above) {
 		return
@@ -70,7 +77,8 @@ func (s search) rewrite(loops []rule.Cursor) {
 func (s search) follow(e *rule.Edit, set string) rule.Cursor {
 	v := s.Var(s.list)
 	d, declared := s.Declared(v)
-	if !declared || !s.IsEmptySlice(d.Value) || s.Captured(v) {
+	// A list that a loop's header declares does not start afresh with each pass.
+	if !declared || !rule.InList(d.Stmt) || !s.IsEmptySlice(d.Value) || s.Captured(v) {
 		return rule.Cursor{}
 	}
 	loop := rule.OutermostLoop(s.at, v.Pos())

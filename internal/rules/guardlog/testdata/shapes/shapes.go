@@ -74,3 +74,19 @@ func Traced(w io.Writer, on bool, n int) {
 	verbose = on
 	trace(w, "n", n)
 }
+
+func enabled(l level) bool { return l > debug }
+
+func count(n *int, l level, args ...any) {
+	if enabled(l) {
+		*n += len(args)
+	}
+}
+
+// The guard is not added again once it has moved above the loop.
+func Repeated(names []string, l level) (n int) {
+	for _, name := range names {
+		count(&n, l, name)
+	}
+	return n
+}

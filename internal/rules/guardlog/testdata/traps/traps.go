@@ -104,3 +104,22 @@ func down(l *Logger, n, m int, args ...any) {
 }
 
 func Recursive(l *Logger, n int) { down(l, n%5, n, "x") }
+
+type level uint8
+
+const lowest level = 0
+
+func below(l *Logger, at level, args ...any) {
+	if at-1 > 3 {
+		l.Calls += len(args)
+	}
+}
+
+// As a constant, lowest-1 does not compile.
+func Wraps(l *Logger, n int) { below(l, lowest, n) }
+
+func Guarded(l *Logger, n int) {
+	if n > 0 && l.Out != nil {
+		l.logf("%d", n)
+	}
+}

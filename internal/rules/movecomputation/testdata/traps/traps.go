@@ -166,3 +166,73 @@ func SinksUnderAnotherName(name, other string) string {
 	}
 	return ""
 }
+
+// The test that makes the index safe stays in the loop.
+func GuardedIndex(names []string, i int) (n int) {
+	for range 3 {
+		if i >= 0 && i < len(names) {
+			n += len(strings.ToLower(names[i]))
+		}
+	}
+	return n
+}
+
+func triangle(n int64) (sum int64) {
+	for i := range n {
+		sum += i
+	}
+	return sum
+}
+
+// For a large n, the call would take years.
+func guardedCount(n int64) (sum int64) {
+	for range 3 {
+		if n < 100 {
+			sum += triangle(n)
+		}
+	}
+	return sum
+}
+
+type Board struct {
+	Name string
+	Top  struct{ Cells [2]int }
+}
+
+// Range does not evaluate an array, however deep it lies.
+func NotFollowed(b *Board, names []string) (n int) {
+	for i := range b.Top.Cells {
+		n += i
+	}
+	for range names {
+		n += len(strings.ToLower(b.Name))
+	}
+	return n
+}
+
+// What is returned is computed once at most.
+func Returned(names []string, name string) string {
+	for _, other := range names {
+		if other == name {
+			return strings.ToUpper(name)
+		}
+	}
+	return ""
+}
+
+// Until the job is done, another goroutine may be writing its Name.
+func NotYetDone(job *Board, done bool, names []string) (n int) {
+	n = job.Top.Cells[0]
+	for range names {
+		if done {
+			n += len(strings.ToLower(job.Name))
+		}
+	}
+	for range names {
+		if !done {
+			continue
+		}
+		n += len(strings.ToUpper(job.Name))
+	}
+	return n
+}

@@ -67,3 +67,9 @@ func FirstSpace(s string) int { return strings.IndexAny(s, " \t\r\n\f") }
 func Plain(s string) bool     { return !strings.ContainsAny(s, `"\<&`) }
 func Separator(b []byte) int  { return bytes.IndexAny(b, "&;=") }
 func Both(a, b string) bool   { return strings.ContainsAny(a, ",.") == strings.ContainsAny(b, "012") }
+
+var number = regexp.MustCompile(`[0-9]+`)
+
+func Numbers(s string) ([]string, string) {
+	return number.FindAllString(s, -1), number.ReplaceAllString(s, "#")
+}

@@ -140,3 +140,42 @@ func Keys(lines []string) (keys []string) {
 	}
 	return keys
 }
+
+func Accumulates(s string) string {
+	all = append(all[:0], '>')
+	for _, c := range []byte(s) {
+		if c != ',' {
+			all = append(all, c)
+		}
+	}
+	return string(all)
+}
+
+var all []byte
+
+func set(flag *bool) int { *flag = true; return 0 }
+
+func SetInItsGroup(s string) string {
+	var (
+		drop = false
+		_    = set(&drop)
+	)
+	var b strings.Builder
+	for _, r := range s {
+		if !drop && r != ',' {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func Head(line string) string {
+	var head = line[:len(line)/2]
+	var b strings.Builder
+	for _, r := range head {
+		if r != ',' {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

@@ -145,3 +145,57 @@ func MayBeNil(t *Team, names []string) (n int) {
 	}
 	return n
 }
+
+// The list outlives each pass of the loop that declares it.
+func DeclaredByLoop(ids []int) (n int) {
+	round := 0
+	for seen := []int{}; round < 2; round++ {
+		for _, id := range ids {
+			if !slices.Contains(seen, id) {
+				seen = append(seen, id)
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// The name of the key's type means nothing above the loop.
+func Aliased(want, got []int) (n int) {
+	for _, w := range want {
+		type id = int
+		if slices.Contains(got, id(w)) {
+			n++
+		}
+	}
+	return n
+}
+
+func hasAny(ids []int, id int) any {
+	for _, other := range ids {
+		if other == id {
+			return true
+		}
+	}
+	return false
+}
+
+func Boxed(want, got []int) (n int) {
+	for _, w := range want {
+		if hasAny(got, w) != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// Until the team is ready, another goroutine may be adding to it.
+func NotYetReady(t *struct{ Members, Guests []string }, ready bool) (n int) {
+	guests := t.Guests
+	for _, name := range guests {
+		if ready && slices.Contains(t.Members, name) {
+			n++
+		}
+	}
+	return n
+}
