@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -127,10 +129,17 @@ func TestNoFalseSentence(t *testing.T) {
 		"a copy of bytes": {
 			profiles{cpu("100 runtime.memmove" + shape("copy(queue"))}, "copies item into queue", "pointer"},
 	}
-	v := moduleAt(t, "testdata/words")
+	var workloads []*record.Workload
+	for _, name := range slices.Sorted(maps.Keys(cases)) {
+		workloads = append(workloads, &record.Workload{Origin: record.FromBenchmark, Name: name, Profiles: cases[name].profiles})
+	}
+	var findings []report.Finding
+	for _, batch := range batchesOf(workloads) {
+		findings = append(findings, diagnoseOrFail(t, moduleAt(t, "testdata/words"), &record.Recording{Workloads: batch}, Options{Top: 1000}).Findings...)
+	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			f := diagnoseOrFail(t, v, recordingOf(record.FromBenchmark, c.profiles...), Options{}).Findings[0]
+			f := firstOf(t, &Result{Findings: findings}, func(f report.Finding) bool { return f.Workload == name })
 			text := fmt.Sprintln(f.Cause, f.Function, f.Summary, f.Advice, f.Rule)
 			for _, related := range f.Related {
 				text += related.Note + "\n"
@@ -143,6 +152,31 @@ func TestNoFalseSentence(t *testing.T) {
 			}
 		})
 	}
+}
+
+// batchesOf gathers workloads that can be diagnosed together, as reading the source is what takes the time. Two that share a function could share a finding.
+func batchesOf(workloads []*record.Workload) (batches [][]*record.Workload) {
+	free := map[string]int{} // by function, the first batch that is without it
+	for _, w := range workloads {
+		var names []string
+		for _, p := range w.Profiles {
+			for _, fn := range p.Functions {
+				names = append(names, fn.Name)
+			}
+		}
+		i := 0
+		for _, name := range names {
+			i = max(i, free[name])
+		}
+		for _, name := range names {
+			free[name] = i + 1
+		}
+		if i == len(batches) {
+			batches = append(batches, nil)
+		}
+		batches[i] = append(batches[i], w)
+	}
+	return batches
 }
 
 func TestWorkloadsThatDifferGetAVerdictEach(t *testing.T) {
