@@ -126,6 +126,14 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{heap("9000" + shape("&Step{"))}, "a new Step|other values", "interface"},
 		"a call that is always made": {
 			profiles{heap("9000" + shape("func Read"))}, "io.ReadAtLeast may keep it", "seldom|branch"},
+		"an operand that is boxed already": {
+			profiles{cpu("100 fmt.Sprintf" + shape("func Print"))}, "type switch", "boxes|Append the parts"},
+		"appends to a named result": {
+			profiles{heap("9000" + shape("second...)"))}, "len(first)+len(second)", "usual length"},
+		"an object that is stored": {
+			profiles{heap("9000" + shape("planted :="))}, "a new Step", "does not keep it"},
+		"a library behind a function value": {
+			profiles{cpu("100 cmp.Compare" + shape("t.compare(a, b)"))}, "the function value t.compare", "less often"},
 		"a copy of bytes": {
 			profiles{cpu("100 runtime.memmove" + shape("copy(queue"))}, "copies item into queue", "pointer"},
 	}

@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"go/types"
 
+	"golang.org/x/tools/go/ast/edge"
+
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
 	"github.com/hone/hone/internal/profile"
@@ -100,6 +102,24 @@ func isReturned(fn *syntax.Func, c syntax.Cursor) bool {
 	for _, ret := range syntax.Within[*ast.ReturnStmt](fn.Cursor) {
 		if len(ret.Results) > 0 && (ret.Results[0] == c.Node() || fn.OnlyValue(fn.VarOf(ret.Results[0])) == c.Node()) {
 			return true
+		}
+	}
+	return false
+}
+
+// isStored reports whether the value at c is given to a variable that the function also puts in a field, an element or a literal.
+func isStored(fn *syntax.Func, c syntax.Cursor) bool {
+	for use, id := range syntax.Within[*ast.Ident](fn.Cursor) {
+		if fn.OnlyValue(fn.VarOf(id)) != c.Node() {
+			continue
+		}
+		switch kind, i := use.ParentEdge(); kind {
+		case edge.CompositeLit_Elts, edge.KeyValueExpr_Value:
+			return true
+		case edge.AssignStmt_Rhs:
+			if !syntax.Is[*ast.Ident](use.Parent().Node().(*ast.AssignStmt).Lhs[i]) {
+				return true
+			}
 		}
 	}
 	return false

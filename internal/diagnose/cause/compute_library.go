@@ -78,7 +78,12 @@ func adviceBySignature(f syntax.Frame, call *ast.CallExpr, cause report.Cause) s
 	result, inputs := f.Info.TypeOf(call), strings.Join(varying(f, call), " and ")
 	several, _ := result.(*types.Tuple)
 	isMethod := f.ReceiverOf(call) != nil
+	reset, _, _ := types.LookupFieldOrMethod(result, true, nil, "Reset")
 	switch {
+	case f.CalleeOf(call) == nil:
+		return indirectAdvice(f, call)
+	case cause == report.Allocation && reset != nil && strings.HasPrefix(f.Callee.Name, "New"):
+		return fmt.Sprintf("Keep the result in %s, and call its Reset method for each use.", keeper(f.Func))
 	case f.Info.Types[call].IsVoid(), syntax.IsError(result):
 		return "It is called for its effect, so there is no result to keep. Skip it where nothing reads what it sets, or let one call serve many items."
 	case len(call.Args) == 1 && inputs != "" && syntax.IsText(result) && types.Identical(result, f.Info.TypeOf(call.Args[0])):

@@ -143,7 +143,7 @@ func isAskedFor(f syntax.Frame, escape gocmd.Escape) bool {
 	if strings.HasPrefix(escape.What, "make(") && !makesConstant(f) {
 		return true
 	}
-	if at, made := madeAt(f); made != nil && strings.HasPrefix(escape.What, "&") && isReturned(f.Func, at) {
+	if at, made := madeAt(f); made != nil && strings.HasPrefix(escape.What, "&") && (isReturned(f.Func, at) || isStored(f.Func, at)) {
 		return true // whatever else it is passed to
 	}
 	return isObject(escape) && !isPassed(escape) && !flowHas(escape, "too large") && !flowHas(escape, "captured by a closure")

@@ -58,12 +58,12 @@ func explainFormat(l Line) (Explanation, bool) {
 	if form := appendFormOf(l.Callee); l.Pattern == returnsText && form != "" {
 		return Explanation{Advice: fmt.Sprintf("Use %s instead, on the buffer that needs the text or on an array on the stack.", form)}, true
 	}
-	if !l.calls(report.Formatting) || l.Callee.Package != "fmt" || !strings.HasSuffix(l.Callee.Name, "printf") {
+	if !l.calls(report.Formatting) || l.Callee.Package != "fmt" || !strings.Contains(strings.ToLower(l.Callee.Name), "print") {
 		return Explanation{}, false
 	}
 	at := slices.IndexFunc(l.Call.Args, func(arg ast.Expr) bool { return l.IsConstant(arg) && syntax.IsText(l.TypeOf(arg)) })
-	if at < 0 {
-		return Explanation{}, false
+	if at < 0 || !strings.HasSuffix(l.Callee.Name, "printf") {
+		return Explanation{Summary: fmt.Sprintf("fmt.%s formats its operands by their dynamic type", l.Callee.Name)}, true
 	}
 	var needs []string
 	format, last := constant.StringVal(l.Info.Types[l.Call.Args[at]].Value), l.Call.Args[len(l.Call.Args)-1]
@@ -72,7 +72,11 @@ func explainFormat(l Line) (Explanation, bool) {
 			needs = append(needs, need)
 		}
 	}
-	e := Explanation{Summary: fmt.Sprintf("fmt.%s parses %s and boxes its operands on every call", l.Callee.Name, syntax.Text(l.Call.Args[at]))}
+	e := Explanation{Summary: fmt.Sprintf("fmt.%s parses %s on every call", l.Callee.Name, syntax.Text(l.Call.Args[at]))}
+	isBoxed := func(arg ast.Expr) bool { return !l.IsConstant(arg) && !types.IsInterface(l.Info.TypeOf(arg)) }
+	if !l.Call.Ellipsis.IsValid() && slices.ContainsFunc(l.Call.Args[at+1:], isBoxed) {
+		e.Summary += ", and boxes its operands"
+	}
 	switch {
 	case len(format) == 2 && format[0] == '%' && types.IsInterface(l.Info.TypeOf(last)):
 		e.Advice = fmt.Sprintf("It only turns %s into text. Do that in a type switch for its commonest types, such as string and int, and keep fmt for the rest.", syntax.Text(last))

@@ -104,14 +104,14 @@ func explainGrowth(l Line) (e Explanation, ok bool) {
 // describeGrowth follows a parameter that grows to the caller that makes it, as that is where it can be given room.
 func describeGrowth(f *Finding) {
 	filled, stack := f.parts[0].filled, f.stack()
-	if filled == nil || len(stack) == 0 || sizingOf(stack[0].Func, filled) != nil {
+	if filled == nil || len(stack) == 0 || sizingOf(stack[0].Func, filled) != nil || emptyValueOf(stack[0].Func, filled) != nil {
 		return
 	}
 	depth, passed := stack.Passed(filled)
 	caller := stack[depth]
 	switch {
 	case depth == 0:
-	case caller.IsZero(passed):
+	case caller.IsZero(passed) && syntax.Is[*types.Slice](stack[0].TypeOf(filled)):
 		f.Advice = fmt.Sprintf("%s passes nil for %s. Pass a slice with capacity there, or the same one each time, emptied with [:0].", caller.ID().Local(), syntax.Text(filled))
 		f.Related = append(f.locations([]syntax.Note{caller.Notef(passed, "passes nil")}), f.Related...)
 	case caller.PathOf(passed).Valid() && !syntax.IsParam(caller.VarOf(passed)):

@@ -24,7 +24,7 @@ func sizeFor(l Line, at syntax.Cursor, target ast.Expr) string {
 	}
 	filling := slices.DeleteFunc(syntax.LoopsAround(at), func(loop syntax.Cursor) bool { return syntax.Holds(loop.Node(), v.Pos()) })
 	if len(filling) == 0 {
-		return sumOfAppends(l.Func, v)
+		return sumOfAppends(l.Func, target)
 	}
 	items := l.CollectionOf(filling[0])
 	if len(filling) > 1 || items == nil {
@@ -40,12 +40,14 @@ func sizeFor(l Line, at syntax.Cursor, target ast.Expr) string {
 }
 
 // sumOfAppends adds up what a slice is given, if that is only by appends, none of them in a loop.
-func sumOfAppends(fn *syntax.Func, v *types.Var) string {
+func sumOfAppends(fn *syntax.Func, target ast.Expr) string {
 	var terms []string
-	single, values := 0, fn.ValuesOf(v)
-	for _, value := range values[min(1, len(values)):] {
+	single, values := 0, fn.ValuesOf(fn.VarOf(target))
+	for _, value := range values {
 		call := fn.Builtin(value, "append")
-		if call == nil {
+		if call == nil && value == emptyValueOf(fn, target) {
+			continue
+		} else if call == nil {
 			return ""
 		}
 		at, _ := fn.Cursor.FindNode(call)
@@ -82,7 +84,7 @@ func sizingOf(fn *syntax.Func, target ast.Expr) *ast.CallExpr {
 // emptyValueOf returns the syntax that makes a variable or a field with nothing in it, or nil.
 func emptyValueOf(fn *syntax.Func, target ast.Expr) ast.Node {
 	v := fn.VarOf(target)
-	if values := fn.ValuesOf(v); len(values) > 0 && syntax.Is[*ast.ValueSpec](values[0]) {
+	if values := fn.ValuesOf(v); len(values) > 0 && syntax.Is[*ast.ValueSpec](values[0]) && !syntax.Is[*types.Pointer](fn.TypeOf(target)) {
 		return values[0]
 	}
 	if v != nil && v.Kind() == types.ResultVar {

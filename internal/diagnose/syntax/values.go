@@ -67,6 +67,9 @@ func (s Stack) Passed(e ast.Expr) (depth int, arg ast.Expr) {
 		if at < 0 || call == nil || !outer.Calls(inner) || len(outer.Operands(call)) != len(inner.Parameters()) {
 			break
 		}
+		if signature, ok := outer.TypeOf(call.Fun).(*types.Signature); !ok || signature.Variadic() && at == len(inner.Parameters())-1 {
+			break
+		}
 		e = outer.Operands(call)[at]
 		if address, ok := e.(*ast.UnaryExpr); ok {
 			e = address.X

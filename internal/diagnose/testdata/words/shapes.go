@@ -157,3 +157,25 @@ func Selected(selectors []Selector, n *Node) (count int) {
 }
 
 func Entry(b *strings.Builder, key, value string) { b.WriteString(key + "=" + value) }
+
+func Print(v any) string { return fmt.Sprintf("%s", v) }
+
+func Both(first, second []int) (both []int) {
+	both = append(both, first...)
+	both = append(both, second...)
+	return both
+}
+
+type Tree struct {
+	root    *Step
+	compare func(a, b string) int
+	watch   func(*Step)
+}
+
+func (t *Tree) Plant(op int) {
+	planted := &Step{op: op}
+	t.watch(planted)
+	t.root = planted
+}
+
+func (t *Tree) Less(a, b string) bool { return t.compare(a, b) < 0 }
