@@ -121,3 +121,13 @@ func TestBreach(t *testing.T) {
 		})
 	}
 }
+
+func TestChangingStrings(t *testing.T) {
+	if got := load(t, nil).ChangingStrings(); got != "" {
+		t.Errorf("got %q in a module without unsafe strings", got)
+	}
+	const cast = "package cast\n\nimport \"unsafe\"\n\nfunc String(b []byte) string { return unsafe.String(&b[0], len(b)) }\n"
+	if got := load(t, map[string]string{"cast/cast.go": cast}).ChangingStrings(); !strings.HasSuffix(got, "/cast") {
+		t.Errorf("got %q, want the package cast", got)
+	}
+}

@@ -44,6 +44,7 @@ type Program struct {
 	loaded   int
 	breaches map[*Package]*breaches
 	modules  map[string]*breaches // by directory
+	casts    map[string]string    // likewise
 }
 
 // New returns the program of pkgs, which were loaded from v with [source.Mode]. It does no work yet.
@@ -51,7 +52,7 @@ func New(ctx context.Context, v *variant.Variant, pkgs []*packages.Package) *Pro
 	prog := &Program{
 		ctx: ctx, variant: v,
 		given: map[*packages.Package]*Package{}, byPath: map[string]*Package{}, bySSA: map[*ssa.Program]*Package{},
-		breaches: map[*Package]*breaches{}, modules: map[string]*breaches{},
+		breaches: map[*Package]*breaches{}, modules: map[string]*breaches{}, casts: map[string]string{},
 	}
 	for _, pkg := range pkgs {
 		prog.Package(pkg)

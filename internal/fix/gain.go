@@ -73,6 +73,9 @@ func (r *round) findRiders(ctx context.Context, batch []*candidate, with *varian
 			continue
 		}
 		r.prover.Forget(with)
+		for _, other := range rest {
+			other.own = nil // it was measured beside a change that is now out
+		}
 		batch, with, riders = rest, without, append(riders, c)
 	}
 	return batch, riders, nil

@@ -72,8 +72,8 @@ func (s *split) movesTo(loop rule.Cursor) bool {
 func (s *split) iterates(loop rule.Cursor) bool {
 	body := loop.Node().(*ast.RangeStmt).Body
 	for _, call := range rule.Nodes[*ast.CallExpr](loop) {
-		if s.Callee(call) == "recover" {
-			return false // the body becomes a function of its own
+		if rule.OneOf(s.Callee(call), "recover", "runtime.Caller", "runtime.Callers", "log.Output", "(*log.Logger).Output") {
+			return false // the body becomes a function of its own, with other frames above it
 		}
 	}
 	if s.function == "FieldsFunc" && !s.isPlainPredicate(s.call.Args[1]) {

@@ -20,6 +20,6 @@
 //	}
 //
 // hone follows the loop's body for each character, to find those that it only copies. The result then
-// shares the memory of the input, as that of strings.Map does. So the package must not use unsafe, or
-// keep the result for a part of a longer string.
+// shares the memory of the input, as that of strings.Map does. So neither the module nor a
+// dependency may make strings with unsafe, and the result must not be kept for a part of a longer string.
 package returninput

@@ -211,6 +211,9 @@ func (c *copier) needsCopy(at rule.Cursor) string {
 	if slices.Contains(c.Types.Imports(), types.Unsafe) {
 		return "the package uses unsafe, so " + c.text.Name() + " may share memory that changes"
 	}
+	if maker := c.ChangingStrings(); maker != "" {
+		return c.text.Name() + " may share memory that changes, as a package makes strings with unsafe: " + maker
+	}
 	const pins = "the result would keep alive the longer string that its input is a part of"
 	if c.holdsPart(c.text) {
 		return pins

@@ -118,10 +118,10 @@ func (p *Pass) isArrayOrPointer(x ast.Expr) bool {
 	return mayBeArray(p.TypeOf(x)) || effects.Is[*types.Pointer](p.TypeOf(x))
 }
 
-// MayRace reports whether the expression at the cursor follows a pointer, and only in some passes of the loop.
+// MayRace reports whether the expression at the cursor reads memory that may be shared, and only in some passes of the loop.
 // Whatever decides that may be what says that no other goroutine is writing there.
 func (p *Pass) MayRace(at, loop Cursor) bool {
-	if p.Of(at.Node()).Derefs == "" {
+	if p.Of(at.Node()).Derefs == "" && (!p.hasSlice(at) || p.Of(Function(at).Node()).Syncs == "") {
 		return false
 	}
 	for c := at; c != loop; c = c.Parent() {
@@ -132,6 +132,15 @@ func (p *Pass) MayRace(at, loop Cursor) bool {
 	}
 	for jump := range loop.Preorder((*ast.BranchStmt)(nil), (*ast.ReturnStmt)(nil)) {
 		return jump.Node().End() < at.Node().Pos()
+	}
+	return false
+}
+
+func (p *Pass) hasSlice(at Cursor) bool {
+	for _, id := range Nodes[*ast.Ident](at) {
+		if v := p.Var(id); v != nil && effects.Is[*types.Slice](v.Type()) {
+			return true
+		}
 	}
 	return false
 }

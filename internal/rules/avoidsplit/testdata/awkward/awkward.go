@@ -1,6 +1,9 @@
 package awkward
 
-import "strings"
+import (
+	"runtime"
+	"strings"
+)
 
 const comma = ","
 
@@ -116,6 +119,15 @@ func Recovers(s string) (n int) {
 		}
 	}()
 	panic(s)
+}
+
+func CountsFrames(s string) (n int) {
+	var frames [64]uintptr
+	outside := runtime.Callers(0, frames[:])
+	for range strings.Split(s, ",") {
+		n += runtime.Callers(0, frames[:]) - outside
+	}
+	return n
 }
 
 func Empty(s string) (n int) {

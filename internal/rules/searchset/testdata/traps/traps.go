@@ -3,6 +3,7 @@ package traps
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 func Consumes(want, pool []int) (n int) {
@@ -194,6 +195,18 @@ func NotYetReady(t *struct{ Members, Guests []string }, ready bool) (n int) {
 	guests := t.Guests
 	for _, name := range guests {
 		if ready && slices.Contains(t.Members, name) {
+			n++
+		}
+	}
+	return n
+}
+
+var filled atomic.Bool
+
+func NotYetFilled(members, guests []string) (n int) {
+	ready := filled.Load()
+	for _, name := range guests {
+		if ready && slices.Contains(members, name) {
 			n++
 		}
 	}
