@@ -292,13 +292,18 @@ func (m *machine) watchBackground(rounds int, cost *Cost) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the collector is a goroutine too
 	drain()
 	before := runtime.NumGoroutine()
+	var idle time.Duration
 	for ; rounds > 0; rounds-- {
 		for i := range m.laps {
 			watch := startWatch()
 			m.laps[i].run()
 			cost.Time += watch.elapsed()
 			cost.After += drain()
+			idle += drain() // what it costs to look, which differs from one process to the next
 		}
+	}
+	if cost.After -= idle; cost.After < 0 {
+		cost.After = 0
 	}
 	cost.Started = runtime.NumGoroutine() - before
 }

@@ -3,6 +3,7 @@ package plainmatch
 import (
 	"fmt"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -103,9 +104,12 @@ func (s site) match(re *syntax.Regexp) (f function, ok bool) {
 		return f, false
 	}
 	var body string
-	if whole && len(steps) == 1 && steps[0].literal == "" {
+	switch {
+	case whole && len(steps) == 1 && steps[0].literal == "":
 		body = allOf(steps[0])
-	} else {
+	case whole && len(steps) > 1 && rule.All(steps, func(st step) bool { return st.least == st.most }):
+		body = byPlace(steps)
+	default:
 		body = s.inTurn(steps, whole)
 	}
 	return function{"match", "reports whether s matches %s", "(s string) bool {\n" + body + "\n}"}, true
@@ -136,10 +140,36 @@ func allOf(st step) string {
 	return fmt.Sprintf(allSource, st.class.Not().Test("c"), long)
 }
 
+// byPlace returns the statements that match all of s against steps of fixed widths.
+func byPlace(steps []step) string {
+	var literals, classes []string
+	end := 0
+	for _, st := range steps {
+		start := end
+		end += max(st.least, len(st.literal))
+		part := fmt.Sprintf("s[%d:%d]", start, end)
+		if start == 0 {
+			part = fmt.Sprintf("s[:%d]", end)
+		}
+		switch {
+		case st.literal != "":
+			literals = append(literals, part+" != "+rule.Quote(st.literal))
+		case st.least == 1:
+			classes = append(classes, failIf(st.class.Not().Test(fmt.Sprintf("s[%d]", start))))
+		default:
+			classes = append(classes, "for _, c := range []byte("+part+") {\n"+failIf(st.class.Not().Test("c"))+"\n}")
+		}
+	}
+	frame := failIf(strings.Join(slices.Insert(literals, 0, fmt.Sprint("len(s) != ", end)), " || "))
+	return strings.Join(slices.Concat([]string{frame}, classes, []string{"return true"}), "\n")
+}
+
+func failIf(condition string) string { return "if " + condition + " {\nreturn false\n}" }
+
 // inTurn returns the statements that take each step off the front of s.
 func (s site) inTurn(steps []step, whole bool) string {
 	var lines []string
-	fail := func(condition string) { lines = append(lines, "if "+condition+" {\nreturn false\n}") }
+	fail := func(condition string) { lines = append(lines, failIf(condition)) }
 	assign := ":="
 	for i, st := range steps {
 		taken := "n"

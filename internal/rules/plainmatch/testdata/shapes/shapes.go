@@ -73,3 +73,9 @@ var number = regexp.MustCompile(`[0-9]+`)
 func Numbers(s string) ([]string, string) {
 	return number.FindAllString(s, -1), number.ReplaceAllString(s, "#")
 }
+
+var plate = regexp.MustCompile(`^[a-z]{2}--\d[0-9a-f]{3}$`)
+
+func Plate(a, b string) bool {
+	return plate.MatchString(a) || plate.MatchString("ab--1"+b) || plate.MatchString(a+"--12cd")
+}
