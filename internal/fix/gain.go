@@ -62,7 +62,7 @@ func (r *round) findRiders(ctx context.Context, batch []*candidate, with *varian
 		if err != nil {
 			return nil, nil, err
 		}
-		q := prove.Question{Old: without, New: with, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0}
+		q := prove.Question{Old: without, New: with, Reaching: c.hotIn, OnlyReaching: len(c.hotIn) > 0, OneGain: len(c.hotIn) > 0}
 		answer, err := r.measure(ctx, q, len(batch)+1)
 		if err != nil {
 			return nil, nil, err

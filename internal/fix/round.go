@@ -94,8 +94,9 @@ func (r *round) try(ctx context.Context, batch []*candidate) error {
 // first, as a rewrite is far more often no gain than it is wrong.
 func (r *round) weigh(ctx context.Context, batch []*candidate) (st *step, err error) {
 	st = new(step)
+	oneGain := len(batch) == 1 && len(batch[0].hotIn) > 0
 	if st.after, err = r.apply(batch); err == nil && r.Checks.Speed {
-		st.speed, err = r.measure(ctx, prove.Question{Old: r.current(), New: st.after, Reaching: reaching(batch)}, 2)
+		st.speed, err = r.measure(ctx, prove.Question{Old: r.current(), New: st.after, Reaching: reaching(batch), OneGain: oneGain}, 2)
 	}
 	return st, err
 }

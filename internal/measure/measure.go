@@ -95,6 +95,8 @@ type Options struct {
 	// Leading, if not zero, is how many of the subjects are expected to gain. Of
 	// the rest, a rough comparison asks only whether they seem slower.
 	Leading int
+	// OneGain says that a gain in any subject answers the question. Of the rest, it then asks the same.
+	OneGain bool
 	// Deadline ends the comparison with what has been measured. Zero means never.
 	Deadline time.Time
 	Progress report.Progress
@@ -168,6 +170,10 @@ func (c *comparison) run(ctx context.Context) error {
 	settled := 0
 	for layout := range c.looks[len(c.looks)-1] {
 		for _, r := range c.results {
+			if !r.settled && c.isBeside(r) {
+				r.settled = true
+				settled++
+			}
 			if r.settled {
 				continue
 			}
@@ -184,6 +190,12 @@ func (c *comparison) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// isBeside reports whether another subject has the one gain that is wanted, and r shows no sign of a loss.
+func (c *comparison) isBeside(r *Result) bool {
+	gains := func(other *Result) bool { return other.settled && other.Outcome == report.Better }
+	return c.opts.OneGain && slices.ContainsFunc(c.results, gains) && len(r.Figures) > 0 && !r.Figures.seemsSlower(c.opts.Threshold)
 }
 
 // advance adds a block to r, and looks at the data if a look is due.

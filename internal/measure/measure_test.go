@@ -101,6 +101,20 @@ func TestSearchTakesNoLayoutForAGain(t *testing.T) {
 	}
 }
 
+func TestOneGainEndsTheSearchUnlessAnotherSeemsSlower(t *testing.T) {
+	for ratio, wantMore := range map[float64]bool{0.98: false, 1.12: true} {
+		other := &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: ratio}
+		subjects := []Subject{other, &simulated{rng: rand.New(rand.NewPCG(2, 1)), ratio: 0.3}}
+		results, err := Compare(t.Context(), subjects, Options{Threshold: DefaultThreshold, Quick: true, Rough: true, OneGain: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if more := other.runs > 2*screenPairs; more != wantMore || results[1].Outcome != report.Better {
+			t.Errorf("ratio %v: %d runs beside a subject that is %s", ratio, other.runs, results[1].Outcome)
+		}
+	}
+}
+
 func TestFailureNamesItsSide(t *testing.T) {
 	r := compareOne(t, &simulated{rng: rand.New(rand.NewPCG(1, 1)), ratio: 1, fail: new(After)}, Options{})
 	if r.Failure == nil || r.Failure.Side != After || r.Outcome != report.Unmeasured {

@@ -50,6 +50,8 @@ type Question struct {
 	Quick bool
 	// Final marks the quick question whose figures will be the headline, and so must be narrow.
 	Final bool
+	// OneGain marks a quick question that any one benchmark may answer with a gain.
+	OneGain bool
 	// Reaching are benchmarks that are known to reach the change. With
 	// OnlyReaching, no others are looked for.
 	Reaching     []Benchmark

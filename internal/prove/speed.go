@@ -78,7 +78,7 @@ func (t *trial) benchmark(b Benchmark, sides sides) *measure.Benchmark {
 // have inputs that may be like no real ones, so they decide only where they are alone.
 func (t *trial) measure(ctx context.Context, own, generated []measure.Subject, deadline time.Time) error {
 	opts := measure.Options{
-		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Leading: len(t.Reaching),
+		Threshold: t.opts.Threshold, Quick: t.Quick, Rough: t.Quick && !t.Final, Leading: len(t.Reaching), OneGain: t.OneGain,
 		Deadline: deadline, Progress: t.opts.Progress,
 	}
 	results, err := measure.Compare(ctx, own, opts)
