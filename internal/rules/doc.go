@@ -10,8 +10,7 @@ import (
 
 const overview = `hone fix rewrites only code that a profile shows to be hot, and only where a rule's preconditions
 hold. Where one fails, the finding says which. No rule changes behavior, adds unsafe or a
-dependency, or changes an exported API, and each keeps to the Go version of its file. Generated
-files, test files and cgo files are never edited.
+dependency, or changes an exported API, and each keeps to the Go version of its file.
 
 The preconditions are checked through the packages of your module, under every build tag. A
 dependency, a function value, and a function that another tag replaces are taken to do anything.

@@ -22,7 +22,6 @@
 //
 //	number := int(visitors.n.Add(1))
 //
-// The mutex and the integer may be fields of one struct or package-level variables. Everything done
-// under the lock must be one load, store, swap or addition of that integer, with operands that no
-// other goroutine can change. Neither may be exported, or be used by another file. It needs Go 1.19.
+// Everything done under the lock must be one load, store, swap or addition of that integer. Neither
+// the mutex nor the integer may be exported, or be used by another file. It needs Go 1.19.
 package atomiccounter

@@ -13,8 +13,6 @@
 //	var scratch [8]byte
 //	err := readInteger(in, binary.BigEndian, &r.Level, scratch[:4])
 //
-// It covers booleans and integers of fixed size, named or not, float32 and float64. A number is
-// appended to a bytes.Buffer in place. Otherwise the calls of one function share one scratch array,
-// and a small generic helper keeps the errors, short reads and single Write of the original. The
-// helpers need Go 1.18.
+// It covers booleans, floats and integers of fixed size. A small generic helper, which needs Go 1.18,
+// keeps the errors, short reads and single Write of the original.
 package binaryscalars

@@ -19,7 +19,6 @@
 //	}
 //	return span.End - span.Start, nil
 //
-// It covers variables, parameters, and pointers to a new struct. Outside such branches the address
-// must go nowhere. After the branch the variable must be dead; or else the rest of the function
-// may only compute with it, and the copy is written back. A value with a lock is never copied.
+// It covers variables, parameters, and pointers to a new struct, whose address goes nowhere outside
+// such branches. A value with a lock is never copied.
 package coldescape

@@ -15,11 +15,10 @@
 //	}
 //
 // It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
-// lookups, append, copy, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. A
-// bufio.Scanner's Text counts as a copy. Hex, base32 and base64 that only feed bytes are encoded in
-// place, from Go 1.22. A string of one ASCII character is not allocated.
+// lookups, append, copy, a bufio.Scanner's Text, hex, base32 and base64 (from Go 1.22), strings of one
+// ASCII character, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. Other
+// writers are left alone: their WriteString need not do what their Write does.
 //
-// The text must only be read, and nothing may change the bytes between the old copy and the last
-// read. Other writers are left alone: their WriteString need not do what their Write does.
-// A string that is kept stays a copy, so that it does not keep a longer one alive.
+// The text must only be read, and not change meanwhile. A string that is kept stays a copy, so that it
+// does not keep a longer one alive.
 package dropconversion

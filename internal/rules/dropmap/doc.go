@@ -22,6 +22,6 @@
 //	}
 //	for _, name := range pending {
 //
-// One loop must fill the map, with keys that cannot repeat: those of another map, or what
-// reflect.Value.MapKeys returns. After that loop it may only be counted, and have its keys ranged over.
+// One loop must fill the map, with the keys of another or of reflect.Value.MapKeys. After that it may
+// only be counted, and have its keys ranged over.
 package dropmap

@@ -10,8 +10,7 @@
 //
 //	if equalLower(c.Name, name) {
 //
-// strings.EqualFold is not the same test: it differs on letters such as ſ, İ and ς. It is used only
-// against an ASCII constant for which no such letter exists; otherwise a small helper maps one rune at
-// a time. For a switch, a map lookup or a search, the text is mapped into a buffer on the stack.
-// ToUpper is treated like ToLower, and bytes.Equal like ==.
+// It covers ToLower and ToUpper in a comparison, a switch, a map lookup or a search. strings.EqualFold
+// differs on letters such as ſ, İ and ς, so it is used only against an ASCII constant that has no such
+// twin.
 package foldcase

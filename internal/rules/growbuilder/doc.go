@@ -18,7 +18,6 @@
 //	}
 //
 // The builder, or a bytes.Buffer that is read only by String, must be a local variable. It is filled
-// by plain statements, or by one loop that runs to the end of a string, a slice or a count. Where the
-// loop writes the elements of a slice, a first pass adds up their lengths. A result that may fill little
-// of the room is copied then, so as not to keep the rest alive.
+// by plain statements, or by one loop that runs to its end. A result that fills little of the room is
+// copied, so as not to keep the rest alive.
 package growbuilder

@@ -12,7 +12,7 @@
 //		s.debugf("got %v", header)
 //	}
 //
-// The function must be of the same package, and do nothing unless one condition holds. That condition
-// and the arguments must have no effects, and the arguments must be unable to panic. Calls of log/slog
-// are left alone: a handler that samples can tell how often it is asked.
+// The function must be of the same package, and do nothing unless one condition holds. Neither that
+// nor the arguments may have effects. Calls of log/slog are left alone: a handler that samples can
+// tell how often it is asked.
 package guardlog

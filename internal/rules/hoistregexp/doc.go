@@ -18,13 +18,8 @@
 //		return ok
 //	}
 //
-// It covers Match, MatchString, MatchReader, Compile, MustCompile and their POSIX forms. The
-// pattern must be constant and valid. The compiled expression must not be stored, returned or
-// changed (Longest), in the function or in those that it is passed to.
+// It covers Match, MatchString, MatchReader, Compile, MustCompile, their POSIX forms, and a loop over
+// a list of constant patterns. The compiled expression must not be stored, returned or changed.
 //
-// A loop over a list of constant patterns, in the function or in a private package variable that
-// nothing changes, becomes a loop over the compiled list.
-//
-// A library compiles it on first use, with sync.OnceValue, so that its importers do not pay at start-up.
-// So does any package whose initializers might reach the function before the variable is set.
+// A library compiles it on first use, so that its importers do not pay at start-up.
 package hoistregexp

@@ -16,6 +16,5 @@
 //		return titleReplacer.Replace(title)
 //	}
 //
-// The strings must be constant and come in pairs, and the replacer must not be stored or returned.
-// A Replacer builds its tables on first use, so the variable costs next to nothing at start-up.
+// The replacer must not be stored or returned.
 package hoistreplacer

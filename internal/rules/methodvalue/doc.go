@@ -20,9 +20,6 @@
 //	for state := (*Parser).start; state != nil; state = state(p) {
 //	}
 //
-// The function type must be private to one file, and its values must only pass between the methods,
-// fields and local variables of one receiver, so that each is called on the receiver it was bound to.
-//
-// A method value that a loop hands on in every pass is bound once, above the loop, if its receiver
-// is a pointer that never changes.
+// The function type must be private to one file, and its values must stay with one receiver. The rule
+// also binds a method value once, above a loop that hands it on in every pass.
 package methodvalue

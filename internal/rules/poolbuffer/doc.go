@@ -20,7 +20,6 @@
 //	render(buf, page)
 //	w.Write(buf.Bytes())
 //
-// It covers slices, maps and bytes.Buffer. A buffer that has grown past 64 KiB, or a map past 1,024
-// entries, is not put back. The preconditions are those of reuse-buffer, with the call in place of
-// the loop's pass.
+// It covers slices, maps and bytes.Buffer, on the terms of reuse-buffer. A buffer that has grown past
+// 64 KiB, or a map past 1,024 entries, is not put back.
 package poolbuffer

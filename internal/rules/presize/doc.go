@@ -16,14 +16,10 @@
 //		names = append(names, u.Name)
 //	}
 //
-// It covers range loops and counted loops, several appends in one pass, and a loop within a loop.
-// A loop that filters gets room for all its input, or for 4,096 elements if they are far larger than the
-// input's. A nil slice stays nil until its first element, and a caller's slice is grown only if it is full.
-// A count that may be negative is tested first. One that is not the length of anything, in a loop
-// that may fail or repeat the keys of a map, is capped, since it may be far more than is added.
+// It covers range loops and counted loops, nested ones too. A loop that filters gets room for all its
+// input. A size that could waste much memory is capped at 4,096 elements.
 //
-// Nothing may read the capacity, append to the slice into another variable, or hold on to it or
-// to one of its elements before the loop ends. A slice that leaves the function has no spare
-// capacity, which two appends to it would share. If it fills under a quarter of its room it is copied
-// first, and so is such a map, so that a small result does not keep a large allocation alive.
+// A nil slice stays nil until its first element, and one that leaves the function has no spare
+// capacity. A result that fills under a quarter of its room is copied, so as not to keep the rest
+// alive.
 package presize

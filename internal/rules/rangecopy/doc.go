@@ -16,7 +16,6 @@
 //	}
 //
 // It covers slices and arrays whose elements have 128 bytes or more, and large arrays, which range
-// copies whole. The loop must not change or keep its copy. Up to the last use of the copy, nothing
-// in the loop or in what it calls may write to memory that could be an element, or synchronize with
-// another goroutine.
+// copies whole. The loop must not change or keep its copy, and no element may change while the copy is
+// in use.
 package rangecopy

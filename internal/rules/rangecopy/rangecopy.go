@@ -42,6 +42,7 @@ func run(p *rule.Pass) {
 				checked = checked[:len(checked)-1]
 			}
 		}
+		// To synchronize with another goroutine counts as a write.
 		if reason := p.MayWrite(v.Type(), loop.X, checked...); reason != "" {
 			e.Block("an element may change while the loop reads it: " + reason)
 		}

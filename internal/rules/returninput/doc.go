@@ -19,7 +19,7 @@
 //		return s
 //	}
 //
-// hone follows the loop's body for each character, to find those that it only copies. The result then
-// shares the memory of the input, as that of strings.Map does. So neither the module nor a
-// dependency may make strings with unsafe, and the result must not be kept for a part of a longer string.
+// The result then shares the memory of the input, as that of strings.Map does. So neither the module
+// nor a dependency may make strings with unsafe, and the result must not be kept for a part of a
+// longer string.
 package returninput

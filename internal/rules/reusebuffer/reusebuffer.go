@@ -18,6 +18,7 @@ import (
 // Rule is the reuse-buffer rule.
 var Rule = rule.New("reuse-buffer", report.Allocation, run)
 
+// largestWalkedMap is the most entries after which a map that is ranged over is cleared, and not made anew.
 const largestWalkedMap = 4096
 
 func run(p *rule.Pass) {

@@ -13,7 +13,6 @@
 //	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(b.Rank, a.Rank) })
 //
 // It covers Slice and SliceStable, with one key or several, and Sort of an IntSlice or StringSlice.
-// Both packages use one algorithm, so equal elements end up in the same order. The comparison must
-// have no effects, and use its indexes only to read the slice. Keys that may be NaN, which
-// cmp.Compare would put first, are compared by a small helper. It needs Go 1.21.
+// Equal elements, and NaNs, end up in the same order as before. The comparison must have no effects,
+// and use its indexes only to read the slice. It needs Go 1.21.
 package slicessort

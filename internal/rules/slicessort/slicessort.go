@@ -15,7 +15,7 @@ import (
 	"github.com/hone/hone/internal/rules/rule"
 )
 
-// Rule is the slices-sort rule.
+// Rule is the slices-sort rule. Packages sort and slices use one algorithm, so equal elements end up in the same order.
 var Rule = rule.New("slices-sort", report.Reflection, run)
 
 const compareKeys = `

@@ -19,11 +19,7 @@
 //	}
 //	return text.String()
 //
-// The string must be a local variable whose address is not taken and that no closure assigns. Every
-// read sees the text so far. A parameter, a result, or a variable that is also assigned in other ways
-// keeps its type, and a builder stands in for it during the loop.
-//
-// A field or a package variable is set from the builder after each write, if nothing else in the loop
-// may set it. A string that grows at the front is joined once, after the loop. Strings that are made
-// only to be appended to a list and joined are written to a builder instead.
+// It covers local variables, fields and package variables that nothing else may set during the loop.
+// It also covers a string that grows at the front, and a list of strings that is made only to be
+// joined.
 package usebuilder
