@@ -44,7 +44,7 @@ Commands:
 	fmt.Fprint(w, `
 Run "hone help COMMAND" or "hone help TOPIC" for more.
 
-hone exits with 0 when it did its job, 1 when a gate failed (prove, vet, pgo check),
+hone exits with 0 when it did its job, 1 when a gate failed (prove, check, vet, pgo check),
 and 2 when the job could not be done.
 `)
 }
