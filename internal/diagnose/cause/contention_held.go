@@ -31,15 +31,25 @@ func isLocking(call *ast.CallExpr, names ...string) bool {
 func sectionAfter(fn *syntax.Func, taken syntax.Cursor) section {
 	s := section{Func: fn, shared: isLocking(taken.Node().(*ast.CallExpr), "rlock")}
 	for stmt, ok := taken.Parent().NextSibling(); ok; stmt, ok = stmt.NextSibling() {
-		first, _ := stmt.FirstChild()
-		call, isCall := first.Node().(*ast.CallExpr)
-		if !isCall || !isLocking(call, "unlock", "runlock") {
+		if !unlocks(stmt.Node()) {
 			s.statements = append(s.statements, stmt)
 		} else if s.closed = true; !syntax.Is[*ast.DeferStmt](stmt.Node()) {
 			break
 		}
 	}
 	return s
+}
+
+// unlocks reports whether a statement calls Unlock, or defers it.
+func unlocks(stmt ast.Node) bool {
+	var call *ast.CallExpr
+	switch stmt := stmt.(type) {
+	case *ast.ExprStmt:
+		call, _ = stmt.X.(*ast.CallExpr)
+	case *ast.DeferStmt:
+		call = stmt.Call
+	}
+	return call != nil && isLocking(call, "unlock", "runlock")
 }
 
 func (s section) covers(line int) bool {
