@@ -16,6 +16,7 @@
 //	key = strconv.AppendInt(key, id, 10)
 //	return index[string(key)]
 //
-// It covers slices and bytes.Buffer, and a longer content still moves to the heap. The buffer must die
-// in the call and go to no interface. Nothing may be able to tell its capacity, or that it was nil.
+// It covers slices, bytes.Buffer, and a strings.Builder that is filled byte by byte. A longer content
+// still moves to the heap. The buffer must die in the call and go to no interface.
+// Nothing may be able to tell its capacity, or that it was nil.
 package stackbuffer

@@ -24,6 +24,11 @@ const (
 )
 
 func run(p *rule.Pass) {
+	for v, declared := range p.Locals() {
+		if rule.IsType(v.Type(), "strings.Builder") {
+			replaceBuilder(p, v, declared.Stmt)
+		}
+	}
 	for b := range scratch.All(p) {
 		if len(rule.Loops(b.Stmt)) > 0 { // which reuse-buffer does better
 			continue
