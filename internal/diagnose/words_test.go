@@ -134,6 +134,28 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{heap("9000" + shape("planted :="))}, "a new Step", "does not keep it"},
 		"a library behind a function value": {
 			profiles{cpu("100 cmp.Compare" + shape("t.compare(a, b)"))}, "the function value t.compare", "less often"},
+		"runes that are passed on": {
+			profiles{cpu("100 runtime.stringtoslicerune" + shape("func Halves"))}, "The slice itself is used", "rather than make"},
+		"the string of an array": {
+			profiles{cpu("100 runtime.slicebytetostring" + shape("string(id[:])"))}, "only the string is allocated", "Builder"},
+		"bytes that are stored": {
+			profiles{cpu("100 runtime.stringtoslicebyte" + shape("[]byte(date)"))}, "If nothing changes the bytes", "one form"},
+		"a loop that only searches": {
+			profiles{cpu("100" + shape("from the back"))}, "Search less", "tight inner loop"},
+		"a loop of fixed turns": {
+			profiles{cpu("100" + shape("digits[place]"))}, "write them out", "Move out|leave it"},
+		"an inner loop that stops already": {
+			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|slice b to", "leave the inner|searches"},
+		"decoding one string": {
+			profiles{cpu("100 encoding/json.Unmarshal" + shape("Unmarshal(quoted"))}, "for one string", "easyjson"},
+		"an interface that is the result": {
+			profiles{cpu("100 reflect.Value.Interface" + shape("v.Interface()"))}, "its hot callers", "TypeAssert"},
+		"a capacity that is fixed": {
+			profiles{heap("9000" + shape("func Tokens"))}, "room for 100 items", "cut many"},
+		"a node of a list": {
+			profiles{heap("9000" + shape("&Cell{next"))}, "reuse the removed one", "interface"},
+		"digits for a big number": {
+			profiles{cpu("100 math/big.(*Int).SetString" + line("n.Int64()"))}, "19 digits", "overflow"},
 		"a copy of bytes": {
 			profiles{cpu("100 runtime.memmove" + shape("copy(queue"))}, "copies item into queue", "pointer"},
 	}

@@ -3,7 +3,9 @@ package cause
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -67,6 +69,8 @@ func explainMade(l Line) (Explanation, bool) {
 		e.Advice = "Keep one map and clear it, or make it only when the first entry arrives. For a few known keys, a struct or a slice needs no map."
 	case syntax.Is[*types.Chan](syntax.Underlying(t)):
 		e.Advice = fmt.Sprintf("Keep the channel in %s, if it is left empty and open.", keeper(l.Func))
+	case isSlice && fixedRoom(l.Func, c) >= roomy:
+		e.Advice = fmt.Sprintf("It has room for %d items whatever the input. Size it from the input, or keep it in %s.", fixedRoom(l.Func, c), keeper(l.Func))
 	case isSlice && len(loops) > 0:
 		e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
 	case isSlice && isReturned(l.Func, c):
@@ -81,8 +85,32 @@ func explainMade(l Line) (Explanation, bool) {
 		if isReturned(l.Func, c) {
 			e.Alike = Constructors
 		}
+		if isNode(t) {
+			e.Advice += " If one is often removed as another is added, reuse the removed one."
+		}
 	}
 	return e, true
+}
+
+// roomy is the capacity from which an empty slice may be mostly waste.
+const roomy = 32
+
+// fixedRoom returns the constant capacity of an empty slice that is made at c, or 0.
+func fixedRoom(fn *syntax.Func, c syntax.Cursor) int64 {
+	made := fn.Builtin(c.Node(), "make")
+	if made == nil || len(made.Args) < 3 || types.ExprString(made.Args[1]) != "0" || !fn.IsConstant(made.Args[2]) {
+		return 0
+	}
+	room, _ := constant.Int64Val(constant.ToInt(fn.Info.Types[made.Args[2]].Value))
+	return room
+}
+
+// isNode reports whether t is a struct that points to another of its kind, as in a list or a tree.
+func isNode(t types.Type) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
+		return types.Identical(field.Type(), types.NewPointer(t))
+	})
 }
 
 // madeAt returns the first thing that a line asks memory for, and its type, which is nil if there is none.

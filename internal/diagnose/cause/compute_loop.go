@@ -59,7 +59,6 @@ func (f *Finding) hotLoop() (hot syntax.Cursor) {
 
 // describeLoop words the time that a function spends in one of its own loops.
 func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
-	const nested = "The turns of the loops multiply. Rule out turns of the outer one with a cheap test, and leave the inner one as soon as it cannot succeed."
 	inLoop := func(p part) bool { return frame.Covers(loop.Node(), f.finder.Locate(p.line).Line) }
 	f.Summary += fmt.Sprintf(", %s of it in %s", report.Percent(f.partOf(inLoop)), frame.NameLoop(loop))
 	if frame.Line(loop.Node().Pos()) != frame.At {
@@ -74,6 +73,9 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	case tests > 2:
 		f.Summary += ", which tests one character at a time"
 		f.Advice = "Put the class of each byte in a [256] table, so that one look-up replaces the tests, and deal with each run of ordinary bytes in one piece."
+	case tests > 0 && onlySearches(loop):
+		f.Summary += ", which searches for one character"
+		f.Advice = "Search less of the text, or keep the place from an earlier pass. For a search from the front of a long text, IndexByte is many times faster than a loop."
 	case tests > 0:
 		f.Summary += ", which takes one character at a time"
 		f.Advice = "Skip to the next character that matters, with IndexByte, IndexAny or a tight inner loop, and deal with the run before it in one piece."
@@ -90,14 +92,53 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	case divisorOn(frame) != nil:
 		f.Advice = fmt.Sprintf("This line divides by %s, which is slow when that is not a constant. Make it a power of two and mask, or compare and subtract where the quotient is small.", syntax.Text(divisorOn(frame)))
 	case len(outer) > 0:
-		f.Summary, f.Advice = f.Summary+", inside "+frame.NameLoop(outer[0]), nested
+		f.Summary, f.Advice = f.Summary+", inside "+frame.NameLoop(outer[0]), nestedAdvice(frame, loop)
 	case slices.Index(loopsOf(frame), loop) > 0:
-		f.Summary, f.Advice = f.Summary+" and the loops inside it", nested
+		f.Summary, f.Advice = f.Summary+" and the loops inside it", nestedAdvice(frame, loop)
 	case fieldSteppedIn(frame.Func, loop) != nil:
 		f.Advice = fmt.Sprintf("%s is stored to memory as it changes. Keep it in a local during the loop, and store it once afterwards.", syntax.Text(fieldSteppedIn(frame.Func, loop)))
+	case isShortArray(over):
+		f.Advice = "It always takes the same few turns: write them out, so that the indexes are constants and need no bounds checks."
 	default:
-		f.Advice = "Move out of the loop what is the same in each turn, and leave it as soon as the answer is known."
+		f.Advice = "If a turn computes anything that the last one did, move that above the loop. Otherwise take fewer turns: deal with several items in each, or keep the outcome for input that comes again."
 	}
+}
+
+func nestedAdvice(frame syntax.Frame, loop syntax.Cursor) string {
+	const advice = "The turns of the loops multiply. If a cheap test can rule out turns of the outer one, make it first."
+	for _, index := range syntax.Within[*ast.IndexExpr](loop) {
+		stepped := slices.ContainsFunc(frame.VarsIn(index.Index), func(v *types.Var) bool { return isStepped(frame.Func, loop, v) })
+		if stepped && syntax.Is[*types.Slice](frame.TypeOf(index.X)) {
+			return advice + fmt.Sprintf(" To shorten each turn, slice %s to the part that the loop reads and range over that, which needs no bounds checks.", syntax.Text(index.X))
+		}
+	}
+	return advice
+}
+
+// isStepped reports whether a loop has the statement v++.
+func isStepped(fn *syntax.Func, loop syntax.Cursor, v *types.Var) bool {
+	for _, step := range syntax.Within[*ast.IncDecStmt](loop) {
+		if step.Tok == token.INC && fn.VarOf(step.X) == v {
+			return true
+		}
+	}
+	return false
+}
+
+// onlySearches reports whether a loop's body is one test that ends it.
+func onlySearches(loop syntax.Cursor) bool {
+	body := syntax.BodyOf(loop.Node()).List
+	if len(body) != 1 {
+		return false
+	}
+	guard, ok := body[0].(*ast.IfStmt)
+	return ok && guard.Else == nil && syntax.StopsLoop(guard)
+}
+
+func isShortArray(t types.Type) bool {
+	const mostUnrolled = 32
+	array, ok := t.(*types.Array)
+	return ok && array.Len() <= mostUnrolled
 }
 
 // characterTests counts the comparisons with character constants in some code.

@@ -76,7 +76,7 @@ func describeFunction(f *Finding) {
 		if characterTests(frame.Cursor) > 2 && syntax.IsText(stack[depth].TypeOf(stack[depth].CollectionOf(loop))) {
 			f.Advice = "Put its answer for each byte in a [256] table, and look that up in the loop."
 		} else if f.main.IsInlined() {
-			f.Advice = "It is inlined already, so only less work will help: do before that loop what is the same in each turn, and deal with a run of items at once."
+			f.Advice = "It is inlined already, so the call costs nothing. Let each turn of that loop deal with several items, or keep the outcome for input that comes again."
 		}
 	case assertsType(frame):
 		f.Advice = "This line tests the dynamic type of a value. Test for the commonest type first, and only once: hand the concrete value on from there."

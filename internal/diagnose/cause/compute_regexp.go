@@ -48,7 +48,7 @@ func matchAdvice(method string) string {
 	case strings.HasPrefix(method, "Replace"):
 		return "It copies the text even when nothing matches. Skip it when IndexByte finds no character that a match needs, or make the changes in one loop over the bytes."
 	case strings.Contains(method, "Submatch"):
-		return "Cut the commonest form of input into its parts with strings.Cut and a loop, and keep the expression for the rest. Write groups that are not read as (?:…), so that they are not tracked."
+		return "Cut the commonest form of input into its parts with strings.Cut and a loop, and keep the expression for the rest. If a group is not read, write it as (?:…), so that it is not tracked."
 	case strings.HasPrefix(method, "FindAll"):
 		return "It starts a new search after each match. Split the text in one pass, with a loop over its bytes, and keep the expression to check only the unusual parts."
 	}

@@ -44,6 +44,10 @@ func explainConversion(l Line) (Explanation, bool) {
 			e.Advice = "Keep the text as a string and slice that, or build it in a strings.Builder with WriteRune, rather than in a slice of runes."
 		case outer != nil && l.PackageOf(outer) == "strings" && l.ReceiverOf(outer) == nil && isScalar(l.TypeOf(outer)):
 			e.Advice = fmt.Sprintf("Call bytes.%s on %s itself.", source.CalledName(outer), syntax.Text(call.Args[0]))
+		case slicesArray(l.Func, call.Args[0]):
+			e.Advice = "The bytes are in an array, so only the string is allocated. Give the hot callers a form that appends to a slice of theirs."
+		case syntax.Is[*types.Slice](l.TypeOf(call)) && goesInField(c):
+			e.Advice = "It is stored. If nothing changes the bytes, store the string instead. Otherwise append the text to an array in the same struct, or to a buffer that is reused."
 		case syntax.Is[*types.Basic](l.TypeOf(call)):
 			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are built here, build them in a strings.Builder, whose String makes no copy."
 		}
@@ -67,11 +71,22 @@ func convertsText(fn *syntax.Func, call *ast.CallExpr) bool {
 // isScalar reports whether t is a number or a bool. A text that package bytes returned would have to be converted in its turn.
 func isScalar(t types.Type) bool { return syntax.Is[*types.Basic](t) && !syntax.IsText(t) }
 
-// needsSlice reports whether the result of a conversion at c is put in a variable that is changed, stored or passed on.
+func slicesArray(fn *syntax.Func, x ast.Expr) bool {
+	slice, ok := x.(*ast.SliceExpr)
+	return ok && syntax.Is[*types.Array](fn.TypeOf(slice.X))
+}
+
+func goesInField(c syntax.Cursor) bool {
+	kind, i := c.ParentEdge()
+	return kind == edge.KeyValueExpr_Value || kind == edge.AssignStmt_Rhs && syntax.Is[*ast.SelectorExpr](c.Parent().Node().(*ast.AssignStmt).Lhs[i])
+}
+
+// needsSlice reports whether the result of a conversion at c is changed, stored or passed on.
 func needsSlice(fn *syntax.Func, c syntax.Cursor) bool {
 	kind, i := c.ParentEdge()
 	if kind != edge.AssignStmt_Rhs {
-		return kind == edge.KeyValueExpr_Value || kind == edge.ReturnStmt_Results
+		passed := kind == edge.CallExpr_Args && fn.Info.Types[c.Parent().Node().(*ast.CallExpr).Fun].IsValue()
+		return passed || kind == edge.KeyValueExpr_Value || kind == edge.ReturnStmt_Results
 	}
 	v := fn.VarOf(c.Parent().Node().(*ast.AssignStmt).Lhs[i])
 	for use, id := range syntax.Within[*ast.Ident](fn.Cursor) {

@@ -203,7 +203,7 @@ func explainPassed(f syntax.Frame, what string, call gocmd.EscapeStep) Explanati
 	}
 	e := Explanation{
 		Summary: fmt.Sprintf("%s moves to the heap each time, because %s may keep it for all that the compiler can tell", what, callee),
-		Advice:  fmt.Sprintf("If %s does not keep it, pass memory that is reused, from %s.", callee, keeper(f.Func)),
+		Advice:  fmt.Sprintf("If %s does not keep it, pass memory that is reused, from %s. If it may, test first whether the call has anything to do.", callee, keeper(f.Func)),
 	}
 	if isInterface {
 		e.Advice += " The compiler cannot see through an interface: a call on the concrete type may need no allocation."

@@ -146,7 +146,7 @@ func (g filling) advice() (string, []syntax.Note) {
 	}
 	switch local := empty != nil && v != nil && v.Kind() != types.PackageVar; {
 	case isBuffer(t) && local:
-		return fmt.Sprintf("Where it is declared, call %s.Grow(%s)%s. To spare that allocation too, append to a slice of an array on the stack, or keep a bytes.Buffer in a sync.Pool.", name, size, unknown), notes
+		return fmt.Sprintf("Where it is declared, call %s.Grow(%s)%s. If its bytes do not outlive the call, spare that allocation too: append to a slice of an array on the stack, or keep a bytes.Buffer in a sync.Pool.", name, size, unknown), notes
 	case isBuffer(t):
 		return fmt.Sprintf("Grow %s to about its final size where it is made.", name), notes
 	case isMap && local:

@@ -41,7 +41,7 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 	{Names: "reflect.(*rtype).Field reflect.StructTag.*",
 		Summary: "%s reads a field's description, which is the same for every value of the type", Advice: "Read the fields and their tags once for each struct type, and keep what you need in a sync.Map by reflect.Type."},
 	{Names: "reflect.Value.MapKeys",
-		Summary: "%s allocates a slice of the keys, and a copy of each", Advice: "Go through the map with MapRange, and read each key into one reused Value with SetIterKey; or assert it to its usual map type first."},
+		Summary: "%s allocates a slice of the keys, and a copy of each", Advice: "Assert the map to its usual type first, and range over that. If no key is kept past its turn, use MapRange, and read each into one reused Value with SetIterKey."},
 	{Names: "reflect.(*MapIter).Key reflect.(*MapIter).Value",
 		Summary: "%s copies an entry to the heap", Advice: "Assert the map to its usual type first, and range over that. If no entry is kept past its turn, make one Value before the loop, and fill it with SetIterKey or SetIterValue."},
 	{Names: "reflect.Value.MapIndex",
@@ -66,6 +66,9 @@ var makesValue = &cost.Pattern{Names: "reflect.New reflect.Zero",
 func explainReflection(l Line) (Explanation, bool) {
 	if l.Pattern == makesValue && l.Call != nil {
 		return explainNewValue(l)
+	}
+	if l.calls(report.Reflection) && l.Callee.Name == "Interface" && isReturned(l.Func, l.callAt) {
+		return Explanation{Advice: "This function must return an interface, so mend its hot callers: let them test the Value's Type or Kind first, and call it once at most."}, true
 	}
 	if !l.calls(report.Reflection) || len(l.Call.Args) == 0 || l.Pattern.Depth == 0 {
 		return Explanation{}, false
@@ -120,11 +123,14 @@ func explainJSON(l Line, value ast.Expr, e *Explanation) bool {
 	}
 	isTarget := syntax.Is[*types.Pointer](l.TypeOf(value)) // and not an interface that holds some pointer
 	switch {
+	case syntax.Is[*types.Basic](t.Underlying()):
+		e.Summary = fmt.Sprintf("%s runs all of its machinery for one %s", call, l.TypeName(t))
+		e.Advice = "Convert the usual case yourself, such as a text that needs no escapes, or a plain number with strconv, and keep this call for the rest."
 	case !holdsAny(t), decodes && !isTarget, !decodes && types.IsInterface(t):
 		return false
 	case decodes:
 		e.Summary = fmt.Sprintf("%s decodes into %s, so it builds a map or slice for each object or array, and boxes each value", call, l.TypeName(t))
-		e.Advice = "If the shape is known, decode into a struct, with json.RawMessage for the parts that are not read. If it is not, only less input or a faster decoder will help."
+		e.Advice = "If the shape is known, decode into a struct, with json.RawMessage for the parts that are not read. If it is not, keep the result for a text that comes again, or use a faster decoder."
 	default:
 		e.Summary = fmt.Sprintf("%s finds the type of each value in %s by reflection", call, l.TypeName(t))
 		e.Advice = "If the entries are known, encode a struct. If not, append them in a loop of your own, with a type switch for the commonest values."

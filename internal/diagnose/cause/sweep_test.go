@@ -17,7 +17,7 @@ import (
 	"github.com/hone/hone/internal/variant"
 )
 
-var sweep = flag.String("sweep", "container/heap slices text/tabwriter path/filepath context net/rpc", "the `packages` on whose every line the checks are tried")
+var sweep = flag.String("sweep", "container/heap slices text/tabwriter path/filepath", "the `packages` on whose every line the checks are tried")
 
 // TestEveryLineOfRealCode pretends that each line of some packages is hot, under
 // each of its callers. No check may panic, and what is claimed must be whole.

@@ -159,8 +159,15 @@ func (d judge) bound(m mix) (report.Bound, string) {
 	case m.uncontended >= contentionBound:
 		return report.BoundCPU, fmt.Sprintf("Locks and channels take %s of the CPU time, but they are uncontended: that is the cost of using them so often, not of waiting.", report.Percent(m.uncontended))
 	}
-	return report.BoundCPU, fmt.Sprintf("The program's code and its libraries take %s of the CPU time; allocation and collection take %s, and system calls %s.",
-		report.Percent(m.code()), report.Percent(m.gc()), report.Percent(m.kernel))
+	other, share := "system calls", m.kernel
+	if m.locks > share {
+		other, share = "locks and channels", m.locks
+	}
+	if m.scheduler > share {
+		other, share = "the scheduler", m.scheduler
+	}
+	return report.BoundCPU, fmt.Sprintf("The program's code and its libraries take %s of the CPU time; allocation and collection take %s, and %s %s.",
+		report.Percent(m.code()), report.Percent(m.gc()), other, report.Percent(share))
 }
 
 func describeSleep(share float64) string {

@@ -103,7 +103,8 @@ func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool 
 			var sides []ast.Expr
 			switch n := n.(type) {
 			case *ast.BinaryExpr:
-				if n.Op == token.EQL || n.Op == token.NEQ || syntax.StopsLoop(guard) && n.Op != token.LAND && n.Op != token.LOR {
+				// A loop that stops at the first item that differs measures a run, and looks nothing up.
+				if n.Op == token.EQL || syntax.StopsLoop(guard) != (n.Op == token.NEQ) && n.Op != token.LAND && n.Op != token.LOR {
 					sides = []ast.Expr{n.X, n.Y}
 				}
 			case *ast.CallExpr:

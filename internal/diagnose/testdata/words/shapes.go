@@ -2,6 +2,7 @@ package words
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -179,3 +180,54 @@ func (t *Tree) Plant(op int) {
 }
 
 func (t *Tree) Less(a, b string) bool { return t.compare(a, b) < 0 }
+
+func Halves(text string) int { return shared([]rune(text)) }
+
+func shared(runes []rune) int { return len(runes) }
+
+func Name(id [4]byte) string { return string(id[:]) }
+
+type Layout struct{ format []byte }
+
+func (l *Layout) Start(date string) { l.format = []byte(date) }
+
+func LastDash(text string) int {
+	for i := len(text) - 1; i >= 0; i-- {
+		if text[i] == '-' { // from the back
+			return i
+		}
+	}
+	return -1
+}
+
+func Places(digits []int) (sum int) {
+	for _, place := range [4]int{0, 2, 5, 7} {
+		sum += digits[place]
+	}
+	return sum
+}
+
+func Snakes(a, b []int) (n int) {
+	for d := range a {
+		for x := d; x < len(b); x++ {
+			if a[d] != b[x] {
+				break
+			}
+			n++
+		}
+	}
+	return n
+}
+
+func Unquote(quoted []byte) (text string, err error) {
+	err = json.Unmarshal(quoted, &text)
+	return text, err
+}
+
+func Boxed(v reflect.Value) any { return v.Interface() }
+
+func Tokens() []string { return make([]string, 0, 100) }
+
+type Cell struct{ next *Cell }
+
+func (c *Cell) Insert() { c.next = &Cell{next: c.next} }
