@@ -61,7 +61,13 @@ func Compare(ctx context.Context, set *change.Set, options Options) (*report.Beh
 		p.packages = slices.DeleteFunc(p.packages, func(pkg *change.Package) bool { return !slices.Contains(options.Packages, pkg.New.PkgPath) })
 	}
 	result := &report.Behavior{Checked: []string{}, Unchecked: p.unchecked, Differences: []report.Difference{}}
-	err = p.each(ctx, options, "behavior", func(s *session) error { return s.check(ctx) }, func(s *session, reason obstacle) { s.report(result, string(reason)) })
+	check := func(s *session) error {
+		if err := s.check(ctx); err != nil {
+			return err
+		}
+		return s.checkThroughImporters(ctx)
+	}
+	err = p.each(ctx, options, "behavior", check, func(s *session, reason obstacle) { s.report(result, string(reason)) })
 	if err != nil {
 		return nil, err
 	}

@@ -114,6 +114,10 @@ func TestRecordedCallsGetPastChecksums(t *testing.T) {
 	load(t, "recorded").compare(t, 500, report.BehaviorDiffers)
 }
 
+func TestInnerPackagesAreReachedThroughImporters(t *testing.T) {
+	load(t, "layers").compare(t, 200, report.BehaviorDiffers)
+}
+
 func TestSurroundingsAreCompared(t *testing.T) {
 	for _, d := range load(t, "surroundings").compare(t, 500, report.BehaviorDiffers).Differences {
 		if strings.HasSuffix(d.Function, ".Save") && d.Test != "" {

@@ -95,7 +95,7 @@ func (s *session) overlay(side int, purpose inputs.Purpose) (map[string][]byte, 
 		files[filepath.Join(dir, mainDir, "main.go")] = fmt.Appendf(nil, "package main\n\nimport _ %q\n\nfunc main() {}\n", s.pkg.New.PkgPath)
 	}
 	if purpose == inputs.ForCases {
-		probes = probe.Count(s.pkg, []*change.Side{s.pkg.Old, s.pkg.New}[side], inputs.HarnessName, harness.MaxProbes)
+		probes = probe.Count(s.probed, []*change.Side{s.probed.Old, s.probed.New}[side], inputs.HarnessName, harness.MaxProbes)
 		maps.Copy(files, probes.Files(fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)))
 		s.probes[side] = probes
 	}

@@ -18,12 +18,15 @@ import (
 	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
+	"github.com/hone/hone/internal/variant"
 )
 
-// A Workload is a benchmark of the base's that reaches the change.
+// A Workload is a benchmark that reaches the change.
 type Workload struct {
 	Package, Name string
 	Seconds       float64 // that an iteration takes before the patch, if that is known
+	// Added is set if the patch adds the benchmark: it is the old code under the new test files.
+	Added *variant.Variant
 }
 
 // A Lab measures calls of one changed package, on both sides and under the guard. Its programs have no probes.

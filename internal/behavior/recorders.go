@@ -11,14 +11,13 @@ import (
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
 	"github.com/hone/hone/internal/change"
-	"github.com/hone/hone/internal/gocmd"
 	"github.com/hone/hone/internal/probe"
 	"github.com/hone/hone/internal/source"
 	"github.com/hone/hone/internal/workload"
 )
 
 func (s *session) newRecorder() *recorder {
-	r := &recorder{session: s, binaries: map[*gocmd.Package]*workload.TestBinary{}}
+	r := &recorder{session: s, binaries: map[suite]*workload.TestBinary{}}
 	for _, key := range s.pkg.KeptFuncs() {
 		for _, site := range s.pkg.Old.Entries(key) {
 			if len(r.keys) < harness.MaxSites && key != "main" && !hasDirective(site.Decl) {
@@ -77,6 +76,7 @@ func (r *recorder) name(file *source.File, list *ast.FieldList, prefix string) (
 // marks plans the events that tell tests apart, and a benchmark's iterations from its set-up.
 func marks(files []*source.File) (plan probe.Plan) {
 	for _, file := range files {
+		benchmarkLoop := loopPattern(file)
 		mark := func(at token.Pos, kind harness.EventKind) {
 			plan.Insert(file, at, fmt.Sprintf("%s.Mark(%d);", inputs.HarnessName, kind))
 		}
@@ -107,6 +107,17 @@ func marks(files []*source.File) (plan probe.Plan) {
 }
 
 var (
-	testName      = regexp.MustCompile(`^(Test|Benchmark|Example|Fuzz)`)
-	benchmarkLoop = regexp.MustCompile(`\b(b|t|tb|bb|bench)\.N\b|\.Loop\(\)|\bpb\.Next\(\)`)
+	testName           = regexp.MustCompile(`^(Test|Benchmark|Example|Fuzz)`)
+	benchmarkParameter = regexp.MustCompile(`(\w+) \*testing\.P?B\b`)
 )
+
+// loopPattern matches the header of a benchmark's loop, whatever a file calls its *testing.B and *testing.PB.
+func loopPattern(file *source.File) *regexp.Regexp {
+	names := "b"
+	for _, match := range benchmarkParameter.FindAllSubmatch(file.Content, -1) {
+		if name := string(match[1]); !slices.Contains(strings.Split(names, "|"), name) {
+			names += "|" + name
+		}
+	}
+	return regexp.MustCompile(`\b(` + names + `)\.(N\b|Loop\(\)|Next\(\))`)
+}

@@ -33,39 +33,44 @@ type recorder struct {
 	*session
 	plan     probe.Plan
 	keys     []string // by site
-	binaries map[*gocmd.Package]*workload.TestBinary
+	binaries map[suite]*workload.TestBinary
+}
+
+// A suite is the tests that a variant with the old code has in a package.
+type suite struct {
+	old *variant.Variant
+	pkg *gocmd.Package
 }
 
 // variant returns the old side with the recorders, and with marks in the tests of a package, if one is given.
-func (r *recorder) variant(tested *gocmd.Package) (*variant.Variant, error) {
+func (r *recorder) variant(tested suite) (*variant.Variant, error) {
 	files, harnessPath, err := harnessFiles(r.pkg)
 	if err != nil {
 		return nil, err
 	}
 	spec := fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)
 	maps.Copy(files, r.plan.Files(spec))
-	if tested != nil {
-		plan := marks(change.TestFiles(r.patch.Old, tested))
+	if tested.pkg != nil {
+		plan := marks(change.TestFiles(tested.old, tested.pkg))
 		maps.Copy(files, plan.Files(spec))
 	}
-	return r.patch.Old.With(files), nil
+	return tested.old.With(files), nil
 }
 
 // binary returns a package's tests with the recorders, or nil if they do not build.
-func (r *recorder) binary(ctx context.Context, importPath string) (*workload.TestBinary, error) {
-	pkg := r.patch.Before[importPath]
-	if binary, built := r.binaries[pkg]; built || pkg == nil || !pkg.HasTests() {
+func (r *recorder) binary(ctx context.Context, tests suite) (*workload.TestBinary, error) {
+	if binary, built := r.binaries[tests]; built || tests.pkg == nil || !tests.pkg.HasTests() {
 		return binary, nil
 	}
-	v, err := r.variant(pkg)
+	v, err := r.variant(tests)
 	if err == nil {
-		r.binaries[pkg], err = workload.BuildTests(ctx, v, pkg, "-pgo=off")
+		r.binaries[tests], err = workload.BuildTests(ctx, v, tests.pkg, "-pgo=off")
 	}
 	if workload.IsBuildFailure(err) {
-		r.options.Progress.Notef("the calls that the tests of %s make cannot be recorded: %s", importPath, firstProblem(err))
+		r.options.Progress.Notef("the calls that the tests of %s make cannot be recorded: %s", tests.pkg.ImportPath, firstProblem(err))
 		return nil, nil
 	}
-	return r.binaries[pkg], err
+	return r.binaries[tests], err
 }
 
 func (r *recorder) close() {
@@ -127,7 +132,7 @@ func (r *recorder) seeds(ctx context.Context) (seeds []inputs.Seed, err error) {
 	}
 	if program := r.options.Program; program != nil {
 		add(time.Until(r.deadline)/2, func(ctx context.Context, env ...string) error {
-			v, err := r.variant(nil)
+			v, err := r.variant(suite{old: r.patch.Old})
 			if err == nil {
 				program(ctx, v.WithEnv(env...))
 			}
@@ -137,7 +142,7 @@ func (r *recorder) seeds(ctx context.Context) (seeds []inputs.Seed, err error) {
 	for _, path := range r.tested() {
 		var binary *workload.TestBinary
 		if err == nil {
-			binary, err = r.binary(ctx, path)
+			binary, err = r.binary(ctx, suite{r.patch.Old, r.patch.Before[path]})
 		}
 		if binary == nil {
 			continue
@@ -204,7 +209,11 @@ func (r *recorder) stream(ctx context.Context, b Workload) (*inputs.Stream, erro
 	if pkg := r.patch.After[b.Package]; pkg == nil || !r.imports(pkg) {
 		return nil, nil
 	}
-	binary, err := r.binary(ctx, b.Package)
+	tests := suite{r.patch.Old, r.patch.Before[b.Package]}
+	if b.Added != nil {
+		tests = suite{b.Added, r.patch.After[b.Package]}
+	}
+	binary, err := r.binary(ctx, tests)
 	if binary == nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ const (
 type session struct {
 	patch    *patch
 	pkg      *change.Package
+	probed   *change.Package // pkg itself, unless that only leads to the changed code
+	outer    []*session      // those of its importers
 	options  Options
 	deadline time.Time
 
@@ -80,7 +82,7 @@ const nothing = genuine + 1
 
 func newSession(p *patch, pkg *change.Package, options Options) *session {
 	return &session{
-		patch: p, pkg: pkg, options: options,
+		patch: p, pkg: pkg, probed: pkg, options: options,
 		paths: [2]map[int]bool{{}, {}}, noise: map[place]noise{}, strikes: map[*inputs.Func]int{},
 		pursued: map[string]bool{}, hangs: map[string]string{},
 		calls: map[string]int{}, reached: map[int]evidence{}, troubles: map[string]trouble{}, differences: map[string]report.Difference{},

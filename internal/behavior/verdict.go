@@ -114,14 +114,13 @@ func clipPair(a, b string) (string, string) {
 
 // report adds the session's results. An obstacle, if there was one, is why nothing was checked.
 func (s *session) report(result *report.Behavior, obstacle string) {
-	checked := map[string]bool{}
-	for key, calls := range s.calls {
-		result.Calls += calls
-		checked[key] = s.pkg.Affected(key) && !s.pkg.Changed(key) && s.troubles[key].excusedBy < nothing
+	for _, outer := range s.outer {
+		outer.reportFindings(result)
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.hangs)) {
-		result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: s.hangs[key], Hangs: true})
-		checked[key] = false
+	s.reportFindings(result)
+	checked := map[string]bool{}
+	for key := range s.calls {
+		checked[key] = s.pkg.Affected(key) && !s.pkg.Changed(key) && s.troubles[key].excusedBy < nothing && s.hangs[key] == ""
 	}
 	for _, f := range s.pkg.Funcs {
 		reason, owed := s.whyUnchecked(f)
@@ -140,8 +139,7 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 			result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: cmp.Or(obstacle, t.reason)})
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.differences)) {
-		result.Differences = append(result.Differences, s.differences[key])
+	for key := range s.differences {
 		checked[key] = true
 	}
 	for _, key := range slices.Sorted(maps.Keys(checked)) {
@@ -150,6 +148,21 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 		}
 	}
 	s.reportLines(result)
+}
+
+// reportFindings adds the calls, hangs and differences. An importer that was changed itself has two sessions, which may find the same.
+func (s *session) reportFindings(result *report.Behavior) {
+	for _, calls := range s.calls {
+		result.Calls += calls
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.hangs)) {
+		result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: s.hangs[key], Hangs: true})
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.differences)) {
+		if d := s.differences[key]; !slices.ContainsFunc(result.Differences, func(other report.Difference) bool { return other.Function == d.Function }) {
+			result.Differences = append(result.Differences, d)
+		}
+	}
 }
 
 func (s *session) changedProbes() []change.Site {

@@ -35,6 +35,7 @@ type decl struct {
 	object   types.Object
 	text     string          // without comments or layout
 	uses     map[string]bool // keys, and the qualified names of other packages' objects
+	foreign  []string        // the methods of other packages' types that it calls, each after a dot
 	writes   map[string]bool // the fields that it may alter
 	sets     map[string]bool // those of them to which it may give anything but zero
 	literals []constant.Value
@@ -248,6 +249,9 @@ func (s *Side) noteUse(d *decl, object types.Object) {
 	if fn, ok := object.(*types.Func); ok && fn.Signature().Recv() != nil && types.IsInterface(fn.Signature().Recv().Type()) {
 		d.uses["."+fn.Name()] = true
 		return
+	}
+	if fn, ok := object.(*types.Func); ok && fn.Signature().Recv() != nil {
+		d.foreign = append(d.foreign, "."+fn.Name())
 	}
 	if object.Pkg() == s.Types || object.Parent() != object.Pkg().Scope() {
 		return

@@ -64,6 +64,11 @@ type Literals struct {
 // Literals returns the constants that bear on a declaration.
 func (p *Package) Literals(key string) Literals {
 	var l Literals
+	if p.inner != nil {
+		for _, f := range p.inner.Funcs {
+			l.Code = append(l.Code, p.inner.Literals(f.Key).Code...)
+		}
+	}
 	for _, used := range nearestFirst(reach(p.uses, key)) {
 		for _, side := range []*Side{p.Old, p.New} {
 			if d := side.decls[used]; d != nil {

@@ -28,6 +28,7 @@ type Package struct {
 	uses     map[string][]string
 	users    map[string][]string
 	distance map[string]int // to the nearest edit, for all that depends on one
+	inner    *Package       // see [Set.Through]
 
 	mu     sync.Mutex                // guards what is worked out on first use
 	public map[string]int            // likewise, from the nearest exported function

@@ -79,7 +79,7 @@ func (t *trial) workloads() []behavior.Workload {
 	times := slices.DeleteFunc(slices.Clone(t.Measurements), func(m report.Measurement) bool { return m.Unit != report.UnitTime || m.Generated })
 	slices.SortStableFunc(times, func(a, b report.Measurement) int { return cmp.Compare(a.Ratio, b.Ratio) })
 	for _, m := range times {
-		all = append(all, behavior.Workload{Package: m.Package, Name: m.Name, Seconds: m.Before})
+		all = append(all, behavior.Workload{Package: m.Package, Name: m.Name, Seconds: m.Before, Added: t.added[Benchmark{m.Package, m.Name}]})
 	}
 	for i := 0; len(times) == 0 && i < len(t.Reaching); i++ {
 		all = append(all, behavior.Workload{Package: t.Reaching[i].Package, Name: t.Reaching[i].Name})

@@ -58,12 +58,13 @@ func (t *trial) reachEdited(ctx context.Context, pkg *gocmd.Package, base *mix, 
 		return err
 	}
 	api, err := t.changedAPI(ctx)
+	var measured []string
 	for _, b := range added {
 		top := workload.TopLevel(b.Name)
 		switch same, shrunk := before.work(top, api).keptIn(after.work(top, api)); {
 		case old.Variant != nil && !slices.Contains(old.lost, top):
 			r.add(b, sides{old.Variant, t.New})
-			t.warn("one-sided-benchmark", "%s is the patch's own, so the old code was measured under the new test files", b.Name)
+			t.added[b], measured = old.Variant, append(measured, b.Name)
 		case before[top] != nil && same:
 			r.add(b, sides{t.Old, t.New})
 			t.warn("benchmark-changed", "each side ran its own %s: they have the same inputs, but call functions that differ", b.Name)
@@ -74,6 +75,9 @@ func (t *trial) reachEdited(ctx context.Context, pkg *gocmd.Package, base *mix, 
 				r.edits = append(r.edits, edit{t.benchmark(b, sides{t.Old, t.New}), shrunk})
 			}
 		}
+	}
+	if len(measured) > 0 {
+		t.warn("one-sided-benchmark", "only the patch has %s, so the old code was measured under the new test files", report.Some(measured))
 	}
 	return err
 }

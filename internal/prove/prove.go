@@ -120,6 +120,9 @@ type trial struct {
 	marked map[*variant.Variant]*variant.Variant
 	bases  map[string]*mix // by import path
 
+	// added gives, for each benchmark that only the patch has, the old side on which it was measured.
+	added map[Benchmark]*variant.Variant
+
 	// These are what the checks leave for the conclusion.
 	failures     []failure
 	differences  []report.Difference // beyond those of generated calls
@@ -144,7 +147,7 @@ type step struct {
 // Prove compares two variants.
 func (p *Prover) Prove(ctx context.Context, q Question) (*Answer, error) {
 	t := &trial{Prover: p, Question: q, speed: report.Unmeasured, marked: map[*variant.Variant]*variant.Variant{}, bases: map[string]*mix{}}
-	t.Proof, t.Entered = notChecked(), map[Benchmark][]string{}
+	t.Proof, t.Entered, t.added = notChecked(), map[Benchmark][]string{}, map[Benchmark]*variant.Variant{}
 	if err := p.readChange(ctx, q); err != nil {
 		return nil, err
 	}
@@ -303,9 +306,10 @@ func (t *trial) warn(code, format string, args ...any) {
 
 // gap warns of something that a chosen check could not cover.
 func (t *trial) gap(code, format string, args ...any) {
-	t.warn(code, format, args...)
-	t.gaps = append(t.gaps, code)
-	t.Proof.Gaps = append(t.Proof.Gaps, t.Warnings[len(t.Warnings)-1].Message)
+	warning := report.Warningf(code, format, args...)
+	if !slices.Contains(t.Proof.Gaps, warning.Message) {
+		t.Warnings, t.gaps, t.Proof.Gaps = append(t.Warnings, warning), append(t.gaps, code), append(t.Proof.Gaps, warning.Message)
+	}
 }
 
 // late records that the deadline cut a check short.

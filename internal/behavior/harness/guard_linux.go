@@ -102,6 +102,9 @@ func newFilter() (*filter, error) {
 		f.on(call, allow)
 	}
 	f.on(sysClone3, refuse|uint32(syscall.ENOSYS)) // its flags cannot be seen; libc falls back to clone
+	// Loggers ask whether they write to a terminal. The answer is no, and the kernel is not asked.
+	f.answerIf(syscall.SYS_IOCTL, 1, syscall.BPF_JEQ, syscall.TCGETS, refuse|uint32(syscall.ENOTTY))
+	f.answerIf(syscall.SYS_IOCTL, 1, syscall.BPF_JEQ, syscall.TIOCGWINSZ, refuse|uint32(syscall.ENOTTY))
 	f.allowIf(syscall.SYS_CLONE, 0, syscall.BPF_JSET, syscall.CLONE_THREAD)
 	f.allowIf(syscall.SYS_MMAP, 3, syscall.BPF_JSET, syscall.MAP_ANONYMOUS)
 	f.allowIf(syscall.SYS_TGKILL, 0, syscall.BPF_JEQ, uint32(os.Getpid()))

@@ -3,7 +3,6 @@ package inputs
 import (
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -60,31 +59,26 @@ func (r *replay) rename(v harness.Var) (harness.Var, bool) {
 
 // recorded returns the Func that takes the recorded arguments: of a generic one, that instance.
 func (c *Catalog) recorded(key string, args []harness.Value) *Func {
-	funcs, known := c.replayed[key]
-	if !known {
-		funcs = c.callable(key)
-		c.replayed[key] = funcs
+	fn, spellings := c.pkg.New.Object(key).(*types.Func), make([]string, len(args))
+	generic := isGeneric(fn) != (fn.Signature().RecvTypeParams().Len() > 0) // one that is so twice cannot be called
+	for i := 0; i < len(args) && generic; i++ {
+		spellings[i] = args[i].Text
 	}
-	for _, f := range funcs {
-		fits := func(s *shape, arg harness.Value) bool {
-			name, _, _ := strings.Cut(arg.Text, "\n")
-			return len(funcs) == 1 && f.typeArgs == nil || types.IsInterface(s.typ) || reflectName(s.typ) == strings.ReplaceAll(name, " ", "")
+	name := key + strings.Join(spellings, ";")
+	f, known := c.replayed[name]
+	switch {
+	case known:
+	case generic:
+		if f = c.recordedInstance(fn, spellings); f != nil && f.problem() != "" {
+			f = nil
 		}
-		if slices.EqualFunc(f.params, args, fits) {
-			return f
+	default:
+		if funcs := c.callable(key); len(funcs) > 0 {
+			f = funcs[0]
 		}
 	}
-	return nil
-}
-
-var (
-	aliasWord = regexp.MustCompile(`\b(byte|rune|any)\b| `)
-	aliases   = map[string]string{"byte": "uint8", "rune": "int32", "any": "interface{}"}
-)
-
-// reflectName spells a type as package reflect does, without spaces.
-func reflectName(t types.Type) string {
-	return aliasWord.ReplaceAllStringFunc(types.TypeString(t, (*types.Package).Name), func(word string) string { return aliases[word] })
+	c.replayed[name] = f
+	return f
 }
 
 // adopt returns a recorded value as one of shape s.
@@ -178,13 +172,21 @@ func (r *replay) unbox(v harness.Value, s *shape) harness.Value {
 // itself or, if only a test declares it, one of the same structure.
 func (c *Catalog) dynamicType(spellings string, s *shape) *shape {
 	for spelling := range strings.SplitSeq(spellings, "\n") {
-		t, known := c.spelled[spelling]
-		if !known {
-			t = c.evaluate(spelling)
-			c.spelled[spelling] = t
-		}
-		if t != nil && types.AssignableTo(t, s.typ) && !c.shape(t).target().retyped {
+		if t := c.spelledType(spelling); t != nil && types.AssignableTo(t, s.typ) && !c.shape(t).target().retyped {
 			return c.shape(t)
+		}
+	}
+	return nil
+}
+
+// spelledType returns the type of the first of a recording's spellings that both sides can name, or nil.
+func (c *Catalog) spelledType(spellings string) types.Type {
+	for spelling := range strings.SplitSeq(spellings, "\n") {
+		if _, known := c.spelled[spelling]; !known {
+			c.spelled[spelling] = c.evaluate(spelling)
+		}
+		if t := c.spelled[spelling]; t != nil {
+			return t
 		}
 	}
 	return nil

@@ -46,7 +46,7 @@ type Catalog struct {
 	settable  []*Func // the package's variables that a case may set
 	path      *shape  // of a text that names a file
 	usesFiles bool
-	replayed  map[string][]*Func    // by key, for recorded calls
+	replayed  map[string]*Func      // for recorded calls: by key and, if it is generic, the types of the arguments
 	spelled   map[string]types.Type // by the spelling in a recording
 }
 
@@ -72,7 +72,7 @@ func NewCatalog(pkg *change.Package) *Catalog {
 	c := &Catalog{
 		Skipped: map[string]string{}, pkg: pkg, byName: map[string]*Func{},
 		visible: map[string]bool{}, oldImports: map[string]*types.Package{},
-		replayed: map[string][]*Func{}, spelled: map[string]types.Type{},
+		replayed: map[string]*Func{}, spelled: map[string]types.Type{},
 	}
 	c.indexOld(pkg.Old.Types)
 	c.shapes = []*shape{{}} // what recipes return

@@ -158,7 +158,7 @@ func (r *replay) adoptContext(v harness.Value, s *shape) harness.Value {
 	args := []harness.Value{r.present(maker.params[0]), r.adopt(v.Elems[0], maker.params[1])}
 	made := harness.Value{Kind: harness.Ref, Var: r.add(harness.Step{Func: maker.Index, Args: args}), Shape: s.id, Trust: uint8(Assumed)}
 	for _, field := range v.Elems[1:] {
-		if t := c.evaluate(field.Text); t != nil && !c.shape(t).target().retyped {
+		if t := c.spelledType(field.Text); t != nil && !c.shape(t).target().retyped {
 			r.add(harness.Step{Func: harness.Assign, Field: field.Field, Args: []harness.Value{made, r.adopt(field, c.shape(t))}})
 		}
 	}
