@@ -2,6 +2,7 @@ package behavior
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
@@ -19,6 +20,19 @@ func (s *session) strike(f *inputs.Func, strikes int) {
 	if s.strikes[f] >= maxStrikes || s.strikes[f] >= maxUselessStrikes && s.calls[f.Key] == 0 {
 		s.generator.Ban(f)
 	}
+}
+
+// noteStuck looks at the outcome of a recorded call. The real one returned, so one that waits lacks
+// something, such as a channel's contents. Each of the function's others would take a whole limit to show the same.
+func (s *session) noteStuck(c harness.Case, old *outcome) {
+	if old.crash != nil && old.crash.kind == overran && !old.crash.busy && len(old.steps) < len(c) {
+		s.stuck[s.catalog.Called(c[len(old.steps)])] = true
+	}
+}
+
+// isFutile reports whether a recorded case calls a function that has been given up.
+func (s *session) isFutile(c harness.Case) bool {
+	return slices.ContainsFunc(s.called(c, len(c)), func(f *inputs.Func) bool { return s.stuck[f] || s.generator.Banned(f) })
 }
 
 // handleCrash deals with a case that ended a process, if it did, without showing a difference.

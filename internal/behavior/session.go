@@ -53,7 +53,8 @@ type session struct {
 	paths   [2]map[int]bool
 	noise   map[place]noise
 	strikes map[*inputs.Func]int
-	pursued map[string]bool // the functions whose running into a limit was followed up
+	stuck   map[*inputs.Func]bool // those whose recorded calls wait for what was not recorded
+	pursued map[string]bool       // the functions whose running into a limit was followed up
 
 	calls       map[string]int // that both sides completed alike, by key
 	reached     map[int]evidence
@@ -84,7 +85,7 @@ func newSession(p *patch, pkg *change.Package, options Options) *session {
 	return &session{
 		patch: p, pkg: pkg, probed: pkg, options: options,
 		paths: [2]map[int]bool{{}, {}}, noise: map[place]noise{}, strikes: map[*inputs.Func]int{},
-		pursued: map[string]bool{}, hangs: map[string]string{},
+		stuck: map[*inputs.Func]bool{}, pursued: map[string]bool{}, hangs: map[string]string{},
 		calls: map[string]int{}, reached: map[int]evidence{}, troubles: map[string]trouble{}, differences: map[string]report.Difference{},
 	}
 }
@@ -287,6 +288,7 @@ func (s *session) run(ctx context.Context, cases []harness.Case, explain bool) (
 
 // explore runs one batch of cases for a target.
 func (s *session) explore(ctx context.Context, search *search) error {
+	search.seeds = slices.DeleteFunc(search.seeds, s.isFutile)
 	if s.finished(search) {
 		return nil
 	}
@@ -305,6 +307,7 @@ func (s *session) explore(ctx context.Context, search *search) error {
 	}
 	if recorded {
 		search.seeds = search.seeds[len(old):]
+		s.noteStuck(cases[len(old)-1], &old[len(old)-1])
 	}
 	for i := range old {
 		c := cases[i]

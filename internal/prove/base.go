@@ -70,6 +70,11 @@ func (t *trial) checkBaseTests(ctx context.Context, deadline time.Time) error {
 // weighFailures turns the failures of the base's tests into differences in behavior
 // and, where the patch's own version of a test hides one, into doubts.
 func (t *trial) weighFailures() {
+	type test struct {
+		pkg, name string
+		hidden    bool
+	}
+	told := map[test]bool{}
 	for _, f := range t.failures {
 		// A test fails with its subtests, which say more.
 		if slices.ContainsFunc(t.failures, func(g failure) bool { return g.pkg == f.pkg && strings.HasPrefix(g.test, f.test+"/") }) {
@@ -77,12 +82,17 @@ func (t *trial) weighFailures() {
 		}
 		name, said := strings.TrimSuffix(f.pkg+"."+f.test, "."), firstError(f.output)
 		hidden := t.change.Retested[f.pkg] && !slices.Contains(t.Proof.Tests.NewFailures, name)
-		if hidden {
+		// One row of a table stands for the others.
+		top := test{f.pkg, workload.TopLevel(f.test), hidden}
+		if told[top] {
+			continue
+		}
+		if told[top] = true; hidden {
 			t.doubt(report.Doubt{Code: report.EditedTests, Function: name, Message: "the patch edits the tests, and the base's version of this one fails on the new code: " + said})
 		}
 		if allowed := hidden && slices.Contains(t.opts.Allow, report.EditedTests); t.Checks.Behavior && !allowed {
 			t.differences = append(t.differences, report.Difference{
-				Function: name, Input: inBase + workload.TopLevel(f.test), Before: "passes", After: "fails: " + said,
+				Function: name, Input: inBase + top.name, Before: "passes", After: "fails: " + said,
 			})
 		}
 	}

@@ -20,6 +20,10 @@ func (t *trial) behaviorOptions(budget time.Duration) behavior.Options {
 
 func (t *trial) checkBehavior(ctx context.Context, deadline time.Time) error {
 	result := behaviorOf(report.BehaviorUnchecked, "the old code does not compile")
+	// The search must end in time to say what it found.
+	if latest := time.Now().Add(time.Until(t.Deadline) * 9 / 10); deadline.After(latest) {
+		deadline = latest
+	}
 	if t.oldUnbuildable == "" {
 		late, err := within(ctx, t.Deadline, func(ctx context.Context) (err error) {
 			opts := t.behaviorOptions(time.Until(deadline))

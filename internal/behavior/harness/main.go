@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -77,10 +78,10 @@ func watch() {
 			patience = 10
 		}
 		busy := cpuTime()-start > time.Duration(patience)*cpuLimit
-		if ticks++; ticks > patience*tickLimit || busy {
+		if ticks++; ticks > patience*tickLimit || busy || ticks == 1 && waitsAlone(" (nil chan)") {
 			if busy {
 				println(BusyMessage)
-			} else if deadlocked() {
+			} else if waitsAlone(" [sync.Mutex.", " [sync.RWMutex.") {
 				println(DeadlockMessage)
 			}
 			println(TimeLimitMessage) // os.Stderr is captured
@@ -89,12 +90,12 @@ func watch() {
 	}
 }
 
-// deadlocked reports whether the only goroutine besides the watcher waits for a lock.
-func deadlocked() bool {
+// waitsAlone reports whether the only goroutine besides the watcher waits, for one of some reasons as a stack trace gives them.
+func waitsAlone(reasons ...string) bool {
 	if runtime.NumGoroutine() != 2 {
 		return false
 	}
 	buffer := make([]byte, 16<<10)
 	stacks := string(buffer[:runtime.Stack(buffer, true)])
-	return strings.Contains(stacks, " [sync.Mutex.") || strings.Contains(stacks, " [sync.RWMutex.")
+	return slices.ContainsFunc(reasons, func(reason string) bool { return strings.Contains(stacks, reason) })
 }
