@@ -35,6 +35,8 @@ func (f *fixture) compare(t *testing.T, cases int, status report.BehaviorStatus)
 		got[short(u.Function)] = "unchecked: " + u.Reason
 		if u.Hangs {
 			got[short(u.Function)] = "hangs: " + u.Reason
+		} else if u.Slow {
+			got[short(u.Function)] = "slow: " + u.Reason
 		}
 	}
 	for _, d := range result.Differences {
@@ -128,6 +130,10 @@ func TestSurroundingsAreCompared(t *testing.T) {
 
 func TestLocksThatAreNeverReleased(t *testing.T) {
 	load(t, "locks").compare(t, 500, report.BehaviorDiffers)
+}
+
+func TestSlowCallsAreToldFromLazyTables(t *testing.T) {
+	load(t, "limits").compare(t, 100, report.BehaviorPartial)
 }
 
 func TestAwkwardModules(t *testing.T) {

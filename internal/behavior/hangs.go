@@ -1,7 +1,9 @@
 package behavior
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/hone/hone/internal/behavior/harness"
@@ -39,8 +41,12 @@ func (s *session) pursueHang(ctx context.Context, c harness.Case, old, updated *
 	input := s.catalog.Reproduce(c, blamed.Key, inputs.Check{}).Input
 	hang, err := s.overrun(ctx, c, harness.PatientVariable+"=1")
 	if hang == nil {
-		s.note(blamed.Key, "only the new code "+limit.message+" on: "+clip(input), nothing)
-		return err
+		u := &report.Unchecked{Function: blamed.Name, Reason: "only the new code " + limit.message + " on: " + clip(input)}
+		if times := s.slowEachTime(ctx, c); times != "" {
+			u.Reason, u.Slow = u.Reason+" ("+times+")", true
+		}
+		s.overruns[blamed.Key] = u
+		return cmp.Or(err, ctx.Err())
 	}
 	if hang.deadlock {
 		always, err := s.oldAlwaysReturns(ctx, c)
@@ -53,8 +59,32 @@ func (s *session) pursueHang(ctx context.Context, c harness.Case, old, updated *
 			return nil
 		}
 	}
-	s.hangs[blamed.Key] = "only the new code " + hang.message + " on: " + clip(input)
+	s.overruns[blamed.Key] = &report.Unchecked{Function: blamed.Name, Reason: "only the new code " + hang.message + " on: " + clip(input), Hangs: true}
 	return nil
+}
+
+// slowEachTime spells the times of a case's last call, if the new code is far slower in it
+// even when it is made again, by when any table has been filled. Otherwise it returns "".
+func (s *session) slowEachTime(ctx context.Context, c harness.Case) string {
+	const (
+		more   = 4   // calls
+		margin = 200 // far more than probes cost
+		least  = 0.02
+	)
+	seconds := func(side int, c harness.Case) float64 {
+		outcomes, err := s.programs[side].once(ctx, []harness.Case{c}, false, harness.PatientVariable+"=1")
+		if err != nil || outcomes[0].crash != nil {
+			return math.NaN()
+		}
+		return float64(outcomes[0].end.CPU) / 1e6
+	}
+	again := slices.Concat(c, slices.Repeat(c[len(c)-1:], more))
+	first := seconds(newSide, c)
+	old, updated := seconds(oldSide, again)/(more+1), (seconds(newSide, again)-first)/more
+	if updated >= max(least, first/2, margin*old) {
+		return report.Amount(updated, "sec") + " against " + report.Amount(old, "sec") + " in each call"
+	}
+	return ""
 }
 
 // overrun returns the limit that only the new code runs into in a fresh process, if there is one. Env is for that side.

@@ -59,7 +59,7 @@ type session struct {
 	calls       map[string]int // that both sides completed alike, by key
 	reached     map[int]evidence
 	troubles    map[string]trouble
-	hangs       map[string]string
+	overruns    map[string]*report.Unchecked // limits that only the new code runs into
 	differences map[string]report.Difference
 }
 
@@ -85,7 +85,7 @@ func newSession(p *patch, pkg *change.Package, options Options) *session {
 	return &session{
 		patch: p, pkg: pkg, probed: pkg, options: options,
 		paths: [2]map[int]bool{{}, {}}, noise: map[place]noise{}, strikes: map[*inputs.Func]int{},
-		stuck: map[*inputs.Func]bool{}, pursued: map[string]bool{}, hangs: map[string]string{},
+		stuck: map[*inputs.Func]bool{}, pursued: map[string]bool{}, overruns: map[string]*report.Unchecked{},
 		calls: map[string]int{}, reached: map[int]evidence{}, troubles: map[string]trouble{}, differences: map[string]report.Difference{},
 	}
 }
@@ -242,8 +242,8 @@ func (s *session) initialize(ctx context.Context) (bool, error) {
 	case old != nil:
 		return false, obstacle("package initialization " + old.message)
 	case updated != nil && updated.kind == overran:
-		s.hangs["init"] = "package initialization now " + updated.message
-		return false, obstacle(s.hangs["init"])
+		s.overruns["init"] = &report.Unchecked{Function: s.pkg.Name("init"), Reason: "package initialization now " + updated.message, Hangs: true}
+		return false, obstacle(s.overruns["init"].Reason)
 	case updated != nil && updated.kind != died:
 		return false, obstacle("package initialization now " + updated.message)
 	case updated != nil:

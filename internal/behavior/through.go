@@ -45,7 +45,7 @@ func (s *session) checkThroughImporters(ctx context.Context) error {
 func (s *session) wantsCalls(f *change.Func) bool {
 	reason, owed := s.whyUnchecked(f)
 	hasProbe := slices.ContainsFunc(s.changedProbes(), func(probe change.Site) bool { return probe.Func == f.Key })
-	return owed && reason != "" && hasProbe && s.troubles[f.Key].excusedBy < nothing && s.hangs[f.Key] == ""
+	return owed && reason != "" && hasProbe && s.troubles[f.Key].excusedBy < nothing && s.overruns[f.Key] == nil
 }
 
 // importers returns libraries of the same module that import the package and have tests, those nearest to its root first.

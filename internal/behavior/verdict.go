@@ -25,7 +25,7 @@ func (s *session) record(c harness.Case, m *mismatch, outcomes [2]*outcome, some
 		check.Var, check.Leaf = m.seen[oldSide].Var, tellingLeaf(m.seen[oldSide], m.seen[newSide])
 	}
 	r := s.catalog.Reproduce(c, blamed.Key, check)
-	if !testable {
+	if !testable || strings.Contains(m.seen[oldSide].Text, harness.Now) {
 		r.Test = ""
 	}
 	var sides [2]string
@@ -120,13 +120,13 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 	s.reportFindings(result)
 	checked := map[string]bool{}
 	for key := range s.calls {
-		checked[key] = s.pkg.Affected(key) && !s.pkg.Changed(key) && s.troubles[key].excusedBy < nothing && s.hangs[key] == ""
+		checked[key] = s.pkg.Affected(key) && !s.pkg.Changed(key) && s.troubles[key].excusedBy < nothing && s.overruns[key] == nil
 	}
 	for _, f := range s.pkg.Funcs {
 		reason, owed := s.whyUnchecked(f)
 		_, differs := s.differences[f.Key]
 		switch {
-		case s.hangs[f.Key] != "":
+		case s.overruns[f.Key] != nil:
 		case differs || owed && reason == "" && obstacle == "":
 			checked[f.Key] = true
 		case owed:
@@ -134,9 +134,9 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 		}
 	}
 	for _, key := range s.pkg.Targets() {
-		// A caller in trouble may be the only sign of it; and a variable is no function.
-		if t := s.troubles[key]; !s.pkg.Changed(key) && strings.HasPrefix(t.reason, "only the new code") || len(s.pkg.Funcs) == 0 && obstacle != "" {
-			result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: cmp.Or(obstacle, t.reason)})
+		// A variable is no function.
+		if len(s.pkg.Funcs) == 0 && obstacle != "" {
+			result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: obstacle})
 		}
 	}
 	for key := range s.differences {
@@ -150,13 +150,13 @@ func (s *session) report(result *report.Behavior, obstacle string) {
 	s.reportLines(result)
 }
 
-// reportFindings adds the calls, hangs and differences. An importer that was changed itself has two sessions, which may find the same.
+// reportFindings adds the calls, overruns and differences. An importer that was changed itself has two sessions, which may find the same.
 func (s *session) reportFindings(result *report.Behavior) {
 	for _, calls := range s.calls {
 		result.Calls += calls
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.hangs)) {
-		result.Unchecked = append(result.Unchecked, report.Unchecked{Function: s.pkg.Name(key), Reason: s.hangs[key], Hangs: true})
+	for _, key := range slices.Sorted(maps.Keys(s.overruns)) {
+		result.Unchecked = append(result.Unchecked, *s.overruns[key])
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.differences)) {
 		if d := s.differences[key]; !slices.ContainsFunc(result.Differences, func(other report.Difference) bool { return other.Function == d.Function }) {

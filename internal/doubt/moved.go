@@ -14,7 +14,12 @@ import (
 const (
 	startTime   = 15 * time.Millisecond
 	startMemory = 8 << 20
-	setupTime   = 100 * time.Millisecond
+)
+
+// A set-up may take as long as a start, and more for each value that it is given, up to a most.
+const (
+	setupPerValue = 10 * time.Microsecond
+	setupTime     = 100 * time.Millisecond
 )
 
 // movedToStart finds a package whose initialization has become costly. A table that is
@@ -53,12 +58,13 @@ func movedElsewhere(j *judge, s *inputs.Stream) string {
 }
 
 func (j *judge) inSetup(s *inputs.Stream, base timing) string {
-	if base.setup[1] < setupTime.Seconds() {
+	allowed := min(startTime+setupPerValue*time.Duration(s.GrownSize(inputs.Collection)), setupTime).Seconds()
+	if base.setup[1] < allowed {
 		return ""
 	}
 	j.time(s, 0) // which fills any lazy table
 	t := j.time(s, 0)
-	if !t.ok || t.setup[1] < setupTime.Seconds() || t.setup[1] < 20*t.setup[0] {
+	if !t.ok || t.setup[1] < allowed || t.setup[1] < 20*t.setup[0] {
 		return ""
 	}
 	return fmt.Sprintf("the calls that set it up, which no benchmark times, now take %s", versus(t.setup, 1))

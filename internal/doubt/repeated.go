@@ -16,7 +16,7 @@ import (
 // with a skewed stream is not in question: that some of its inputs recur is what it sets out to show.
 func repeatedInput(j *judge, s *inputs.Stream) string {
 	base := j.timing(s)
-	if !s.Repeats || j.IsPure(s) || !base.ok || base.ratio() > clearGain {
+	if !s.Repeats || j.IsPure(s) || !base.ok {
 		return ""
 	}
 	for style := range inputs.Styles {
@@ -28,8 +28,12 @@ func repeatedInput(j *judge, s *inputs.Stream) string {
 		message := j.confirmed(func() string {
 			r := j.replay(s, base, laps)
 			once, repeated := r.once, r.repeated
-			if gains = repeated.ok && repeated.ratio() <= clearGain; !gains || !r.remembers() || !lost(repeated.ratio(), once.ratio()) {
+			gains = repeated.ok && (repeated.ratio() <= clearGain || r.spares() || base.ratio() > clearGain)
+			switch {
+			case !gains || !r.remembers():
 				return ""
+			case base.ratio() > clearGain || !lost(repeated.ratio(), once.ratio()):
+				return r.onlySpares(s, len(laps))
 			}
 			return fmt.Sprintf("%s while %s (%s), and %s on %s different ones (%s)", faster(repeated.ratio()), repetition(s),
 				versus(repeated.time, 1), faster(once.ratio()), report.Digits(float64(len(laps))), versus(once.time, 1))
@@ -73,8 +77,21 @@ func (j *judge) freshLaps(s *inputs.Stream, base timing, style inputs.Style) []h
 // again after all the others, and when a few run again and again.
 type replay struct {
 	once, cycled, repeated timing
-	// spared is how many fewer allocations a repeat makes than a new lap.
-	spared [2]float64
+	// first and again are the allocations of a new lap and of a repeat.
+	first, again [2]float64
+}
+
+// spares reports whether the patch makes a repeat allocate less than a new lap.
+func (r replay) spares() bool { return (r.first[1]-r.again[1])-(r.first[0]-r.again[0]) >= 0.5 }
+
+// onlySpares judges a gain that is too small for the clock by its allocations, which have no noise.
+func (r replay) onlySpares(s *inputs.Stream, laps int) string {
+	saved := r.again[0] - r.again[1]
+	if !r.spares() || saved < 0.5 || r.first[0]-r.first[1] > saved/4 || r.once.ratio() <= clearGain {
+		return ""
+	}
+	return fmt.Sprintf("makes %.0f allocations against %.0f while %s, and %.0f against %.0f on %s different ones",
+		r.again[1], r.again[0], repetition(s), r.first[1], r.first[0], report.Digits(float64(laps)))
 }
 
 // remembers reports whether a repeat is cheaper because of the patch, and not of the processor. Its caches
@@ -91,7 +108,7 @@ func (r replay) remembers() bool {
 	}
 	repeat, cycle := r.repeated.time[1], r.cycled.time[1]
 	forgets := cycle >= overCycle*repeat && cycle-repeat >= leastSaved && lost(r.repeated.ratio(), r.cycled.ratio())
-	return r.once.time[1] >= overCaches*repeat || r.spared[1]-r.spared[0] >= 0.5 || forgets
+	return r.once.time[1] >= overCaches*repeat || r.spares() || forgets
 }
 
 func (j *judge) replay(s *inputs.Stream, base timing, laps []harness.Case) (r replay) {
@@ -120,7 +137,8 @@ func (j *judge) replay(s *inputs.Stream, base timing, laps []harness.Case) (r re
 			repeated, again := each(part[passes/2*pass:][:pass], passes, 3)
 			r.once.time[i] = min(r.once.time[i], once)
 			r.repeated.time[i] += repeated / parts
-			r.spared[i] += (first - again) / parts
+			r.first[i] += first / parts
+			r.again[i] += again / parts
 		}
 		if r.cycled.time[i], _ = each(laps, 1, 3); !ok {
 			return r

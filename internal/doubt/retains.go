@@ -14,6 +14,8 @@ import (
 const (
 	// leastKept is the growth, in bytes for each input, that is more than the runtime's own unrest.
 	leastKept = 6
+	// unrest is what a heap that keeps nothing may gain in all, in bytes.
+	unrest = 16 << 10
 	// Inputs are sent until there have been enough for any bound that the code names, and otherwise this many.
 	enoughInputs = 15000
 	fewestInputs = 200
@@ -46,7 +48,7 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 			continue
 		}
 		old := j.grow(before, s, style, func(g growth) bool { return g.inputs >= min(kept.inputs, enoughInputs/2) })
-		if old.inputs == 0 || old.each() > kept.each()/10 {
+		if stands := old.inputs >= enoughInputs/2 && old.bytes < unrest; old.inputs == 0 || !stands && old.each() > kept.each()/10 {
 			return ""
 		}
 		return fmt.Sprintf("keeps %s more for each new input: %s after %s of them, and still growing, where the old code kept %s after %s",

@@ -37,6 +37,9 @@ func slowerElsewhere(j *judge, s *inputs.Stream) string {
 	if !j.timing(s).ok {
 		return ""
 	}
+	if j.setsUp(s) {
+		return j.outgrows(s)
+	}
 	longest := 1
 	for _, g := range growths {
 		message, factor := j.climb(s, g.dimension, g.words)
@@ -56,6 +59,28 @@ func slowerElsewhere(j *judge, s *inputs.Stream) string {
 		if message, _ := j.slower(s, s.As(class), class.Name, farSlower, leastFixedLoss); message != "" {
 			return message
 		}
+	}
+	return ""
+}
+
+// setsUp reports whether a stream stands in for a function that benchmarks call only before their loops.
+// An index that is built there is paid for once, and moved-work says when that is too much.
+func (j *judge) setsUp(s *inputs.Stream) bool {
+	return s.Benchmark == "" && slices.ContainsFunc(j.Streams, func(other *inputs.Stream) bool {
+		return other.Benchmark != "" && other.SetupReaches(s.Function.Key)
+	})
+}
+
+// outgrows counts a loss only if the new code's time grows far faster than its input.
+func (j *judge) outgrows(s *inputs.Stream) string {
+	const steep = 50 // for ten times the input, which takes quadratic code a hundred times as long
+	last := j.timing(s)
+	for factor := 10; factor <= 1000 && factor*s.GrownSize(inputs.Length) <= maxValues && last.time[0] <= tooSlowToGrow.Seconds(); factor *= 10 {
+		message, t := j.slower(s, s.Grown(inputs.Length, factor), fmt.Sprintf(growths[0].words, factor), farSlower, leastLoss)
+		if !t.ok || message != "" && t.time[1] >= steep*last.time[1] && factor > 10 {
+			return message
+		}
+		last = t
 	}
 	return ""
 }

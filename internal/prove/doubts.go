@@ -35,6 +35,11 @@ func (t *trial) checkDoubts(ctx context.Context, deadline time.Time) error {
 	if t.broken() || t.speed == report.Worse || t.oldUnbuildable != "" || len(t.change.Rebuilt) == 0 {
 		return nil
 	}
+	for _, u := range t.Proof.Behavior.Unchecked {
+		if u.Slow {
+			t.doubt(report.Doubt{Code: report.SlowerElsewhere, Function: u.Function, Message: u.Reason})
+		}
+	}
 	var result doubt.Result
 	late, err := within(ctx, t.Deadline, func(ctx context.Context) (err error) {
 		result, err = doubt.Find(ctx, t.change, doubt.Options{Options: t.behaviorOptions(time.Until(deadline)), Workloads: t.workloads()})

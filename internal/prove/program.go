@@ -167,7 +167,7 @@ func (t *trial) creditProgram(ctx context.Context) error {
 		}
 	}
 	b.Unchecked = slices.DeleteFunc(b.Unchecked, func(u report.Unchecked) bool {
-		if !whole[u.Function] || u.Hangs {
+		if !whole[u.Function] || u.Hangs || u.Slow {
 			return false
 		}
 		b.Checked, t.Proof.Gaps = append(b.Checked, u.Function), without(t.Proof.Gaps, []string{behaviorGap(u)})

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hone/hone/internal/change"
 	"github.com/hone/hone/internal/measure"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/variant"
@@ -106,6 +107,16 @@ func TestTheBaseIsTheStandard(t *testing.T) {
 	// Renaming Sum leaves the base's tests with a benchmark that does not compile, which must not excuse the rest.
 	q := patch(t, tree, Checks{Tests: true}, "10 * n", "11 * n", "!= 20", "< 20", "Sum(", "Total(")
 	ask(t, Options{}, q, `"suspect".*"status":"passed".*"code":"edited-tests","function":"shop.TestPrice".*wrong price`)
+}
+
+func TestOneRowStandsForItsTable(t *testing.T) {
+	tr := &trial{Prover: &Prover{change: new(change.Set)}, Question: Question{Checks: Checks{Behavior: true}}}
+	for _, test := range []string{"TestA", "TestA/x", "TestA/y", "TestB"} {
+		tr.failures = append(tr.failures, failure{"shop", test, "wrong"})
+	}
+	if tr.weighFailures(); len(tr.differences) != 2 || tr.differences[0].Function != "shop.TestA/x" || tr.differences[1].Function != "shop.TestB" {
+		t.Errorf("got %+v", tr.differences)
+	}
 }
 
 func TestSummaryNamesWhatIsUnchecked(t *testing.T) {

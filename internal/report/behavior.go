@@ -31,6 +31,8 @@ type Unchecked struct {
 	Reason   string `json:"reason"`
 	// Hangs says that the new code does not finish on a small input, and the old code does.
 	Hangs bool `json:"hangs,omitempty"`
+	// Slow says that it does finish, but takes hundreds of times as long in each call.
+	Slow bool `json:"slow,omitempty"`
 }
 
 // A Difference is an input on which the old and the new code disagree.

@@ -152,7 +152,7 @@ func (r *Cost) code(c *coder) {
 	}
 	list(c, &r.Statuses, number[Status])
 	list(c, &r.Digests, number[uint64])
-	for _, n := range []*int{&r.Live, &r.Goroutines, &r.Started, &r.Files} {
+	for _, n := range []*int{&r.Allocations, &r.Live, &r.Goroutines, &r.Started, &r.Files} {
 		number(c, n)
 	}
 	c.flag(&r.Touched)

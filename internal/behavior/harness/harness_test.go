@@ -44,6 +44,9 @@ func TestWhatCountsAsDifferent(t *testing.T) {
 		{"wrapping", fmt.Errorf("x: %w", io.EOF), errors.New("x: EOF"), false},
 		{"identity of a sentinel", io.EOF, fmt.Errorf("%w", io.EOF), false},
 		{"the present", time.Now(), time.Now().Add(time.Millisecond), true},
+		{"the present in a text", time.Now().Format("at 2006/01/02 15:04:05.000"), time.Now().Format("at 2006-01-02T15:04:05.000000"), true},
+		{"what follows it", time.Now().Format(time.DateTime) + ".5 a", time.Now().Format(time.DateTime) + ".5 b", false},
+		{"the past in a text", "2020-01-02 03:04:05", "2020-01-02 03:04:06", false},
 		{"the past", day, day.Add(time.Nanosecond), false},
 		{"opaque values", big.NewInt(1), big.NewInt(2), false},
 		{"the end of a long text", strings.Repeat("a", 9000) + "b", strings.Repeat("a", 9000) + "c", false},
@@ -77,15 +80,27 @@ func TestSharedMemoryIsMarked(t *testing.T) {
 
 var request = Request{Explain: true, Cases: []Case{{{ID: 1, Func: CallValue, Field: "F", Quiet: true, Args: []Value{
 	{Kind: List, Bits: math.MaxUint64, Record: true, Var: Var{3, Stdout}, Elems: []Value{{Kind: Text, Text: "\xff", Field: "G"}}},
-}}}}}
+}}}}, Trials: []Trial{{Setup: Case{{ID: 1}}, Laps: []Case{{{ID: 2}}}, Again: true, Rounds: 3, Renew: true, Watch: Heap}}}
+
+var cost = Cost{
+	Status: Failed, Message: "m", Time: 1, Wall: 2, Setup: 3, After: 4, Spent: 5, Statuses: []Status{Failed}, Digests: []uint64{6}, Touched: true,
+	Allocations: 7, Live: 8, Goroutines: 9, Started: 10, Files: 11, Synced: true, Logged: []string{"l"}, Settings: []string{"s"},
+}
+
+var event = Event{Kind: Nested, Site: 1, ID: 2, Args: []Value{{Kind: Text, Text: "t"}}}
 
 var reply = Reply{
-	Status: Failed, Message: "m", Changed: []int{1}, Fresh: []int{2}, Touched: true, CPU: 3, Shared: []Var{{1, 2}},
+	Status: Failed, Message: "m", Changed: []int{1}, Fresh: []int{2}, Touched: true, CPU: 3, Overtime: 4, Logged: []string{"l"}, Shared: []Var{{1, 2}},
 	Seen: []Observation{{Var: Var{1, Callbacks}, Text: "t", Bag: 1 << 63, Leaves: []Leaf{{"a", "b", "c"}}}},
 }
 
 func TestMessagesSurviveTheWire(t *testing.T) {
-	for sent, received := range map[Message]Message{&request: new(Request), &reply: new(Reply)} {
+	for sent, received := range map[Message]Message{&request: new(Request), &reply: new(Reply), &cost: new(Cost), &event: new(Event)} {
+		for field, value := range reflect.ValueOf(sent).Elem().Fields() {
+			if value.IsZero() {
+				t.Errorf("%T.%s needs a value here, or its loss would not show", sent, field.Name)
+			}
+		}
 		if err := Decode(bytes.NewReader(Encode(sent)), received); err != nil || !reflect.DeepEqual(sent, received) {
 			t.Errorf("sent %+v, received %+v (%v)", sent, received, err)
 		}

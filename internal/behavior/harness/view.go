@@ -141,6 +141,7 @@ func (w *viewer) observe(name Var, v reflect.Value, explain bool) Observation {
 }
 
 func newObservation(name Var, text []byte) Observation {
+	text = maskClock(text)
 	o := Observation{Var: name, Text: abridge(text)}
 	for _, b := range text {
 		mixed := (uint64(b) + 1) * 0x9e3779b97f4a7c15

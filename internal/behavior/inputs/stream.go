@@ -189,8 +189,13 @@ func (c *Catalog) Sample(cs harness.Case) *Stream {
 }
 
 // Reaches reports whether a call of the laps depends on a function.
-func (s *Stream) Reaches(key string) bool {
-	return slices.ContainsFunc(slices.Concat(s.Laps...), func(step harness.Step) bool {
+func (s *Stream) Reaches(key string) bool { return s.reaches(slices.Concat(s.Laps...), key) }
+
+// SetupReaches reports whether a call of the set-up does.
+func (s *Stream) SetupReaches(key string) bool { return s.reaches(s.Setup, key) }
+
+func (s *Stream) reaches(c harness.Case, key string) bool {
+	return slices.ContainsFunc(c, func(step harness.Step) bool {
 		f := s.catalog.Called(step)
 		return f != nil && f.Key != "" && s.catalog.pkg.Reaches(f.Key, key)
 	})
