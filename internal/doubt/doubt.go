@@ -61,7 +61,7 @@ func Find(ctx context.Context, set *change.Set, options Options) (result Result,
 		j := &judge{Lab: lab, ctx: ctx, deadline: deadline, timings: map[*inputs.Stream]timing{}, touches: map[*inputs.Func]bool{}}
 		defer j.restart()
 		for i, c := range checks {
-			options.Progress.Step("doubts: "+lab.Package.New.PkgPath, i, len(checks))
+			options.Progress.Step("trying the gain on other inputs in "+lab.Package.New.PkgPath, i, len(checks))
 			messages := map[string]string{}
 			if c.whole != nil {
 				maps.Copy(messages, c.whole(j))

@@ -92,6 +92,11 @@ func accept(r *report.Report, slower []measure.Figures, trailers []string) {
 	case r.Proof.Outcome != report.Worse:
 	case s.Refused != nil:
 		r.Proof.Summary += fmt.Sprintf(". If that is meant, end a commit message with the trailer \"%s: %s\"", acceptTrailer, s.Refused[0])
+		for _, trailer := range trailers {
+			if !slices.ContainsFunc(r.Measurements, func(m report.Measurement) bool { return accepts(trailer, m.Name) }) {
+				r.Warnings = append(r.Warnings, report.Warningf("unused-trailer", "the trailer \"%s: %s\" names no benchmark that was measured", acceptTrailer, trailer))
+			}
+		}
 	case s.Accepted != nil:
 		r.Proof.Summary += ", which a commit trailer accepts"
 	}

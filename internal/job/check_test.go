@@ -30,3 +30,11 @@ func TestTrailersAcceptSlowdowns(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedTrailerIsNamed(t *testing.T) {
+	slower := measure.Figures{{Name: "BenchmarkTax"}}
+	r := &report.Report{Proof: &report.Proof{Outcome: report.Worse}, Measurements: slower}
+	if accept(r, []measure.Figures{slower}, []string{"BenchmarkTaxes are due"}); len(r.Warnings) != 1 || r.Warnings[0].Code != "unused-trailer" {
+		t.Errorf("got %v", r.Warnings)
+	}
+}

@@ -65,7 +65,7 @@ func (f *fit) report(moves plan) *report.Report {
 	}}
 	if len(calls) == 0 {
 		r.Warnings = append(r.Warnings, report.Warningf("no-own-calls",
-			"no hot call of %s is made from this program's own code, so there is nothing to check: is it this program's profile?", r.PGO.Profile))
+			"no hot call of %s is made from this program's own code, so there is nothing to check: it has too few samples, or is another program's", r.PGO.Profile))
 	}
 	var total int64
 	for _, e := range calls {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strconv"
@@ -239,6 +240,10 @@ func (s *session) changes(in *instance) ([]*profile.Profile, error) {
 			change = last
 		}
 		profiles = append(profiles, withoutHarness(change, FromLive))
+	}
+	if hasStatus(in.failed[profile.Leaked], http.StatusNotFound) {
+		delete(in.failed, profile.Leaked)
+		s.warnf("profile-missing", "no goroutineleak profile: in Go 1.26, build the service with GOEXPERIMENT=goroutineleakprofile")
 	}
 	if len(in.failed) > 0 {
 		var kinds []string

@@ -365,3 +365,14 @@ func TestRealServer(t *testing.T) {
 		t.Error("the trace shows no round trip")
 	}
 }
+
+func TestAServiceWithoutTheLeakProfile(t *testing.T) {
+	t.Parallel()
+	mux := http.NewServeMux()
+	mux.Handle("/", new(service))
+	mux.HandleFunc("/debug/pprof/goroutineleak", http.NotFound)
+	r := must(take(t, Options{NoTrace: true}, serve(t, mux)+"/debug/pprof/goroutineleak"))
+	if !slices.ContainsFunc(r.Warnings, func(w report.Warning) bool { return strings.Contains(w.Message, "GOEXPERIMENT") }) {
+		t.Errorf("got %v", r.Warnings)
+	}
+}

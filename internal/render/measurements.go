@@ -54,7 +54,10 @@ func movement(m report.Measurement) string {
 	if m.Before == 0 && m.After != 0 {
 		return "from 0"
 	}
-	if isTime(m) && m.Ratio != 1 {
+	if m.Outcome == report.Inconclusive && m.Low < 1 && 1 < m.High {
+		return "unclear" // a direction would be a guess
+	}
+	if factor, _ := report.SpeedFactor(m.Ratio); isTime(m) && factor != "1.00" {
 		return report.Speed(m.Ratio)
 	}
 	return change(m.Ratio)

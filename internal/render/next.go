@@ -25,13 +25,17 @@ func nextStep(r *report.Report) line {
 		return say("The patch is better as far as it was checked: look at what is marked ? before you keep it.")
 	case r.Command == "prove" && r.Proof != nil:
 		return say("%s", afterProof[r.Proof.Outcome])
+	case isAccepted(r):
+		return say("The check passes, as every slowdown is accepted.")
 	case len(r.Findings) == 0 || r.Totals != nil:
 		return nil
 	case r.Command == "vet":
 		return say("Next, mend each misuse, and run hone vet again.")
 	}
-	for _, f := range r.Findings {
-		if f.Rule != "" && f.Blocked == "" && r.Changes == nil {
+	// Faster code elsewhere does little for a program that waits.
+	waits := r.Verdict != nil && (r.Verdict.Bound == report.BoundContention || r.Verdict.Bound == report.BoundIdle)
+	for i, f := range r.Findings {
+		if (i == 0 || !waits) && f.Rule != "" && f.Blocked == "" && r.Changes == nil {
 			return line{plain.of("Next, run "), symbol.of("hone fix"), plain.of(" on the same target: it can rewrite "), position(f.File, f.Line), plain.of(".")}
 		}
 	}

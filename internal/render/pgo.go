@@ -42,6 +42,9 @@ func matching(p *report.PGO) string {
 }
 
 func pgoCheck(p *report.PGO) blocks {
+	if p.Own == 0 && *p.Matched == 1 {
+		return blocks{line{symbol.of(p.Profile), unsure.of(" is unchecked"), plain.of(": none of its hot calls is in this program's own code.")}}
+	}
 	state, next := good.of(" is fresh"), line(nil)
 	if *p.Matched < p.Min {
 		state, next = bad.of(" is stale"), line{plain.of("Record a new profile with "), symbol.of("hone pgo build"), plain.of(".")}

@@ -26,12 +26,16 @@ var outcomeWords = map[report.Outcome]span{
 	report.Unmeasured:   unsure.of("Unmeasured"),
 }
 
-// outcome is the conclusion of a proof.
-func outcome(p *report.Proof) line {
+// outcome is the conclusion of a report's proof.
+func outcome(r *report.Report) line {
+	p := r.Proof
 	if p == nil {
 		return nil
 	}
 	word, summary := cmp.Or(outcomeWords[p.Outcome], strong.of(string(p.Outcome))), p.Summary
+	if isAccepted(r) {
+		word = unsure.of("Slower, as accepted")
+	}
 	if p.Behavior != nil && len(p.Behavior.Differences) > 0 {
 		summary = shortening(summary, p.Behavior.Differences[0].Function)
 	}
@@ -45,6 +49,11 @@ func outcome(p *report.Proof) line {
 		return line{word, plain.of(".")}
 	}
 	return line{word, plain.of(": " + stop(summary))}
+}
+
+// isAccepted reports whether a check passes only because its slowdowns are meant.
+func isAccepted(r *report.Report) bool {
+	return r.Proof != nil && r.Proof.Outcome == report.Worse && !r.Fails()
 }
 
 // checks returns what a proof checked, and what it did not.

@@ -54,9 +54,9 @@ func FormatOf(path string) string {
 	return extensions[filepath.Ext(path)]
 }
 
-// Saved says where the files of a command went, for a user who does not see its report.
+// Saved gives the outcome of a proof, and says where the files of a command went, for a user who does not see its report.
 func Saved(w io.Writer, r *report.Report) {
-	fmt.Fprint(w, terminalOf(w).text(blocks{outputs(r), applying(r)}))
+	fmt.Fprint(w, terminalOf(w).text(blocks{outcome(r), outputs(r), applying(r)}))
 }
 
 // Note prints a message that is not part of a report.

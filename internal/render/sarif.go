@@ -164,7 +164,7 @@ func (s *sarifRun) offer(result object, c report.Change) {
 	case c.Round <= 1:
 		attachFix(result, imperative(c.Summary)+" "+fate(c).String(), c.Diff)
 	case c.Status == report.ChangeKept && s.Patch != nil:
-		attachFix(result, "Apply the whole patch, on which this change builds. "+outcome(s.Proof).String(), s.Patch.Diff)
+		attachFix(result, "Apply the whole patch, on which this change builds. "+outcome(s.Report).String(), s.Patch.Diff)
 	}
 }
 

@@ -23,7 +23,7 @@ func textOutline(r *report.Report, screen bool) blocks {
 	}
 	if r.Changes == nil {
 		return blocks{
-			outcome(r.Proof), verdict(r.Verdict), census(r), breakdown(r.Verdict), pgo(r.PGO), service(r), totals(r), growthTables(r),
+			outcome(r), verdict(r.Verdict), census(r), breakdown(r.Verdict), pgo(r.PGO), service(r), totals(r), growthTables(r),
 			textFindings(r, screen, inFull), setup(r), proof, notes, outputs(r), nextStep(r),
 		}
 	}
@@ -45,7 +45,7 @@ func conclusion(r *report.Report) line {
 	if len(l) > 0 {
 		l = append(l, plain.of(" "))
 	}
-	return append(l, outcome(r.Proof)...)
+	return append(l, outcome(r)...)
 }
 
 // textFindings describes the findings or, to be short, only the first of them.

@@ -148,6 +148,9 @@ func (r repository) resolve(ctx context.Context, rev string) (string, error) {
 	if rev == "HEAD" {
 		return "", report.Errorf("unknown-revision", "this repository has no commit yet: commit the old code first")
 	}
+	if _, err := r.git(ctx, "show-ref", "--verify", "--quiet", "refs/remotes/origin/"+rev); err == nil {
+		return "", report.Errorf("unknown-revision", "this clone has no branch %q of its own: name origin/%[1]s", rev)
+	}
 	return "", report.Errorf("unknown-revision", "git knows no revision %q: check its spelling, or run git fetch", rev)
 }
 

@@ -2,6 +2,7 @@ package variant
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,6 +91,10 @@ func TestAtRevision(t *testing.T) {
 	_, err = tree.AtRevision(t.Context(), "--output=x")
 	if e, ok := errors.AsType[*report.Error](err); !ok || e.Code != "unknown-revision" {
 		t.Errorf("a revision that looks like a flag gave %v", err)
+	}
+	git(t, dir, "update-ref", "refs/remotes/origin/release", "HEAD")
+	if _, err = tree.AtRevision(t.Context(), "release..."); !strings.Contains(fmt.Sprint(err), "name origin/release") {
+		t.Errorf("a branch of the remote gave %v", err)
 	}
 }
 
