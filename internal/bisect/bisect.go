@@ -161,7 +161,7 @@ func (t *target) search(ctx context.Context, commits []variant.Commit, advance f
 		hashes = append(hashes, c.Hash)
 	}
 	for {
-		s := &search{gauge: t, ruler: ruler{t.Threshold}, commits: hashes, reaches: reaches, advance: advance}
+		s := &search{measurer: t, ruler: ruler{t.Threshold}, commits: hashes, reaches: reaches, advance: advance}
 		if err := s.run(ctx); !errors.Is(err, errRetracted) {
 			return s, err
 		}

@@ -46,11 +46,11 @@ func (e *explainer) explain(ctx context.Context, m report.Movement) (found cause
 		}
 	}
 	found.Dependencies = e.dependencies()
-	cheap, costly := e.newLedger(e.Old, e.set.Before, m.Before), e.newLedger(e.New, e.set.After, m.After)
+	cheap, costly := e.newLineCosts(e.Old, e.set.Before, m.Before), e.newLineCosts(e.New, e.set.After, m.After)
 	if m.Unit == report.UnitTime {
 		cheap.level, costly.level = 1, m.Ratio
 	}
-	ledgers := []*ledger{cheap, costly}
+	sides := []*lineCosts{cheap, costly}
 	if m.Ratio < 1 {
 		cheap, costly = costly, cheap
 	}
@@ -59,7 +59,7 @@ func (e *explainer) explain(ctx context.Context, m report.Movement) (found cause
 			return found, err
 		}
 		kind, column := profileFor(m, e.rounds[0])
-		for side, l := range ledgers {
+		for side, l := range sides {
 			l.add(e.rounds[round][side].Profile(kind), column)
 		}
 		function, sure := grown(cheap, costly)
@@ -133,7 +133,8 @@ func profileFor(m report.Movement, sides [2]*record.Workload) (profile.Kind, str
 	if m.CPUTime || factor*busy(sides[1])/busy(sides[0]) > 1+(factor-1)/2 {
 		return profile.CPU, profile.Samples
 	}
-	kind, column, longest := profile.CPU, profile.Samples, int64(0)
+	// A busy machine looks the same, so the waits that were seen must account for much of that time.
+	kind, column, longest := profile.CPU, profile.Samples, int64(float64(sides[1].Wall)*(1-1/factor)/4)
 	for _, p := range sides[1].Profiles {
 		if delay := p.Total(p.Column(profile.Delay)); delay > longest {
 			kind, column, longest = p.Kind, profile.Delay, delay

@@ -17,8 +17,8 @@ const (
 	gridTries = 6
 )
 
-// A gauge measures one workload at any commit. Asked the same again, it gives the same answer, for free.
-type gauge interface {
+// A measurer measures one workload at any commit. Asked the same again, it gives the same answer, for free.
+type measurer interface {
 	// works reports whether the workload builds and runs at a commit.
 	works(ctx context.Context, commit string) (bool, error)
 	compare(ctx context.Context, old, updated string, e effort) (reading, error)
@@ -26,7 +26,7 @@ type gauge interface {
 
 // A search finds where one workload's costs move along a line of commits, which it knows by their indexes.
 type search struct {
-	gauge gauge
+	measurer measurer
 	ruler
 	commits []string
 	// reaches says which commits touch what the workload is built from. It
@@ -192,7 +192,7 @@ func (s *search) compare(ctx context.Context, from, to int, e effort) reading {
 	if s.err != nil {
 		return reading{}
 	}
-	r, err := s.gauge.compare(ctx, s.commits[from], s.commits[to], e)
+	r, err := s.measurer.compare(ctx, s.commits[from], s.commits[to], e)
 	if s.err = err; err != nil {
 		return reading{}
 	}
@@ -206,7 +206,7 @@ func (s *search) works(ctx context.Context, commit int) (ok bool) {
 	if s.err != nil {
 		return false
 	}
-	if ok, s.err = s.gauge.works(ctx, s.commits[commit]); !ok && s.err == nil {
+	if ok, s.err = s.measurer.works(ctx, s.commits[commit]); !ok && s.err == nil {
 		s.broken = append(s.broken, commit)
 	}
 	return ok

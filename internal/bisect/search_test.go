@@ -92,7 +92,7 @@ func (w *world) search(reaches func(int) bool) *search {
 	if w.readings == nil {
 		w.readings, w.linked = map[string]reading{}, map[[2]int]bool{}
 	}
-	s := &search{gauge: w, ruler: ruler{measure.DefaultThreshold}}
+	s := &search{measurer: w, ruler: ruler{measure.DefaultThreshold}}
 	for i := range worldSize {
 		s.commits, s.reaches = append(s.commits, strconv.Itoa(i)), append(s.reaches, reaches(i))
 	}

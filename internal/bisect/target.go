@@ -19,7 +19,7 @@ const maxFailures = 8
 // errRetracted says that a commit which seemed to work does not, so that the search must start again.
 var errRetracted = errors.New("a commit failed while it was measured")
 
-// A target is one benchmark, or the program, as a [gauge].
+// A target is one benchmark, or the program, as a [measurer].
 type target struct {
 	*bisection
 	shop     *workshop

@@ -14,9 +14,9 @@ import (
 	"github.com/hone/hone/internal/variant"
 )
 
-// A ledger charges one side's samples to lines. A sample goes to the innermost function that the
+// A lineCosts charges one side's samples to lines. A sample goes to the innermost function that the
 // change edited, since that is where the change made its difference, or else to the user's innermost.
-type ledger struct {
+type lineCosts struct {
 	*explainer
 	variant *variant.Variant
 	listed  map[string]*gocmd.Package
@@ -36,12 +36,12 @@ type account struct {
 	lines  map[int]float64
 }
 
-func (e *explainer) newLedger(v *variant.Variant, listed map[string]*gocmd.Package, level float64) *ledger {
-	return &ledger{explainer: e, variant: v, listed: listed, level: level, files: map[string]*source.File{}, accounts: map[string]*account{}}
+func (e *explainer) newLineCosts(v *variant.Variant, listed map[string]*gocmd.Package, level float64) *lineCosts {
+	return &lineCosts{explainer: e, variant: v, listed: listed, level: level, files: map[string]*source.File{}, accounts: map[string]*account{}}
 }
 
 // add charges a column of a profile, which is nil if the side has no such cost.
-func (l *ledger) add(p *profile.Profile, columnName string) {
+func (l *lineCosts) add(p *profile.Profile, columnName string) {
 	if p == nil {
 		return
 	}
@@ -73,7 +73,7 @@ func (l *ledger) add(p *profile.Profile, columnName string) {
 }
 
 // accountOf returns the account of the function that holds a line, or nil if that is neither the user's nor edited.
-func (l *ledger) accountOf(function *profile.Function, line int) *account {
+func (l *lineCosts) accountOf(function *profile.Function, line int) *account {
 	// A closure is named for where it was inlined, so its file is the better guide, unless -trimpath cut it.
 	importPath := profile.PackageOf(function.Name)
 	pkg := cmp.Or(inFolder(l.listed, filepath.Dir(function.File)), l.listed[importPath])
@@ -106,7 +106,7 @@ func (l *ledger) accountOf(function *profile.Function, line int) *account {
 }
 
 // worth converts a value of the profiles to a part of the level.
-func (l *ledger) worth(value float64) float64 {
+func (l *lineCosts) worth(value float64) float64 {
 	if l.total == 0 {
 		return 0
 	}
@@ -114,7 +114,7 @@ func (l *ledger) worth(value float64) float64 {
 }
 
 // cost returns a function's part of the level, with the variance that sampling gives it.
-func (l *ledger) cost(function string) (cost, variance float64) {
+func (l *lineCosts) cost(function string) (cost, variance float64) {
 	if a := l.accounts[function]; a != nil {
 		cost = l.worth(a.total)
 	}
@@ -125,7 +125,7 @@ func (l *ledger) cost(function string) (cost, variance float64) {
 }
 
 // grown returns the function whose cost grew most, if one did, and whether more samples would name the same.
-func grown(cheap, costly *ledger) (function string, sure bool) {
+func grown(cheap, costly *lineCosts) (function string, sure bool) {
 	type growth struct {
 		function       string
 		size, variance float64
@@ -164,7 +164,7 @@ func grown(cheap, costly *ledger) (function string, sure bool) {
 }
 
 // grownLine returns the line of the costly side at which a function's cost grew most.
-func grownLine(cheap, costly *ledger, function string) report.Location {
+func grownLine(cheap, costly *lineCosts, function string) report.Location {
 	after := costly.accounts[function]
 	growth := map[int]float64{}
 	for line, value := range after.lines {
@@ -182,7 +182,7 @@ func grownLine(cheap, costly *ledger, function string) report.Location {
 }
 
 // relative returns a file's path from the working directory or, in a dependency, from its module's name.
-func (l *ledger) relative(path string) string {
+func (l *lineCosts) relative(path string) string {
 	pkg := inFolder(l.listed, filepath.Dir(path))
 	if rel, err := filepath.Rel(l.variant.Dir(), path); err == nil && (pkg.Module.Main || filepath.IsLocal(rel)) {
 		return filepath.ToSlash(rel)
