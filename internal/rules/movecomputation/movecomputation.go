@@ -91,12 +91,22 @@ func placeFor(p *rule.Pass, at rule.Cursor, call *ast.CallExpr) (above rule.Curs
 		loop = rule.Labeled(loop)
 		stmt := loop.Node().(ast.Stmt)
 		movable := rule.InList(loop) && p.Harmless(call, loop) && p.Steady(call, stmt) && p.MeansTheSame(call, stmt)
-		if !movable || p.MayRace(at, loop) || !canShare(p, at) {
+		if !movable || isInBranch(at, loop) || p.MayRace(at, loop) || !canShare(p, at) {
 			break
 		}
 		above = loop
 	}
 	return above
+}
+
+// isInBranch reports whether only some passes of the loop take the way to the cursor. Input that never does would pay for a move.
+func isInBranch(at, loop rule.Cursor) bool {
+	for c := at; c != loop; c = c.Parent() {
+		if rule.Under(c, edge.IfStmt_Body, edge.IfStmt_Else, edge.CaseClause_Body, edge.CommClause_Body) {
+			return true
+		}
+	}
+	return false
 }
 
 // isReturned reports whether the cursor is in a return statement, which no loop repeats.

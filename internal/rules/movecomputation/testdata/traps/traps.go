@@ -236,3 +236,13 @@ func NotYetDone(job *Board, done bool, names []string) (n int) {
 	}
 	return n
 }
+
+func SlowPath(name string) int {
+	for i := range len(name) {
+		if name[i] >= 0x80 {
+			lower := strings.ToLower(name)
+			return len(lower)
+		}
+	}
+	return len(name)
+}
