@@ -37,7 +37,11 @@ func (t *trial) runSuites(ctx context.Context, deadline time.Time, what string, 
 	check := &report.Check{Status: report.Passed, NewFailures: []string{}}
 	var unexplained []string
 	for i, s := range suites {
-		t.opts.Progress.Step("running "+what, i, len(suites))
+		doing := "running " + what
+		if s.race && i == 0 {
+			doing += ", which may first compile the standard library"
+		}
+		t.opts.Progress.Step(doing, i, len(suites))
 		// A changed package's own tests are worth more than any later step.
 		own, limit := t.change.Rebuilds(s.pkg.ImportPath), deadline
 		if own && !s.race {
