@@ -73,7 +73,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        GOWORK=off GOFLAGS='' GOTOOLCHAIN=auto go build -pgo=off -buildvcs=false -o "$RUNNER_TEMP/hone/" ./cmd/hone ./internal/cmd/action
+        GOWORK=off GOFLAGS='' GOTOOLCHAIN=auto go build -buildvcs=false -o "$RUNNER_TEMP/hone/" ./cmd/hone ./internal/cmd/action
 
     # The token is not in this step's environment, as it runs the pull request's tests.
     - name: Check

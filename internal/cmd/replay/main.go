@@ -99,7 +99,7 @@ func enterNamespace(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(tools)
-	if _, err := (gocmd.Go{}).Output(ctx, "build", "-pgo=off", "-o", tools, "./cmd/hone"); err != nil {
+	if _, err := (gocmd.Go{}).Output(ctx, "build", "-o", tools, "./cmd/hone"); err != nil {
 		return err
 	}
 	// Listing them downloads what the services import.

@@ -81,7 +81,7 @@ func (in incident) newStage(ctx context.Context, scratch, tools string) (*stage,
 	cache, flags, _ := strings.Cut(strings.TrimSpace(string(settings)), "\n")
 	s := &stage{dir: filepath.Join(source, in.dir), logs: scratch, env: []string{
 		"PATH=" + strings.Join([]string{bin, tools, os.Getenv("PATH")}, string(filepath.ListSeparator)),
-		"PATCHES=" + patches, "GOBIN=" + bin, "GOWORK=off", "GOFLAGS=" + flags + " -pgo=off",
+		"PATCHES=" + patches, "GOBIN=" + bin, "GOWORK=off", "GOFLAGS=" + flags,
 		// What hone saves goes with the scratch copy, but the build cache is shared.
 		"XDG_CACHE_HOME=" + filepath.Join(scratch, "cache"), "GOCACHE=" + cache,
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_AUTHOR_NAME=replay", "GIT_COMMITTER_NAME=replay", "EMAIL=replay@example.com",
