@@ -25,12 +25,20 @@ func (s *session) pursueHang(ctx context.Context, c harness.Case, old, updated *
 	}
 	c = c[:min(len(updated.steps)+1, len(c))]
 	blamed := s.blame(c, len(c))
-	if s.pursued[blamed.Key] || !s.isFair(c) {
+	// Like a panic, a loop may rest on a field that no real value has.
+	assumed := inputs.TrustOf(c) >= inputs.Assumed
+	if s.pursued[blamed.Key] || s.catalog.HasHugeNumber(c) || !s.genuine(c) || assumed && !s.isPublic(blamed.Key) {
 		return nil
 	}
 	limit, err := s.overrun(ctx, c)
 	if limit == nil {
 		return err
+	}
+	if assumed {
+		input := s.catalog.Reproduce(c, blamed.Key, inputs.Check{}).Input
+		gap := &report.Unchecked{Function: blamed.Name, Reason: "only the new code " + limit.message + " on an input that may be impossible: " + clip(input)}
+		s.overruns[blamed.Key] = cmp.Or(s.overruns[blamed.Key], gap)
+		return nil
 	}
 	s.pursued[blamed.Key] = true
 	if c, err = s.shrinkHang(ctx, c); err != nil {
@@ -61,11 +69,6 @@ func (s *session) pursueHang(ctx context.Context, c harness.Case, old, updated *
 	}
 	s.overruns[blamed.Key] = &report.Unchecked{Function: blamed.Name, Reason: "only the new code " + hang.message + " on: " + clip(input), Hangs: true}
 	return nil
-}
-
-// isFair reports whether code can be expected to finish a case. Like a panic, a loop may rest on a field that no real value has.
-func (s *session) isFair(c harness.Case) bool {
-	return !s.catalog.HasHugeNumber(c) && s.genuine(c) && inputs.TrustOf(c) < inputs.Assumed
 }
 
 // slowEachTime spells the times of a case's last call, if the new code is far slower in it

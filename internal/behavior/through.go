@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,11 +29,15 @@ func (s *session) checkThroughImporters(ctx context.Context) error {
 		}
 		s.options.Progress.Step("behavior: through "+path, 0, 0)
 		outer := newSession(s.patch, pkg, s.options)
-		// Both have the same probes, so what either reaches counts.
-		outer.probed, outer.reached, outer.deadline = s.pkg, s.reached, s.deadline
+		outer.probed, outer.reached, outer.deadline = s.pkg, maps.Clone(s.reached), s.deadline
 		err = outer.contain(func(outer *session) error { return outer.check(ctx) })
 		if _, isObstacle := errors.AsType[obstacle](err); err != nil && !isObstacle {
 			return err
+		}
+		// Both have the same probes, so what either reaches counts, unless its results could not be compared.
+		uncompared := slices.ContainsFunc(slices.Collect(maps.Values(outer.troubles)), func(t trouble) bool { return t.excusedBy == nothing })
+		if !uncompared || len(outer.differences) > 0 {
+			s.reached = outer.reached
 		}
 		if s.outer = append(s.outer, outer); len(outer.differences) > 0 {
 			return nil

@@ -172,6 +172,9 @@ func (s *session) changedProbes() []change.Site {
 	return s.probes[newSide].Changed
 }
 
+// isPublic reports whether other packages can name a function. For a method of an unexported type, its callers stand.
+func (s *session) isPublic(key string) bool { return s.pkg.Exported(key) && token.IsExported(key) }
+
 // whyUnchecked returns "" for a function that was checked. None is owed for one that nothing could have called before.
 func (s *session) whyUnchecked(f *change.Func) (reason string, owed bool) {
 	best, weakest := unreached, nothing
@@ -188,8 +191,7 @@ func (s *session) whyUnchecked(f *change.Func) (reason string, owed bool) {
 	switch {
 	case f.Removed:
 		return "it was removed", s.pkg.Exported(f.Key)
-	// Other packages cannot name a method of an unexported type, so its callers stand for it.
-	case f.Retyped && s.pkg.Exported(f.Key) && token.IsExported(f.Key):
+	case f.Retyped && s.isPublic(f.Key):
 		return "its signature changed", true
 	case f.Added && !s.pkg.Used(f.Key):
 		return "", false

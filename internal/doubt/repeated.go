@@ -82,7 +82,7 @@ type replay struct {
 }
 
 // spares reports whether the patch makes a repeat allocate less than a new lap.
-func (r replay) spares() bool { return (r.first[1]-r.again[1])-(r.first[0]-r.again[0]) >= 0.5 }
+func (r replay) spares() bool { return (r.first[1]-r.again[1])-max(r.first[0]-r.again[0], 0) >= 0.5 }
 
 // onlySpares judges a gain that is too small for the clock by its allocations, which have no noise.
 func (r replay) onlySpares(s *inputs.Stream, laps int) string {
@@ -133,11 +133,14 @@ func (j *judge) replay(s *inputs.Stream, base timing, laps []harness.Case) (r re
 		}
 		r.once.time[i] = math.Inf(1)
 		for part := range slices.Chunk(laps[:parts*passes*pass], passes*pass) {
+			sample := part[passes/2*pass:][:pass]
+			// Alone it may fill a pool, and the others may take a slower path. Memory would show both ways.
+			_, alone := each(sample, 1, 1)
 			once, first := each(part, 1, 1)
-			repeated, again := each(part[passes/2*pass:][:pass], passes, 3)
+			repeated, again := each(sample, passes, 3)
 			r.once.time[i] = min(r.once.time[i], once)
 			r.repeated.time[i] += repeated / parts
-			r.first[i] += first / parts
+			r.first[i] += min(alone, first) / parts
 			r.again[i] += again / parts
 		}
 		if r.cycled.time[i], _ = each(laps, 1, 3); !ok {

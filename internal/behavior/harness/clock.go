@@ -21,7 +21,8 @@ func maskClock(text []byte) []byte {
 		if text[i+width-3] != ':' || text[i+width-6] != ':' || !isNow(string(text[i:i+width])) {
 			continue
 		}
-		masked, copied = append(append(masked, text[copied:i]...), Now...), i+width
+		masked = append(append(masked, text[copied:i]...), Now...)
+		masked, copied = append(masked, text[i+len("2006")], text[i+len(time.DateOnly)]), i+width // the marks of its layout
 		if fraction, ok := bytes.CutPrefix(text[copied:], []byte(".")); ok {
 			masked, copied = append(masked, '.'), len(text)-len(bytes.TrimLeft(fraction, "0123456789"))
 		}
