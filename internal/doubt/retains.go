@@ -41,7 +41,7 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 	for _, style := range j.likeStyles(s, base) {
 		kept := j.grow(after, s, style, func(g growth) bool {
 			// A table may be about to double, so it takes a few waves to tell that the heap stands still.
-			still := !g.steady && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
+			still := g.flat && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
 			return still || g.inputs >= enoughInputs && g.isPast(integers)
 		})
 		if !kept.steady || kept.inputs < fewestInputs || !kept.isPast(integers) {
@@ -79,6 +79,7 @@ func (j *judge) likeStyles(s *inputs.Stream, base timing) (styles []inputs.Style
 type growth struct {
 	waves, inputs, bytes int
 	steady               bool // it grew to the last, at much the same rate
+	flat                 bool // the last wave added less than a slice does between two growths
 }
 
 func (g growth) each() float64 { return float64(g.bytes) / float64(g.inputs) }
@@ -126,6 +127,7 @@ func (j *judge) grow(setting behavior.Setting, s *inputs.Stream, style inputs.St
 		rate := float64(cost.Live-last.Live) / float64(added)
 		g = growth{waves: g.waves + 1, inputs: g.inputs + added, bytes: cost.Live - first.Live}
 		g.steady, last, passes = rate >= leastKept && rate >= g.each()/3, cost, passes+wave
+		g.flat = rate < max(leastKept/2, g.each()/4)
 		if enough(g) || cost.Spent-first.Spent > retainTime || passes*s.Size() > retainValues {
 			break
 		}
