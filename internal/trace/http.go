@@ -21,6 +21,15 @@ const (
 	replied  // the client has it all
 )
 
+// finishing gives the phase for each call that ends a request. A goroutine that is preempted between them shows none.
+var finishing = map[string]phase{
+	"bufio.(*Writer).Flush":                   replying,
+	"net/http.(*chunkWriter).close":           replying,
+	"net/http.(*connReader).abortPendingRead": replied,
+	"net/http.(*body).Close":                  replied,
+	"mime/multipart.(*Form).RemoveAll":        replied,
+}
+
 func phaseOf(frames []*frame) phase {
 	if len(frames) == 1 && strings.HasSuffix(frames[0].Func, "serverConn).runHandler") {
 		return stream
@@ -37,10 +46,9 @@ func phaseOf(frames []*frame) phase {
 	case "net/http.serverHandler.ServeHTTP":
 		return handling
 	case "net/http.(*response).finishRequest":
-		if i > 1 && frames[i-2].Func == "net/http.(*connReader).abortPendingRead" {
-			return replied
+		if i > 1 {
+			return finishing[frames[i-2].Func]
 		}
-		return replying
 	case "net/http.(*conn).serve.func1", "net/http.(*conn).closeWriteAndWait":
 		return replied
 	}

@@ -97,6 +97,21 @@ func TestEveryRequestIsCountedOnce(t *testing.T) {
 	}
 }
 
+// The server removes an upload's files after it has replied.
+func TestCleaningUpIsNoRequest(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { must(0, r.ParseMultipartForm(0)) }))
+	l := summarize(t, traced(func() {
+		const upload = "--b\r\nContent-Disposition: form-data; name=f; filename=f\r\n\r\ntext\r\n--b--\r\n"
+		for range 50 {
+			must(server.Client().Post(server.URL, "multipart/form-data; boundary=b", strings.NewReader(upload))).Body.Close()
+		}
+		server.Close()
+	})).Latency
+	if l.Requests != 50 {
+		t.Errorf("got %d requests, want 50", l.Requests)
+	}
+}
+
 func TestPipelinedRequests(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()

@@ -66,7 +66,8 @@ func (s *scheduler) created(g *goroutine, start *stack, parent *goroutine, at *s
 	} else if parent != nil {
 		g.origin = parent.origin
 	}
-	if parent != nil && start.has("net/http.(*connReader).backgroundRead") {
+	// Closing a body that was not read to its end starts a watcher too, after the reply.
+	if parent != nil && start.has("net/http.(*connReader).backgroundRead") && (at == nil || at.phase != replied) {
 		s.watchHTTP(parent)
 	}
 	// A server starts all its handlers, and is the cause of none.
