@@ -21,6 +21,15 @@ import (
 // build makes a profile of ten seconds. Each sample is a weight, then its frames from the
 // leaf: a function, with "@file:line" if it is the user's. The weight of a heap sample is in objects of 1 KiB.
 func build(kind profile.Kind, samples ...string) *profile.Profile {
+	return buildWith(kind, 1<<10, samples)
+}
+
+// sized builds a heap profile whose objects have another size.
+func sized(size int64, samples ...string) *profile.Profile {
+	return buildWith(profile.Heap, size, samples)
+}
+
+func buildWith(kind profile.Kind, size int64, samples []string) *profile.Profile {
 	header := profile.NewHeader(kind)
 	header.Duration = 10 * time.Second
 	b := profile.NewBuilder(header)
@@ -42,7 +51,7 @@ func build(kind profile.Kind, samples ...string) *profile.Profile {
 		n, _ := strconv.ParseInt(fields[0], 10, 64)
 		switch kind {
 		case profile.Heap:
-			b.Add(stack, n, n<<10, n, n<<10)
+			b.Add(stack, n, n*size, n, n*size)
 		case profile.Goroutine, profile.Leaked:
 			b.Add(stack, n)
 		default:

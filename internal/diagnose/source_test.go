@@ -82,7 +82,7 @@ func TestTheSourceExplainsALine(t *testing.T) {
 		"reflection shop.(*Cart).Save": {"walks Cart", "easyjson", "Items is a map of interfaces"},
 		"escape shop.Header":           {"head moves to the heap", "w.Write(head[:]) (call parameter)"},
 		"escape shop.(*Cart).Arm":      {"the method value c.report"},
-		"allocation shop.Carts":        {"a new Cart", "one []Cart"},
+		"allocation shop.Carts":        {"a new Cart", "a []Cart"},
 		"growth shop.Padded":           {"no room in head"},
 		"copying shop.Step":            {"the whole map vars"},
 		"formatting shop.cartKey":      {"strconv.AppendInt", "1 other function", "user:%d"},

@@ -32,7 +32,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"decoding into any": {
 			profiles{cpu("100 encoding/json.Unmarshal" + line("json.Unmarshal"))}, "decodes into any|decode into a struct", "generate|encode once"},
 		"a type that encodes itself": {
-			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(t)"))}, "Call MarshalJSON directly", "walks"},
+			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(t)"))}, "call MarshalJSON directly", "walks"},
 		"an encoder inside a library": {
 			profiles{cpu("100 encoding/json.Marshal example.org/api.Send" + line("n.Int64()"))}, "api.Send calls json.Marshal|inside the library", "easyjson"},
 		"an argument of package reflect": {
@@ -40,7 +40,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a map that has its size": {
 			profiles{build(profile.Heap, "9000"+line("index[name] = i"))}, "already, by make(map[string]int, len(names))", "Give the map|Raise"},
 		"a field that has a capacity": {
-			profiles{cpu("100 runtime.growslice" + line("append(q.items"))}, "make([]int, 0, 8): raise", "Give"},
+			profiles{cpu("100 runtime.growslice" + line("append(q.items"))}, "make([]int, 0, 8): if that is usually too small", "Give"},
 		"a rule for another call on the line": {
 			profiles{cpu("100 strings.ToValidUTF8" + line("ToValidUTF8"))}, "compute|the time is in strings.ToValidUTF8", "capacity|presize"},
 		"a read that is buffered": {
@@ -87,7 +87,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"one of several kinds of item searches": {
 			profiles{cpu("100" + shape("name == string(a)") + shape("s.Selects(n)"))}, "compute|searches n.attrs", "quadratic|for each item"},
 		"a line outside the hot loop": {
-			profiles{cpu("40"+shape("before the loop"), "30"+shape("n *= 57"), "30"+shape("n += uint64"))}, "60% of it in the loop over s|Index the bytes", "Skip to|No known"},
+			profiles{cpu("40"+shape("before the loop"), "30"+shape("n *= 57"), "30"+shape("n += uint64"))}, "60% of it in the loop over s|index its bytes", "skip to|No known"},
 		"the runtime's work in a loop": {
 			profiles{cpu("70 runtime.decoderune"+shape("_, c := range s"), "30"+shape("n *= 57"))}, "at a time; that includes|70% in runtime.decoderune", "decoderune, which"},
 		"a write has no result to keep": {
@@ -141,21 +141,61 @@ func TestNoFalseSentence(t *testing.T) {
 		"bytes that are stored": {
 			profiles{cpu("100 runtime.stringtoslicebyte" + shape("[]byte(date)"))}, "If nothing changes the bytes", "one form"},
 		"a loop that only searches": {
-			profiles{cpu("100" + shape("from the back"))}, "Search less", "tight inner loop"},
+			profiles{cpu("100" + shape("from the back"))}, "from the front", "tight inner loop|Search less"},
 		"a loop of fixed turns": {
 			profiles{cpu("100" + shape("digits[place]"))}, "write them out", "Move out|leave it"},
 		"an inner loop that stops already": {
-			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|slice b to", "leave the inner|searches"},
+			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|may read b", "leave the inner|searches"},
 		"decoding one string": {
 			profiles{cpu("100 encoding/json.Unmarshal" + shape("Unmarshal(quoted"))}, "for one string", "easyjson"},
 		"an interface that is the result": {
-			profiles{cpu("100 reflect.Value.Interface" + shape("v.Interface()"))}, "its hot callers", "TypeAssert"},
+			profiles{cpu("100 reflect.Value.Interface" + shape("v.Interface()"))}, "the hot callers", "TypeAssert"},
 		"a capacity that is fixed": {
 			profiles{heap("9000" + shape("func Tokens"))}, "room for 100 items", "cut many"},
 		"a node of a list": {
 			profiles{heap("9000" + shape("&Cell{next"))}, "reuse the removed one", "interface"},
 		"digits for a big number": {
 			profiles{cpu("100 math/big.(*Int).SetString" + line("n.Int64()"))}, "19 digits", "overflow"},
+		"a set that is searched for a character": {
+			profiles{cpu("100 strings.ContainsRune" + shape("func InSet"))}, "searches set for r", "last position"},
+		"a text that is searched once": {
+			profiles{cpu("100 strings.ContainsRune" + shape("func HasDot"))}, "If the same text is searched more than once", "scans the text again"},
+		"a loop over a constant set": {
+			profiles{cpu("100" + shape("c == mark"))}, "a constant set|in a table", "fewer turns"},
+		"a function of one character": {
+			profiles{cpu("100" + shape("func Dropped"))}, "depends only on r", "No known"},
+		"characters in hexadecimal": {
+			profiles{cpu("100" + shape("b >= 0x30"))}, "[256] table", "fewer turns"},
+		"an index that seldom moves": {
+			profiles{cpu("100" + shape("pattern[next]"))}, "multiply", "read pattern"},
+		"a map that is the result": {
+			profiles{heap("9000" + shape("blocks := "))}, "It is the result", "clear"},
+		"an entry that is written back": {
+			profiles{cpu("100 runtime.mapassign_faststr" + shape("all[key] = step"))}, "hashes the key twice", "first appears"},
+		"a size spares no deletion": {
+			profiles{cpu("100 runtime.mapdelete" + shape("func Evict"))}, "each entry's place", "size"},
+		"a value whose type is known": {
+			profiles{cpu("100 reflect.ValueOf" + shape("func Key"))}, "put name in an interface", "type switch"},
+		"a result that is discarded": {
+			profiles{cpu("100 example.org/codec.Encode" + shape("func Hex"))}, "for its effect", "keep it by"},
+		"a buffer behind a writer": {
+			profiles{cpu("100 runtime.memmove bytes.growSlice bufio.(*Writer).Write" + shape("func Sent"))}, "growth of a bytes.Buffer", "fixed cost"},
+		"a rule for the operand of a match": {
+			profiles{cpu("100 regexp.(*Regexp).Match" + shape("func Robot"))}, "compute|Every match", "without copying"},
+		"a string that is the result": {
+			profiles{cpu("100 runtime.slicebytetostring" + shape("string(digits)"))}, "It is the result", "larger text"},
+		"a coarser time changes behavior": {
+			profiles{cpu("100 time.Now" + shape("func Moment"))}, "If a time that is a little old will do", "Read the clock"},
+		"a copy that others may read": {
+			profiles{cpu("100 maps.Clone" + shape("func Copied"))}, "If all that reads the copy is your own", "Share"},
+		"a pattern behind a function value": {
+			profiles{cpu("100 regexp.Compile" + shape("func Compiled"))}, "If the pattern is constant", "Compile it"},
+		"groups that may all be read": {
+			profiles{cpu("100 regexp.(*Regexp).FindStringSubmatch" + shape("func Groups"))}, "If a group is not read", "Write groups"},
+		"keys that may be kept": {
+			profiles{cpu("100 reflect.Value.MapKeys" + line("t.Field(i)"))}, "If no key is kept past its turn", "Assert"},
+		"a library that reads the stack": {
+			profiles{cpu("100 runtime.Callers example.org/stack.Caller" + line("n.Int64()"))}, "stack.Caller reads the call stack", "no cheaper form"},
 		"a copy of bytes": {
 			profiles{cpu("100 runtime.memmove" + shape("copy(queue"))}, "copies item into queue", "pointer"},
 	}
@@ -265,6 +305,60 @@ func TestTheGarbageOfSetUpIsNotTheLoops(t *testing.T) {
 	before, timed := work+test("NewCart"), work+test(`Valid("1")`)
 	recording := recordingOf(record.FromBenchmark, build(profile.CPU, "500"+timed, "500"+collector), build(profile.Heap, "9000"+before, "1000"+timed))
 	if v := diagnoseOrFail(t, moduleAt(t, "testdata/shop"), recording, Options{}).Verdict; v.Bound != report.BoundCPU {
+		t.Errorf("got %s: %s", v.Bound, v.Summary)
+	}
+}
+
+func TestABufferThatAllocatesOnceIsNotToldToGrow(t *testing.T) {
+	heap := sized(64, "900000 bytes.(*Buffer).WriteString "+at(t, "words", "shapes.go", "out.WriteString"))
+	f := diagnoseOrFail(t, moduleAt(t, "testdata/words"), recordingOf(record.FromBenchmark, heap), Options{}).Findings[0]
+	if wantText(t, f.Summary, "seldom grows"); strings.Contains(f.Advice, "Grow") {
+		t.Errorf("got %q", f.Advice)
+	}
+}
+
+func TestValuesMadeForDifferentEndsAreNotOneFinding(t *testing.T) {
+	made := " reflect.New "
+	cpu := build(profile.CPU, "20"+made+at(t, "words", "shapes.go", "func Fill"), "30"+made+at(t, "words", "shapes.go", "func Tested"), "50 example.org/lib.pump")
+	findings := diagnoseOrFail(t, moduleAt(t, "testdata/words"), recordingOf(record.FromBenchmark, cpu), Options{}).Findings
+	if got := outline(findings); !slices.Equal(got, []string{"reflection words.Tested", "reflection words.Fill"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestACountThatMissesSmallValuesIsLeftOut(t *testing.T) {
+	for allocs, want := range map[float64]float64{1: 1, 2: 0} {
+		recording := recordingOf(record.FromBenchmark, sized(16, "1000"+work))
+		recording.Workloads[0].HeapIterations, recording.Workloads[0].PerOp = 1000, map[string]float64{"allocs/op": allocs, "B/op": 16}
+		if got := diagnoseOrFail(t, nil, recording, Options{}).Findings[0].Costs[0]; got.Metric != report.AllocObjects || got.PerOp != want {
+			t.Errorf("with %v allocs/op: got %+v, want %v for each", allocs, got, want)
+		}
+	}
+}
+
+func TestInlinedCopiesOfAClosureAreOneFunction(t *testing.T) {
+	cpu := build(profile.CPU, "50 app.Parse.only.func2@app/parse.go:8", "50 app.Check.only.func3@app/parse.go:8")
+	for i := range cpu.Functions {
+		cpu.Functions[i].StartLine = 7
+	}
+	if findings := diagnoseOrFail(t, nil, recordingOf(record.FromFiles, cpu), Options{}).Findings; len(findings) != 1 || findings[0].Share != 1 {
+		t.Errorf("got %+v", findings)
+	}
+}
+
+func TestALoopThatAllocatesNothingIsNotBoundByTheCollector(t *testing.T) {
+	recording := recordingOf(record.FromBenchmark, build(profile.CPU, "400"+work, "600"+collector))
+	recording.Workloads[0].PerOp = map[string]float64{"B/op": 0}
+	if v := diagnoseOrFail(t, nil, recording, Options{}).Verdict; v.Bound != report.BoundCPU {
+		t.Errorf("got %s: %s", v.Bound, v.Summary)
+	}
+}
+
+func TestABenchmarkOfTestCodeIsLeftOutOfTheVerdict(t *testing.T) {
+	recording := recordingOf(record.FromBenchmark, build(profile.CPU, "1000"+work))
+	peer := build(profile.CPU, "300 app.BenchmarkPeer@app/peer_test.go:9", "700"+collector)
+	recording.Workloads = append(recording.Workloads, &record.Workload{Origin: record.FromBenchmark, Name: "BenchmarkPeer", Profiles: []*profile.Profile{peer}})
+	if v := diagnoseOrFail(t, nil, recording, Options{}).Verdict; v.Bound != report.BoundCPU || strings.Contains(v.Summary, "Peer") || strings.Contains(v.Summary, "mean") {
 		t.Errorf("got %s: %s", v.Bound, v.Summary)
 	}
 }

@@ -130,7 +130,7 @@ func remedy(f report.Finding) line {
 	l := say("%s", stop(f.Advice))
 	switch {
 	case f.Blocked != "":
-		l = append(l, plain.f(" It is not safe to rewrite automatically: %s", stop(f.Blocked)))
+		l = append(l, plain.f(" hone fix leaves it alone, as it could not show that a rewrite is safe (%s).", f.Blocked))
 	case f.Rule != "":
 		l = append(l, plain.of(" "), good.f("hone fix has a rule for this: %s.", f.Rule))
 	}

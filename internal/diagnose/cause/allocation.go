@@ -7,8 +7,6 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ast/edge"
-
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
 	"github.com/hone/hone/internal/profile"
@@ -18,12 +16,12 @@ import (
 var allocation = &Cause{Name: report.Allocation, Explain: explainMade, Patterns: []*cost.Pattern{
 	allocates, refillsPool,
 	{Names: "strings.(*Builder).Grow bytes.(*Buffer).Grow slices.Grow",
-		Summary: "%s allocates room for what will be added", Advice: "To spare that allocation, offer a form that appends to the caller's slice, or return the input itself when nothing changes."},
+		Summary: "%s allocates room for what will be added", Advice: "If the result often equals the input, return the input itself. Otherwise offer a form that appends to the caller's slice, and use that where it is hot."},
 }}
 
 var (
 	allocates = &cost.Pattern{Names: "runtime.newobject runtime.newarray runtime.makeslice* runtime.mallocgc* runtime.makemap* runtime.makechan internal/runtime/maps.New* internal/runtime/maps.new*", Refine: unlessPooled,
-		Summary: "this line allocates", Advice: "Reuse the memory through a sync.Pool, or let the caller supply it."}
+		Summary: "this line allocates", Advice: "If the memory is short-lived, reuse it through a sync.Pool. Otherwise let the caller supply it."}
 	refillsPool = &cost.Pattern{Summary: "a sync.Pool was empty, so its New function allocates", Advice: "That is normal while the load grows. If it goes on, check that every path puts the object back; each collection also drops the objects that lay idle."}
 )
 
@@ -55,7 +53,7 @@ func explainMade(l Line) (Explanation, bool) {
 	}
 	c, t := madeAt(l.Frame)
 	if t == nil {
-		return Explanation{Advice: fmt.Sprintf("Keep the memory in %s, or let the caller supply it.", keeper(l.Func))}, true
+		return Explanation{Advice: fmt.Sprintf("If the memory does not outlive the call, keep it in %s. Otherwise let the caller supply it.", keeper(l.Func))}, true
 	}
 	name, loops := l.TypeName(t), syntax.LoopsAround(c)
 	e := Explanation{Summary: fmt.Sprintf("allocates a new %s each time", name)}
@@ -63,31 +61,32 @@ func explainMade(l Line) (Explanation, bool) {
 		e.Summary = fmt.Sprintf("allocates a new %s, in %s", name, l.NameLoop(loops[0]))
 	}
 	e.Summary += othersEscape(l)
-	isSlice := syntax.Is[*types.Slice](syntax.Underlying(t))
+	isSlice, isMap := syntax.Is[*types.Slice](syntax.Underlying(t)), syntax.Is[*types.Map](syntax.Underlying(t))
+	blocks := fmt.Sprintf("If many live and die together, hand them out from a []%s that is allocated in blocks.", name)
 	switch {
-	case syntax.Is[*types.Map](syntax.Underlying(t)):
-		e.Advice = "Keep one map and clear it, or make it only when the first entry arrives. For a few known keys, a struct or a slice needs no map."
+	case isMap && l.IsReturned(c):
+		e.Advice = "It is the result. If it is often empty and callers accept nil, make it only when the first entry arrives. Otherwise let the hot callers pass a map to fill."
+	case isMap:
+		e.Advice = "If it is often left empty, make it only when the first entry arrives. If it is done with before the next is made, keep one and clear it. For a few known keys, a struct or a slice needs no map."
 	case syntax.Is[*types.Chan](syntax.Underlying(t)):
-		e.Advice = fmt.Sprintf("Keep the channel in %s, if it is left empty and open.", keeper(l.Func))
+		e.Advice = fmt.Sprintf("If it is left empty and open, keep the channel in %s.", keeper(l.Func))
 	case isSlice && fixedRoom(l.Func, c) >= roomy:
-		e.Advice = fmt.Sprintf("It has room for %d items whatever the input. Size it from the input, or keep it in %s.", fixedRoom(l.Func, c), keeper(l.Func))
+		e.Advice = fmt.Sprintf("It has room for %d items whatever the input. If most need fewer, size it from the input. If it is done with before the next is made, keep it in %s.", fixedRoom(l.Func, c), keeper(l.Func))
 	case isSlice && len(loops) > 0:
 		e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
-	case isSlice && isReturned(l.Func, c):
-		e.Advice = "It is the result: let the hot callers pass a slice to append to, and reuse that."
+	case isSlice && l.IsReturned(c):
+		e.Advice = "It is the result. If the hot callers soon drop it, let them pass a slice to append to, and reuse that. If they keep it, cut many from one larger slice."
 	case isSlice:
 		e.Advice = fmt.Sprintf("If it is only scratch space, start it in an array on the stack, or keep it in %s. If it is kept, cut many from one larger slice.", keeper(l.Func))
 	case len(loops) > 0:
-		e.Alike, e.Advice = name, fmt.Sprintf("Allocate them together, as one []%s, and take the address of each element.", name)
+		e.Alike, e.Advice = name, blocks+" If each is done with by the end of its turn, make one before the loop and reuse it."
+	case l.IsReturned(c):
+		e.Alike, e.Advice = Constructors, "It is the result. "+blocks+" Otherwise give the hot callers a form that returns it by value, or fills one that they reuse."
 	default:
-		e.Alike = name
-		e.Advice = fmt.Sprintf("If many live and die together, hand them out from a []%s that is allocated in blocks. If each is short-lived, hold it by value, or reuse them through a sync.Pool (and check that with hone vet).", name)
-		if isReturned(l.Func, c) {
-			e.Alike = Constructors
-		}
-		if isNode(t) {
-			e.Advice += " If one is often removed as another is added, reuse the removed one."
-		}
+		e.Alike, e.Advice = name, blocks+" If one value owns it, hold it there by value. If each is short-lived, reuse them through a sync.Pool (and check that with hone vet)."
+	}
+	if isNode(t) {
+		e.Advice += " If one is often removed as another is added, reuse the removed one."
 	}
 	return e, true
 }
@@ -123,32 +122,4 @@ func madeAt(f syntax.Frame) (syntax.Cursor, types.Type) {
 		}
 	}
 	return syntax.Cursor{}, nil
-}
-
-// isReturned reports whether a function returns the value at c, at once or from a variable.
-func isReturned(fn *syntax.Func, c syntax.Cursor) bool {
-	for _, ret := range syntax.Within[*ast.ReturnStmt](fn.Cursor) {
-		if len(ret.Results) > 0 && (ret.Results[0] == c.Node() || fn.OnlyValue(fn.VarOf(ret.Results[0])) == c.Node()) {
-			return true
-		}
-	}
-	return false
-}
-
-// isStored reports whether the value at c is given to a variable that the function also puts in a field, an element or a literal.
-func isStored(fn *syntax.Func, c syntax.Cursor) bool {
-	for use, id := range syntax.Within[*ast.Ident](fn.Cursor) {
-		if fn.OnlyValue(fn.VarOf(id)) != c.Node() {
-			continue
-		}
-		switch kind, i := use.ParentEdge(); kind {
-		case edge.CompositeLit_Elts, edge.KeyValueExpr_Value:
-			return true
-		case edge.AssignStmt_Rhs:
-			if !syntax.Is[*ast.Ident](use.Parent().Node().(*ast.AssignStmt).Lhs[i]) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -4,6 +4,7 @@
 // It is seen in up to four ways: by a function on the stack, in the source of the
 // charged line, in the source of the sampled callers, or in the whole of a workload.
 // Causes only advise: they look for the usual shapes, and keep silent when in doubt.
+// A remedy that rests on something which was not checked begins by saying so, with an "if".
 package cause
 
 import (

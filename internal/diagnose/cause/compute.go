@@ -17,44 +17,46 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 	{Names: "time.Sleep", Wait: cost.ForTime,
 		Summary: "%s puts the goroutine to sleep", Advice: "Faster code will not help. Sleep less often, or wait for the event itself, on a channel."},
 	{Names: "regexp.(*Regexp).*",
-		Summary: "%s runs a regular expression", Advice: "Go's regular expressions are slow beside a loop. Rule most inputs out with a cheap test first, or scan with strings.Cut and a loop over the bytes."},
+		Summary: "%s runs a regular expression", Advice: "Go's regular expressions are slow beside a loop. If most inputs do not match, rule them out with a cheap test first. Otherwise scan the usual input with a loop over its bytes."},
 	{Names: "sort.Slice* sort.Sort sort.Stable",
-		Summary: "%s sorts through an interface", Advice: "Use slices.SortFunc, which needs no interface. Keep the result sorted if it is asked for again; if only the first few are needed, select them with a heap."},
+		Summary: "%s sorts through an interface", Advice: "If the items are in one slice, use slices.SortFunc, which needs no interface. If they are sorted again, keep the result; if only the first few are needed, select them with a heap."},
 	{Names: "time.Now time.Since",
-		Summary: "%s reads the clock each time", Advice: "Read the clock once for a batch, or keep a coarse time in an atomic that a ticker updates."},
+		Summary: "%s reads the clock each time", Advice: "If a time that is a little old will do, keep one in an atomic that a ticker updates, or read the clock once for a batch."},
 	{Names: "github.com/prometheus/client_golang/prometheus.(*CounterVec).With* github.com/prometheus/client_golang/prometheus.(*GaugeVec).With* github.com/prometheus/client_golang/prometheus.(*HistogramVec).With* github.com/prometheus/client_golang/prometheus.(*SummaryVec).With*",
-		Summary: "%s hashes its labels to find the metric each time", Advice: "Look the metric up once, outside the hot path, and keep it."},
+		Summary: "%s hashes its labels to find the metric each time", Advice: "If the labels are known ahead, look the metric up once, outside the hot path, and keep it."},
 	{Depth: 2, Names: "crypto/tls.(*Conn).Handshake* crypto/tls.(*Conn).handshakeContext",
 		Summary: "%s makes a TLS handshake", Advice: "Make fewer connections: keep them alive, and let sessions resume. An ECDSA certificate is far cheaper to serve than an RSA one."},
 	{Depth: 1, Names: "crypto/rsa.Sign* crypto/rsa.(*PrivateKey).Sign crypto/rsa.Decrypt* crypto/rsa.GenerateKey",
-		Summary: "%s uses an RSA private key, which takes about a millisecond each time", Advice: "Keep and reuse what was signed, or change to an ECDSA or Ed25519 key, which signs tens of times faster."},
+		Summary: "%s uses an RSA private key, which takes about a millisecond each time", Advice: "If the same thing is signed again, keep the signature. If the key is yours to choose, ECDSA or Ed25519 signs tens of times faster."},
+	{Names: "hash/maphash.* hash/crc32.*",
+		Summary: "the time is in hashing, by %s", Advice: "If the same input is hashed again, keep its digest. If it comes in many small pieces, join them first."},
 	{Names: "crypto/sha* crypto/md5.* hash/*",
-		Summary: "the time is in hashing, by %s", Advice: "Keep the digest for as long as the input is unchanged. Where it need not resist an attacker, hash/maphash or CRC-32C is several times faster."},
+		Summary: "the time is in hashing, by %s", Advice: "If the same input is hashed again, keep its digest. If it need not resist an attacker, nor match a digest made elsewhere, hash/maphash is several times faster."},
 	{Names: "compress/*",
 		Summary: "the time is in %s", Advice: "Try github.com/klauspost/compress, which has the same API. To compress, use a lower level, or keep the result if the input repeats."},
-	{Names: "runtime.Caller runtime.Callers runtime.(*Frames).Next runtime.Stack runtime/debug.Stack",
-		Summary: "%s reads the call stack each time", Advice: "Take only the program counters here, with runtime.Callers and as few as are needed. Turn them into names when they are printed, and keep those by counter."},
+	{Depth: 1, Names: "runtime.Caller runtime.Callers runtime.(*Frames).Next runtime.Stack runtime/debug.Stack",
+		Summary: "%s reads the call stack each time", Advice: "If the result is seldom read, skip this unless it will be. If names are looked up here, take only the program counters, with runtime.Callers; name them when they are printed, and keep the names by counter."},
 	{Names: "net/http.(*Request).WithContext",
-		Summary: "%s copies the whole request", Advice: "Put all that must be added in one context, and call it once for each request; skip it when there is nothing to add."},
+		Summary: "%s copies the whole request", Advice: "If a request is copied more than once, put all that must be added in one context, and make one copy. If a handler reads none of it, skip the copy for that handler."},
 	{Names: "iter.Pull iter.Pull2",
-		Summary: "%s starts a coroutine", Advice: "Range over the sequence instead, or collect a short one into a slice."},
+		Summary: "%s starts a coroutine", Advice: "If only one sequence is read at a time, range over it instead. If it is short, collect it into a slice."},
 	{Names: "math/big.(*Int).Exp",
 		Summary: "%s multiplies its way to a power", Advice: "If the base is fixed, keep its small powers in a table."},
 	{Names: "crypto/rand.Read crypto/rand.(*reader).Read crypto/internal/sysrand.Read", Depth: 1,
-		Summary: "%s asks the system for random bytes each time", Advice: "Read a few kilobytes at once, and hand out parts of that. Where they need not be secret, math/rand/v2 is faster."},
+		Summary: "%s asks the system for random bytes each time", Advice: "If random bytes may wait in memory, read a few kilobytes at once, and hand out parts of that. If they need not be secret, math/rand/v2 is faster."},
 	{Names: "runtime.newproc",
-		Summary: "starts a goroutine each time", Advice: "Give each goroutine a batch of work, or feed a fixed set of workers."},
+		Summary: "starts a goroutine each time", Advice: "If each does little, give it a batch of work, or feed a fixed set of workers."},
 }}
 
 var (
-	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: "No known pattern wastes time here, so it must be called less, or do less for its commonest input."}
-	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: "Call it less often, or on less input."}
+	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: "No known pattern wastes time here. If one input is by far the commonest, give it a shorter path; if inputs repeat, keep their outcomes."}
+	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: "hone knows no cheaper form of it. If its operands repeat, keep the outcome; if that is not always needed, make the call only when it is."}
 	inC       = &cost.Pattern{Depth: 3, Names: "runtime.cgocall",
 		Summary: "the time is in C, under %s", Advice: "A Go profile cannot see inside C; perf can. If each call does little, most of this is the crossing itself: pass more work in each call, or write that part in Go."}
 	inMap = &cost.Pattern{Names: "runtime.mapaccess* runtime.mapassign* runtime.mapdelete* runtime.mapiter* runtime.mapIter* internal/runtime/maps.*",
-		Summary: "the time is in map operations", Advice: "For small integer keys use a slice, and for a few fixed ones a switch."}
+		Summary: "the time is in map operations", Advice: "If the keys are small integers, use a slice; if they are few and fixed, a switch."}
 	parsesTime = &cost.Pattern{Names: "time.Parse time.ParseInLocation",
-		Summary: "%s interprets its layout on each call", Advice: "For the commonest layout, read the digits at their known places and call time.Date."}
+		Summary: "%s interprets its layout on each call", Advice: "If one layout is by far the commonest, read its digits at their known places and call time.Date."}
 	usesHeader = &cost.Pattern{Names: "net/http.Header.Get net/http.Header.Set net/http.Header.Add net/http.Header.Values net/http.Header.Del",
 		Summary: "%s checks the spelling of its key before it uses the map", Advice: "For a constant key that is in canonical form, index the header as the map that it is."}
 	standIn = &cost.Pattern{Wait: cost.ForTime,
@@ -103,7 +105,7 @@ func describeCompute(f *Finding) {
 // explainHeader spells out the index that reads or sets a header with a constant key.
 func explainHeader(l Line) (e Explanation, ok bool) {
 	if l.ReceiverOf(l.Call) == nil || len(l.Call.Args) == 0 || l.Info.Types[l.Call.Args[0]].Value == nil {
-		return Explanation{Advice: "Put the key in canonical form once, with http.CanonicalHeaderKey, and index the header as the map that it is."}, true
+		return Explanation{Advice: "If the key is known ahead, put it in canonical form once, with http.CanonicalHeaderKey, and index the header as the map that it is."}, true
 	}
 	key := textproto.CanonicalMIMEHeaderKey(constant.StringVal(l.Info.Types[l.Call.Args[0]].Value))
 	e.Advice = fmt.Sprintf("The key is constant, so use the header as the map that it is, with the key %q.", key)

@@ -53,13 +53,26 @@ func describeLibrary(f *Finding) {
 	switch standard := adviceForStandard(callee.FullName); {
 	case len(stack) > 0 && callee.Package == f.at.Func.Package:
 		f.Advice = generatedAdvice(callee)
+	case f.main.Innermost(growsBuffer).Of(nil) < 0.5:
+		f.Advice = "Most of that is the growth of a bytes.Buffer that it writes to. If that buffer is yours, Grow it where it is made, or Reset and reuse it."
+	case call != nil && searchesSet(stack[0], call):
+		set, item := syntax.Text(call.Args[0]), syntax.Text(call.Args[1])
+		f.Advice = fmt.Sprintf("It searches %s for %s. If %[1]s is a fixed set of characters, mark them in a table once, and look %[2]s up in that. If it is only a few bytes, a plain loop is faster than the call.", set, item)
 	case call != nil && depth == 0 && triesEach(stack[0].Func, loop, at):
 		f.Advice = tryFewer
 	case standard != "":
 		f.Advice = standard
 	case call != nil:
-		f.Advice = cmp.Or(adviceBySignature(stack[0], call, f.Cause), f.Advice)
+		f.Advice = cmp.Or(adviceBySignature(stack[0], at, f.Cause), f.Advice)
 	}
+}
+
+func growsBuffer(fn *cost.Func) bool { return fn.FullName == "bytes.growSlice" }
+
+// searchesSet reports whether a call asks if a text has a character that varies.
+func searchesSet(f syntax.Frame, call *ast.CallExpr) bool {
+	pkg := f.PackageOf(call)
+	return (pkg == "strings" || pkg == "bytes") && slices.Contains([]string{"ContainsRune", "IndexRune", "IndexByte"}, f.Callee.Name) && !f.IsConstant(call.Args[1])
 }
 
 // generatedAdvice is for a function of the user's package that is not counted as theirs.
@@ -74,7 +87,8 @@ func generatedAdvice(fn *cost.Func) string {
 func asksForMemory(c cost.Charge) bool { return c.Allocates() && c.Marks.Has(cost.Growing) }
 
 // adviceBySignature says what can be done about a call of which only the types are known, or returns "".
-func adviceBySignature(f syntax.Frame, call *ast.CallExpr, cause report.Cause) string {
+func adviceBySignature(f syntax.Frame, at syntax.Cursor, cause report.Cause) string {
+	call := at.Node().(*ast.CallExpr)
 	result, inputs := f.Info.TypeOf(call), strings.Join(varying(f, call), " and ")
 	several, _ := result.(*types.Tuple)
 	isMethod := f.ReceiverOf(call) != nil
@@ -83,13 +97,13 @@ func adviceBySignature(f syntax.Frame, call *ast.CallExpr, cause report.Cause) s
 	case f.CalleeOf(call) == nil:
 		return indirectAdvice(f, call)
 	case cause == report.Allocation && reset != nil && strings.HasPrefix(f.Callee.Name, "New"):
-		return fmt.Sprintf("Keep the result in %s, and call its Reset method for each use.", keeper(f.Func))
-	case f.Info.Types[call].IsVoid(), syntax.IsError(result):
-		return "It is called for its effect, so there is no result to keep. Skip it where nothing reads what it sets, or let one call serve many items."
+		return fmt.Sprintf("If each is done with before the next, keep it in %s, and call its Reset method for each use.", keeper(f.Func))
+	case syntax.Is[*ast.ExprStmt](at.Parent().Node()), f.Info.Types[call].IsVoid(), syntax.IsError(result):
+		return "It is called for its effect, so there is no result to keep. If nothing reads what it sets, skip it; if it is called for many small items, let one call serve them all."
 	case len(call.Args) == 1 && inputs != "" && syntax.IsText(result) && types.Identical(result, f.Info.TypeOf(call.Args[0])):
-		return fmt.Sprintf("If it often returns %s unchanged, find that out with a loop over the bytes, and skip the call.", inputs)
+		return fmt.Sprintf("If it often returns %s unchanged, find that out with a loop over the bytes, and skip the call. If the same texts come again, keep their results.", inputs)
 	case cause == report.Allocation && (several != nil || !syntax.Is[*types.Basic](f.TypeOf(call))):
-		return "Look for a form of it that fills or appends to what the caller supplies, and reuse that."
+		return "If it has a form that fills or appends to what the caller supplies, use that, with memory that is reused. If its operands repeat, keep the result."
 	case inputs != "" && !isMethod:
 		return fmt.Sprintf("If its result depends only on %s, and values repeat, keep it by them.", inputs)
 	}

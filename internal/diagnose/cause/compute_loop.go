@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -65,32 +66,38 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Related = append(f.locations([]syntax.Note{frame.Notef(loop.Node(), "the loop that repeats it")}), f.Related...)
 	}
 	at, _ := frame.Node()
-	tests, outer, call := characterTests(loop), syntax.LoopsAround(loop), indirectCall(frame)
+	tests, outer, call := characterTests(frame.Func, loop), syntax.LoopsAround(loop), indirectCall(frame)
 	switch over := frame.TypeOf(frame.CollectionOf(loop)); {
 	case largestSwitch(loop) >= manyCases:
 		f.Summary += fmt.Sprintf(", which has a switch of %d cases", largestSwitch(loop))
-		f.Advice = "Take fewer turns: let the commonest cases deal with a whole run of input, or with a common sequence of steps, before they go back to the switch."
+		f.Advice = "If one case, or one sequence of them, is by far the commonest, let it deal with a whole run of input before it goes back to the switch."
 	case tests > 2:
 		f.Summary += ", which tests one character at a time"
-		f.Advice = "Put the class of each byte in a [256] table, so that one look-up replaces the tests, and deal with each run of ordinary bytes in one piece."
+		f.Advice = "Where the tests depend only on the character, put their outcomes in one [256] table, so that a look-up replaces them. If ordinary bytes come in runs, deal with each run in one piece."
 	case tests > 0 && onlySearches(loop):
 		f.Summary += ", which searches for one character"
-		f.Advice = "Search less of the text, or keep the place from an earlier pass. For a search from the front of a long text, IndexByte is many times faster than a loop."
+		f.Advice = "If it searches a long text from the front, IndexByte is many times faster than a loop. If an earlier pass read the same text, keep the place from that."
 	case tests > 0:
 		f.Summary += ", which takes one character at a time"
-		f.Advice = "Skip to the next character that matters, with IndexByte, IndexAny or a tight inner loop, and deal with the run before it in one piece."
+		f.Advice = "If few characters matter, skip to the next of them with IndexByte or a tight inner loop, and deal with the run before it in one piece."
+	case onlySearches(loop) && isFixedText(frame.Func, frame.CollectionOf(loop)):
+		f.Summary += ", which searches a constant set of characters"
+		f.Advice = "Mark them in a table once, so that one look-up replaces the loop."
 	case triesEach(frame.Func, loop, at):
 		f.Advice = tryFewer
 	case call != nil:
 		f.Advice = indirectAdvice(frame, call)
+	case onlySearches(loop):
+		f.Summary += ", which only searches"
+		f.Advice = "If a cheaper test, such as one of the first element, can rule out most places, make it first. If the same items are searched again, index them once."
 	case syntax.Is[*ast.RangeStmt](loop.Node()) && syntax.Is[*types.Basic](over) && syntax.IsText(over):
 		f.Summary += ", which decodes one character at a time"
-		f.Advice = "Index the bytes instead, and decode only from one that is utf8.RuneSelf or more."
+		f.Advice = "If the text is mostly ASCII, index its bytes instead, and decode only from one that is utf8.RuneSelf or more."
 	case takesBits(frame.Func, loop):
 		f.Summary += ", which takes one bit at a time"
-		f.Advice = "Shift and mask all the bits that fall in one byte or word at once. To find or count the bits that are set, use package math/bits."
+		f.Advice = "If each turn does the same to its bit, shift and mask all that fall in one byte or word at once. To find or count the bits that are set, use package math/bits."
 	case divisorOn(frame) != nil:
-		f.Advice = fmt.Sprintf("This line divides by %s, which is slow when that is not a constant. Make it a power of two and mask, or compare and subtract where the quotient is small.", syntax.Text(divisorOn(frame)))
+		f.Advice = fmt.Sprintf("This line divides by %s, which is slow when that is not a constant. If it can be a power of two, shift or mask. If the quotient is small, compare and subtract.", syntax.Text(divisorOn(frame)))
 	case len(outer) > 0:
 		f.Summary, f.Advice = f.Summary+", inside "+frame.NameLoop(outer[0]), nestedAdvice(frame, loop)
 	case slices.Index(loopsOf(frame), loop) > 0:
@@ -98,7 +105,7 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	case fieldSteppedIn(frame.Func, loop) != nil:
 		f.Advice = fmt.Sprintf("%s is stored to memory as it changes. Keep it in a local during the loop, and store it once afterwards.", syntax.Text(fieldSteppedIn(frame.Func, loop)))
 	case isShortArray(over):
-		f.Advice = "It always takes the same few turns: write them out, so that the indexes are constants and need no bounds checks."
+		f.Advice = "It takes at most a few turns, which are known: write them out, so that the indexes are constants."
 	default:
 		f.Advice = "If a turn computes anything that the last one did, move that above the loop. Otherwise take fewer turns: deal with several items in each, or keep the outcome for input that comes again."
 	}
@@ -106,23 +113,30 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 
 func nestedAdvice(frame syntax.Frame, loop syntax.Cursor) string {
 	const advice = "The turns of the loops multiply. If a cheap test can rule out turns of the outer one, make it first."
-	for _, index := range syntax.Within[*ast.IndexExpr](loop) {
-		stepped := slices.ContainsFunc(frame.VarsIn(index.Index), func(v *types.Var) bool { return isStepped(frame.Func, loop, v) })
-		if stepped && syntax.Is[*types.Slice](frame.TypeOf(index.X)) {
-			return advice + fmt.Sprintf(" To shorten each turn, slice %s to the part that the loop reads and range over that, which needs no bounds checks.", syntax.Text(index.X))
+	for c, index := range syntax.Within[*ast.IndexExpr](loop) {
+		inner := syntax.LoopsAround(c)
+		if len(inner) > 0 && stepsEachTurn(frame.Func, inner[0], frame.VarOf(index.Index)) && syntax.Is[*types.Slice](frame.TypeOf(index.X)) {
+			return advice + fmt.Sprintf(" If the loop at line %d can know beforehand how far it may read %s, slice that part and range over it, which needs no bounds checks.", frame.Line(inner[0].Node().Pos()), syntax.Text(index.X))
 		}
 	}
 	return advice
 }
 
-// isStepped reports whether a loop has the statement v++.
-func isStepped(fn *syntax.Func, loop syntax.Cursor, v *types.Var) bool {
-	for _, step := range syntax.Within[*ast.IncDecStmt](loop) {
-		if step.Tok == token.INC && fn.VarOf(step.X) == v {
-			return true
-		}
+// stepsEachTurn reports whether a loop, other than a range, has the statement v++ under no condition.
+func stepsEachTurn(fn *syntax.Func, loop syntax.Cursor, v *types.Var) bool {
+	counting, ok := loop.Node().(*ast.ForStmt)
+	return ok && v != nil && slices.ContainsFunc(append(slices.Clip(counting.Body.List), counting.Post), func(stmt ast.Stmt) bool {
+		step, ok := stmt.(*ast.IncDecStmt)
+		return ok && step.Tok == token.INC && fn.VarOf(step.X) == v
+	})
+}
+
+// isFixedText reports whether e, which may be nil, is a constant text or a conversion of one.
+func isFixedText(fn *syntax.Func, e ast.Expr) bool {
+	if call, ok := e.(*ast.CallExpr); ok && convertsText(fn, call) {
+		e = call.Args[0]
 	}
-	return false
+	return fn.IsConstant(e) && syntax.IsText(fn.TypeOf(e))
 }
 
 // onlySearches reports whether a loop's body is one test that ends it.
@@ -142,11 +156,12 @@ func isShortArray(t types.Type) bool {
 }
 
 // characterTests counts the comparisons with character constants in some code.
-func characterTests(code syntax.Cursor) (n int) {
+func characterTests(fn *syntax.Func, code syntax.Cursor) (n int) {
 	for c, lit := range syntax.Within[*ast.BasicLit](code) {
 		compare, isBinary := c.Parent().Node().(*ast.BinaryExpr)
 		tested := isBinary && compare.Op.Precedence() == token.EQL.Precedence() || c.ParentEdgeKind() == edge.CaseClause_List
-		if lit.Kind == token.CHAR && tested {
+		isCode := strings.HasPrefix(lit.Value, "0x") && types.Identical(fn.Info.TypeOf(lit), types.Typ[types.Byte])
+		if tested && (lit.Kind == token.CHAR || isCode) {
 			n++
 		}
 	}
@@ -197,7 +212,7 @@ func fieldSteppedIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
 	return nil
 }
 
-const tryFewer = "The loop tries one item after another, until one succeeds. Rule most of them out with a cheaper test first or, where order does not matter, try the likeliest first."
+const tryFewer = "The loop tries one item after another, until one succeeds. If there are many, rule most out with a cheaper test first or, where order does not matter, try the likeliest first. If there is often only one, use that with no loop."
 
 // triesEach reports whether a loop goes through alternatives, and ends with the first for which the code at c succeeds.
 func triesEach(fn *syntax.Func, loop, c syntax.Cursor) bool {

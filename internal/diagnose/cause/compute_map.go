@@ -23,15 +23,18 @@ func explainMapUse(l Line) (Explanation, bool) {
 		}
 		e := Explanation{Summary: "the time is in map operations, as on " + name}
 		entry, _ := c.Parent().Node().(*ast.IndexExpr)
+		reads, writes := usesOfEntry(l.Func, entry)
 		switch {
 		case kind == edge.RangeStmt_X:
-			e.Advice = fmt.Sprintf("Ranging over a map is several times slower than over a slice. Keep what is in %s in a slice too, or look up only the keys that are needed.", name)
-		case entry != nil && readsAgain(l.Func, entry):
-			e.Advice = fmt.Sprintf("%s is looked up more than once in this function: keep the result in a variable, or store a pointer and change what it points to.", syntax.Text(entry))
+			e.Advice = fmt.Sprintf("Ranging over a map is several times slower than over a slice. If %s is ranged over more often than it changes, keep its entries in a slice too. If only some are needed, keep those apart, or in order.", name)
+		case reads > 1:
+			e.Advice = fmt.Sprintf("This function looks %s up in more than one place. If one call reaches several of them, keep the result in a variable.", syntax.Text(entry))
+		case reads > 0 && writes > 0 && syntax.Is[*types.Struct](t.Elem().Underlying()):
+			e.Advice = fmt.Sprintf("This function reads %s and stores it, which hashes the key twice. If the map can hold pointers, change the entry in place.", syntax.Text(entry))
 		case entry != nil && l.IsConstant(entry.Index) && isForeign(l.Func, l.Info.TypeOf(m)):
-			e.Advice = fmt.Sprintf("It has to be a map, as %s is not your type. Leave out the entries that are not needed, and read each of the others only once.", l.TypeName(l.Info.TypeOf(m)))
+			e.Advice = fmt.Sprintf("It has to be a map, as %s is not your type. If an entry is read more than once, here or in the functions around this one, read it once and pass it on. If one that is set is optional, leave it out.", l.TypeName(l.Info.TypeOf(m)))
 		case entry != nil && l.IsConstant(entry.Index):
-			e.Advice = "The key is constant, yet it is looked for each time. Keep that entry in a field of its own."
+			e.Advice = "The key is constant, yet it is looked for each time. If the map is your own, keep that entry in a field instead."
 		default:
 			e.Advice = keyAdvice(name, t.Key())
 		}
@@ -45,15 +48,15 @@ func keyAdvice(name string, key types.Type) string {
 	basic, _ := key.Underlying().(*types.Basic)
 	switch {
 	case syntax.Is[*types.TypeParam](key):
-		return fmt.Sprintf("Hashing each key is the price of a generic map. Make %s with its final size, and let a caller that uses a key again keep the entry instead.", name)
+		return fmt.Sprintf("If a caller uses one key of %s several times running, as to test for it and then add it, let it keep the entry. If one entry is removed for each that is added, a table of your own could keep each entry's place, and spare hashing it again.", name)
 	case basic == nil && !syntax.Is[*types.Pointer](key.Underlying()):
-		return fmt.Sprintf("The runtime has fast paths only for keys that are one word or a string. Pack the keys of %s into an integer, or number them once and use the numbers.", name)
+		return fmt.Sprintf("The runtime has fast paths only for keys that are one word or a string. If the keys of %s fit in an integer, pack them; if the same ones come again, number them once and use the numbers.", name)
 	case basic != nil && basic.Kind() == types.Uint64:
 		return fmt.Sprintf("If the keys of %s are hashes already, a table that is indexed by their low bits spares hashing them again. If they are small numbers, index a slice.", name)
 	case basic != nil && basic.Info()&types.IsInteger != 0:
 		return fmt.Sprintf("The keys of %s are integers. If most are small, index an array by those, and keep the map for the rest.", name)
 	}
-	return fmt.Sprintf("Look a key up in %s once, where it first appears, and carry the entry along. For a few fixed keys a switch is faster.", name)
+	return fmt.Sprintf("If the same key is looked up in %s again and again, do that once, where the key first appears, and keep the entry. If the keys are few and fixed, a switch is faster.", name)
 }
 
 // isForeign reports whether t is a named type of another package than fn's, and of no module.
@@ -62,14 +65,16 @@ func isForeign(fn *syntax.Func, t types.Type) bool {
 	return ok && named.Obj().Pkg() != fn.Pkg.Types && fn.Effects.IsStandard(named.Obj().Pkg())
 }
 
-// readsAgain reports whether a function reads one entry m[k] in several places.
-func readsAgain(fn *syntax.Func, entry *ast.IndexExpr) bool {
-	reads := 0
+// usesOfEntry counts the places in a function that read, and that set, the same m[k] as entry, which may be nil.
+func usesOfEntry(fn *syntax.Func, entry *ast.IndexExpr) (reads, writes int) {
 	for c, other := range syntax.Within[*ast.IndexExpr](fn.Cursor) {
-		same := syntax.Text(other) == syntax.Text(entry) && slices.Equal(fn.VarsIn(other), fn.VarsIn(entry))
-		if same && c.ParentEdgeKind() != edge.AssignStmt_Lhs {
+		switch {
+		case entry == nil, syntax.Text(other) != syntax.Text(entry), !slices.Equal(fn.VarsIn(other), fn.VarsIn(entry)):
+		case c.ParentEdgeKind() == edge.AssignStmt_Lhs:
+			writes++
+		default:
 			reads++
 		}
 	}
-	return reads > 1
+	return reads, writes
 }

@@ -52,7 +52,7 @@ func describeFunction(f *Finding) {
 	atEdges := f.partOf(func(p part) bool { return !f.finder.isInBody(p) })
 	if copied, size := largestByValue(frame.Func); size >= largeValue && atEdges >= 0.15 {
 		f.Summary += fmt.Sprintf(", which is given a copy of %s, %d bytes, on every call", copied.Name(), size)
-		f.Advice = fmt.Sprintf("Pass a pointer to %s, if the function does not change it.", copied.Name())
+		f.Advice = fmt.Sprintf("If the function does not change %s, and its signature is yours to change, pass a pointer.", copied.Name())
 		return
 	}
 	if loop := f.hotLoop(); loop.Valid() {
@@ -60,30 +60,45 @@ func describeFunction(f *Finding) {
 		return
 	}
 	const inline = "put it first in this function and move the rest out, so that the compiler can inline it."
+	if loops := loopsOf(frame); len(loops) > 0 {
+		describeLoop(f, frame, loops[0])
+		return
+	}
 	loop, depth := f.addLoop(stack)
-	switch call := indirectCall(frame); {
+	switch call, character := indirectCall(frame), characterParam(frame.Func); {
 	case call != nil:
 		f.Advice = indirectAdvice(frame, call)
 	case callsItself(frame.Func):
 		f.Summary += ", which calls itself"
-		f.Advice = "Each call has a fixed cost. Settle leaves, and branches that cannot matter, before the call rather than in it, or walk with a loop and a stack of your own."
+		f.Advice = "Each call has a fixed cost. If many only reach a leaf, or a branch that cannot matter, settle those in the caller. If the same structure is walked again, flatten it once into a list of steps."
 	case frame.Decl() != nil && largestSwitch(frame.Cursor) >= manyCases:
 		f.Summary += fmt.Sprintf(", which chooses among %d cases", largestSwitch(frame.Cursor))
-		f.Advice = "Test for the commonest case before the switch, or in the caller, which then need not make the call."
+		f.Advice = "If one case is by far the commonest, test for it before the switch, or in the caller, which then need not make the call."
+	case character != nil && characterTests(frame.Func, frame.Cursor) > 2:
+		f.Summary += ", which tests a character against several others"
+		f.Advice = fmt.Sprintf("If its answer depends only on %s, put that for each byte in a [256] table, and look it up in the loop that reads the text.", character.Name())
 	case depth > 0:
 		f.Summary += fmt.Sprintf(", which is reached from %s in %s", stack[depth].NameLoop(loop), stack[depth].ID().Local())
-		f.Advice = "Settle the commonest case in that loop, without the call, or " + inline
-		if characterTests(frame.Cursor) > 2 && syntax.IsText(stack[depth].TypeOf(stack[depth].CollectionOf(loop))) {
-			f.Advice = "Put its answer for each byte in a [256] table, and look that up in the loop."
-		} else if f.main.IsInlined() {
-			f.Advice = "It is inlined already, so the call costs nothing. Let each turn of that loop deal with several items, or keep the outcome for input that comes again."
+		f.Advice = "If one case is by far the commonest, settle it in that loop, without the call, or " + inline
+		if f.main.IsInlined() {
+			f.Advice = "It is inlined already, so the call costs nothing. If that loop tests each result for failure, combine those and test once, after it. If turns repeat work, do that before it."
 		}
 	case assertsType(frame):
-		f.Advice = "This line tests the dynamic type of a value. Test for the commonest type first, and only once: hand the concrete value on from there."
+		f.Advice = "This line tests the dynamic type of a value. If the same value is tested again, here or further on, hand the concrete one on instead. If one type is by far the commonest, test for it first."
 	case atEdges >= 0.2 && !f.main.IsInlined():
 		f.Summary += fmt.Sprintf(", %s of it in entering and leaving it", report.Percent(atEdges))
-		f.Advice = "Let one call deal with many items, or take the commonest case, " + inline
+		f.Advice = "If callers have many items at a time, let one call deal with them all. If the commonest case is simple, " + inline
 	}
+}
+
+// characterParam returns a function's first parameter that is a byte or a rune, or nil.
+func characterParam(fn *syntax.Func) *types.Var {
+	for _, param := range fn.Parameters() {
+		if t := param.Type(); types.Identical(t, types.Typ[types.Byte]) || types.Identical(t, types.Typ[types.Rune]) {
+			return param
+		}
+	}
+	return nil
 }
 
 func assertsType(f syntax.Frame) bool {
@@ -109,11 +124,11 @@ func indirectAdvice(f syntax.Frame, call *ast.CallExpr) string {
 	name, receiver := syntax.Text(call.Fun), f.ReceiverOf(call)
 	switch {
 	case receiver == nil:
-		return fmt.Sprintf("This line calls the function value %s. Deal with the commonest case in place, and make that call only for the others.", name)
+		return fmt.Sprintf("This line calls the function value %s. If most calls reach one function, a build with hone pgo can call that directly; if that function only passes the call on, store what it calls instead.", name)
 	case len(call.Args) == 0 && !syntax.Is[*types.Tuple](f.TypeOf(call)):
-		return fmt.Sprintf("This line calls %s through an interface. If the answer is fixed for each %s, ask once and store it beside that; otherwise assert the commonest type, and call it directly.", name, syntax.Text(receiver))
+		return fmt.Sprintf("This line calls %s through an interface. If the answer is fixed for each %s, ask once and keep it. If most are of one type, assert that, and call it directly.", name, syntax.Text(receiver))
 	}
-	return fmt.Sprintf("This line calls %s through an interface. Assert the commonest type of %s and call that directly, or let a build with hone pgo do so.", name, syntax.Text(receiver))
+	return fmt.Sprintf("This line calls %s through an interface. If %s is mostly of one type, assert that and call it directly, or let a build with hone pgo do so.", name, syntax.Text(receiver))
 }
 
 // partOf returns the part of a finding's cost that is on the matching lines.

@@ -35,7 +35,7 @@ func explainMatch(l Line) Explanation {
 	if isOneSet(re) {
 		e.Advice = "The pattern is only a set of characters or a fixed text, which a plain loop or package strings (Map, FieldsFunc, Index) finds many times faster."
 	} else if needed := neededText(re); needed != "" {
-		e.Advice = fmt.Sprintf("Every match contains %q: if many inputs do not, look for that with Contains first, and skip the call. Otherwise find the parts around it with Cut and a loop over the bytes.", needed)
+		e.Advice = fmt.Sprintf("Every match contains %q: if many inputs do not, look for that with Contains first, and skip the call. If the usual input has a simple form, read that with a loop over its bytes.", needed)
 	}
 	return e
 }
@@ -46,11 +46,11 @@ func matchAdvice(method string) string {
 	case strings.HasSuffix(method, "Func"):
 		return "If the text is a template, parse it once into its parts, and only join those here. Otherwise scan it with strings.Cut and a loop, which is many times faster."
 	case strings.HasPrefix(method, "Replace"):
-		return "It copies the text even when nothing matches. Skip it when IndexByte finds no character that a match needs, or make the changes in one loop over the bytes."
+		return "It copies the text even when nothing matches. If that is common, skip it when the text has no character that a match needs. Otherwise make the changes in one loop over the bytes."
 	case strings.Contains(method, "Submatch"):
-		return "Cut the commonest form of input into its parts with strings.Cut and a loop, and keep the expression for the rest. If a group is not read, write it as (?:…), so that it is not tracked."
+		return "If most input has one simple form, cut that into its parts with a loop over the bytes, and keep the expression for the rest. If a group is not read, write it as (?:…), so that it is not tracked."
 	case strings.HasPrefix(method, "FindAll"):
-		return "It starts a new search after each match. Split the text in one pass, with a loop over its bytes, and keep the expression to check only the unusual parts."
+		return "It starts a new search after each match. If the parts have a simple form, split the text in one pass, with a loop over its bytes."
 	}
 	return ""
 }

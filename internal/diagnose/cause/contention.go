@@ -72,9 +72,9 @@ func describeContention(f *Finding) {
 	if f.Metric == report.CPU && len(holders)+len(waiters) == 0 && !f.main.ShowsContention() {
 		f.Cause, f.Summary = report.Compute, f.Summary+", which is uncontended: the profiles show next to no waiting for it"
 		if lead.Wait != cost.ForLock && f.Rule == "" {
-			f.Advice = "A channel takes a lock for each value. Send batches, or if one goroutine both sends and receives, keep the values in a slice."
+			f.Advice = "A channel takes a lock for each value. If one goroutine both sends and receives, keep the values in a slice. Otherwise send batches."
 		} else if f.Rule == "" {
-			f.Advice = "More locks or shards will not help. Use it once for a batch of items, or leave it out where only one goroutine has the data."
+			f.Advice = "More locks or shards will not help. If callers have several items at a time, take it once for them all. If only one goroutine has the data, give it a form with no lock."
 		}
 	}
 	if lead.Wait != cost.ForLock {

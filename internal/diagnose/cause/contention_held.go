@@ -82,7 +82,7 @@ func (s section) advice(lock string) string {
 	case s.shared && !writes:
 		return fmt.Sprintf("Readers too write to %s, to count themselves. Split %s, or publish an unchanging copy through an atomic.Pointer.", lock, shard)
 	case len(calls) > 0 && (writes || len(counters) > 0 || rest.Outside != ""):
-		return fmt.Sprintf("It is held here across %s. Move what needs no lock out of that, or split %s.", report.Some(calls), shard)
+		return fmt.Sprintf("It is held here across %s. If some of that needs no lock, move it out. If the data falls into independent parts, split %s.", report.Some(calls), shard)
 	case writes:
 		return fmt.Sprintf("Split %s, or let each goroutine gather its updates and merge them under the lock now and then.", shard)
 	case len(counters) == 1:
@@ -90,7 +90,7 @@ func (s section) advice(lock string) string {
 	case len(counters) > 1:
 		return fmt.Sprintf("Only the counters %s change under the lock here. Atomics will do if readers need not see them change together; if they must, keep a set for each shard and add them up on reading.", strings.Join(counters, " and "))
 	}
-	return fmt.Sprintf("Here the code only reads under %s: publish an unchanging copy through an atomic.Pointer, or take a sync.RWMutex for reading if the reads are long.", lock)
+	return fmt.Sprintf("Here the code only reads under %s. If every write goes through your own methods, publish an unchanging copy through an atomic.Pointer. If the lock is taken again soon after, read everything under one Lock; if the reads are long, use a sync.RWMutex.", lock)
 }
 
 // counterIn returns the x of a statement such as x++ or x += n, or nil.

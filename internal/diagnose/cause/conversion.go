@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -15,13 +16,13 @@ import (
 
 var conversion = &Cause{Name: report.Conversion, Explain: explainConversion, Patterns: []*cost.Pattern{
 	{Names: "runtime.slicebytetostring runtime.stringtoslice* runtime.slicerunetostring runtime.intstring",
-		Summary: "converting between string and slice copies the text", Advice: "Keep the text in one form: package bytes mirrors package strings, and m[string(b)] or string(b) == s makes no copy."},
+		Summary: "converting between string and slice copies the text", Advice: "If the copy is only read, keep the text in one form throughout: packages strings and bytes mirror each other. If it is changed, append the text to a buffer that is reused."},
 	{Names: "strings.ToLower strings.ToUpper bytes.ToLower bytes.ToUpper",
-		Summary: "%s goes over all of its input, to give it in one case", Advice: "Change the case once, where the text comes in, or compare with EqualFold, which makes no copy and differs for a few letters outside ASCII."},
+		Summary: "%s goes over all of its input, to give it in one case", Advice: "If the same text is changed again, do that once, where it comes in. If it is only compared, use EqualFold, which makes no copy and differs for a few letters outside ASCII."},
 	{Names: "bytes.(*Buffer).String",
-		Summary: "%s copies the buffer into a new string", Advice: "Build the text in a strings.Builder, whose String makes no copy, or in a small array on the stack."},
+		Summary: "%s copies the buffer into a new string", Advice: "If the buffer is made for this text alone, use a strings.Builder, whose String makes no copy, or a small array on the stack. If the text is only written out, write the buffer's Bytes."},
 	{Names: "encoding/hex.DecodeString encoding/base64.(*Encoding).DecodeString",
-		Summary: "%s decodes into a new slice each time", Advice: "Decode into an array or a reused buffer, with Decode or AppendDecode."},
+		Summary: "%s decodes into a new slice each time", Advice: "If the bytes are dropped after use, decode into an array or a reused buffer, with Decode or AppendDecode. Where they are returned, let the callers that drop them pass that buffer."},
 }}
 
 func explainConversion(l Line) (Explanation, bool) {
@@ -33,23 +34,25 @@ func explainConversion(l Line) (Explanation, bool) {
 		outer, _ := c.Parent().Node().(*ast.CallExpr)
 		switch {
 		case !syntax.IsText(l.TypeOf(call)) && needsSlice(l.Func, c):
-			e.Advice = "The slice itself is used, so range over the string and append its runes to one that is reused; or keep the outcome, if the same text comes again."
+			e.Advice = "The slice itself is used. If it does not outlive the call, append the runes to one that is reused. If the same text comes again, keep the outcome."
 		case !syntax.IsText(l.TypeOf(call)):
-			e.Advice = "Range over the string, or decode it with unicode/utf8, rather than make a slice of its runes."
+			e.Advice = "If the runes are read in order, range over the string, or decode it with unicode/utf8, rather than make a slice of them."
 		case l.IsConstant(call.Args[0]):
 			e.Advice = "The text is constant: convert it once, in a package-level variable, if nothing changes the result."
 		case outer != nil && source.CalledName(outer) == "Write" && syntax.Is[*types.Slice](l.TypeOf(call)):
 			e.Advice = "Use io.WriteString, which needs no copy when the writer has a WriteString method."
 		case !syntax.IsText(l.TypeOf(call.Args[0])):
-			e.Advice = "Keep the text as a string and slice that, or build it in a strings.Builder with WriteRune, rather than in a slice of runes."
+			e.Advice = "If the runes are a part of some string, slice that instead. If they are added one after another, write them to a strings.Builder."
 		case outer != nil && l.PackageOf(outer) == "strings" && l.ReceiverOf(outer) == nil && isScalar(l.TypeOf(outer)):
 			e.Advice = fmt.Sprintf("Call bytes.%s on %s itself.", source.CalledName(outer), syntax.Text(call.Args[0]))
 		case slicesArray(l.Func, call.Args[0]):
-			e.Advice = "The bytes are in an array, so only the string is allocated. Give the hot callers a form that appends to a slice of theirs."
-		case syntax.Is[*types.Slice](l.TypeOf(call)) && goesInField(c):
+			e.Advice = "The bytes are in an array, so only the string is allocated. If the hot callers only copy it on, give them a form that appends to a slice of theirs."
+		case syntax.Is[*types.Slice](l.TypeOf(call)) && l.IsStored(c):
 			e.Advice = "It is stored. If nothing changes the bytes, store the string instead. Otherwise append the text to an array in the same struct, or to a buffer that is reused."
+		case syntax.Is[*types.Basic](l.TypeOf(call)) && l.IsReturned(c):
+			e.Advice = "It is the result. If the bytes are on the heap too, build them in a strings.Builder or in an array on the stack. If the hot callers only copy the string on, give them a form that appends to a slice of theirs."
 		case syntax.Is[*types.Basic](l.TypeOf(call)):
-			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are built here, build them in a strings.Builder, whose String makes no copy."
+			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are appended one after another, use a strings.Builder. If the same few texts come again, keep their strings in a map: m[string(b)] makes no copy."
 		}
 		return e, true
 	}
@@ -76,27 +79,10 @@ func slicesArray(fn *syntax.Func, x ast.Expr) bool {
 	return ok && syntax.Is[*types.Array](fn.TypeOf(slice.X))
 }
 
-func goesInField(c syntax.Cursor) bool {
-	kind, i := c.ParentEdge()
-	return kind == edge.KeyValueExpr_Value || kind == edge.AssignStmt_Rhs && syntax.Is[*ast.SelectorExpr](c.Parent().Node().(*ast.AssignStmt).Lhs[i])
-}
-
 // needsSlice reports whether the result of a conversion at c is changed, stored or passed on.
 func needsSlice(fn *syntax.Func, c syntax.Cursor) bool {
-	kind, i := c.ParentEdge()
-	if kind != edge.AssignStmt_Rhs {
-		passed := kind == edge.CallExpr_Args && fn.Info.Types[c.Parent().Node().(*ast.CallExpr).Fun].IsValue()
-		return passed || kind == edge.KeyValueExpr_Value || kind == edge.ReturnStmt_Results
-	}
-	v := fn.VarOf(c.Parent().Node().(*ast.AssignStmt).Lhs[i])
-	for use, id := range syntax.Within[*ast.Ident](fn.Cursor) {
-		if v == nil || fn.Info.Uses[id] != v {
-			continue
-		}
+	return slices.ContainsFunc(fn.UsesOf(c), func(use syntax.Cursor) bool {
 		isItem := use.ParentEdgeKind() == edge.IndexExpr_X && use.Parent().ParentEdgeKind() != edge.AssignStmt_Lhs
-		if !isItem && use.ParentEdgeKind() != edge.RangeStmt_X && fn.Builtin(use.Parent().Node(), "len") == nil {
-			return true
-		}
-	}
-	return v == nil
+		return !isItem && use.ParentEdgeKind() != edge.RangeStmt_X && fn.Builtin(use.Parent().Node(), "len") == nil
+	})
 }

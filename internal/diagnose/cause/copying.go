@@ -13,29 +13,29 @@ import (
 
 var copying = &Cause{Name: report.Copying, Explain: explainCopy, Patterns: []*cost.Pattern{
 	{Names: "runtime.memmove runtime.duffcopy runtime.typedmemmove runtime.typedslicecopy runtime.wbMove",
-		Summary: "copies a large value or many bytes", Advice: "Pass a pointer, range by index, or keep a slice of the original rather than a copy."},
+		Summary: "copies a large value or many bytes", Advice: "If the copy is only read, pass a pointer, range by index, or keep a slice of the original."},
 	{Names: "maps.Clone maps.Copy",
-		Summary: "%s copies a whole map each time", Advice: "Share the map: keep only the entries that differ in a small map of their own, and look there first."},
+		Summary: "%s copies a whole map each time", Advice: "If all that reads the copy is your own code, share the map, and keep only the entries that differ in a small one. If copies are made one from another, gather the changes and copy once."},
 	{Names: "slices.Clone bytes.Clone strings.Clone slices.Concat",
-		Summary: "%s copies its items each time", Advice: "Share the original if nothing changes it, or copy into a buffer that is reused."},
+		Summary: "%s copies its items each time", Advice: "If nothing changes the original, share it. If the copy is short-lived, copy into a buffer that is reused."},
 	{Names: "slices.Insert slices.Delete",
-		Summary: "%s moves all the items that follow", Advice: "Make many changes in one pass, as slices.DeleteFunc does. If order does not matter, swap with the last item instead."},
+		Summary: "%s moves all the items that follow", Advice: "If there are many such changes, make them in one pass, as slices.DeleteFunc does. If order does not matter, swap with the last item instead."},
 }}
 
 func explainCopy(l Line) (Explanation, bool) {
 	if original, merges := copiedMap(l.Frame); merges {
 		return Explanation{
 			Subject: "map copy", Summary: "copies the entries of several maps into one each time",
-			Advice: "Make that map with the sum of their lengths. If it is only read, leave it out, and look each key up in the maps themselves, the last one first.",
+			Advice: "If that map has no size yet, make it with the sum of their lengths. If only your own code reads it, leave it out, and look each key up in the maps themselves, the last one first.",
 		}, true
 	} else if original != nil {
 		return Explanation{
 			Subject: "map copy", Summary: fmt.Sprintf("copies the whole map %s each time", syntax.Text(original)),
-			Advice: fmt.Sprintf("Share %s instead: keep only the entries that differ in a small map of their own, and look there first. If a copy is needed, maps.Clone makes it several times faster.", syntax.Text(original)),
+			Advice: fmt.Sprintf("If all that reads the copy is your own code, share %s, and keep only the entries that differ in a small map. If the copy starts empty, maps.Clone makes it several times faster.", syntax.Text(original)),
 		}, true
 	}
 	if _, target := grownAt(l); target != nil && !l.PathOf(target).Valid() {
-		return Explanation{Summary: "append makes a new slice and copies into it", Advice: "Append to a buffer that is kept between calls, or share the original if nothing changes it."}, true
+		return Explanation{Summary: "append makes a new slice and copies into it", Advice: "If the result is short-lived, append to a buffer that is kept between calls. If nothing changes the original, share it."}, true
 	}
 	for _, call := range syntax.On[*ast.CallExpr](l.Frame) {
 		copies := l.Builtin(call, "copy") != nil || l.Builtin(call, "append") != nil && call.Ellipsis.IsValid()

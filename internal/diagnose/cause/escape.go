@@ -23,7 +23,7 @@ import (
 var escape = &Cause{Name: report.Escape, Explain: explainEscape, Patterns: []*cost.Pattern{boxes}}
 
 var boxes = &cost.Pattern{Names: "runtime.convT*",
-	Summary: "a value is copied to the heap to be held in an interface", Advice: "Use a concrete type or a type parameter, or pass a pointer to a value that is on the heap already."}
+	Summary: "a value is copied to the heap to be held in an interface", Advice: "If what holds it can have the value's own type, or a type parameter, give it that. If the value is on the heap already, pass a pointer to it."}
 
 // closure is the subject of an explanation about a closure or a variable that it captures.
 const closure = "closure"
@@ -143,7 +143,7 @@ func isAskedFor(f syntax.Frame, escape gocmd.Escape) bool {
 	if strings.HasPrefix(escape.What, "make(") && !makesConstant(f) {
 		return true
 	}
-	if at, made := madeAt(f); made != nil && strings.HasPrefix(escape.What, "&") && (isReturned(f.Func, at) || isStored(f.Func, at)) {
+	if at, made := madeAt(f); made != nil && strings.HasPrefix(escape.What, "&") && (f.IsReturned(at) || f.IsStored(at)) {
 		return true // whatever else it is passed to
 	}
 	return isObject(escape) && !isPassed(escape) && !flowHas(escape, "too large") && !flowHas(escape, "captured by a closure")
@@ -153,19 +153,19 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 	what, last := escape.What, escape.Flow[len(escape.Flow)-1]
 	switch {
 	case flowHas(escape, "too large"):
-		return Explanation{Summary: what + " is too large for the stack", Advice: fmt.Sprintf("Keep one between calls, in %s, or make it smaller.", keeper(f.Func))}
+		return Explanation{Summary: what + " is too large for the stack", Advice: fmt.Sprintf("If it does not outlive the call, keep one between calls, in %s. If less would do, make it smaller.", keeper(f.Func))}
 	case what == "... argument":
 		e.Subject, e.Summary = "variadic", "the variadic arguments are put in a new slice on the heap, whether or not the callee uses them"
 		e.Advice = "If the callee often does nothing, as a disabled logger does, test for that before the call. Otherwise give it a form with fixed parameters."
 	case what == "func literal":
 		e.Subject, e.Summary = closure, "a closure is allocated each time, with the variables that it captures"
-		e.Advice = "Make the closure once and pass it what varies, or keep what it captures in a struct, by value, and call a method of that."
+		e.Advice = "If what varies can be passed to it, make the closure once. Otherwise keep what it captures in a struct that is reused, and call a method of that."
 	case bindsMethod(f, what):
 		e.Subject, e.Summary = closure, fmt.Sprintf("the method value %s allocates a closure each time, to hold its receiver", what)
-		e.Advice = "Bind it once and keep it in a field, or use a method expression and pass the receiver."
+		e.Advice = "If the receiver is the same each time, bind it once and keep that in a field. Otherwise use a method expression, and pass the receiver."
 	case flowHas(escape, "captured by a closure"):
 		e.Subject, e.Summary = closure, what+" moves to the heap because a closure that escapes captures it"
-		e.Advice = fmt.Sprintf("Pass %s to the closure as an argument, or give the closure a copy that is never assigned again.", what)
+		e.Advice = fmt.Sprintf("If nothing must see the closure's changes to %s, pass it as an argument, or give the closure a copy that is never assigned again.", what)
 	case !isObject(escape) && !flowHas(escape, "address-of") && flowHas(escape, "spill"):
 		e.Subject, e.Summary = "boxing", what+" is copied to the heap to be held in an interface"
 		e.Advice = boxingAdvice(f, escape)
@@ -178,10 +178,10 @@ func reasonFor(f syntax.Frame, escape gocmd.Escape) (e Explanation) {
 		e = explainPassed(f, what, last)
 	case flowHas(escape, "slice") && flowHas(escape, "return"):
 		e.Summary = what + " moves to the heap because a slice of it is returned"
-		e.Advice = "Offer a form that appends to the caller's slice, and use that where it is hot."
+		e.Advice = "If the hot callers soon drop it, give them a form that appends to a slice of theirs."
 	default:
 		e.Summary = what + " moves to the heap because its address outlives the call"
-		e.Advice = fmt.Sprintf("Return or store %s by value, or let the caller supply the memory.", what)
+		e.Advice = fmt.Sprintf("If a copy will do, return or store %s by value. Otherwise let the caller supply the memory.", what)
 	}
 	e.Notes = []syntax.Note{{
 		Function: f.ID().String(), Position: token.Position{Filename: last.File, Line: last.Line},
@@ -203,7 +203,7 @@ func explainPassed(f syntax.Frame, what string, call gocmd.EscapeStep) Explanati
 	}
 	e := Explanation{
 		Summary: fmt.Sprintf("%s moves to the heap each time, because %s may keep it for all that the compiler can tell", what, callee),
-		Advice:  fmt.Sprintf("If %s does not keep it, pass memory that is reused, from %s. If it may, test first whether the call has anything to do.", callee, keeper(f.Func)),
+		Advice:  fmt.Sprintf("If %s does not keep it, pass memory that is reused, from %s. If it may, and often has nothing to do, test for that before the value is made.", callee, keeper(f.Func)),
 	}
 	if isInterface {
 		e.Advice += " The compiler cannot see through an interface: a call on the concrete type may need no allocation."
@@ -236,9 +236,9 @@ func boxingAdvice(f syntax.Frame, escape gocmd.Escape) string {
 		return fmt.Sprintf("If %s never changes, declare it with the interface's type, so that it is boxed only once.", v.Name())
 	}
 	if escape.Flow[len(escape.Flow)-1].How == "return" {
-		return "Return the commonest values from a table that is boxed once, or give the hot callers a form that returns the concrete type."
+		return "If a few values are common, return those from a table that is boxed once. Otherwise give the hot callers a form that returns the concrete type."
 	}
-	return "Hold it in a parameter or field of its own type, or pass a pointer to a value that is on the heap already."
+	return "If what holds it can have its own type, give it that. If the same value comes again, box it once; if it often changes, hold a pointer to it, and change it in place."
 }
 
 // bindsMethod reports whether the line has a method value with the given text.
@@ -297,7 +297,7 @@ func addressTaken(f syntax.Frame) (Explanation, bool) {
 		if fate := f.Effects.FateOfStorage(v, effects.Query{Scope: f.Cursor.Node()}); fate.Escapes || fate.Kept != "" {
 			return Explanation{
 				Summary: v.Name() + " moves to the heap because its address is taken",
-				Advice:  fmt.Sprintf("Pass %s by value, or reuse one from %s.", v.Name(), keeper(f.Func)),
+				Advice:  fmt.Sprintf("If a copy will do, pass %s by value. If it does not outlive the call, reuse one from %s.", v.Name(), keeper(f.Func)),
 			}, true
 		}
 	}

@@ -3,6 +3,7 @@ package cause
 import (
 	"go/ast"
 	"go/token"
+	"slices"
 	"strings"
 
 	"github.com/hone/hone/internal/diagnose/cost"
@@ -75,6 +76,9 @@ func (d *Finder) patternIn(b *cost.Breakdown, c cost.Charge, warm bool) *cost.Pa
 	return c.Pattern
 }
 
+// aboutOperands holds the causes whose rules change only what a call is given.
+var aboutOperands = []report.Cause{report.Growth, report.Allocation, report.Conversion}
+
 // read explains a line, and finds the rule for it.
 func (d *Finder) read(h cost.Hop, pattern *cost.Pattern) *reading {
 	r, l := d.explain(h, pattern)
@@ -90,7 +94,7 @@ func (d *Finder) read(h cost.Hop, pattern *cost.Pattern) *reading {
 	case r.site == nil, r.site.Cause == r.Cause:
 	case r.site.Cause == report.Growth && r.Cause == report.Allocation && shown:
 		r.site = nil // more capacity does not spare the allocation of each item
-	case r.Pattern == inLibrary && (r.site.Cause == report.Growth || r.site.Cause == report.Allocation):
+	case r.Cause == report.Compute && r.callee != nil && !r.callee.InRuntime() && slices.Contains(aboutOperands, r.site.Cause):
 		r.site = nil // nor does it spare another call on the same line
 	case r.Cause == report.Escape, r.Cause == report.Copying && shown:
 	default:

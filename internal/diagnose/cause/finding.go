@@ -39,8 +39,10 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 	if f.addCost(f.main); !main.IsWait() && g.Cause != report.Contention { // less waiting saves more than CPU time
 		f.Ceiling = g.Ceiling(main.Workload)
 	}
+	// Other lines wait only for the runtime's own locks, which are no concern of theirs.
+	waits := main.IsWait() || g.Cause == report.Contention || g.Cause == report.RoundTrips || g.Cause == report.Syscalls
 	for _, b := range main.Workload.Breakdowns {
-		if s := g.In(b); b != main && s.Part() >= MinShare/2 && !isBriefWait(s) {
+		if s := g.In(b); b != main && s.Part() >= MinShare/2 && (!b.IsWait() || waits && !isBriefWait(s)) {
 			f.addCost(s)
 		}
 	}
@@ -70,12 +72,19 @@ func isBriefWait(s cost.Selection) bool { return s.IsWait() && s.Weight*s.Part()
 
 func (f *Finding) addCost(s cost.Selection) {
 	value := s.Amount().Value
-	f.Costs = append(f.Costs, report.Cost{Metric: s.Metric, Share: s.Share(value), Value: value, PerOp: s.PerOp(value), Unit: cost.UnitOf(s.Metric)})
+	c := report.Cost{Metric: s.Metric, Share: s.Share(value), Value: value, Unit: cost.UnitOf(s.Metric)}
+	if !s.MayMissObjects() {
+		c.PerOp = s.PerOp(value)
+	}
+	f.Costs = append(f.Costs, c)
 }
 
 // describeLines words a finding whose cause is at the lines that are charged.
 func (f *Finding) describeLines() {
-	f.leadWith(func(p part) bool { return p.line.Func == f.group.Func })
+	// The group's own function leads, unless it has little of the cost in this workload.
+	if own := func(p part) bool { return p.line.Func == f.group.Func }; f.partOf(own) >= f.partOf(func(p part) bool { return p.line.Func == f.parts[0].line.Func })/2 {
+		f.leadWith(own)
+	}
 	if f.parts[0].Pattern == inOwnCode {
 		// A function's first and last lines have the cost of entering and leaving it, and show nothing.
 		f.leadWith(func(p part) bool { return p.line.Func == f.group.Func && f.finder.isInBody(p) })

@@ -20,19 +20,19 @@ var formatting = &Cause{Name: report.Formatting, Explain: explainFormat, Pattern
 	{Names: "fmt.Errorf", Boxes: true,
 		Summary: "%s formats a message for every error", Advice: "If callers only test the error, return one that is declared once, or a type that formats itself in its Error method."},
 	{Names: "fmt.Sscan* fmt.Fscan*", Boxes: true,
-		Summary: "%s parses a format and its input by reflection", Advice: "Cut the text with strings.Cut, and parse the parts with strconv."},
+		Summary: "%s boxes its operands, and reads its input a rune at a time", Advice: "Parse each part directly: with strconv for a plain number, or with its type's own method, such as SetString."},
 	{Names: "fmt.*", Boxes: true,
-		Summary: "%s boxes its operands and formats them by their dynamic type", Advice: "Append the parts to one buffer with strconv's Append functions, or join strings with +."},
+		Summary: "%s boxes its operands and formats them by their dynamic type", Advice: "If the format and the operands' types are known, append the parts to one buffer with strconv's Append functions, or join strings with +."},
 	{Names: "encoding/hex.EncodeToString encoding/base64.(*Encoding).EncodeToString",
-		Summary: "%s encodes into a new string each time", Advice: "Append with AppendEncode into the buffer that needs the text, or encode each value once and keep the string."},
+		Summary: "%s encodes into a new string each time", Advice: "If the text goes on into a buffer or a longer text, append it there with AppendEncode. If the same value comes again, keep its string."},
 	returnsText,
 }}
 
 var logging = &cost.Pattern{Names: "log.* log/slog.* go.uber.org/zap.* github.com/sirupsen/logrus.*", Boxes: true,
-	Summary: "%s prepares a log entry each time", Advice: "Log less on this path: check the level before building the arguments, or sample."}
+	Summary: "%s prepares a log entry each time", Advice: "If most entries are dropped, check the level before building the arguments. Otherwise log less on this path, or sample."}
 
 var returnsText = &cost.Pattern{Names: "strconv.Itoa strconv.Format* strconv.Quote* time.Time.Format time.Time.String net.IP.String net/netip.Addr.String net/netip.AddrPort.String",
-	Summary: "%s returns its text as a string of its own", Advice: "Use its Append form on the buffer that needs the text."}
+	Summary: "%s returns its text as a string of its own", Advice: "If the same value comes again, keep its text."}
 
 // appendFormOf names the function that appends what one of [returnsText] returns, or is "" if there is none.
 func appendFormOf(fn profile.Symbol) string {
@@ -56,7 +56,7 @@ var appenders = map[byte]string{'d': "strconv.AppendInt", 'f': "strconv.AppendFl
 
 func explainFormat(l Line) (Explanation, bool) {
 	if form := appendFormOf(l.Callee); l.Pattern == returnsText && form != "" {
-		return Explanation{Advice: fmt.Sprintf("Use %s instead, on the buffer that needs the text or on an array on the stack.", form)}, true
+		return Explanation{Advice: fmt.Sprintf("If the text goes on into a buffer or a longer text, append it there with %s. If the same value comes again, keep its text.", form)}, true
 	}
 	if !l.calls(report.Formatting) || l.Callee.Package != "fmt" || !strings.Contains(strings.ToLower(l.Callee.Name), "print") {
 		return Explanation{}, false
@@ -79,7 +79,7 @@ func explainFormat(l Line) (Explanation, bool) {
 	}
 	switch {
 	case len(format) == 2 && format[0] == '%' && types.IsInterface(l.Info.TypeOf(last)):
-		e.Advice = fmt.Sprintf("It only turns %s into text. Do that in a type switch for its commonest types, such as string and int, and keep fmt for the rest.", syntax.Text(last))
+		e.Advice = fmt.Sprintf("It only turns %s into text. If that is mostly of a few types, such as string and int, convert those in a type switch, and keep fmt for the rest.", syntax.Text(last))
 	case len(needs) > 0:
 		e.Advice = fmt.Sprintf("Append the parts to one []byte, with %s, and convert or write it once.", strings.Join(needs, " and "))
 	case l.Callee.Name == "Sprintf" && !slices.ContainsFunc(l.Call.Args, func(arg ast.Expr) bool { return l.Info.TypeOf(arg) != types.Typ[types.String] }):

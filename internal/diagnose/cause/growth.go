@@ -11,25 +11,26 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/profile"
 	"github.com/hone/hone/internal/report"
 )
 
 var growth = &Cause{Name: report.Growth, Explain: explainGrowth, Describe: describeGrowth, Patterns: []*cost.Pattern{
 	{Names: "runtime.growslice*",
-		Summary: "append finds no room in a slice, and allocates a larger one", Advice: "Give the slice more capacity when it is made, or keep it between calls and empty it with [:0]."},
+		Summary: "append finds no room in a slice, and allocates a larger one", Advice: "If its final length is known, give the slice that capacity when it is made. If its items are not kept, reuse it, emptied with [:0]."},
 	fillsBuffer, appendsText,
 	{Names: "io.ReadAll slices.Collect", Refine: unlessThereWasRoom,
 		Summary: "%s starts with a small slice, which has to grow", Advice: "If the size is known, make the slice first, and fill it with io.ReadFull or slices.AppendSeq."},
 	{Depth: 1, Names: "runtime.hashGrow runtime.growWork* internal/runtime/maps.(*table).rehash internal/runtime/maps.(*Map).growTo*", Refine: unlessInLibrary,
-		Summary: "a map outgrows its table, and is rebuilt", Advice: "Make the map with room for all its entries, or keep it between calls and clear it."},
+		Summary: "a map outgrows its table, and is rebuilt", Advice: "If the number of entries is about known, make the map with that size. If they are not kept, reuse it with clear."},
 }}
 
 var (
 	fillsBuffer = &cost.Pattern{Names: "strings.(*Builder).Write* bytes.(*Buffer).Write* bytes.(*Buffer).ReadFrom", Refine: unlessThereWasRoom,
-		Summary: "%s fills a buffer that has to grow", Advice: "Where the buffer is made, Grow it to about its final size."}
+		Summary: "%s fills a buffer that has to grow", Advice: "If its final size is about known, Grow it where it is made. If its bytes are not kept, Reset and reuse it."}
 	appendsText = &cost.Pattern{Names: "strconv.Append* unicode/utf8.AppendRune time.Time.AppendFormat", Refine: unlessThereWasRoom,
-		Summary: "%s appends to a slice that has to grow", Advice: "Give the slice more capacity when it is made."}
+		Summary: "%s appends to a slice that has to grow", Advice: "If its final length is about known, give the slice that capacity when it is made."}
 )
 
 func unlessThereWasRoom(c cost.Charge, kind profile.Kind) *cost.Pattern {
@@ -104,6 +105,11 @@ func explainGrowth(l Line) (e Explanation, ok bool) {
 // describeGrowth follows a parameter that grows to the caller that makes it, as that is where it can be given room.
 func describeGrowth(f *Finding) {
 	filled, stack := f.parts[0].filled, f.stack()
+	if filled != nil && len(stack) > 0 && f.onlyFirstAllocates(stack[0]) {
+		f.Summary = strings.Replace(f.Summary, f.parts[0].Explanation.Summary, syntax.Text(filled)+" allocates when it is first given something, and seldom grows after that", 1)
+		f.Advice = fmt.Sprintf("More room at the start would be allocated just the same. If its contents do not outlive the call, start in an array on the stack, or reuse one from %s. If they do, cut many from one larger slice.", keeper(stack[0].Func))
+		return
+	}
 	if filled == nil || len(stack) == 0 || sizingOf(stack[0].Func, filled) != nil || emptyValueOf(stack[0].Func, filled) != nil {
 		return
 	}
@@ -112,13 +118,27 @@ func describeGrowth(f *Finding) {
 	switch {
 	case depth == 0:
 	case caller.IsZero(passed) && syntax.Is[*types.Slice](stack[0].TypeOf(filled)):
-		f.Advice = fmt.Sprintf("%s passes nil for %s. Pass a slice with capacity there, or the same one each time, emptied with [:0].", caller.ID().Local(), syntax.Text(filled))
+		f.Advice = fmt.Sprintf("%s passes nil for %s. If the result need not be nil when it is empty, pass a slice with capacity there. If it is not kept, pass the same one each time, emptied with [:0].", caller.ID().Local(), syntax.Text(filled))
 		f.Related = append(f.locations([]syntax.Note{caller.Notef(passed, "passes nil")}), f.Related...)
 	case caller.PathOf(passed).Valid() && !syntax.IsParam(caller.VarOf(passed)):
 		advice, notes := filling{caller, passed, ""}.advice()
 		f.Advice = fmt.Sprintf("The caller %s passes its %s as %s. %s", caller.ID().Local(), syntax.Text(passed), syntax.Text(filled), advice)
 		f.Related = append(f.locations(notes), f.Related...)
 	}
+}
+
+// onlyFirstAllocates reports whether the objects of a finding are about the size of the first that its slice or buffer gets.
+func (f *Finding) onlyFirstAllocates(frame syntax.Frame) bool {
+	const smallBuffer, slack = 64, 1.25 // what package bytes starts with; for the allocator's sizes
+	first := 0.0
+	t := frame.Info.TypeOf(f.parts[0].filled)
+	if slice, ok := t.Underlying().(*types.Slice); ok && !effects.IsGeneric(slice.Elem()) {
+		first = float64(frame.Pkg.TypesSizes.Sizeof(slice.Elem()))
+	} else if effects.IsNamed(syntax.Deref(t), "bytes.Buffer") {
+		first = smallBuffer
+	}
+	objects, bytes := f.group.In(f.main.Workload.Of(report.AllocObjects)), f.group.In(f.main.Workload.Of(report.AllocSpace))
+	return bytes.Amount().Value > 0 && bytes.Amount().Value <= objects.Amount().Value*first*slack
 }
 
 // A filling is a slice, a map or a buffer that grows.
@@ -142,36 +162,36 @@ func (g filling) advice() (string, []syntax.Note) {
 	}
 	size, unknown := g.size, ""
 	if size == "" {
-		size, unknown = "n", " with n its usual length"
+		size, unknown = "n", ", with n its usual length"
 	}
 	switch local := empty != nil && v != nil && v.Kind() != types.PackageVar; {
 	case isBuffer(t) && local:
-		return fmt.Sprintf("Where it is declared, call %s.Grow(%s)%s. If its bytes do not outlive the call, spare that allocation too: append to a slice of an array on the stack, or keep a bytes.Buffer in a sync.Pool.", name, size, unknown), notes
+		return fmt.Sprintf("If it grows more than once, call %s.Grow(%s) where it is declared%s. If its bytes do not outlive the call, append to a slice of an array on the stack, or keep a bytes.Buffer in a sync.Pool.", name, size, unknown), notes
 	case isBuffer(t):
-		return fmt.Sprintf("Grow %s to about its final size where it is made.", name), notes
+		return fmt.Sprintf("If its final size is about known, Grow %s before the first write. If its bytes are not kept, Reset and reuse it.", name), notes
 	case isMap && local:
-		return fmt.Sprintf("Give the map its size, as in make(%s, %s)%s, or keep it between calls and clear it.", g.TypeName(t), size, unknown), notes
+		return fmt.Sprintf("Give the map its size, as in make(%s, %s)%s. If its entries are not kept, reuse it between calls, with clear.", g.TypeName(t), size, unknown), notes
 	case isMap:
-		return fmt.Sprintf("See that %s is made with room for all its entries, or reuse it with clear.", name), notes
+		return fmt.Sprintf("If the number of its entries is about known, make %s with that size. If they are not kept, reuse it with clear.", name), notes
 	case local:
-		return fmt.Sprintf("Give it its capacity at the start, as in make(%s, 0, %s)%s, or let the caller pass a slice to append to.", g.TypeName(t), size, unknown), notes
+		return fmt.Sprintf("If it gets several items, give it its capacity before the first, as in make(%s, 0, %s)%s. If they are not kept, append to a slice that is reused.", g.TypeName(t), size, unknown), notes
 	case syntax.IsParam(v):
-		return fmt.Sprintf("Have the first caller pass %s with enough capacity, or pass the same slice again, emptied with [:0].", name), notes
+		return fmt.Sprintf("If its final length is about known, have the first caller pass %s with that capacity. If its items are not kept, pass the same slice again, emptied with [:0].", name), notes
 	}
-	return fmt.Sprintf("Give %s enough capacity where it is made, or keep it between uses and empty it with [:0].", name), notes
+	return fmt.Sprintf("If it gets several items, give %s room for its usual number before the first append. If they are not kept, reuse it, emptied with [:0].", name), notes
 }
 
 // sizedAdvice is for what has been given room already.
 func (g filling) sizedAdvice(sizing *ast.CallExpr) string {
-	const noTable = "reuse the map with clear, or keep a few entries in a slice of pairs."
+	const noTable = "If its entries are not kept, reuse it with clear; if they are few, a slice of pairs needs no table."
 	by := syntax.Text(sizing)
 	switch t := g.Info.TypeOf(g.target); {
 	case isBuffer(t):
 		return fmt.Sprintf("It outgrows the room that %s gives it: raise that.", by)
 	case !syntax.Is[*types.Map](syntax.Underlying(t)):
-		return fmt.Sprintf("It is made by %s: raise that capacity, or keep the slice between uses and empty it with [:0].", by)
+		return fmt.Sprintf("It is made by %s: if that is usually too small, raise it. If its items are not kept, reuse the slice, emptied with [:0].", by)
 	case g.size != "" && strings.HasSuffix(by, " "+g.size+")"):
-		return fmt.Sprintf("It is made with its full size already, by %s. To spare its table, %s", by, noTable)
+		return fmt.Sprintf("It is made with its full size already, by %s. %s", by, noTable)
 	}
-	return fmt.Sprintf("It is made with a size already, by %s. Raise that if it is too small; otherwise %s", by, noTable)
+	return fmt.Sprintf("It is made with a size already, by %s: if that is too small, raise it. %s", by, noTable)
 }

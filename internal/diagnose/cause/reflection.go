@@ -24,51 +24,58 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 	{Depth: 3, Names: "encoding/binary.Read encoding/binary.Write encoding/binary.Size", Boxes: true,
 		Summary: "%s boxes its value, and reflects on all but the plainest", Advice: "Use the byte order's own methods on a buffer, such as binary.LittleEndian.AppendUint32 and Uint32."},
 	{Depth: 3, Names: "reflect.DeepEqual", Boxes: true,
-		Summary: "%s compares by reflection", Advice: "Compare with ==, slices.Equal, maps.Equal or an Equal method written for the type."},
+		Summary: "%s compares by reflection", Advice: "If the type is known here, compare with ==, slices.Equal, maps.Equal or an Equal method written for it."},
 	{Depth: 3, Names: "text/template.(*Template).Execute* html/template.(*Template).Execute*", Boxes: true,
 		Summary: "%s interprets a template by reflection", Advice: "Cache the output if it repeats, or use templates that compile to Go, such as templ or quicktemplate."},
 	{Depth: 3, Names: `encoding/xml.Marshal* encoding/xml.Unmarshal encoding/xml.(*Encoder).Encode* encoding/xml.(*Decoder).Decode* encoding/gob.(*Encoder).Encode* encoding/gob.(*Decoder).Decode*
 		gopkg.in/yaml.v2.(*encoder).marshal* gopkg.in/yaml.v2.(*decoder).unmarshal gopkg.in/yaml.v3.(*encoder).marshal* gopkg.in/yaml.v3.(*decoder).unmarshal
 		go.yaml.in/yaml/v2.(*encoder).marshal* go.yaml.in/yaml/v2.(*decoder).unmarshal go.yaml.in/yaml/v3.(*encoder).marshal* go.yaml.in/yaml/v3.(*decoder).unmarshal
 		github.com/mitchellh/mapstructure.(*Decoder).Decode github.com/go-viper/mapstructure/v2.(*Decoder).Decode`, Boxes: true,
-		Summary: "%s walks its value by reflection on every call", Advice: "Write or generate the conversion for this one type, or do it once and keep the result."},
+		Summary: "%s walks its value by reflection on every call", Advice: "If it is always of one type, write or generate the conversion for that. If the same value comes again, keep the result."},
 	{Names: "reflect.Value.FieldByName* reflect.(*rtype).FieldByName*",
-		Summary: "%s searches the struct's fields by name", Advice: "Look the field's Index up once for each type and name, keep it in a map, and call Field or FieldByIndex."},
+		Summary: "%s searches the struct's fields by name", Advice: "If the same types come again, look the field's Index up once for each type and name, keep it in a map, and call FieldByIndex."},
 	{Names: "reflect.Value.MethodByName reflect.(*rtype).MethodByName reflect.(*rtype).Method",
-		Summary: "%s looks a method up", Advice: "Keep the method's index for each type and call Value.Method, or assert the value to an interface that has it."},
+		Summary: "%s looks a method up", Advice: "If the same types come again, keep the method's index for each, and call Value.Method. If its name is fixed, assert the value to an interface that has it."},
 	{Names: "reflect.(*rtype).Implements reflect.(*rtype).AssignableTo reflect.(*rtype).ConvertibleTo",
-		Summary: "%s compares two types, and always has the same answer for them", Advice: "Keep the answer in a sync.Map by reflect.Type."},
+		Summary: "%s compares two types, and always has the same answer for them", Advice: "If the same types come again, keep the answer in a sync.Map by reflect.Type."},
 	{Names: "reflect.(*rtype).Field reflect.StructTag.*",
-		Summary: "%s reads a field's description, which is the same for every value of the type", Advice: "Read the fields and their tags once for each struct type, and keep what you need in a sync.Map by reflect.Type."},
+		Summary: "%s reads a field's description, which is the same for every value of the type", Advice: "If the same types come again, read the fields and their tags once for each struct type, and keep what you need in a sync.Map by reflect.Type."},
 	{Names: "reflect.Value.MapKeys",
-		Summary: "%s allocates a slice of the keys, and a copy of each", Advice: "Assert the map to its usual type first, and range over that. If no key is kept past its turn, use MapRange, and read each into one reused Value with SetIterKey."},
+		Summary: "%s allocates a slice of the keys, and a copy of each", Advice: "If the map is mostly of one type, assert that first, and range over it. If no key is kept past its turn, use MapRange, and read each into one reused Value with SetIterKey."},
 	{Names: "reflect.(*MapIter).Key reflect.(*MapIter).Value",
-		Summary: "%s copies an entry to the heap", Advice: "Assert the map to its usual type first, and range over that. If no entry is kept past its turn, make one Value before the loop, and fill it with SetIterKey or SetIterValue."},
+		Summary: "%s copies an entry to the heap", Advice: "If the map is mostly of one type, assert that first, and range over it. If no entry is kept past its turn, make one Value before the loop, and fill it with SetIterKey or SetIterValue."},
 	{Names: "reflect.Value.MapIndex",
-		Summary: "%s looks an entry up through reflection, and copies it unless it is a pointer", Advice: "Add a fast path that asserts the usual map type, such as map[string]any, and indexes that."},
+		Summary: "%s looks an entry up through reflection, and copies it unless it is a pointer", Advice: "If the map is mostly of one or two types, add a fast path that asserts those, and indexes it directly."},
 	{Names: "reflect.Value.SetMapIndex reflect.MakeMap*",
-		Summary: "%s builds a map through reflection", Advice: "Make the map with reflect.MakeMapWithSize where the number of entries is known, and add a fast path that asserts the usual map type and fills it directly."},
+		Summary: "%s builds a map through reflection", Advice: "If the number of entries is known, see that the map is made with reflect.MakeMapWithSize. If it is mostly of one type, assert that, and fill it directly."},
 	makesValue,
 	{Names: "reflect.MakeSlice reflect.Append*",
-		Summary: "%s makes a slice through reflection", Advice: "Make it once, with its final length, or extend the destination in place with Value.Grow and SetLen, which leave room for more."},
+		Summary: "%s makes a slice through reflection", Advice: "If it grows item by item, make it once, with its final length, or extend it in place with Value.Grow and SetLen. If it is mostly of one type, make that directly."},
 	{Names: "reflect.Value.Interface",
-		Summary: "%s puts the value in an interface, which can copy it", Advice: "Switch on its Kind and read it with Int, String and the like, or use reflect.TypeAssert."},
+		Summary: "%s puts the value in an interface, which can copy it", Advice: "If it is mostly a number or a text, switch on its Kind and read it with Int, String and the like. If one type is expected, use reflect.TypeAssert, from Go 1.25."},
 	{Names: "reflect.Value.Call*",
-		Summary: "%s builds a call's frame at run time", Advice: "Assert the function to its commonest types, and call those directly."},
+		Summary: "%s builds a call's frame at run time", Advice: "If it is a plain function of a common type, assert that and call it directly. If it is a method, assert its receiver to an interface that has it."},
 	{Names: "reflect.*", Boxes: true,
-		Summary: "the time is in %s", Advice: "Handle the commonest types in a type switch before reflecting, or work out once for each type what does not depend on the value."},
+		Summary: "the time is in %s", Advice: "If a few known types are common, handle those in a type switch before reflecting. If the same types come again, work out once for each what does not depend on the value."},
 }}
 
 var makesValue = &cost.Pattern{Names: "reflect.New reflect.Zero",
-	Summary: "%s makes a value through reflection", Advice: "If it is only filled and then copied, write into the destination itself, or make one value and reuse it after SetZero."}
+	Summary: "%s makes a value through reflection", Advice: "If it is only filled and then copied, write into the destination itself, or make one value and reuse it after SetZero. If only its type is tested, ask the reflect.Type, once."}
 
 // explainReflection says what an encoder does with the type that it is given.
 func explainReflection(l Line) (Explanation, bool) {
 	if l.Pattern == makesValue && l.Call != nil {
 		return explainNewValue(l)
 	}
-	if l.calls(report.Reflection) && l.Callee.Name == "Interface" && isReturned(l.Func, l.callAt) {
-		return Explanation{Advice: "This function must return an interface, so mend its hot callers: let them test the Value's Type or Kind first, and call it once at most."}, true
+	if l.calls(report.Reflection) && l.Callee.Name == "Interface" && l.IsReturned(l.callAt) {
+		return Explanation{Advice: "It is this function's result. If the hot callers only ask what kind of value it is, let them test the Value's Type or Kind instead; if they call this more than once, let them keep it."}, true
+	}
+	if l.calls(report.Reflection) && l.Callee.Name == "ValueOf" && !types.IsInterface(l.Info.TypeOf(l.Call.Args[0])) {
+		operand := syntax.Text(l.Call.Args[0])
+		return Explanation{
+			Subject: "boxing", Summary: "reflect.ValueOf has to put " + operand + " in an interface first",
+			Advice: fmt.Sprintf("If the same %s comes again, keep its Value. If it is the key of a map that is mostly of one type, assert that, and index it directly.", operand),
+		}, true
 	}
 	if !l.calls(report.Reflection) || len(l.Call.Args) == 0 || l.Pattern.Depth == 0 {
 		return Explanation{}, false
@@ -102,9 +109,9 @@ func explainNewValue(l Line) (Explanation, bool) {
 	case !ok || source.CalledName(set) != "Set":
 		return Explanation{}, false
 	case l.Callee.Name == "Zero":
-		return Explanation{Advice: "Call SetZero on the destination, which needs no value."}, true
+		return Explanation{Subject: "zero", Advice: "Call SetZero on the destination, which needs no value."}, true
 	}
-	return Explanation{Advice: "The destination keeps it, so it cannot be reused. Make several of one type at once, with reflect.MakeSlice, and hand out the address of each."}, true
+	return Explanation{Subject: "kept", Advice: "The destination keeps it, so it cannot be reused. If many are of one type, make them at once, with reflect.MakeSlice, and hand out the address of each."}, true
 }
 
 // explainJSON words the cases in which generated methods for the value's type are no remedy, and reports whether this is one.
@@ -117,7 +124,7 @@ func explainJSON(l Line, value ast.Expr, e *Explanation) bool {
 	for _, method := range []string{verb + "JSON", verb + "Text"} {
 		if found, _, _ := types.LookupFieldOrMethod(t, true, nil, method); found != nil {
 			e.Summary = fmt.Sprintf("%s calls the %s method of %s, and scans all of the text itself too", call, method, l.TypeName(t))
-			e.Advice = fmt.Sprintf("Call %s directly, if its text needs no checking.", method)
+			e.Advice = fmt.Sprintf("If its text needs no checking, call %s directly.", method)
 			return true
 		}
 	}
@@ -125,7 +132,7 @@ func explainJSON(l Line, value ast.Expr, e *Explanation) bool {
 	switch {
 	case syntax.Is[*types.Basic](t.Underlying()):
 		e.Summary = fmt.Sprintf("%s runs all of its machinery for one %s", call, l.TypeName(t))
-		e.Advice = "Convert the usual case yourself, such as a text that needs no escapes, or a plain number with strconv, and keep this call for the rest."
+		e.Advice = "If most values are simple, such as a text with no escapes or only plain ones, or a plain number, convert those yourself, and keep this call for the rest."
 	case !holdsAny(t), decodes && !isTarget, !decodes && types.IsInterface(t):
 		return false
 	case decodes:

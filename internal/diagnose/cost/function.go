@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hone/hone/internal/profile"
@@ -101,14 +102,18 @@ func marksOf(name string, class profile.Class) Marks {
 func (p *Program) Func(recorded profile.Function) *Func {
 	symbol := profile.ParseSymbol(recorded.Name)
 	recorded, lastLine := p.correctFile(recorded, symbol)
-	key := [2]string{symbol.String(), recorded.File}
+	name := symbol.String()
+	key := [2]string{name, recorded.File}
+	if symbol.Nested != "" && recorded.StartLine > 0 && !isWrapper(symbol) && p.Resolver.Owns(recorded) {
+		key[0] = strconv.Itoa(recorded.StartLine) // a closure gets a new name wherever its function is inlined
+	}
 	if fn := p.functions[key]; fn != nil {
 		return fn
 	}
-	fn := &Func{Symbol: symbol, Recorded: recorded, FullName: key[0], Own: p.Resolver.Owns(recorded), lastLine: lastLine}
+	fn := &Func{Symbol: symbol, Recorded: recorded, FullName: name, Own: p.Resolver.Owns(recorded), lastLine: lastLine}
 	p.functions[key] = fn
 	switch {
-	case strings.Contains(symbol.Nested, "deferwrap") || strings.Contains(symbol.Nested, "gowrap"):
+	case isWrapper(symbol):
 		fn.Marks = hidden
 	case fn.Own:
 		fn.Test = strings.HasSuffix(recorded.File, "_test.go")
@@ -118,6 +123,10 @@ func (p *Program) Func(recorded profile.Function) *Func {
 		fn.class, fn.Pattern, fn.Marks = 1<<class, p.patterns.Of(fn.FullName, class), marksOf(fn.FullName, class)
 	}
 	return fn
+}
+
+func isWrapper(symbol profile.Symbol) bool {
+	return strings.Contains(symbol.Nested, "deferwrap") || strings.Contains(symbol.Nested, "gowrap")
 }
 
 // line returns the one object for a line of a function, or nil if that is not the user's.

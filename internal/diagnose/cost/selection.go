@@ -60,6 +60,24 @@ func (s Selection) Innermost(match func(*Func) bool) Shares {
 	return shares
 }
 
+// MayMissObjects reports whether a count of allocations may be too low. The runtime packs small values
+// that have no pointers into blocks, and an exact profile has only the first of each, under the block's size.
+func (s Selection) MayMissObjects() bool {
+	const block, nearlyAll = 16, 0.98
+	w := s.Workload
+	if s.Metric != report.AllocObjects || w.HeapIterations == 0 || s.PerOp(s.Total.Value) >= nearlyAll*w.PerOp["allocs/op"] {
+		return false
+	}
+	space := s.Column(profile.AllocSpace)
+	for sample, objects := range s.Selected() {
+		// A stack's sizes are added up, so the mean says only that some may be blocks.
+		if float64(s.Value(sample, space)) <= objects*block*4 {
+			return true
+		}
+	}
+	return false
+}
+
 // IsInlined reports whether the user's function was inlined into its caller, for most of the selection's cost.
 func (s Selection) IsInlined() bool {
 	inlined := 0.0

@@ -191,7 +191,9 @@ func (w *Workload) sum() {
 // timedGarbage returns the part of what a benchmark allocates that is not its set-up's.
 func (w *Workload) timedGarbage() float64 {
 	objects, bytes := w.Of(report.AllocObjects), w.Of(report.AllocSpace)
-	if objects == nil || bytes == nil {
+	if !w.allocates() {
+		return 0
+	} else if objects == nil || bytes == nil {
 		return 1
 	}
 	return (objects.timedPart() + bytes.timedPart()) / 2

@@ -94,7 +94,7 @@ func (s site) mustCompile() {
 func (s site) compile() {
 	assign, ok := s.at.Parent().Node().(*ast.AssignStmt)
 	if !ok || assign.Tok != token.DEFINE || s.TypesInfo.Defs[assign.Lhs[0].(*ast.Ident)] == nil {
-		s.e.Block("the compiled expression is stored or returned, and might be changed")
+		s.e.Block("the compiled expression has no variable of its own, so other code might change it")
 		return
 	}
 	v := s.Var(assign.Lhs[0])

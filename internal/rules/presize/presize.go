@@ -282,7 +282,7 @@ func (f *filling) beforeLoop(n size, guard, stmt string) {
 // onFirstAdd makes the slice just before its first element, so that it is nil as long as it was.
 func (f *filling) onFirstAdd(past history, n size) {
 	f.e.BlockIf(len(f.adds) > 2 || slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return appendIn(add).Ellipsis.IsValid() }),
-		"the slice must stay nil if nothing is added")
+		"code may depend on the slice being nil if nothing is added")
 	for _, x := range n.operands {
 		if !f.Settled(x) || f.changesIn(x, f.loop.Node()) ||
 			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !f.MeansTheSame(x, add.Node()) }) {

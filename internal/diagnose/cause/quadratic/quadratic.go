@@ -185,7 +185,7 @@ func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) 
 	case depth > 0 && isSameEachTurn(fn, at, loop) && !isTouched(fn, p, at, loop):
 		claim.Advice = fmt.Sprintf("The loop changes neither %s nor the other arguments: make the call once, before the loop.", p)
 	case same && flat && w.kind == shifting:
-		claim.Advice = fmt.Sprintf("Make one pass instead: filter %s with slices.DeleteFunc, build the result in a new slice, or take from the front by reslicing.", p)
+		claim.Advice = fmt.Sprintf("Make one pass over %s instead, and build the result in a new slice. If items are only dropped, slices.DeleteFunc does that in place; if only from the front, reslice.", p)
 	case same && flat:
 		claim.Advice = fmt.Sprintf("Look for a single pass: a running result, a map by key, a heap, or sorting %s first so that only neighbors need comparing.", p)
 	default:

@@ -1,11 +1,14 @@
 package words
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -231,3 +234,76 @@ func Tokens() []string { return make([]string, 0, 100) }
 type Cell struct{ next *Cell }
 
 func (c *Cell) Insert() { c.next = &Cell{next: c.next} }
+
+func InSet(set string, r rune) bool { return strings.ContainsRune(set, r) }
+
+func HasDot(s string) bool { return strings.ContainsRune(s, '.') }
+
+func IsMark(c byte) bool {
+	for _, mark := range []byte("!?.") {
+		if c == mark {
+			return true
+		}
+	}
+	return false
+}
+
+func Dropped(r rune) bool { return r <= ' ' || r == '=' || r == '"' }
+
+func Numeric(data []byte) (n int) {
+	for _, b := range data {
+		if b >= 0x30 && b <= 0x39 || b == 0x20 {
+			n++
+		}
+	}
+	return n
+}
+
+func Found(texts []string, pattern []byte) (n int) {
+	for _, text := range texts {
+		next := 0
+		for i := 0; i < len(text); i++ {
+			if text[i] == pattern[next] {
+				next++
+			}
+		}
+		n += next
+	}
+	return n
+}
+
+func Blocks() map[string]string {
+	blocks := make(map[string]string)
+	return blocks
+}
+
+func Raise(all map[string]Step, key string) {
+	step := all[key]
+	step.op++
+	all[key] = step
+}
+
+func Evict[K comparable](items map[K]int, key K) { delete(items, key) }
+
+func Key(name string) reflect.Value { return reflect.ValueOf(name) }
+
+func Tested(t reflect.Type) bool { return reflect.New(t).Interface() != nil }
+
+func Hex(dst, src []byte) { hex.Encode(dst, src) }
+
+func Sent(w *bufio.Writer, text []byte) { w.Write(text) }
+
+func Robot(name string) bool { return span.Match([]byte(name)) }
+
+func Reversed(n int) string {
+	digits := make([]byte, n)
+	return string(digits)
+}
+
+func Moment() time.Time { return time.Now() }
+
+func Copied(fields map[string]any) map[string]any { return maps.Clone(fields) }
+
+func Compiled(compile func(string) *regexp.Regexp, pattern string) { compile(pattern) }
+
+func Groups(re *regexp.Regexp, s string) []string { return re.FindStringSubmatch(s) }
