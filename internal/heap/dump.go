@@ -46,7 +46,14 @@ type dump struct {
 // A block is a piece of memory. It has no data if it has no pointers, so that most of a large heap is never kept.
 type block struct {
 	addr, size uint64
-	data       []byte
+	// Past its length, data has a bit for each word, which is set for a pointer. A stack has no such bits.
+	data []byte
+}
+
+// mayPoint reports whether a word may be a pointer. Others can look like one, as what a freed object left behind does.
+func (b *block) mayPoint(word uint64) bool {
+	bits := b.data[len(b.data):cap(b.data)]
+	return len(bits) == 0 || bits[word/8]&(1<<(word%8)) != 0
 }
 
 type stackFrame struct {
@@ -102,24 +109,37 @@ func (r *dumpReader) skip(fields string) {
 	}
 }
 
-// skipPointers reads the list of where a block has pointers, and reports whether it has any.
-func (r *dumpReader) skipPointers() (found bool) {
-	for ; r.number() != 0; found = true {
+// skipPointers reads the list of where a frame has pointers.
+func (r *dumpReader) skipPointers() {
+	for r.number() != 0 {
 		r.number()
 	}
-	return found
 }
 
-func (r *dumpReader) block() block {
+func (r *dumpReader) block(wordSize uint64) block {
 	addr, data := r.number(), r.bytes()
-	if !r.skipPointers() {
-		return block{addr: addr, size: uint64(len(data))}
+	b := block{addr: addr, size: uint64(len(data))}
+	for r.number() != 0 { // the list of its pointers
+		if b.data == nil {
+			b.data = r.keep(data, len(data)/int(wordSize)/8+1)
+		}
+		if offset := r.number(); offset < b.size {
+			word := offset / wordSize
+			b.data[len(data):cap(b.data)][word/8] |= 1 << (word % 8)
+		}
 	}
-	if len(data) > cap(r.slab)-len(r.slab) {
-		r.slab = make([]byte, 0, max(len(data), 1<<20))
+	return b
+}
+
+// keep returns a copy of data, with so many zeros past its length.
+func (r *dumpReader) keep(data []byte, spare int) []byte {
+	size := len(data) + spare
+	if size > len(r.slab) {
+		r.slab = make([]byte, max(size, 1<<20))
 	}
-	r.slab = append(r.slab, data...)
-	return block{addr, uint64(len(data)), r.slab[len(r.slab)-len(data):]}
+	kept := append(r.slab[:0:size], data...)
+	r.slab = r.slab[size:]
+	return kept
 }
 
 func readDump(in io.Reader, size int64) (*dump, error) {
@@ -155,9 +175,9 @@ func (d *dump) read(r *dumpReader, tag uint64) (known bool) {
 		}
 		r.skip("nnssn")
 	case tagObject:
-		d.objects = append(d.objects, r.block())
+		d.objects = append(d.objects, r.block(d.wordSize))
 	case tagData, tagBSS:
-		d.globals = append(d.globals, r.block())
+		d.globals = append(d.globals, r.block(d.wordSize))
 	case tagType:
 		addr, _ := r.number(), r.number()
 		d.types[string(r.bytes())] = addr

@@ -13,8 +13,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/go-delve/delve/pkg/dwarf/godwarf"
-
 	"github.com/hone/hone/internal/profile"
 )
 
@@ -49,10 +47,7 @@ func Holders(ctx context.Context, dumpPath, binaryPath string, allocs *profile.P
 	if err != nil {
 		return nil, fmt.Errorf("the program's debugging information cannot be read: %w", err)
 	}
-	w := &walker{
-		symbols: s, paths: make([]*path, len(d.objects)), used: make([]uint64, len(d.objects)),
-		seen: map[uint64]bool{}, roots: map[string]*path{}, layouts: map[godwarf.Type]*layout{},
-	}
+	w := newWalker(s)
 	w.walk(ctx)
 	return w.profile(allocs), ctx.Err()
 }

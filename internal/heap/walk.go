@@ -2,6 +2,7 @@ package heap
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
@@ -20,6 +21,13 @@ type walker struct {
 	seen    map[uint64]bool
 	roots   map[string]*path
 	layouts map[godwarf.Type]*layout
+}
+
+func newWalker(s *symbols) *walker {
+	return &walker{
+		symbols: s, paths: make([]*path, len(s.dump.objects)), used: make([]uint64, len(s.dump.objects)),
+		seen: map[uint64]bool{}, roots: map[string]*path{}, layouts: map[godwarf.Type]*layout{},
+	}
 }
 
 // A value is some memory with a type, or an array of that type if it is repeated.
@@ -58,13 +66,13 @@ func (w *walker) walk(ctx context.Context) {
 	for _, standard := range []bool{false, true} {
 		for _, f := range w.dump.frames {
 			if data := w.dump.static(f.bottom); data != nil && isStandard(f.function) == standard {
-				w.guess(data[:f.top-f.bottom], w.root(f.function, true))
+				w.guess(&block{data: slices.Clip(data[:f.top-f.bottom])}, w.root(f.function, true))
 			}
 		}
 		w.drain(ctx, true)
 	}
 	for _, segment := range w.dump.globals {
-		w.guess(segment.data, w.root("runtime", true))
+		w.guess(&segment, w.root("runtime", true))
 	}
 	w.drain(ctx, true)
 }
@@ -80,7 +88,7 @@ func (w *walker) drain(ctx context.Context, blindly bool) {
 		case blindly && len(w.untyped) > 0:
 			object := w.untyped[0]
 			w.untyped = w.untyped[1:]
-			w.guess(w.dump.objects[object].data, w.paths[object])
+			w.guess(&w.dump.objects[object], w.paths[object])
 		default:
 			return
 		}
@@ -88,8 +96,12 @@ func (w *walker) drain(ctx context.Context, blindly bool) {
 }
 
 // guess follows the words of some memory of unknown type. An interface value and a closure say what they are.
-func (w *walker) guess(data []byte, at *path) {
+func (w *walker) guess(b *block, at *path) {
+	data := b.data
 	for i := range uint64(len(data)) / w.dump.wordSize {
+		if !b.mayPoint(i) {
+			continue
+		}
 		addr := w.dump.word(data, i)
 		object := find(w.dump.objects, addr)
 		if object < 0 || w.paths[object] != nil {
