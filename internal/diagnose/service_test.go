@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -26,9 +27,17 @@ func underLoad(t *testing.T) func(t *testing.T, options record.Options, faults .
 		t.Fatalf("%v: %s", err, out)
 	}
 	return func(t *testing.T, options record.Options, faults ...string) *Result {
-		options.Args, options.Load, options.Dir = faults, load, t.TempDir()
-		if _, err := record.Take(t.Context(), v.WithEnv("ADDRESS="+filepath.Join(t.TempDir(), "address")), nil, options); err != nil {
-			t.Fatal(err)
+		// A stall of the machine is a true cause of slow requests, but not the planted one. So such a run is not looked at.
+		for range 4 {
+			address := filepath.Join(t.TempDir(), "address")
+			options.Args, options.Load, options.Dir = faults, load, t.TempDir()
+			if _, err := record.Take(t.Context(), v.WithEnv("ADDRESS="+address), nil, options); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := os.Stat(address + ".stalled"); err != nil {
+				break
+			}
+			t.Log("the machine stalled")
 		}
 		recording, err := record.Open(options.Dir)
 		if err != nil {

@@ -1,4 +1,5 @@
 // Command load sends 800 requests to the server at the address in the file $ADDRESS, and is its back end.
+// If the machine stalls meanwhile, it makes the file $ADDRESS.stalled.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -39,5 +41,11 @@ func main() {
 			}
 		})
 	}
-	clients.Wait()
+	var done atomic.Bool
+	go func() { clients.Wait(); done.Store(true) }()
+	for last := time.Now(); !done.Load(); last = time.Now() {
+		if time.Sleep(10 * time.Millisecond); time.Since(last) > 100*time.Millisecond {
+			os.WriteFile(os.Getenv("ADDRESS")+".stalled", nil, 0o666)
+		}
+	}
 }
