@@ -31,7 +31,8 @@ func judge(t *testing.T, name string) {
 	}
 	options := doubt.Options{Options: behavior.Options{Budget: time.Hour}}
 	for _, match := range benchmarkName.FindAllSubmatch(tests, -1) {
-		options.Workloads = append(options.Workloads, behavior.Workload{Package: "example.com/p", Name: string(match[1])})
+		// The time sets how many calls are recorded, which must not depend on the machine.
+		options.Workloads = append(options.Workloads, behavior.Workload{Package: "example.com/p", Name: string(match[1]), Seconds: 100e-6})
 	}
 	result, err := doubt.Find(t.Context(), f.Change(t, f.After), options)
 	if err != nil || result.Late || len(result.Skipped) > 0 {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"time"
 )
 
@@ -322,7 +323,24 @@ func drain() time.Duration {
 	return watch.elapsed()
 }
 
+// startThreads leaves the runtime with threads to spare. Each that it started later would add 5 KiB to the heap.
+var startThreads = sync.OnceFunc(func() {
+	const spare = 6
+	var started sync.WaitGroup
+	started.Add(spare)
+	for i := 0; i < spare; i++ {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			started.Done()
+			started.Wait()
+		}()
+	}
+	started.Wait()
+})
+
 func liveHeap() int {
+	startThreads()
 	// It takes two collections to empty a sync.Pool.
 	for i := 0; i < 2; i++ {
 		drain()
