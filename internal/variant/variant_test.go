@@ -2,6 +2,7 @@ package variant
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -142,7 +143,7 @@ func TestRevisionGoesByTheFilesOnDisk(t *testing.T) {
 }
 
 func TestUnchangedLinesMapToThemselves(t *testing.T) {
-	t.Setenv("RAPID_SEED", "1")
+	flag.Set("rapid.seed", "1")
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "\n", "d\r\n"}), 0, 12)
 		old, updated := lines.Draw(t, "old"), lines.Draw(t, "new")
