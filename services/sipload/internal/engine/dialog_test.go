@@ -150,3 +150,18 @@ func TestSecondScenarioTakesOtherCalls(t *testing.T) {
 		}
 	}, second(t, global+`<recv request="OPTIONS"/><pause milliseconds="100"/>`+answers+does(`<assignstr assign_to="by" value="[call_id]"/>`)))
 }
+
+func TestCopyOfItsOwnRequestDoesNotFailAClientThatCalledItself(t *testing.T) {
+	script(t, sends("INVITE", "")+`<recv response="200"/>`+sends("BYE", "")+`<recv response="200"/><pause milliseconds="100"/>`, func(p *peer) {
+		var bye string
+		for _, want := range []string{"INVITE", "SIP/2.0 200", "BYE", "SIP/2.0 200"} {
+			if p.expect(want); want == "BYE" {
+				bye = p.last
+			}
+			p.deliver(p.last)
+		}
+		p.deliver(bye) // whose call on the other side has ended
+		p.sleep(time.Second)
+		p.count(stats.Successful, 1)
+	}, second(t, `<recv request="INVITE"/>`+edit(answers, "[last_To:]", "[last_To:];tag=far")+`<recv request="BYE"/>`+answers))
+}

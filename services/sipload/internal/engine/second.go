@@ -38,7 +38,8 @@ func (l *loop) isForSecond(key callKey, m *sip.Message, c *call) bool {
 	if m.Code() != 0 {
 		return known && !fromCaller
 	}
-	return fromCaller && (known || isInitial(m) && c.match(m, false) == scenario.None)
+	ended, _ := l.second.hasEnded(key, m) // a copy of the client's own request may outlive its callee
+	return fromCaller && (known || (ended || isInitial(m)) && c.match(m, false) == scenario.None)
 }
 
 // secondSnapshot returns the state of the second scenario's calls.
