@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -14,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -235,18 +233,11 @@ func (p *process) summary() (s report.Summary) {
 	return s
 }
 
-// Ports come from below the range that the system hands out, so that nothing takes one
-// between the check and its use. They are four apart, since media needs the port two above.
-var lastPort = func() *atomic.Int32 {
-	n := new(atomic.Int32)
-	n.Store(rand.Int32N(4000))
-	return n
-}()
-
+// freePort returns a port that is free, as is the one two above, which media needs.
 func freePort(t testing.TB) int {
 	t.Helper()
 	for range 500 {
-		port := 12000 + 4*int(lastPort.Add(1)%4000)
+		port := testpeer.Port(t)
 		if errors.Join(tryPort(port), tryPort(port+2)) == nil {
 			return port
 		}
@@ -297,8 +288,8 @@ func briskServer(t testing.TB) string {
 	return writeFile(t, "uas.xml", strings.Replace(builtin(t, "uas"), `"4000"`, `"100"`, 1))
 }
 
-// patient is the flags of a client that must not retransmit when the machine is slow:
-// SIPp's server fails a call whose INVITE comes twice.
+// patient is the flags of a tool that must not retransmit when the machine is slow:
+// SIPp's server fails a call whose INVITE comes twice, and a copy would show in a trace.
 var patient = []any{"-nr"}
 
 func testdata(name string) string { return must(filepath.Abs(filepath.Join("testdata", name))) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -33,8 +32,7 @@ func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Cleanup(r.Kill)
 	var err error
 	for range 20 {
-		// This port and the cluster's, 10,000 higher, are below those that the system hands out, so they stay free for a restart.
-		r.port = 12000 + rand.IntN(10000)
+		r.port = testpeer.Port(t)
 		if err = r.start(); err == nil {
 			return r
 		}
@@ -44,7 +42,7 @@ func StartRedis(t testing.TB, args ...string) *Redis {
 }
 
 func (r *Redis) start() error {
-	process := exec.Command(r.args[0], append(r.args[1:], "--port", strconv.Itoa(r.port))...)
+	process := exec.Command(r.args[0], append(r.args[1:], "--port", strconv.Itoa(r.port), "--cluster-port", r.busPort())...)
 	output, err := process.StdoutPipe()
 	if err != nil {
 		return err
@@ -88,6 +86,8 @@ func (r *Redis) Restart() {
 
 func (r *Redis) addr() string { return "127.0.0.1:" + strconv.Itoa(r.port) }
 
+func (r *Redis) busPort() string { return strconv.Itoa(r.port + 1) }
+
 // URL returns the server's address as -redis takes it.
 func (r *Redis) URL() string { return "redis://" + r.addr() }
 
@@ -119,7 +119,7 @@ func StartCluster(t testing.TB, args ...string) []*Redis {
 		nodes[i].Do("CLUSTER", "ADDSLOTSRANGE", strconv.Itoa(i*slots/len(nodes)), strconv.Itoa((i+1)*slots/len(nodes)-1))
 		nodes[i].Do("CLUSTER", "SET-CONFIG-EPOCH", strconv.Itoa(i+1))
 		for _, earlier := range nodes[:i] {
-			nodes[i].Do("CLUSTER", "MEET", "127.0.0.1", strconv.Itoa(earlier.port))
+			nodes[i].Do("CLUSTER", "MEET", "127.0.0.1", strconv.Itoa(earlier.port), earlier.busPort())
 		}
 	}
 	for _, node := range nodes {

@@ -17,6 +17,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/hone/hone/services/internal/testpeer"
 )
 
 func must[T any](v T, err error) T {
@@ -152,9 +154,7 @@ func TestAClosedUDPPortIsAFailureEveryTime(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("a closed port is not reported")
 	}
-	conn := must(net.ListenPacket("udp", address(t, "udp")))
-	conn.Close()
-	sink := openSink(t, "udp:"+conn.LocalAddr().String(), Options{})
+	sink := openSink(t, "udp:127.0.0.1:"+strconv.Itoa(testpeer.Port(t)), Options{})
 	for range 3 {
 		if err := sink.Write(t.Context(), []byte("a")); !errors.Is(err, syscall.ECONNREFUSED) {
 			t.Errorf("got %v", err)
