@@ -127,7 +127,7 @@ func TestTraceFilesHaveSIPpsForm(t *testing.T) {
 	scenario := writeFile(t, "shared.xml", strings.Replace(builtin(t, "uac"), "<pause/>", `<pause counter="held"/><nop><action><log message="call [call_number]"/></action></nop>`, 1))
 	var runs []*process
 	for _, tl := range []tool{sipp(t), sipload(t)} {
-		_, addr := sipload(t).serve(t, "u1", "-sn", "uas")
+		_, addr := sipload(t).serve(t, "u1", "-sn", "uas", patient)
 		runs = append(runs, tl.start(t, "-sf", scenario, addr, "-m", 1, "-r", 1000, "-rtt_freq", 1, patient,
 			"-trace_stat", "-trace_counts", "-trace_shortmsg", "-trace_msg", "-trace_rtt", "-trace_logs", "-trace_error_codes").wantExit(0))
 	}

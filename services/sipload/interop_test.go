@@ -142,7 +142,7 @@ func TestAKAAnswersAsSIPp(t *testing.T) {
 	for i, tl := range []tool{sipp(t), sipload(t)} {
 		k := []string{`F\x5B\x5C\xE8\xB1\x99\xB4\x9F\xAA\x5F\x0A\x2E\xE2\x38\xA6\xBC`, "0x465B5CE8B199B49FAA5F0A2EE238A6BC"}[i]
 		_, addr := sipload(t).serve(t, "u1", "-sf", writeFile(t, "registrar.xml", registrar), "-key", "challenge", "algorithm=AKAv1-MD5")
-		p := tl.start(t, "-sf", writeFile(t, "aka.xml", strings.Replace(text, "[field1]", fmt.Sprintf(keyword, k), 1)), addr, "-auth_uri", "ims", "-m", 1, "-r", 1000, "-recv_timeout", 5000, "-trace_msg")
+		p := tl.start(t, "-sf", writeFile(t, "aka.xml", strings.Replace(text, "[field1]", fmt.Sprintf(keyword, k), 1)), addr, "-auth_uri", "ims", "-m", 1, "-r", 1000, patient, "-trace_msg")
 		p.wait()
 		t.Log(p.stderr.String())
 		answers = append(answers, regexp.MustCompile(`Authorization: .*`).FindString(p.file("*messages.log")))

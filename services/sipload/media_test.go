@@ -53,8 +53,10 @@ func TestMediaIsPlayedAndEchoed(t *testing.T) {
 			_, addr := sipload(t).serve(t, "u1", "-sn", "uas", "-rtp_echo")
 			metrics, control := fmt.Sprint(loopback, ":", freePort(t)), freePort(t)
 			client := sipload(t).start(t, "-sf", writeFile(t, "media.xml", text), addr, "-m", 1, "-d", "10m", "-metrics-addr", metrics, "-cp", control, "-summary_json", "-")
-			want := fmt.Sprintf("sipload_rtp_packets_total{direction=\"received\"} %d\n", tt.packets)
-			client.eventually("hear its echo", func() bool { return strings.Contains(get(metrics, "/metrics"), want) })
+			for _, direction := range []string{"received", "sent"} { // an echo can be counted before its packet
+				want := fmt.Sprintf("sipload_rtp_packets_total{direction=%q} %d\n", direction, tt.packets)
+				client.eventually("count every packet "+direction, func() bool { return strings.Contains(get(metrics, "/metrics"), want) })
+			}
 			command(t, control, "Q")
 			if got := client.summary().Media; got.Sent != tt.packets || got.Received != tt.packets {
 				t.Errorf("got %+v, want %d packets each way", got, tt.packets)

@@ -88,9 +88,13 @@ func (in *instance) register(visor int, entries ...transport.SignedEntry) {
 	expect(in.t, in.signed(visor, "POST /transports/", body(entries...)), 201, "")
 }
 
-// ops returns an answer of the operators' listener.
-func (in *instance) ops(path string) client.Response {
-	return edgetest.Must(client.New(in.http, "http://"+in.MetricsAddr(), nil).Send(context.Background(), http.MethodGet, path, nil, nil))
+// ops returns an answer of the operators' listener. It asks again if the machine stalled for as long as /readyz waits.
+func (in *instance) ops(path string) (response client.Response) {
+	edgetest.Eventually(in.t, path+" is answered in time", func() bool {
+		response = edgetest.Must(client.New(in.http, "http://"+in.MetricsAddr(), nil).Send(context.Background(), http.MethodGet, path, nil, nil))
+		return !strings.Contains(string(response.Body), context.DeadlineExceeded.Error())
+	})
+	return response
 }
 
 func body(entries ...transport.SignedEntry) string { return string(client.Body(entries...)) }

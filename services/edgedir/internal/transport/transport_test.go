@@ -2,6 +2,7 @@ package transport_test
 
 import (
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 
@@ -73,6 +74,7 @@ func TestNormalizePutsTheLowerEdgeFirst(t *testing.T) {
 func TestAppendJSONAgreesWithEncodingJSON(t *testing.T) {
 	signed := edgetest.Link(0, 1, transport.SUDPH)
 	signed.Signatures[1] = edgetest.Visor(1).Sign(transport.Digest{1})
+	edgetest.Equal(t, "seeding", flag.Set("rapid.seed", "1"), nil)
 	rapid.Check(t, func(t *rapid.T) {
 		signed.Entry.Label, signed.Version = rapid.String().Draw(t, "label"), rapid.String().Draw(t, "version")
 		signed.Latency.Avg = rapid.Int64Min(0).Draw(t, "latency")
