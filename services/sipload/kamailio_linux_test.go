@@ -21,6 +21,8 @@ func kamailio(t *testing.T) (*process, map[string][]any) {
 		"-l", "udp:"+at(plain), "-l", "tcp:"+at(plain), "-l", "tls:"+at(secure),
 		"-A", fmt.Sprintf("CERTIFICATE=%q", certificate), "-A", fmt.Sprintf("KEY=%q", id.keyFile))
 	p.eventually("listen", func() bool { return isBound(plain, false) && isBound(plain, true) && isBound(secure, true) })
+	// It listens long before its workers have started, and a handshake waits only so long.
+	p.eventually("answer", func() bool { return get(at(plain), "/") == "no such path" })
 	return p, map[string][]any{
 		"u": {at(plain)}, "t": {at(plain)}, "ws": {at(plain), "-ws_path", "/sip"},
 		"l": {at(secure), "-tls_ca", certificate}, "wss": {at(secure), "-tls_ca", certificate, "-ws_path", "/sip"},
