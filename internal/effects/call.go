@@ -109,11 +109,13 @@ func (t *tracker) fits(r ref, use Use, receiver bool) bool {
 }
 
 func (t *tracker) apply(r ref, instr ssa.CallInstruction, use Use) {
-	if use&Writes != 0 {
+	if use&Extends != 0 {
+		t.observe(r, &t.fate.Changed, instr, "is appended to")
+	} else if use&Writes != 0 {
 		t.observe(r, &t.fate.Changed, instr, "is changed")
 	}
 	if use&SeesNil != 0 {
-		t.note(&t.fate.NilSeen, instr, "may be told from nil")
+		t.note(&t.fate.NilSeen, instr, "goes to a call that tells nil from empty")
 	}
 	if use&SeesRoom != 0 {
 		t.note(&t.fate.Measured, instr, "has its capacity used")

@@ -144,7 +144,7 @@ func (t *tracker) finish() Fate {
 	for _, use := range []Use{LendsToWrite, LendsToRead} {
 		if instr := t.lent[use]; instr != nil {
 			if breach := t.Breach(use); breach != "" {
-				t.lose(ref{}, instr, "may reach "+breach+", which does not only borrow it,")
+				t.lose(ref{}, instr, "is lent to a Read or Write, perhaps "+breach+", which is not known to only borrow it,")
 			}
 		}
 	}
@@ -313,7 +313,8 @@ func (t *tracker) surroundsScope(fn *ssa.Function) bool {
 func (t *tracker) capture(r ref, closure *ssa.MakeClosure) {
 	fn := closure.Fn.(*ssa.Function)
 	t.flow(r, fn.FreeVars[slices.Index(closure.Bindings, r.value)])
-	if !isLoopBody(fn) { // which cannot run once its loop has ended
+	t.fate.Aliased = t.fate.Aliased || fn.Parent() == nil // a bound method holds its receiver under no name that shows
+	if !isLoopBody(fn) {                                  // which cannot run once its loop has ended
 		t.flow(ref{closure: true}, closure)
 	}
 }

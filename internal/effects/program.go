@@ -221,7 +221,9 @@ func (c *code) add(fn *ssa.Function) {
 func position(instr ssa.Instruction) token.Pos {
 	switch instr := instr.(type) {
 	case *ssa.MakeClosure:
-		return instr.Fn.Pos()
+		if instr.Fn.Parent() != nil { // and not a bound method, which is declared elsewhere
+			return instr.Fn.Pos()
+		}
 	case *ssa.Store:
 		if array, ok := base(instr.Addr).(*ssa.Alloc); ok && array.Comment == "varargs" {
 			return token.NoPos // SSA puts it where the value was made

@@ -36,6 +36,11 @@ func HasReferences(t types.Type) bool {
 	})
 }
 
+// HasPointers reports whether a value of type t may keep other memory alive.
+func HasPointers(t types.Type) bool {
+	return HasReferences(t) || anyPart(t, isString) || anyPart(t, isFunc)
+}
+
 // Contains reports whether a variable of type outer may have one of type inner within it, or be one.
 func Contains(outer, inner types.Type) bool {
 	return anyPart(outer, func(t types.Type) bool { return mayBeAlike(t, inner) })

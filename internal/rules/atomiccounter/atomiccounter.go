@@ -221,7 +221,7 @@ func (c *counter) checkPrivate(v *types.Var) {
 	}
 	// Code that cannot be seen would still take the lock, or read a plain integer.
 	c.e.BlockIf(v.Exported() && !v.Embedded() || elsewhere,
-		v.Name()+" is exported, or used by a file outside this build")
+		v.Name()+" is exported, or its name appears in a file outside this build")
 	for _, use := range c.Uses(v) {
 		c.e.BlockIf(!c.inSection(use), v.Name()+" is also used in "+rule.FunctionName(use)+", outside the lock")
 	}
@@ -249,7 +249,7 @@ func (c *counter) isHolder(t types.Type) bool {
 func (c *counter) checkEmbedding() {
 	for _, method := range []string{"Lock", "Unlock", "RLock", "RUnlock", "TryLock", "TryRLock", "RLocker"} {
 		c.e.BlockIf(c.SelectedElsewhere(method) && c.UsedElsewhere(rule.NameOf(c.sections[0].owner)),
-			"a file outside this build may use the embedded mutex")
+			"a file outside this build is not known to leave the embedded mutex alone")
 	}
 	for at := range c.Root().Preorder() {
 		x, ok := at.Node().(ast.Expr)
@@ -257,7 +257,7 @@ func (c *counter) checkEmbedding() {
 			continue
 		}
 		if id, ok := x.(*ast.Ident); ok && id.IsExported() || !c.staysPrivate(at) {
-			c.e.Block("the embedded mutex gives the struct methods that others may use")
+			c.e.Block("the methods that the struct has from its mutex are not known to be unused")
 		}
 	}
 }

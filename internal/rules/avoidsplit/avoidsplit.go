@@ -42,7 +42,7 @@ func run(p *rule.Pass) {
 		if s.function == "SplitN" {
 			limit, ok := p.ConstInt(call.Args[2])
 			if !ok || limit == 0 {
-				p.Blocked(at, "the number of parts is not a positive constant")
+				p.Blocked(at, "the number of parts is not known to be a positive constant")
 				continue
 			}
 			s.limit = max(limit, -1)

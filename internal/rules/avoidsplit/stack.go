@@ -30,10 +30,10 @@ func (s *split) onStack() string {
 	}
 	switch {
 	case fate.Kept != "" || fate.Escapes:
-		s.e.Block("the slice of parts is kept or passed on")
+		s.e.Block("the slice of parts is not known to stay off the heap")
 	case s.function != "Split" && (fate.Measured != "" || fate.Appended):
 		// SplitN, and Fields beyond ASCII, may leave spare capacity, as the helpers do not.
-		s.e.Block("the capacity of the slice of parts matters")
+		s.e.Block("the code is not known to ignore the capacity of the slice of parts")
 	}
 	// Only the head of the call changes, so that its arguments can be rewritten in the same round.
 	var helper, element string
@@ -52,7 +52,7 @@ func (s *split) onStack() string {
 	case "bytes.Fields":
 		helper, element, room = s.e.Helper("byteFieldsInto", byteFieldsSource, "bytes", "unicode", "unicode/utf8"), "[]byte", max(room, usualParts)
 	default:
-		s.e.Block("the result of " + name + " is needed as a slice")
+		s.e.Block("the rule has no form for this use of " + name)
 	}
 	s.e.ReplaceRange(s.call.Pos(), s.call.Lparen+1, fmt.Sprintf("%s(make([]%s, %d), ", helper, element, room))
 	if s.function == "Split" {

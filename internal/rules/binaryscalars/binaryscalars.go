@@ -89,7 +89,7 @@ func rewrite(p *rule.Pass, fn rule.Cursor, transfers []transfer) {
 		}
 		e.Needs("go1.18", "the helper")
 		if keeper := t.keeper(p); keeper != "" {
-			e.Block(keeper + " may keep the bytes, which the calls would share")
+			e.Block(keeper + " is not known to only borrow the bytes, which the calls would share")
 		}
 		t.useHelper(e, scratch)
 	}

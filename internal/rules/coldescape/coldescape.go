@@ -147,7 +147,7 @@ func (c candidate) rewrite(branches []rule.Cursor) {
 	if c.pointer {
 		t, value = t.Underlying().(*types.Pointer).Elem(), "*"+name
 	}
-	e.BlockIf(!effects.IsCopyable(t), "the value must not be copied")
+	e.BlockIf(!effects.IsCopyable(t), "the value holds a lock, an atomic or a builder, which must not be copied")
 	const why = " // only this copy goes to the heap"
 	for _, branch := range branches {
 		stmts := statements(branch)
@@ -157,6 +157,7 @@ func (c candidate) rewrite(branches []rule.Cursor) {
 			e.InsertBefore(stmts[0], name+" := "+name+why)
 			continue
 		}
+		e.Claim(branch.Node()) // another site might add a use of the original
 		copied := e.Local("escaped", rule.Camel(name, "copy"))
 		e.InsertBefore(stmts[0], copied+" := "+value+why)
 		for _, use := range c.Uses(c.v) {
@@ -166,7 +167,7 @@ func (c candidate) rewrite(branches []rule.Cursor) {
 		}
 		if !dead {
 			e.BlockIf(!c.onlyComputesAfter(branch) || len(branches) > 1,
-				"the variable is still in use after the branch, and what got its address may see that")
+				"the variable is used after the branch, and what got its address is not known to be done with it")
 			e.InsertAfter(stmts[len(stmts)-1], value+" = "+copied)
 		}
 	}

@@ -88,7 +88,8 @@ func (s *set) hasDistinctKeys() bool {
 	}
 	// A key that is deleted and added again may come twice.
 	body := s.Of(loop.Body)
-	steady := body.Opaque() == "" && rule.All(body.Writes, func(w effects.Write) bool { return w.Direct || w.Private })
+	elsewhere := func(w effects.Write) bool { return w.Direct || w.Private && !s.Mentions(loop.X, w.Var) }
+	steady := body.Opaque() == "" && rule.All(body.Writes, elsewhere)
 	return effects.Is[*types.Map](s.TypeOf(loop.X)) && s.Pass.Var(loop.Key) == key && steady
 }
 
@@ -97,7 +98,7 @@ func (s *set) rewrite() {
 	for _, at := range s.walks {
 		e.Cost(at.Node().(*ast.RangeStmt).X)
 		if key := at.Node().(*ast.RangeStmt).Key; key != nil {
-			e.ReplaceRange(key.Pos(), key.Pos(), "_, ")
+			e.Replace(key, "_, "+e.Text(key))
 		}
 	}
 	if s.isWholeList() {

@@ -20,7 +20,7 @@ func run(p *rule.Pass) {
 		if isBuilder := rule.IsType(v.Type(), "strings.Builder") || rule.IsType(v.Type(), "bytes.Buffer"); !isBuilder || !p.StartsEmpty(v) {
 			continue
 		}
-		f, ok := filling(p, v, declared.Stmt)
+		f, ok := filling(p, v)
 		if !ok {
 			continue
 		}
@@ -37,6 +37,7 @@ func run(p *rule.Pass) {
 			f.e.Cost(write.Node())
 			f.e.Claim(write.Node()) // once it is rewritten, more of the size may be known
 		}
+		f.e.Claim(declared.Stmt.Node()) // another rule might change the builder's type
 		f.unpin()
 		f.e.InsertBefore(f.start.Node(), lines...)
 		f.e.Done("grow the builder once, before it is filled")
@@ -56,15 +57,14 @@ type fill struct {
 }
 
 // filling finds the writes to v, which must be used only through its plainest methods.
-func filling(p *rule.Pass, v *types.Var, def rule.Cursor) (f fill, ok bool) {
+func filling(p *rule.Pass, v *types.Var) (f fill, ok bool) {
 	f = fill{Pass: p, v: v, checked: map[*types.Var]bool{}}
-	for _, use := range p.Uses(v) {
-		sel, isSelector := use.Parent().Node().(*ast.SelectorExpr)
-		if !isSelector || use.Parent().ParentEdgeKind() != edge.CallExpr_Fun || rule.Function(use) != rule.Function(def) {
-			return f, false
-		}
-		call, loop := use.Parent().Parent(), rule.OutermostLoop(use, v.Pos())
-		switch name := sel.Sel.Name; {
+	calls, ok := p.MethodCalls(v)
+	if !ok {
+		return f, false
+	}
+	for _, c := range calls {
+		switch name, call, loop := c.Name, c.At, c.Loop; {
 		case name == "Len":
 		case name == "String" && !loop.Valid():
 			f.results = append(f.results, call)

@@ -55,7 +55,7 @@ func (f fill) forLoop() []string {
 	}
 	typ := types.Default(f.TypeOf(h.source))
 	switch _, slice := typ.Underlying().(*types.Slice); {
-	case rule.IsString(typ.Underlying()) || rule.IsBytes(typ.Underlying()):
+	case f.isText(h.source):
 		return []string{f.grow(after.plus(f.leastPerTurn().times("len(" + f.e.Text(h.source) + ")")))}
 	case slice:
 		return f.forSlice(h, after)

@@ -119,8 +119,12 @@ func (f fill) unpin() {
 // mayFallShort reports whether far less may be written than there is room for: a pass may write
 // nothing, or a write whose length was counted may be left out.
 func (f fill) mayFallShort() bool {
-	if f.loop.Valid() && (rule.Has[*ast.BranchStmt](f.loop.Node()) || !f.alwaysWrites(rule.Body(f.loop).Node())) {
-		return true
+	if f.loop.Valid() {
+		h, _ := f.header()
+		skips := rule.Has[*ast.BranchStmt](h.body) || f.AssignedIn(h.body, h.key)
+		if skips || !f.alwaysWrites(h.body, f.isText(h.source)) {
+			return true
+		}
 	}
 	return slices.ContainsFunc(f.results, func(result rule.Cursor) bool {
 		return slices.ContainsFunc(slices.Concat(f.inside, f.beside), func(write rule.Cursor) bool {
@@ -132,8 +136,9 @@ func (f fill) mayFallShort() bool {
 	})
 }
 
-func (f fill) alwaysWrites(stmt ast.Node) bool {
-	writes := func(stmt ast.Stmt) bool { return f.alwaysWrites(stmt) }
+// alwaysWrites reports whether each way through stmt writes. If the room is guessed, and not measured, an empty string does not count.
+func (f fill) alwaysWrites(stmt ast.Node, guessed bool) bool {
+	writes := func(stmt ast.Stmt) bool { return f.alwaysWrites(stmt, guessed) }
 	switch stmt := stmt.(type) {
 	case *ast.BlockStmt:
 		return slices.ContainsFunc(stmt.List, writes)
@@ -149,5 +154,17 @@ func (f fill) alwaysWrites(stmt ast.Node) bool {
 		}
 		return total
 	}
-	return f.written(stmt) != nil
+	arg := f.written(stmt)
+	return arg != nil && (!guessed || f.isNeverEmpty(arg))
+}
+
+// isNeverEmpty reports whether x is a character, a constant with text, or the text of a number.
+func (f fill) isNeverEmpty(x ast.Expr) bool {
+	text, _ := f.ConstString(x)
+	return text != "" || !f.isText(x) || strings.HasPrefix(f.Callee(x), "strconv.")
+}
+
+func (f fill) isText(x ast.Expr) bool {
+	t := f.TypeOf(x).Underlying()
+	return rule.IsString(t) || rule.IsBytes(t)
 }

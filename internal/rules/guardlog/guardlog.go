@@ -32,10 +32,10 @@ func run(p *rule.Pass) {
 		}
 		e := p.Edit(at)
 		harmless := func(x ast.Expr) bool { return p.Harmless(x, at) }
-		e.BlockIf(!rule.All(call.Args, harmless), "an argument has effects or may panic, which would be lost")
+		e.BlockIf(!rule.All(call.Args, harmless), "an argument is not known to be free of panics and effects, which would be lost")
 		e.Claim(stmt)
 		e.InsertBefore(stmt, "if "+condition+" {")
-		e.InsertAfter(stmt, "}")
+		e.CloseBlock(stmt)
 		e.Done("build the arguments of %s only if it will use them", rule.NameOf(call.Fun))
 	}
 }

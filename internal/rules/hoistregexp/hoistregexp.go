@@ -65,7 +65,7 @@ func (s site) hoist(words ...string) string {
 func (s site) compiled(x ast.Expr) string {
 	source, pattern, ok := s.e.Constant(x)
 	if !ok {
-		s.e.Block("the pattern is not constant")
+		s.e.Block("the pattern is not known to be constant")
 		return ""
 	}
 	flags, compile := syntax.Perl, ".MustCompile("
@@ -77,7 +77,7 @@ func (s site) compiled(x ast.Expr) string {
 		s.e.Block("the pattern does not compile: " + err.Error())
 	}
 	s.e.BlockIf(strings.Contains(pattern, "(?<") && !s.GoAtLeast(s.at, "go1.22"),
-		"the pattern does not compile before Go 1.22")
+		"the pattern has (?<, and so is not known to compile before Go 1.22")
 	return s.e.Import("regexp") + compile + source + ")"
 }
 
@@ -94,7 +94,7 @@ func (s site) mustCompile() {
 func (s site) compile() {
 	assign, ok := s.at.Parent().Node().(*ast.AssignStmt)
 	if !ok || assign.Tok != token.DEFINE || s.TypesInfo.Defs[assign.Lhs[0].(*ast.Ident)] == nil {
-		s.e.Block("the compiled expression has no variable of its own, so other code might change it")
+		s.e.Block("the compiled expression gets no new variable, and so is not known to stay unchanged")
 		return
 	}
 	v := s.Var(assign.Lhs[0])
@@ -122,7 +122,7 @@ func (s site) hoistValue(v *types.Var) string {
 	hoisted := s.hoist(words...)
 	pattern := s.Var(s.call.Args[0])
 	if listed := pattern != nil && hoisted == pattern.Name(); listed && v != nil && !s.standsFor(pattern, v) {
-		s.e.Block("the compiled expression is used where the loop's variable is hidden, or has moved on")
+		s.e.Block("the compiled expression is used where the loop's variable is hidden, or in a closure")
 	}
 	if changed := s.SharedFate(s.at, v).Changed; changed != "" {
 		s.e.Block("the compiled expression " + changed)

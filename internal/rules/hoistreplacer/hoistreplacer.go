@@ -56,7 +56,7 @@ func pairs(p *rule.Pass, e *rule.Edit, call *ast.CallExpr) string {
 	movable := !call.Ellipsis.IsValid()
 	for _, arg := range args {
 		source, _, ok := e.Constant(arg)
-		e.BlockIf(!ok, "the strings are not constant")
+		e.BlockIf(!ok, "the strings are not known to be constant")
 		sources, movable = append(sources, source), movable && p.Movable(arg)
 	}
 	if movable { // keep the layout and the comments
@@ -81,7 +81,7 @@ func spread(p *rule.Pass, e *rule.Edit, slice ast.Expr) []ast.Expr {
 	}
 	literal, ok := ast.Unparen(slice).(*ast.CompositeLit)
 	if !ok {
-		e.Block("the strings are not constant")
+		e.Block("the strings are not known to be constant")
 		return nil
 	}
 	return literal.Elts

@@ -45,7 +45,7 @@ func run(p *rule.Pass) {
 			Costly: entries(p, literal) > costlyEntries || hasPattern(p, literal),
 		})
 		e.BlockIf(effects.Is[*types.Array](p.TypeOf(literal)) && strings.HasSuffix(table, "()"),
-			"the function may run before an array could be initialized")
+			"the array is not known to be initialized before the function runs")
 		if v != nil && p.Commented(stmt) {
 			v = nil // the statement stays, for the comment to describe
 		}

@@ -47,7 +47,7 @@ func unbind(p *rule.Pass, at rule.Cursor) {
 	m.e = p.Edit(bound[0])
 	visible := typ.Obj().Exported() || typ.NumMethods() > 0 || p.UsedElsewhere(spec.Name.Name) // to code that cannot be changed with it
 	m.e.BlockIf(visible || m.receiver.TypeParams().Len() > 0 || m.receiver.Obj().Pkg() != p.Types,
-		"the type "+spec.Name.Name+" is exported, has methods or is used by files outside this build")
+		"the type "+spec.Name.Name+" is not known to be private to this file and to one plain receiver")
 	for _, use := range p.Uses(typ.Obj()) {
 		m.checkMention(use)
 	}
@@ -106,7 +106,7 @@ func (m *machine) resultsOf(at rule.Cursor) *types.Tuple {
 }
 
 func (m *machine) leaks(at rule.Cursor, what string) {
-	m.e.Block("a " + m.spec.Name.Name + " may meet another receiver: " + what + " in " + rule.FunctionName(at))
+	m.e.Block("a " + m.spec.Name.Name + " is not known to stay with one receiver: " + what + " in " + rule.FunctionName(at))
 }
 
 // checkMention allows the type's name for its own result, a local variable, and the receiver's results and fields.
@@ -129,7 +129,7 @@ func (m *machine) checkMention(use rule.Cursor) {
 			return
 		}
 	}
-	m.e.Block("the type " + m.spec.Name.Name + " is used for more than the receiver's own results and fields")
+	m.e.Block("the type " + m.spec.Name.Name + " has a use that is not known to be private to the receiver")
 }
 
 func (m *machine) receiverOf(decl *ast.FuncDecl) ast.Expr {
@@ -203,7 +203,7 @@ func (m *machine) checkOwner(at rule.Cursor, x ast.Expr) {
 	}
 	decl, v := rule.Declaration(at), m.Var(x)
 	if v == nil || v.Kind() == types.PackageVar || !rule.OneOf(m.owners[decl], nil, v) {
-		m.leaks(at, "there are several receivers")
+		m.leaks(at, "the receiver is not one local variable")
 		return
 	}
 	m.owners[decl] = v
@@ -212,7 +212,7 @@ func (m *machine) checkOwner(at rule.Cursor, x ast.Expr) {
 	fn, isFunc := decl.Node().(*ast.FuncDecl)
 	once := rule.Function(def) == decl && !rule.Inside(def, (*ast.ForStmt)(nil), (*ast.RangeStmt)(nil)) // a pass or a call of a closure has a variable of its own
 	if !isFunc || !once || !steady {
-		m.leaks(at, v.Name()+" is not always the same")
+		m.leaks(at, v.Name()+" is not known to stay the same")
 		return
 	}
 	returnsState := slices.ContainsFunc(slices.Collect(m.resultsOf(def).Variables()), func(r *types.Var) bool { return m.isState(r.Type()) })
@@ -244,7 +244,7 @@ func (m *machine) visit(at rule.Cursor, x ast.Expr) {
 	case v != nil && rule.OneOf(v.Kind(), types.LocalVar, types.ResultVar) && m.isState(v.Type()):
 	case isCall && types.Identical(tv.Type, m.typ):
 	default:
-		m.leaks(at, types.ExprString(x)+" is not a method of the receiver")
+		m.leaks(at, types.ExprString(x)+" is not plainly a method of the receiver")
 	}
 	m.checkDestination(at)
 }

@@ -91,22 +91,13 @@ func placeFor(p *rule.Pass, at rule.Cursor, call *ast.CallExpr) (above rule.Curs
 		loop = rule.Labeled(loop)
 		stmt := loop.Node().(ast.Stmt)
 		movable := rule.InList(loop) && p.Harmless(call, loop) && p.Steady(call, stmt) && p.MeansTheSame(call, stmt)
-		if !movable || isInBranch(at, loop) || p.MayRace(at, loop) || !canShare(p, at) {
+		// Input that never takes a branch would pay for what is moved out of it.
+		if !movable || rule.InBranch(at, loop) || p.MayRace(at, loop) || !canShare(p, at) {
 			break
 		}
 		above = loop
 	}
 	return above
-}
-
-// isInBranch reports whether only some passes of the loop take the way to the cursor. Input that never does would pay for a move.
-func isInBranch(at, loop rule.Cursor) bool {
-	for c := at; c != loop; c = c.Parent() {
-		if rule.Under(c, edge.IfStmt_Body, edge.IfStmt_Else, edge.CaseClause_Body, edge.CommClause_Body) {
-			return true
-		}
-	}
-	return false
 }
 
 // isReturned reports whether the cursor is in a return statement, which no loop repeats.
@@ -185,6 +176,7 @@ func sink(p *rule.Pass, v *types.Var, d rule.Declared) {
 		e := p.Edit(d.Stmt)
 		e.InsertBefore(first, e.Text(d.Stmt.Node()))
 		e.Delete(d.Stmt.Node())
+		e.ReplaceUses(v, v.Name()) // so that a site waits which would copy one out of the branch
 		e.Done("compute %s only in the branch that uses it", v.Name())
 		return
 	}

@@ -86,7 +86,7 @@ func (t *text) toSlice(dst ast.Expr) string {
 		return ""
 	}
 	t.e.BlockIf(!t.isCheap(dst) || !t.Stable(dst) && slices.ContainsFunc(t.parts, t.impure),
-		"an operand might change the slice that is appended to")
+		"the slice that is appended to is not known to be the same for every part")
 	target := t.e.Text(dst)
 	if t.IsNil(dst) {
 		target = "[]byte(nil)"
@@ -99,7 +99,7 @@ func (t *text) toSlice(dst ast.Expr) string {
 	switch {
 	case len(t.parts) == 1 && !t.fromBytes(first) && inPlace:
 		t.keepTiming(func(*part) bool { return true })
-		t.e.BlockIf(!t.Dissolves(t.at, dst), "a later call in the statement might change the slice")
+		t.e.BlockIf(!t.Dissolves(t.at, dst), "the later calls of the statement are not known to leave the slice alone")
 		t.e.Replace(t.at.Node(), t.appendTo(target, first))
 	case slices.ContainsFunc(t.parts, t.mayAlias), // they might lie in the spare room of dst, and be overwritten
 		roomShows && (assign == nil || !t.hasKnownLength()):

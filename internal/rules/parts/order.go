@@ -32,10 +32,10 @@ func (t *text) readsLate() (late bool) {
 		}
 		switch {
 		case p.method != "" || t.fromBytes(p):
-			t.e.Block("a later operand might change what " + types.ExprString(p.x) + " prints")
+			t.e.Block("the later operands are not known to leave alone what " + types.ExprString(p.x) + " prints")
 		case t.Sequenced(p.x):
 		case p.nested || !t.isVariable(p.x) || t.TypesSizes.Sizeof(t.typeOf(p)) == 1: // one byte is boxed at once
-			t.e.Block("a later operand might change " + types.ExprString(p.x))
+			t.e.Block("the later operands are not known to leave " + types.ExprString(p.x) + " alone")
 		default:
 			late = true
 		}
@@ -48,7 +48,7 @@ func (t *text) readsLate() (late bool) {
 func (t *text) keepTiming(chosen func(*part) bool) {
 	for _, p := range t.parts {
 		mayChange := p.x != nil && (t.fromBytes(p) || !t.Sequenced(p.x))
-		t.e.BlockIf(mayChange && chosen(p) && !t.NothingFollows(t.at), "a later call in the statement might change an operand")
+		t.e.BlockIf(mayChange && chosen(p) && !t.NothingFollows(t.at), "the later calls of the statement are not known to leave the operands alone")
 	}
 }
 

@@ -140,7 +140,7 @@ func (t *text) as(p *part, to types.BasicKind) string {
 func (t *text) asRune(p *part) string {
 	n, ok := t.ConstInt(p.x)
 	isCharacter := ok && 0 <= n && n <= utf8.MaxRune
-	t.e.BlockIf(t.IsConst(p.x) && !isCharacter, "the constant is not a character")
+	t.e.BlockIf(t.IsConst(p.x) && !isCharacter, "the constant is not known to be a character")
 	if fitsRune(t.typeOf(p)) {
 		return t.as(p, types.Rune)
 	}

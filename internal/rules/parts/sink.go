@@ -187,7 +187,7 @@ func (t *text) length(x ast.Expr, put func(sum string)) string {
 		return ""
 	}
 	t.origin = Concatenated
-	t.e.BlockIf(!t.Pure(x) || !t.Dissolves(t.at, x), "a call in the statement might change an operand")
+	t.e.BlockIf(!t.Pure(x) || !t.Dissolves(t.at, x), "the calls of the statement are not known to leave the operands alone")
 	put(strings.Join(terms, " + "))
 	return "add the lengths instead of the strings"
 }

@@ -20,7 +20,7 @@ type template struct {
 
 const hole = "\x00"
 
-const notConstant = "the format is not constant"
+const notConstant = "the format is not known to be constant"
 
 // template works out the format x. That of a nested call must be the same each time.
 func (t *text) template(x ast.Expr, nested bool) (found template, refusal string) {
@@ -134,7 +134,7 @@ func (t *text) built(x ast.Expr, def rule.Cursor) (template, bool) {
 		}
 		if lines = append(lines, t.e.Text(stmt.Node()), "}"); !returns {
 			lines[len(lines)-1] = "} else {"
-			t.e.InsertAfter(stmt.Node(), "}")
+			t.e.CloseBlock(stmt.Node())
 		}
 		t.e.InsertBefore(stmt.Node(), lines...)
 	}

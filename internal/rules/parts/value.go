@@ -17,7 +17,7 @@ import (
 
 const stackSummary = "append the parts to a buffer on the stack"
 
-const noAnchor = "the text is not made once at the start of a statement, where a buffer could be filled"
+const noAnchor = "a buffer is not known to get the same text if it is filled above the statement"
 
 func (t *text) allFree() bool {
 	return !slices.ContainsFunc(t.parts, func(p *part) bool { return !p.isFree() })
@@ -54,7 +54,7 @@ func (t *text) toString(wrapper string) string {
 	if wrapper == "%s" && t.isKey() {
 		return t.toKey()
 	}
-	needsBuffer := t.readsLate() && !t.allVerbatim() ||
+	needsBuffer := t.readsLate() && !t.allVerbatim() || t.mayPin() ||
 		slices.ContainsFunc(t.parts, func(p *part) bool { return p.needsHelper() || t.needsAddress(p) })
 	profits := len(t.parts) > 1 && !t.allFree() && !t.appendsInLoop()
 	if needsBuffer || profits && t.hasAnchor() {
@@ -85,6 +85,15 @@ func (t *text) toString(wrapper string) string {
 // isOperandItself reports whether the part is a string that varies, with no copy made.
 func (t *text) isOperandItself(p *part) bool {
 	return p.kind == verbatim && !t.IsConst(p.x) && !t.fromBytes(p)
+}
+
+// mayPin reports whether a concatenation of the parts might keep a longer string alive: if all
+// but one are empty, it is that one and no copy.
+func (t *text) mayPin() bool {
+	if len(t.parts) < 2 || !rule.All(t.parts, t.isOperandItself) {
+		return false
+	}
+	return slices.ContainsFunc(t.operands(), t.IsPart) && t.Fate(t.at).Kept != ""
 }
 
 func (t *text) allVerbatim() bool {

@@ -49,7 +49,7 @@ func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal st
 		}
 		m := simpleVerb.FindStringSubmatch("%" + after)
 		if m == nil || template.count == "" && strings.Contains(m[0], hole) {
-			return "the format has flags that only fmt implements"
+			return "the format has a directive that the rule does not expand"
 		}
 		if index, err := strconv.Atoi(m[4]); err == nil {
 			next, reordered = index-1, reordered || index-1 != next
@@ -67,7 +67,7 @@ func (t *text) printf(format ast.Expr, args []ast.Expr, nested bool) (refusal st
 		return "the format does not use every operand"
 	}
 	if reordered && slices.ContainsFunc(args, func(x ast.Expr) bool { return !t.Total(x) }) {
-		return "the format reorders operands that have effects or can panic"
+		return "the format reorders operands that are not known to be free of panics and effects"
 	}
 	template.adopt()
 	return ""
@@ -97,10 +97,10 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 	typ := types.Default(t.TypeOf(x))
 	name := types.TypeString(typ, (*types.Package).Name)
 	if types.IsInterface(typ) || t.IsNil(x) {
-		return "how " + types.ExprString(x) + " prints depends on its dynamic type, and it may be nil"
+		return "how " + types.ExprString(x) + " prints depends on its dynamic type"
 	}
 	if t.shiftsConstant(x) {
-		return "the type of a shifted constant depends on where it stands"
+		return "a shifted constant is not known to keep its type in another place"
 	}
 	p := part{x: x, width: v.width, zeros: v.zeros, widthOf: v.widthOf, precisionOf: v.precisionOf, nested: nested}
 	if p.method, refusal = t.printMethod(typ, v.letter); refusal != "" {
@@ -110,7 +110,7 @@ func (t *text) operand(v verb, x ast.Expr, nested bool) (refusal string) {
 		if v.source == "" {
 			v.source = "%v"
 		}
-		return "only fmt implements " + v.source + " for " + name
+		return "the rule does not expand " + v.source + " for " + name
 	}
 	if v.flag == "#" {
 		t.add(part{text: "0x"})
@@ -180,7 +180,7 @@ func (t *text) printMethod(typ types.Type, letter byte) (method, refusal string)
 	named, _ := types.Unalias(typ).(*types.Named)
 	mayGain := func(method string) bool { return named != nil && t.MayGain(named, method) }
 	if slices.ContainsFunc([]string{"Format", "Error", "String"}, mayGain) {
-		return "", "has other methods in other builds"
+		return "", "is not known to have the same methods in every build"
 	}
 	methods := types.NewMethodSet(typ)
 	if format := methods.Lookup(nil, "Format"); format != nil && format.Type().(*types.Signature).Params().Len() == 2 {
@@ -199,10 +199,10 @@ func (t *text) printMethod(typ types.Type, letter byte) (method, refusal string)
 			continue
 		}
 		if _, pointer := typ.Underlying().(*types.Pointer); pointer {
-			return "", "may be nil, which fmt prints as <nil>"
+			return "", "has a method " + name + ", and this pointer is not known to be non-nil"
 		}
 		if len(sel.Index()) > 1 || !t.isHarmless(sel.Obj().(*types.Func)) {
-			return "", "has a method " + name + " that might panic or have effects"
+			return "", "has a method " + name + " that is not known to be free of panics and effects"
 		}
 		return name, ""
 	}

@@ -49,7 +49,7 @@ func (t *text) toWriter(w ast.Expr) string {
 		steady = t.Stable(field.X) && len(t.TypesInfo.Selections[field].Index()) == 1
 	}
 	t.e.BlockIf(!t.isCheap(w) || !steady && slices.ContainsFunc(t.parts, t.impure),
-		"the writer comes from a call, or an operand might change it")
+		"the writer is not known to be the same for every part")
 	receiver := t.e.Operand(w, tightest)
 	var b string
 	statement := rule.Under(t.at, edge.ExprStmt_X) && rule.InList(t.at.Parent())
@@ -60,7 +60,7 @@ func (t *text) toWriter(w ast.Expr) string {
 	case kind == inMemory:
 		b = t.stage()
 	case kind == buffered:
-		t.e.BlockIf(slices.ContainsFunc(t.operands(), t.mayBeAvailableBuffer), "an operand may lie in the writer's own buffer")
+		t.e.BlockIf(slices.ContainsFunc(t.operands(), t.mayBeAvailableBuffer), "an operand is not known to lie outside the writer's own buffer")
 		b = t.fill(t.impure, func() string { return receiver + ".AvailableBuffer()" })
 		if strings.HasSuffix(t.Callee(t.at.Node().(ast.Expr)), "WriteString") {
 			t.e.Replace(t.at.Node(), WriteAsString(t.Pass, t.e, w, b))
@@ -153,7 +153,7 @@ func (t *text) heapBuffer() string {
 	loop := rule.OutermostLoop(t.at, token.NoPos)
 	stmt, ok := t.Anchor(t.at)
 	if !loop.Valid() || !ok {
-		t.e.BlockIf(len(t.operands()) < 2, "a buffer for this writer would be on the heap, and cost more than fmt's own")
+		t.e.BlockIf(len(t.operands()) < 2, "a buffer for this writer would be on the heap, and is not known to cost less than fmt's own")
 		return t.fillToMeasure()
 	}
 	b := t.e.Local("line", "b", "buf")

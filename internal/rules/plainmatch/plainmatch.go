@@ -108,7 +108,7 @@ func (u use) rewrite(all []use) {
 	}
 	u.e.Declare(comment + "func " + name + u.code)
 	for _, each := range all {
-		u.e.BlockIf(each.e.Delays(u.v), "variables that wait for "+u.v.Name()+" would be initialized in another order")
+		u.e.BlockIf(each.e.Delays(u.v), "variables that wait for "+u.v.Name()+" are not known to keep their order of initialization")
 		u.e.Cost(each.call)
 		u.e.ReplaceRange(each.call.Pos(), each.call.Lparen, name)
 		if args := each.call.Args; len(args) > 1 {

@@ -20,23 +20,23 @@ func runOf(re *syntax.Regexp) (class charset.Set, run, ok bool) {
 	return class, run, ok && class.Readable()
 }
 
+// The result is a copy, since a short one would keep alive a builder that was grown for all of s.
 const replaceSource = `(s string) string {
-	var b %s.Builder
-	b.Grow(len(s))
+	b := make([]byte, 0, 256) // stays on the stack
 	%s
-	return b.String()
+	return string(b)
 }`
 
 const (
 	eachByte = `for i := 0; i < len(s); i++ {
 		if c := s[i]; %[1]s {
-			b.WriteByte(c)
+			b = append(b, c)
 		} %[2]s
 	}`
 	// What a wide class leaves is ASCII.
 	eachRune = `for _, c := range s {
 		if %[1]s {
-			b.WriteByte(byte(c))
+			b = append(b, byte(c))
 		} %[2]s
 	}`
 )
@@ -49,7 +49,7 @@ func (s site) replaceAll(re *syntax.Regexp, literally bool) (f function, ok bool
 	if expands := !literally && strings.Contains(with, "$"); !ok || !spelled || expands {
 		return f, false
 	}
-	loop, otherwise := eachByte, "else {\nb.WriteString("+rule.Quote(with)+")\n}"
+	loop, otherwise := eachByte, "else {\nb = append(b, "+rule.Quote(with)+"...)\n}"
 	switch {
 	case with == "":
 		otherwise = ""
@@ -58,7 +58,7 @@ func (s site) replaceAll(re *syntax.Regexp, literally bool) (f function, ok bool
 	case class.Wide:
 		loop = eachRune
 	}
-	code := fmt.Sprintf(replaceSource, s.strings(), fmt.Sprintf(loop, class.Not().Test("c"), otherwise))
+	code := fmt.Sprintf(replaceSource, fmt.Sprintf(loop, class.Not().Test("c"), otherwise))
 	return function{"replace", "replaces each match of %s in s by " + strings.ReplaceAll(rule.Quote(with), "%", "%%"), code}, true
 }
 

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
 
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
@@ -42,7 +45,9 @@ func run(p *rule.Pass) {
 		s.e.Block(b.Obstacle(fate))
 		// The buffer goes back before the calls that were deferred earlier are run.
 		s.e.BlockIf(fate.Aliased && rule.Has[*ast.DeferStmt](rule.Body(fn).Node()),
-			"a deferred call might use the buffer under another name")
+			"the buffer has an alias, which the deferred calls are not known to leave alone")
+		s.e.BlockIf(b.Kind != scratch.Sized && !p.MeansTheSame(b.Stmt.Node(), &ast.BadStmt{From: b.Stmt.Node().End() + 1}),
+			"the buffer hides a name in its own declaration")
 		var lines []string
 		switch b.Kind {
 		case scratch.Bytes:
@@ -57,18 +62,22 @@ func run(p *rule.Pass) {
 	}
 }
 
-// pool declares a pool whose New returns value, and returns the expression that yields it.
-func (s site) pool(value string) string {
-	result, sync := "any", s.e.Import("sync")
+// take declares a pool, and returns its name and the statements that set a new variable to what
+// it has of the type, or else to value.
+func (s site) take(name, typ, value string) (pool string, lines []string) {
+	function, sync := rule.FunctionName(s.Stmt), s.e.Import("sync")
+	names := []string{rule.Camel(function, "pool"), rule.Camel(function, s.Var.Name(), "pool")}
+	if !s.e.HoistsInTime() {
+		pool = s.e.Global(names...)
+		s.e.DeclareZero("var " + pool + " " + sync + ".Pool")
+		return pool, []string{fmt.Sprintf("%s, _ := %s.Get().(%s)\nif %[1]s == nil {\n%[1]s = %[4]s\n}", name, pool, typ, value)}
+	}
+	result := "any"
 	if !s.GoAtLeast(s.Stmt, "go1.18") {
 		result = "interface{}"
 	}
-	function := rule.FunctionName(s.Stmt)
-	return s.e.Hoist(rule.Hoisted{
-		Names: []string{rule.Camel(function, "pool"), rule.Camel(function, s.Var.Name(), "pool")},
-		Type:  "*" + sync + ".Pool",
-		Value: fmt.Sprintf("&%s.Pool{New: func() %s { return %s }}", sync, result, value),
-	})
+	pool = s.e.Hoist(rule.Hoisted{Names: names, Value: fmt.Sprintf("&%s.Pool{New: func() %s { return %s }}", sync, result, value)})
+	return pool, []string{name + " := " + pool + ".Get().(" + typ + ")"}
 }
 
 func putBack(test string, stmts ...string) string {
@@ -77,28 +86,21 @@ func putBack(test string, stmts ...string) string {
 
 func (s site) bytes() []string {
 	name, typ := s.Var.Name(), s.e.Import("bytes")+".Buffer"
-	pool := s.pool("new(" + typ + ")")
+	pool, get := s.take(name, "*"+typ, "new("+typ+")")
 	s.AsPointer(s.e)
-	return []string{
-		name + " := " + pool + ".Get().(*" + typ + ")",
-		name + ".Reset()",
-		putBack(name+".Cap() <= 64<<10", pool+".Put("+name+")"),
-	}
+	return append(get, name+".Reset()", putBack(name+".Cap() <= 64<<10", pool+".Put("+name+")"))
 }
 
 func (s site) table() []string {
 	name, typ := s.Var.Name(), s.e.Text(s.Type)
-	pool := s.pool("make(" + typ + ")")
+	pool, get := s.take(name, typ, "make("+typ+")")
 	s.e.Needs("go1.21", "clear")
-	return []string{
-		name + " := " + pool + ".Get().(" + typ + ")",
-		putBack(fmt.Sprintf("len(%s) <= %d", name, mostEntries), "clear("+name+")", pool+".Put("+name+")"),
-	}
+	return append(get, putBack(fmt.Sprintf("len(%s) <= %d", name, mostEntries), "clear("+name+")", pool+".Put("+name+")"))
 }
 
 func (s site) slice() []string {
 	name, typ, pooled := s.Var.Name(), s.e.Text(s.Type), s.e.Local("pooled", rule.Camel("pooled", s.Var.Name()))
-	pool := s.pool("&" + typ + "{}")
+	pool, get := s.take(pooled, "*"+typ, "&"+typ+"{}")
 	limit := "64<<10"
 	if s.ElementSize() > 1 {
 		limit = fmt.Sprint(mostBytes / s.ElementSize())
@@ -106,21 +108,39 @@ func (s site) slice() []string {
 	if n, _ := s.ConstInt(s.Size); n*s.ElementSize() > mostBytes {
 		limit = fmt.Sprint(2 * n) // it is never smaller than n
 	}
-	put := []string{pool + ".Put(" + pooled + ")"}
-	if effects.HasReferences(s.Var.Type().Underlying().(*types.Slice).Elem()) && s.GoAtLeast(s.Stmt, "go1.21") {
-		put = append([]string{"clear(*" + pooled + ")"}, put...) // or the pool would keep what they point to
-	}
-	get := pooled + " := " + pool + ".Get().(*" + typ + ")"
+	put := append(s.wipe(pooled), pool+".Put("+pooled+")")
 	if s.Kind == scratch.Sized {
-		return []string{
-			get,
+		return append(get,
 			putBack("cap(*"+pooled+") <= "+limit, put...),
-			"*" + pooled + " = append((*" + pooled + ")[:0], " + s.e.Text(s.Value) + "...)",
-			name + " := " + s.e.Clip("*"+pooled),
-		}
+			"*"+pooled+" = append((*"+pooled+")[:0], "+s.e.Text(s.Value)+"...)",
+			name+" := "+s.e.Clip("*"+pooled),
+		)
 	}
-	s.e.BlockIf(s.Size != nil && !s.MeansTheSame(s.Value, &ast.BadStmt{From: s.Stmt.Node().End() + 1}),
-		"the buffer hides a name in its own capacity")
-	lines := append([]string{get, name + " := (*" + pooled + ")[:0]"}, s.Reserve(s.e, name)...)
+	lines := slices.Concat(get, []string{name + " := (*" + pooled + ")[:0]"}, s.Reserve(s.e, name))
 	return append(lines, putBack("cap("+name+") <= "+limit, append([]string{"*" + pooled + " = " + name}, put...)...))
+}
+
+// wipe returns the statements that zero the elements of *pooled, or the pool would keep alive what they point to.
+func (s site) wipe(pooled string) []string {
+	if !effects.HasPointers(s.Var.Type().Underlying().(*types.Slice).Elem()) {
+		return nil
+	}
+	used, length := "*"+pooled, "len"
+	shortened := slices.ContainsFunc(s.Uses(s.Var), func(use rule.Cursor) bool {
+		slice, sliced := use.Parent().Node().(*ast.SliceExpr)
+		return sliced && slice.High != nil || rule.Under(use, edge.CallExpr_Args) && s.yieldsSlice(use.Parent())
+	})
+	if s.Kind == scratch.Grown && shortened {
+		used, length = fmt.Sprintf("(*%s)[:cap(*%[1]s)]", pooled), "cap"
+	}
+	if s.GoAtLeast(s.Stmt, "go1.21") {
+		return []string{"clear(" + used + ")"}
+	}
+	return []string{fmt.Sprintf("*%s = append((*%[1]s)[:0], make(%s, %s(*%[1]s))...) // zero it", pooled, s.e.Text(s.Type), length)}
+}
+
+// yieldsSlice reports whether the call at the cursor, other than append, gives a slice of the buffer's type.
+func (s site) yieldsSlice(at rule.Cursor) bool {
+	call := at.Node().(ast.Expr)
+	return s.Callee(call) != "append" && types.Identical(s.TypeOf(call), s.Var.Type())
 }

@@ -19,7 +19,7 @@
 // It covers range loops and counted loops, nested ones too. A loop that filters gets room for all its
 // input. A size that could waste much memory is capped at 4,096 elements.
 //
-// A nil slice stays nil until its first element, and one that leaves the function has no spare
+// A nil slice stays nil until its first element, and one that leaves the function gains no spare
 // capacity. A result that fills under a quarter of its room is copied, so as not to keep the rest
 // alive.
 package presize

@@ -238,7 +238,7 @@ func (f *filling) checkCapacityUnseen() {
 		case f.Callee(call) == "cap":
 			f.e.Block("the capacity is read")
 		case f.mayPassLength(at):
-			f.e.Block("the slice may be resliced past its length, where its capacity decides what happens")
+			f.e.Block("the slice is resliced to an end that is not known to be within its length")
 		case extended && !f.inReturn(at):
 			f.e.BlockIf(!f.isExtended(at),
 				"the slice is appended to into another variable, which spare capacity would make an alias")
@@ -247,7 +247,7 @@ func (f *filling) checkCapacityUnseen() {
 			fate := f.Fate(at)
 			// Another name would go stale when append moves the slice, and no longer would.
 			shared := fate.Kept != "" || fate.Aliased || f.Access(at) == rule.Addressed
-			f.e.BlockIf(shared || fate.Appended || fate.NilSeen != "", "the slice is shared or tested for nil before it is full")
+			f.e.BlockIf(shared || fate.Appended || fate.NilSeen != "", "the slice is not known to stay unshared, and untested for nil, until it is full")
 		}
 	}
 	if slices.ContainsFunc(f.mentions(), func(at rule.Cursor) bool {

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
@@ -13,7 +14,10 @@ import (
 // passes returns how often a loop runs, at most. It is positive only if the loop runs at all.
 func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	if stmt, ok := loop.Node().(*ast.ForStmt); ok {
-		return f.counted(stmt)
+		n, ok := f.counted(stmt)
+		// The end is read again for each pass, and the loop may bring it nearer.
+		n.generous = n.generous || ok && !f.isFixed(stmt.Cond.(*ast.BinaryExpr).Y) && !f.onlyAdds()
+		return n, ok
 	}
 	x := ast.Unparen(loop.Node().(*ast.RangeStmt).X)
 	if operand, ok := f.Conversion(x); ok && rule.IsString(f.TypeOf(operand).Underlying()) {
@@ -43,7 +47,7 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	runes := rule.IsString(f.TypeOf(x).Underlying()) // there may be fewer than bytes
 	if f.readable(x) {
 		n := f.length(x)
-		n.generous = runes
+		n.generous = runes || effects.Is[*types.Map](f.TypeOf(x)) && !f.onlyAdds() // the loop may delete keys
 		return n, true
 	}
 	_, isCall := x.(*ast.CallExpr)
@@ -53,8 +57,13 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	items := f.e.Local(rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun)), "items")
 	n := size{text: "len(" + items + ")", prelude: []string{items + " := " + f.e.Text(x)}, generous: runes, bounded: true, isInt: true}
 	f.e.Replace(x, items)
-	f.e.BlockIf(f.Mentions(x, f.root), "the loop's range depends on what it fills")
+	f.e.BlockIf(f.Mentions(x, f.root), "the loop's range uses "+f.root.Name()+", which it fills")
 	return n, true
+}
+
+// isFixed reports whether no call can change the count x.
+func (f *filling) isFixed(x ast.Expr) bool {
+	return f.Stable(x) || strings.HasSuffix(f.Callee(x), ").NumField")
 }
 
 // isCollection reports whether a constraint is a single slice or map type, as in S ~[]E.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -34,6 +35,9 @@ func run(p *rule.Pass) {
 		root := p.RootVar(target)
 		if root == nil || root.Kind() == types.PackageVar || !rule.InList(at) {
 			continue
+		}
+		if root.Kind() == types.ParamVar && rule.IsBytes(root.Type()) {
+			continue // the caller of an Append function sizes its buffer
 		}
 		loops := slices.DeleteFunc(rule.Loops(at), func(loop rule.Cursor) bool { return loop.Node().Pos() < root.Pos() })
 		if len(loops) == 0 {
@@ -137,10 +141,21 @@ func (f *filling) rewriteMap(past history, n size) {
 	case f.fitsAt(past, n):
 		f.remake(past, n)
 	case past.private && past.untouched:
-		f.beforeLoop(n, n.guard, f.e.Text(f.target)+" = make("+f.typeText(past)+", "+n.text+")")
+		assign := " = "
+		if n.guard == "" && f.declaredBeside(past) {
+			assign = " := "
+			f.e.Delete(past.madeBy.Node())
+		}
+		f.beforeLoop(n, n.guard, f.e.Text(f.target)+assign+"make("+f.typeText(past)+", "+n.text+")")
 	default:
 		f.e.Block("the size is not known where the map is made")
 	}
+}
+
+// declaredBeside reports whether a statement of the loop's own block only declares the target, and so can move down to it.
+func (f *filling) declaredBeside(past history) bool {
+	value, stmt := f.Initializer(f.Var(f.target))
+	return value == past.empty && stmt.Parent() == rule.Labeled(f.loop).Parent() && !f.Commented(stmt)
 }
 
 func (f *filling) rewriteSlice(past history, n size) {
@@ -149,7 +164,7 @@ func (f *filling) rewriteSlice(past history, n size) {
 	// What others can see is grown only where they cannot tell: it ends up full, and nothing runs meanwhile.
 	fills := n.exact && !f.canLeave()
 	if unseen := fills && !n.generous && f.onlyAdds(); !past.private && !unseen {
-		f.e.Block("other code may look at the slice while it is filled")
+		f.e.Block("the slice is not known to be out of other code's sight while it is filled")
 	}
 	growable := n.guard == "" && f.GoAtLeast(f.loop, "go1.21")
 	before, after := f.addsBeside(rule.Cursor.PrevSibling), f.addsBeside(rule.Cursor.NextSibling)
@@ -171,7 +186,7 @@ func (f *filling) rewriteSlice(past history, n size) {
 	case past.private && past.stillEmpty && !growable:
 		f.beforeLoop(n, n.positive(), name+" = make("+f.typeText(past)+", 0, "+n.text+")")
 	case !f.GoAtLeast(f.loop, "go1.21") || !n.isInt:
-		f.e.Block("the slice may not be empty, and slices.Grow needs Go 1.21 and an int")
+		f.e.Block("the slice is not known to be new and empty, and slices.Grow needs Go 1.21 and an int")
 	default:
 		guard := n.guard
 		if f.Var(f.target) == nil && !past.private {
@@ -227,7 +242,7 @@ func (f *filling) redeclare(past history, n size, appendedTo bool) bool {
 // fitsAt reports whether the size can be computed where the empty value is made.
 func (f *filling) fitsAt(past history, n size) bool {
 	clampable := n.clamped != "" && f.GoAtLeast(f.loop, "go1.21")
-	if past.empty == nil || n.guard != "" && !clampable {
+	if past.empty == nil || n.guard != "" && !clampable || f.mayLeaveUnfilled(past) {
 		return false
 	}
 	made := past.madeBy.Node()
@@ -244,7 +259,7 @@ func (f *filling) fitsAt(past history, n size) bool {
 		quiet = quiet && f.Pure(made)
 	}
 	return (quiet || len(n.prelude) == 0) && !slices.ContainsFunc(n.operands, func(x ast.Expr) bool {
-		readable := quiet || f.Settled(x)
+		readable := quiet || f.Settled(x) && !effects.Is[*types.Map](f.TypeOf(x)) // whose length changes under the same name
 		return !f.MeansTheSame(x, made) || f.changesBetween(x, made) || !readable
 	})
 }
@@ -282,8 +297,11 @@ func (f *filling) beforeLoop(n size, guard, stmt string) {
 // onFirstAdd makes the slice just before its first element, so that it is nil as long as it was.
 func (f *filling) onFirstAdd(past history, n size) {
 	f.e.BlockIf(len(f.adds) > 2 || slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return appendIn(add).Ellipsis.IsValid() }),
-		"code may depend on the slice being nil if nothing is added")
+		"the slice has to stay nil until something is added, and the loop adds in too many ways")
 	for _, x := range n.operands {
+		if summed := len(n.prelude) > 0 && token.IsIdentifier(n.text); summed {
+			break
+		}
 		if !f.Settled(x) || f.changesIn(x, f.loop.Node()) ||
 			slices.ContainsFunc(f.adds, func(add rule.Cursor) bool { return !f.MeansTheSame(x, add.Node()) }) {
 			count := f.e.Local("size", "capacity")

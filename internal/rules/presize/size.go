@@ -70,11 +70,11 @@ func (f *filling) size() (size, bool) {
 	n.exact = least == most && !t.skips
 	switch {
 	case t.breaks:
-		f.e.Block("the loop may stop long before its end")
+		f.e.Block("the loop has a way to stop before its end")
 	case !n.bounded && !n.exact:
-		f.e.Block("the loop adds on only some of its passes, and their number has no bound")
+		f.e.Block("the loop adds on only some of its passes, and their number has no known bound")
 	case (most != 1 || len(t.terms) > 0) && !n.isInt:
-		f.e.Block("the size might overflow the type of the count")
+		f.e.Block("the size is not known to fit the type of the count")
 	}
 	if len(t.terms) > 0 {
 		return f.total(n, most, t.terms), true
@@ -145,7 +145,7 @@ func (f *filling) mayRepeatKeys() bool {
 }
 
 func (f *filling) capped(n size) size {
-	f.e.BlockIf(n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21"), "the loop may add far less than its count")
+	f.e.BlockIf(n.clamped == "" || !f.GoAtLeast(f.loop, "go1.21"), "the loop is not known to add as much as its count")
 	n.text, n.loose, n.clamped = fmt.Sprintf("min(%s, %d)", n.text, uncheckedCount), false, ""
 	n.generous = true // append takes over from there
 	return n
@@ -275,7 +275,7 @@ func (f *filling) total(passes size, fixed int, terms []term) size {
 	}
 	mayCancel := len(guards) > 0 && len(parts) > 1 // a negative count adds nothing, but would lessen the sum
 	mayStop := !bounded && f.mayFail() || rule.Has[*ast.ReturnStmt](f.loop.Node())
-	f.e.BlockIf(!passes.exact || mayCancel || mayStop, "the product of the counts may be far more than the loop adds")
+	f.e.BlockIf(!passes.exact || mayCancel || mayStop, "the loop is not known to add as much as the product of the counts")
 	if len(guards) > 0 || slices.ContainsFunc(operands, func(x ast.Expr) bool { return !f.Total(x) }) {
 		passes.guard = strings.Join(append([]string{passes.positive()}, guards...), " && ")
 	}

@@ -23,6 +23,22 @@ func (f *filling) leaves() bool {
 	return fate.Kept != "" || fate.Measured != ""
 }
 
+// mayLeaveUnfilled reports whether the empty value may leave the function by a way around the loop, and so with all its room.
+func (f *filling) mayLeaveUnfilled(past history) bool {
+	loop := rule.Labeled(f.loop)
+	around := past.madeBy.Parent() != loop.Parent()
+	for jump := range past.madeBy.Parent().Preorder((*ast.ReturnStmt)(nil), (*ast.BranchStmt)(nil)) {
+		if pos := jump.Node().Pos(); pos < past.madeBy.Node().End() || pos > loop.Node().Pos() || rule.Function(jump) != rule.Function(loop) {
+			continue
+		}
+		// A private target dies with a jump out of its block, unless that returns it.
+		ret, returns := jump.Node().(*ast.ReturnStmt)
+		declaredOutside := !rule.Holds(past.madeBy.Parent().Node(), f.root.Pos())
+		around = around || !past.private || returns && f.shows(ret) || !returns && declaredOutside
+	}
+	return around && f.leaves()
+}
+
 // trim takes the spare room from a slice before it leaves. Two appends would share that room:
 //
 //	common := Enabled(options)
@@ -51,7 +67,7 @@ func (f *filling) trim(past history, n size, counted int) {
 		}
 	}
 	if !rule.InList(last) {
-		f.e.Block("the slice is given to others with room to spare")
+		f.e.Block("there is no place to take the spare room from the slice before others get it")
 		return
 	}
 	for at, ret := range rule.Nodes[*ast.ReturnStmt](last.Parent()) {
@@ -66,7 +82,7 @@ func (f *filling) trim(past history, n size, counted int) {
 	for _, at := range f.mentions() {
 		between := f.loop.Node().End() < at.Node().Pos() && at.Node().Pos() < last.Node().End()
 		plain := f.inReturn(at) || f.isExtended(at) || f.Access(at) == rule.Assigned
-		f.e.BlockIf(between && !plain && f.Fate(at).Kept != "", "the slice is given to others with room to spare")
+		f.e.BlockIf(between && !plain && f.Fate(at).Kept != "", "there is no place to take the spare room from the slice before others get it")
 	}
 	if next, followed := last.NextSibling(); followed {
 		f.e.InsertAfter(last.Node(), f.trimming(past, !n.exact, next.Node())...)
@@ -111,12 +127,13 @@ func (f *filling) trimming(past history, short bool, next ast.Node) (lines []str
 
 // shrink makes a map anew that leaves with far fewer keys than it has room for.
 func (f *filling) shrink(past history, n size) {
+	f.e.BlockIf(f.returnsEarly(), "the loop returns the map before it is full")
 	if n.exact && f.hasDistinctKeys() || !f.leaves() {
 		return
 	}
 	quiet := f.onlyAdds()
 	f.e.BlockIf(!past.private && !quiet || slices.ContainsFunc(f.mentions(), f.namesEarly),
-		"the map may get far fewer keys than the loop has passes, and is shared before it could be made smaller")
+		"the map is not known to get a key in most passes, nor to stay unshared until it could be made smaller")
 	if !quiet && slices.ContainsFunc(n.operands, func(x ast.Expr) bool { return !f.Total(x) }) {
 		f.e.BlockIf(n.guard != "", "the size is not known after the loop")
 		count := f.e.Local("size", "capacity")
@@ -135,6 +152,18 @@ func (f *filling) shrink(past history, n size) {
 			f.e.Local("fitted"), f.typeText(past), name, f.e.Local("k", "key"), f.e.Local("v", "value"))
 	}
 	f.e.InsertAfter(rule.Labeled(f.last).Node(), "if len("+name+") < "+n.factor()+"/4 {", remake+spareComment, "}")
+}
+
+// returnsEarly reports whether the target is handed out from within its loops, other than beside an error.
+func (f *filling) returnsEarly() bool {
+	for at, ret := range rule.Nodes[*ast.ReturnStmt](rule.Function(f.loop)) {
+		within := f.loop.Node().Pos() < ret.Pos() && ret.Pos() < f.last.Node().End()
+		fails := slices.ContainsFunc(ret.Results, func(x ast.Expr) bool { return effects.IsError(f.TypeOf(x)) && !f.IsNil(x) })
+		if within && f.inReturn(at) && f.shows(ret) && !fails {
+			return true
+		}
+	}
+	return false
 }
 
 // hasDistinctKeys reports whether each key is the counter of its loop, or a key of the map that it ranges over.

@@ -44,7 +44,7 @@ func run(p *rule.Pass) {
 		}
 		// To synchronize with another goroutine counts as a write.
 		if reason := p.MayWrite(v.Type(), loop.X, checked...); reason != "" {
-			e.Block("an element may change while the loop reads it: " + reason)
+			e.Block("the elements are not known to stay the same while the loop reads them: " + reason)
 		}
 		if large {
 			pointAtElement(p, e, at, isArray)

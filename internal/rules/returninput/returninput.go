@@ -183,7 +183,8 @@ func (c *copier) rewrite(at rule.Cursor, leave *ast.ReturnStmt) {
 	}
 	e, text := c.Edit(c.start), c.text.Name()
 	e.Cost(&ast.BadStmt{From: c.start.Node().Pos(), To: leave.End()})
-	e.Claim(c.body, leave)
+	loop, _ := at.PrevSibling()
+	e.Claim(loop.Node(), leave)
 	e.Block(c.needsCopy(at))
 	var test string
 	switch chars := special.Chars(); {
@@ -209,13 +210,13 @@ func (c *copier) rewrite(at rule.Cursor, leave *ast.ReturnStmt) {
 // needsCopy says why the package may count on a string of its own, or returns "".
 func (c *copier) needsCopy(at rule.Cursor) string {
 	if slices.Contains(c.Types.Imports(), types.Unsafe) {
-		return "the package uses unsafe, so " + c.text.Name() + " may share memory that changes"
+		return "the package uses unsafe, so the bytes of " + c.text.Name() + " are not known to stay the same"
 	}
 	if maker := c.ChangingStrings(); maker != "" {
-		return c.text.Name() + " may share memory that changes, as a package makes strings with unsafe: " + maker
+		return "the bytes of " + c.text.Name() + " are not known to stay the same, as a package seems to make strings with unsafe: " + maker
 	}
-	const pins = "the result would keep alive the longer string that its input is a part of"
-	if c.holdsPart(c.text) {
+	const pins = "its input is cut from another string, which the result would keep alive"
+	if c.HoldsPart(c.text) {
 		return pins
 	}
 	decl, ok := rule.Function(at).Node().(*ast.FuncDecl)
@@ -224,50 +225,11 @@ func (c *copier) needsCopy(at rule.Cursor) string {
 	}
 	for _, use := range c.Uses(c.TypesInfo.Defs[decl.Name]) {
 		for at := range use.Enclosing((*ast.CallExpr)(nil)) {
-			if slices.ContainsFunc(at.Node().(*ast.CallExpr).Args, c.isPart) && c.Fate(at).Kept != "" {
+			if slices.ContainsFunc(at.Node().(*ast.CallExpr).Args, c.IsPart) && c.Fate(at).Kept != "" {
 				return pins
 			}
 			break
 		}
 	}
 	return ""
-}
-
-// isPart reports whether x is seen to be cut from a longer string, or to be a list of such parts.
-func (c *copier) isPart(x ast.Expr) bool {
-	switch x := ast.Unparen(x).(type) {
-	case *ast.SliceExpr:
-		return true
-	case *ast.IndexExpr:
-		return c.isPart(x.X)
-	case *ast.CallExpr:
-		name := c.Callee(x)
-		cuts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-		trimmed := cuts("strings.Trim") && c.isPart(x.Args[0])
-		return trimmed || slices.ContainsFunc([]string{"strings.Cut", "strings.Split", "strings.Fields", "strings.Lines", "(*regexp.Regexp).Find"}, cuts)
-	}
-	return c.holdsPart(c.Var(x))
-}
-
-// holdsPart reports whether a variable is declared with such a part, or is given one by slicing.
-func (c *copier) holdsPart(v *types.Var) bool {
-	def, ok := c.Def(v)
-	if !ok || v.Kind() == types.PackageVar {
-		return false
-	}
-	var values []ast.Expr
-	switch parent := def.Parent().Node().(type) {
-	case *ast.RangeStmt:
-		return c.isPart(parent.X)
-	case *ast.AssignStmt:
-		values = parent.Rhs
-	case *ast.ValueSpec:
-		values = parent.Values
-	}
-	if len(values) > 0 && c.isPart(values[min(def.ParentEdgeIndex(), len(values)-1)]) {
-		return true
-	}
-	return slices.ContainsFunc(c.Uses(v), func(use rule.Cursor) bool {
-		return c.Access(use) == rule.Assigned && rule.Has[*ast.SliceExpr](use.Parent().Node())
-	})
 }

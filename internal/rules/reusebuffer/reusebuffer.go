@@ -139,7 +139,7 @@ func builders(p *rule.Pass) {
 		e.Cost(d.Stmt.Node())
 		for _, use := range p.Uses(v) {
 			e.Cost(use.Node())
-			e.BlockIf(!suitsBuffer(p, use, v), v.Name()+" is used in a way that needs a strings.Builder of its own")
+			e.BlockIf(!suitsBuffer(p, use, v), v.Name()+" has a use that a shared bytes.Buffer is not known to suit")
 		}
 		e.BlockIf(p.Captured(v), v.Name()+" is captured by a function literal")
 		e.InsertBefore(rule.Labeled(loops[len(loops)-1]).Node(), "var "+name+" "+e.Import("bytes")+".Buffer")
@@ -161,7 +161,7 @@ func suitsBuffer(p *rule.Pass, use rule.Cursor, v *types.Var) bool {
 	case "Write", "WriteString", "WriteByte", "WriteRune", "Len", "Reset":
 		return rule.Under(use.Parent(), edge.CallExpr_Fun)
 	case "fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln":
-		return x.Args[0] == use.Parent().Node()
+		return x.Args[0] == use.Parent().Node() && rule.Under(use, edge.UnaryExpr_X)
 	}
 	return false
 }

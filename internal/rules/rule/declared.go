@@ -115,6 +115,26 @@ func (p *Pass) Captured(v *types.Var) bool {
 	return !ok || slices.ContainsFunc(p.Uses(v), func(use Cursor) bool { return Function(use) != Function(def) })
 }
 
+// A MethodCall is a call of a method on a local variable.
+type MethodCall struct {
+	Name string
+	At   Cursor
+	Loop Cursor // the outermost that repeats it within the variable's life; not valid if there is none
+}
+
+// MethodCalls returns the uses of v. It fails unless each is a call of a method, made in its turn by v's own function.
+func (p *Pass) MethodCalls(v *types.Var) (calls []MethodCall, ok bool) {
+	for _, use := range p.Uses(v) {
+		sel, isSelector := use.Parent().Node().(*ast.SelectorExpr)
+		call := use.Parent().Parent()
+		if !isSelector || !Under(use.Parent(), edge.CallExpr_Fun) || IsDelayed(call) {
+			return nil, false
+		}
+		calls = append(calls, MethodCall{sel.Sel.Name, call, OutermostLoop(use, v.Pos())})
+	}
+	return calls, !p.Captured(v)
+}
+
 // ReplaceUses puts text in the place of each use of v.
 func (e *Edit) ReplaceUses(v *types.Var, text string) {
 	for _, use := range e.pass.Uses(v) {

@@ -149,17 +149,24 @@ func (e *Edit) topOf(block *ast.BlockStmt) token.Pos {
 
 // InsertAfter adds statements below stmt, which must be [InList], and below its trailing comment.
 func (e *Edit) InsertAfter(stmt ast.Node, lines ...string) {
-	if len(lines) == 0 {
-		return
+	if len(lines) > 0 {
+		e.locals = true
+		e.splice(e.endOf(stmt), e.endOf(stmt), "\n"+strings.Join(lines, "\n"), afterStatement)
 	}
+}
+
+// CloseBlock ends, after stmt, a block that the edit has opened before it. What other sites add below stmt stays outside.
+func (e *Edit) CloseBlock(stmt ast.Node) { e.splice(e.endOf(stmt), e.endOf(stmt), "\n}", closingBrace) }
+
+// endOf returns the end of stmt, or of its trailing comment.
+func (e *Edit) endOf(stmt ast.Node) token.Pos {
 	end := stmt.End()
 	for c := range e.comments(end, e.file.FileEnd) {
 		if c.Pos() <= end+1 || e.line(c.Pos()) == e.line(end) && e.endsLine(stmt) {
 			end = c.End()
 		}
 	}
-	e.locals = true
-	e.splice(end, end, "\n"+strings.Join(lines, "\n"), afterStatement)
+	return end
 }
 
 // endsLine reports whether no code follows n on its last line.

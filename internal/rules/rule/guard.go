@@ -65,10 +65,10 @@ func (e *Edit) annotated(comment *ast.Comment) (first, last int) {
 // hazard says why the finished edit cannot be made as it stands.
 func (e *Edit) hazard() string {
 	if e.locals && HasGoto(e.decl) {
-		return "a goto might jump over a new variable"
+		return "the function has a goto, which must not jump over a new variable"
 	}
 	if name := e.retyped(); name != "" {
-		return name + " has another type in other builds"
+		return name + " is not known to have the same type in every build"
 	}
 	var added strings.Builder
 	for _, s := range e.patch.splices {

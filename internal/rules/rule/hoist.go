@@ -3,16 +3,12 @@ package rule
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/source"
 )
 
@@ -43,7 +39,7 @@ func (e *Edit) Hoist(h Hoisted) string {
 		return name + "()"
 	}
 	cache := e.Global(h.Names[0] + "Cache")
-	e.Declare(fmt.Sprintf(`var %[2]s struct {
+	e.DeclareZero(fmt.Sprintf(`var %[2]s struct {
 once %[3]s.Once
 value %[4]s
 }
@@ -59,8 +55,21 @@ return %[2]s.value
 }
 
 // Declare adds a declaration above the enclosing function. It is for those that the order of
-// initialization cannot affect: types, constants, functions and variables without a value.
+// initialization cannot affect: types, constants and functions.
 func (e *Edit) Declare(text string) { e.declareAbove(e.decl.Node(), text) }
+
+// DeclareZero is [Edit.Declare] for a variable without a value. That can be used at any time, but
+// the initializers that lead to it still wait for its turn.
+func (e *Edit) DeclareZero(text string) {
+	e.BlockIf(e.pass.reordersInit(e.at), "the package's variables are not known to keep their order of initialization")
+	e.Declare(text)
+}
+
+// HoistsInTime reports whether a variable with a value can be initialized before the function may run.
+func (e *Edit) HoistsInTime() bool {
+	_, safe := e.safePlace()
+	return safe
+}
 
 func (e *Edit) declareAbove(decl ast.Node, text string) {
 	pos := source.Start(decl)
@@ -91,108 +100,6 @@ func (p *Pass) Movable(x ast.Expr) bool {
 				return false
 			}
 		}
-	}
-	return true
-}
-
-// safePlace returns the declaration above which a new variable is initialized before anything
-// can use it, and without delaying any initializer that has effects. Variables that depend on no
-// other are initialized in the order of their files' names, and then from the top.
-func (e *Edit) safePlace() (ast.Node, bool) {
-	p, own := e.pass, filepath.Base(e.tokens.Name())
-	for name, file := range p.OtherFiles() {
-		// Tests are compiled after the package's other files.
-		if name < own && !strings.HasSuffix(name, "_test.go") && initializerCalls(file, untypedCallMayReenter) {
-			return nil, false
-		}
-	}
-	if !p.reachableDuringInit(e.decl, map[Cursor]bool{}) {
-		return e.decl.Node(), true
-	}
-	for _, file := range p.Syntax {
-		if filepath.Base(p.Fset.Position(file.Package).Filename) < own && file != e.file && initializerCalls(file, p.mayReenter) {
-			return nil, false
-		}
-	}
-	for _, decl := range e.file.Decls {
-		if decl == e.decl.Node() || initializerCalls(decl, p.mayReenter) {
-			// The variables that the value needs must not hold it back.
-			return decl, !slices.ContainsFunc(e.needs, func(v *types.Var) bool { return v.Pos() < e.file.Pos() || v.Pos() > decl.Pos() })
-		}
-	}
-	return nil, false
-}
-
-// Delays reports whether a call among the package's initializers may come later than it is written because
-// it waits for the package variable v. Taking a use of v away would then change their order.
-func (e *Edit) Delays(v *types.Var) bool {
-	p := e.pass
-	own, _ := p.Def(v)
-	order := p.TypesInfo.InitOrder
-	turn := slices.IndexFunc(order, func(init *types.Initializer) bool { return slices.Contains(init.Lhs, v) })
-	return slices.ContainsFunc(order[turn+1:], func(later *types.Initializer) bool {
-		def, _ := p.Def(later.Lhs[0])
-		return def.Index() < own.Index() && Has[*ast.CallExpr](later.Rhs)
-	}) && p.reachableDuringInit(e.decl, map[Cursor]bool{})
-}
-
-// reachableDuringInit reports whether a variable's initializer or a method refers to decl,
-// directly or not. Any method may be called through an interface.
-func (p *Pass) reachableDuringInit(decl Cursor, seen map[Cursor]bool) bool {
-	fn, ok := decl.Node().(*ast.FuncDecl)
-	if !ok || fn.Recv != nil {
-		return true
-	}
-	seen[decl] = true
-	for name, file := range p.OtherFiles() {
-		if !strings.HasSuffix(name, "_test.go") && effects.Mentions(file, fn.Name.Name) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(p.Uses(p.TypesInfo.Defs[fn.Name]), func(use Cursor) bool {
-		user := Declaration(use)
-		return !seen[user] && p.reachableDuringInit(user, seen)
-	})
-}
-
-// initializerCalls reports whether a package-level initializer under root makes a matching call.
-func initializerCalls(root ast.Node, match func(*ast.CallExpr) bool) bool {
-	found := false
-	ast.Inspect(root, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncDecl, *ast.FuncLit:
-			return false
-		case *ast.GenDecl:
-			return n.Tok == token.VAR
-		case *ast.CallExpr:
-			found = found || match(n)
-		}
-		return !found
-	})
-	return found
-}
-
-// mayReenter reports whether a call might run code of this package.
-func (p *Pass) mayReenter(call *ast.CallExpr) bool {
-	if tv := p.TypesInfo.Types[call.Fun]; tv.IsType() || tv.IsBuiltin() {
-		return false
-	}
-	fn := typeutil.StaticCallee(p.TypesInfo, call)
-	if fn == nil || fn.Pkg() == p.Types {
-		return true
-	}
-	if slices.Contains([]string{"sync.OnceValue", "sync.OnceValues", "sync.OnceFunc", "reflect.TypeOf", "reflect.TypeFor"}, fn.FullName()) {
-		return false
-	}
-	return fn.Signature().Recv() != nil || fn.Signature().TypeParams().Len() > 0 ||
-		slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return !effects.IsPlain(p.TypeOf(arg)) })
-}
-
-// untypedCallMayReenter is mayReenter for a file that has no type information.
-func untypedCallMayReenter(call *ast.CallExpr) bool {
-	switch types.ExprString(call.Fun) {
-	case "errors.New", "regexp.MustCompile", "make", "new", "len", "[]byte":
-		return false
 	}
 	return true
 }

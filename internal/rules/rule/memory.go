@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -98,4 +99,43 @@ func (e *Edit) Detach(at Cursor, text string) string {
 	}
 	e.Needs("go1.18", "strings.Clone")
 	return e.Import("strings") + ".Clone(" + text + ")"
+}
+
+// IsPart reports whether x is seen to be cut from a longer string, or to be a list of such parts.
+func (p *Pass) IsPart(x ast.Expr) bool {
+	switch x := ast.Unparen(x).(type) {
+	case *ast.SliceExpr:
+		return true
+	case *ast.IndexExpr:
+		return p.IsPart(x.X)
+	case *ast.CallExpr:
+		name := p.Callee(x)
+		cuts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		trimmed := cuts("strings.Trim") && p.IsPart(x.Args[0])
+		return trimmed || slices.ContainsFunc([]string{"strings.Cut", "strings.Split", "strings.Fields", "strings.Lines", "(*regexp.Regexp).Find"}, cuts)
+	}
+	return p.HoldsPart(p.Var(x))
+}
+
+// HoldsPart reports whether a variable is declared with such a part, or is given one by slicing.
+func (p *Pass) HoldsPart(v *types.Var) bool {
+	def, ok := p.Def(v)
+	if !ok || v.Kind() == types.PackageVar {
+		return false
+	}
+	var values []ast.Expr
+	switch parent := def.Parent().Node().(type) {
+	case *ast.RangeStmt:
+		return p.IsPart(parent.X)
+	case *ast.AssignStmt:
+		values = parent.Rhs
+	case *ast.ValueSpec:
+		values = parent.Values
+	}
+	if len(values) > 0 && p.IsPart(values[min(def.ParentEdgeIndex(), len(values)-1)]) {
+		return true
+	}
+	return slices.ContainsFunc(p.Uses(v), func(use Cursor) bool {
+		return p.Access(use) == Assigned && Has[*ast.SliceExpr](use.Parent().Node())
+	})
 }

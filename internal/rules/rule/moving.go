@@ -124,14 +124,22 @@ func (p *Pass) MayRace(at, loop Cursor) bool {
 	if p.Of(at.Node()).Derefs == "" && (!p.hasSlice(at) || p.Of(Function(at).Node()).Syncs == "") {
 		return false
 	}
-	for c := at; c != loop; c = c.Parent() {
-		shortCut := Under(c, edge.BinaryExpr_Y) && Binary(c.Parent().Node(), token.LAND, token.LOR) != nil
-		if shortCut || Under(c, edge.IfStmt_Body, edge.IfStmt_Else, edge.SwitchStmt_Body, edge.TypeSwitchStmt_Body) {
-			return true
-		}
+	if InBranch(at, loop) {
+		return true
 	}
 	for jump := range loop.Preorder((*ast.BranchStmt)(nil), (*ast.ReturnStmt)(nil)) {
 		return jump.Node().End() < at.Node().Pos()
+	}
+	return false
+}
+
+// InBranch reports whether a test within the loop decides if a pass evaluates the cursor.
+func InBranch(at, loop Cursor) bool {
+	for c := at; c != loop; c = c.Parent() {
+		shortCut := Under(c, edge.BinaryExpr_Y) && Binary(c.Parent().Node(), token.LAND, token.LOR) != nil
+		if shortCut || Under(c, edge.IfStmt_Body, edge.IfStmt_Else, edge.SwitchStmt_Body, edge.TypeSwitchStmt_Body, edge.CommClause_Body) {
+			return true
+		}
 	}
 	return false
 }

@@ -57,7 +57,8 @@ type splice struct {
 type order int
 
 const (
-	afterStatement order = iota
+	closingBrace order = iota
+	afterStatement
 	declaration
 	beforeStatement
 	inline

@@ -138,9 +138,9 @@ func (b *Buffer) Obstacle(fate effects.Fate) string {
 	// What it is given would be emptied and overwritten next time.
 	case b.Kind == Grown && !b.OnlyExtended(b.Var),
 		(b.Kind == Map || b.IsPointer()) && !b.Fixed(b.Var):
-		return name + " is given other memory"
+		return name + " is not known to keep its own memory"
 	case b.Kind == Bytes && !b.IsPointer() && slices.ContainsFunc(b.Uses(b.Var), isCopy):
-		return name + " is copied"
+		return name + " is assigned or used as a whole"
 	case b.Kind == Map && b.Size != nil && !b.Droppable(b.Size):
 		return "the size of " + name + " has to be computed"
 	case b.Kind == Map:
@@ -152,10 +152,10 @@ func (b *Buffer) Obstacle(fate effects.Fate) string {
 	case fate.Forked != "":
 		return name + " " + fate.Forked
 	case fate.Appended && fate.Aliased:
-		return name + " is appended to and has an alias, so its capacity matters"
+		return name + " is appended to and has an alias, which is not known to ignore its capacity"
 	// With more room, a write after a Reset lands in the array that a held Bytes() still shows.
 	case b.Kind == Bytes && fate.Aliased && slices.ContainsFunc(b.Uses(b.Var), mayRewind):
-		return "a slice of " + name + " is held while it is emptied, so its capacity matters"
+		return name + " is emptied and has an alias, which is not known to be out of use by then"
 	case b.Size != nil && !b.ConstantSize() && !b.isRepeatable(b.Size):
 		return "the capacity of " + name + " has to be computed"
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/rules/rule"
+	"github.com/hone/hone/internal/rules/scratch"
 )
 
 // Rule is the search-set rule.
@@ -44,12 +45,12 @@ func (s search) rewrite(loops []rule.Cursor) {
 	set := e.Local(rule.Camel("in", rule.NameOf(s.list)), rule.Camel(rule.NameOf(s.list), "set"))
 	typ := "map[" + e.Type(s.TypeOf(s.list).Underlying().(*types.Slice).Elem()) + "]bool"
 	list, _ := s.at.FindNode(s.list)
-	obstacle := "the loop may change " + types.ExprString(s.list)
+	obstacle := types.ExprString(s.list) + " is not known to stay the same in the loop"
 	var above rule.Cursor
 	for _, loop := range loops {
 		loop = rule.Labeled(loop)
 		if !s.Harmless(s.list, loop) || s.MayRace(list, loop) {
-			obstacle = "it may not be safe to read " + types.ExprString(s.list) + " above the loop"
+			obstacle = types.ExprString(s.list) + " is not known to be safe to read above the loop"
 			break
 		}
 		if !s.Steady(s.list, loop.Node().(ast.Stmt)) {
@@ -85,6 +86,7 @@ func (s search) follow(e *rule.Edit, set string) rule.Cursor {
 	if !loop.Valid() {
 		return loop
 	}
+	var adds []rule.Cursor
 	for _, use := range s.Uses(v) {
 		parent, _ := use.Parent().Node().(ast.Expr)
 		after := use.Node().Pos() > loop.Node().End()
@@ -95,15 +97,36 @@ func (s search) follow(e *rule.Edit, set string) rule.Cursor {
 		if s.Callee(parent) == "append" {
 			stmt = stmt.Parent()
 		}
-		added := s.appended(stmt, v)
-		if added == nil || !loop.Contains(stmt) {
+		if s.appended(stmt, v) == nil || !loop.Contains(stmt) {
 			return rule.Cursor{}
 		}
 		if s.Access(use) == rule.Assigned {
-			e.InsertBefore(stmt.Node(), set+"["+e.Text(added)+"] = true")
+			adds = append(adds, stmt)
+		}
+	}
+	// A list that is only there to be searched gives way to the set.
+	replaced := len(s.Uses(v)) == 2*len(adds)+1 && s.canGo(v)
+	if replaced {
+		e.Delete(d.Stmt.Node())
+	}
+	for _, stmt := range adds {
+		if add := set + "[" + e.Text(s.appended(stmt, v)) + "] = true"; replaced {
+			e.Replace(stmt.Node(), add)
+		} else {
+			e.InsertBefore(stmt.Node(), add)
 		}
 	}
 	return rule.Labeled(loop)
+}
+
+// canGo reports whether nothing is lost with the declaration of the list v.
+func (s search) canGo(v *types.Var) bool {
+	for b := range scratch.All(s.Pass) {
+		if b.Var == v {
+			return (b.Size == nil || b.Droppable(b.Size)) && !s.Commented(b.Stmt)
+		}
+	}
+	return false
 }
 
 // appended returns x if the statement is "v = append(v, x)", and x can be evaluated twice. Otherwise it returns nil.

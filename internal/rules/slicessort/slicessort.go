@@ -102,7 +102,7 @@ func (s *site) rewrite(at rule.Cursor) bool {
 	s.checkIndexes(i)
 	s.checkIndexes(j)
 	s.e.BlockIf(sig.Results().At(0).Name() != "" || !s.Pure(less.Body) || slices.ContainsFunc(less.Body.List, hasFuncLit),
-		"the comparison may have effects")
+		"the comparison is not known to be free of effects")
 	name := map[string]string{"sort.Slice": "SortFunc", "sort.SliceStable": "SortStableFunc"}[s.Callee(call)]
 	s.e.Replace(call.Fun, s.e.Import("slices")+"."+name)
 	s.e.Replace(less.Type, "func("+a+", "+b+" "+s.e.Type(slice.Elem())+") int")
@@ -143,7 +143,7 @@ func (s *site) indexOf(x ast.Node) *types.Var {
 func (s *site) checkIndexes(index *types.Var) {
 	for _, use := range s.Uses(index) {
 		s.e.BlockIf(s.indexOf(use.Parent().Node()) != index || s.Access(use.Parent()) != rule.Read,
-			"the comparison needs more than the values of the two elements")
+			"the comparison uses an index other than to read the value of its element")
 	}
 }
 

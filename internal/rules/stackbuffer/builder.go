@@ -15,27 +15,22 @@ import (
 // One that is not grown at the start is grow-builder's.
 func replaceBuilder(p *rule.Pass, v *types.Var, declared rule.Cursor) {
 	_, isValue := types.Unalias(v.Type()).(*types.Named)
-	if !isValue || !p.StartsEmpty(v) || !rule.InList(declared) || len(rule.Loops(declared)) > 0 || p.Commented(declared) {
+	calls, onlyCalled := p.MethodCalls(v)
+	if !isValue || !onlyCalled || !p.StartsEmpty(v) || !rule.InList(declared) || len(rule.Loops(declared)) > 0 || p.Commented(declared) {
 		return
 	}
 	e, name := p.Edit(declared), v.Name()
 	next, _ := declared.NextSibling()
 	grown, byBytes := false, false
-	for _, use := range p.Uses(v) {
-		sel, isSelector := use.Parent().Node().(*ast.SelectorExpr)
-		if !isSelector || !rule.Under(use.Parent(), edge.CallExpr_Fun) || rule.Function(use) != rule.Function(declared) {
-			return
-		}
-		at, inLoop := use.Parent().Parent(), rule.OutermostLoop(use, v.Pos()).Valid()
+	for _, c := range calls {
+		at, inLoop := c.At, c.Loop.Valid()
 		call, alone := at.Node().(*ast.CallExpr), rule.Under(at, edge.ExprStmt_X)
 		write := func(open, end string) {
 			e.Cost(call)
 			e.ReplaceRange(call.Pos(), call.Args[0].Pos(), fmt.Sprintf("%s = %s(%[1]s, ", name, open))
 			e.ReplaceRange(call.Args[0].End(), call.End(), end)
 		}
-		switch method := sel.Sel.Name; {
-		case rule.IsDelayed(at):
-			return
+		switch method := c.Name; {
 		case method == "Len" && !alone:
 			e.Replace(call, "len("+name+")")
 		case method == "String" && !alone && !inLoop:

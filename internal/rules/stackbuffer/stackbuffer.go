@@ -3,6 +3,7 @@ package stackbuffer
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"slices"
 
 	"github.com/hone/hone/internal/effects"
@@ -66,7 +67,7 @@ func onStack(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) string {
 		if capacity = min(capacity, 64); capacity >= 4 {
 			return fmt.Sprintf("append(make(%s, 0, %d), %s...)", e.Text(b.Type), capacity, e.Text(b.Value))
 		}
-	case b.Size != nil:
+	case b.Size != nil, isMadeLater(b):
 		return ""
 	case growsInOpenLoop(b):
 		capacity = max(capacity, min(loopElements, loopBytes/b.ElementSize()))
@@ -77,6 +78,14 @@ func onStack(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) string {
 		return ""
 	}
 	return fmt.Sprintf("make(%s, 0, %d)", e.Text(b.Type), capacity)
+}
+
+// isMadeLater reports whether the code gives the buffer its memory further down.
+func isMadeLater(b *scratch.Buffer) bool {
+	return slices.ContainsFunc(b.Uses(b.Var), func(use rule.Cursor) bool {
+		assign := rule.Assignment(use.Parent().Node(), token.ASSIGN)
+		return assign != nil && b.Callee(assign.Rhs[0]) == "make"
+	})
 }
 
 // growsInOpenLoop reports whether the buffer grows in a loop that has only a condition. Presize can count any other.

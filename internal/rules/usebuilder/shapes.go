@@ -42,7 +42,8 @@ func (g growth) shadow(at rule.Cursor, done map[rule.Cursor]bool) {
 	g.e.InsertBefore(rule.Labeled(loop).Node(), "var "+builder+" "+g.e.Import("strings")+".Builder")
 	var own []token.Pos
 	for stmt, assign := range rule.Nodes[*ast.AssignStmt](rule.Body(loop)) {
-		if addition(g.Pass, assign) == nil || !g.Same(assign.Lhs[0], target) || !rule.InList(stmt) {
+		inTurn := rule.InList(stmt) && rule.Function(stmt) == rule.Function(loop) // a closure may run after the loop
+		if addition(g.Pass, assign) == nil || !g.Same(assign.Lhs[0], target) || !inTurn {
 			continue
 		}
 		done[stmt], own = true, append(own, assign.Lhs[0].Pos(), assign.Lhs[0].End()-token.Pos(len(place.Name())))
@@ -59,7 +60,7 @@ func (g growth) shadow(at rule.Cursor, done map[rule.Cursor]bool) {
 			reason = cmp.Or(reason, w.What)
 		}
 	}
-	g.e.BlockIf(reason != "" || own == nil, "other code may set the string while it grows: "+cmp.Or(reason, "it is set in a header"))
+	g.e.BlockIf(reason != "" || own == nil, "the string is not known to be left alone while it grows: "+cmp.Or(reason, "it is set in a header"))
 	g.e.Done(summary)
 }
 
@@ -100,7 +101,7 @@ func prepends(p *rule.Pass) {
 				g.e.Replace(stmt.Node(), fmt.Sprintf("%s = append(%[1]s, %s)", pieces, g.e.Text(front(p, stmt))))
 			}
 		}
-		g.e.BlockIf(mentions > 0 || g.Shared(g.v), "the string is used in other ways while it grows at the front")
+		g.e.BlockIf(mentions > 0 || g.Shared(g.v), "the string is not known to be left alone while it grows at the front")
 		g.e.Block(g.obstacle(loop))
 		g.e.Needs("go1.21", "slices.Reverse")
 		whole := rule.Labeled(loop).Node()

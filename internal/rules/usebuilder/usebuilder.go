@@ -188,7 +188,7 @@ func (g growth) convertAssignment(assign *ast.AssignStmt, builder string) token.
 func (g growth) obstacle(loop rule.Cursor) string {
 	function := rule.Function(loop)
 	if g.Captured(g.v) {
-		return "a closure reads the string while it grows"
+		return "a closure uses the string, and is not known to wait for the end of the loop"
 	}
 	whole := rule.Labeled(loop)
 	for _, branch := range rule.Nodes[*ast.BranchStmt](loop) {
@@ -198,7 +198,7 @@ func (g growth) obstacle(loop rule.Cursor) string {
 	}
 	if g.v.Kind() == types.ResultVar {
 		for range rule.Nodes[*ast.DeferStmt](function) {
-			return "the string is a result, and a deferred call might recover from a panic in the loop"
+			return "the string is a result, and its function defers a call, which would see it after a panic in the loop"
 		}
 		for at, ret := range rule.Nodes[*ast.ReturnStmt](loop) {
 			if len(ret.Results) == 0 && rule.Function(at) == function {

@@ -246,3 +246,25 @@ func SlowPath(name string) int {
 	}
 	return len(name)
 }
+
+// Input with no long name would pay for the move.
+func RightOfAnd(names []string, want string) (n int) {
+	for _, name := range names {
+		if len(name) > 9 && name == strings.ToLower(want) {
+			n++
+		}
+	}
+	return n
+}
+
+// With all the rules, presize would use the variable above the branch that it moves to.
+func Sunk(on bool, text string) int {
+	upper := strings.ToUpper(text)
+	seen := map[int]rune{}
+	if on {
+		for i, r := range upper {
+			seen[i] = r
+		}
+	}
+	return len(seen)
+}

@@ -179,3 +179,20 @@ func Head(line string) string {
 	}
 	return b.String()
 }
+
+// With all the rules, use-builder gives s another type.
+func QuotedWords(words []string) string {
+	s := ""
+	for _, w := range words {
+		s += w
+	}
+	var sb strings.Builder
+	sb.Grow(8)
+	for _, r := range s {
+		if r == '"' {
+			sb.WriteByte('\\')
+		}
+		sb.WriteRune(r)
+	}
+	return sb.String()
+}

@@ -1,0 +1,5 @@
+package overtaken
+
+import "strings"
+
+func clean(s string) string { return strings.NewReplacer("&", "+").Replace(s) }
