@@ -164,7 +164,7 @@ func grown(cheap, costly *lineCosts) (function string, sure bool) {
 }
 
 // grownLine returns the line of the costly side at which a function's cost grew most.
-func grownLine(cheap, costly *lineCosts, function string) report.Location {
+func grownLine(cheap, costly *lineCosts, function string) int {
 	after := costly.accounts[function]
 	growth := map[int]float64{}
 	for line, value := range after.lines {
@@ -177,8 +177,23 @@ func grownLine(cheap, costly *lineCosts, function string) report.Location {
 			growth[moved] -= cheap.worth(value)
 		}
 	}
-	line := slices.MaxFunc(slices.Sorted(maps.Keys(after.lines)), func(a, b int) int { return cmp.Compare(growth[a], growth[b]) })
-	return report.Location{Function: function, File: costly.relative(after.file.Path), Line: line, Source: after.file.Text(line), Share: after.lines[line] / costly.total}
+	lines := slices.SortedFunc(maps.Keys(after.lines), func(a, b int) int { return cmp.Or(cmp.Compare(growth[b], growth[a]), a-b) })
+	line := lines[0]
+	// Of the lines that the samples cannot tell from the first, one that was edited is the likelier cause.
+	if before := cheap.accounts[function]; before != nil && costly.sampled {
+		undo := variant.FileChange{Old: after.file.Content, New: before.file.Content}
+		line = lines[max(slices.IndexFunc(lines, func(rival int) bool {
+			_, unchanged := undo.MapLine(rival)
+			noise := costly.worth(math.Sqrt(2 * (after.lines[line] + after.lines[rival]))) // of both sides
+			return !unchanged && growth[line]-growth[rival] < 2*noise
+		}), 0)]
+	}
+	return line
+}
+
+func (l *lineCosts) location(function string, line int) report.Location {
+	a := l.accounts[function]
+	return report.Location{Function: function, File: l.relative(a.file.Path), Line: line, Source: a.file.Text(line), Share: a.lines[line] / l.total}
 }
 
 // relative returns a file's path from the working directory or, in a dependency, from its module's name.

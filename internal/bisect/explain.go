@@ -66,7 +66,7 @@ func (e *explainer) explain(ctx context.Context, m report.Movement) (found cause
 		// Allocations are counted and waits are few: profiling again would show the same.
 		if last := round == len(profileTimes)-1 || kind != profile.CPU; sure || last {
 			if function != "" {
-				found.Location = grownLine(cheap, costly, function)
+				found.Location = costly.location(function, grownLine(cheap, costly, function))
 			}
 			break
 		}
