@@ -170,7 +170,7 @@ func (c *comparison) run(ctx context.Context) error {
 	settled := 0
 	for layout := range c.looks[len(c.looks)-1] {
 		for _, r := range c.results {
-			if !r.settled && c.isBeside(r) {
+			if !r.settled && c.isBystander(r) {
 				r.settled = true
 				settled++
 			}
@@ -192,10 +192,12 @@ func (c *comparison) run(ctx context.Context) error {
 	return nil
 }
 
-// isBeside reports whether another subject has the one gain that is wanted, and r shows no sign of a loss.
-func (c *comparison) isBeside(r *Result) bool {
+// isBystander reports whether no gain is wanted of r, or no longer, and it shows no sign of a loss.
+func (c *comparison) isBystander(r *Result) bool {
 	gains := func(other *Result) bool { return other.settled && other.Outcome == report.Better }
-	return c.opts.OneGain && slices.ContainsFunc(c.results, gains) && len(r.Figures) > 0 && !r.Figures.seemsSlower(c.opts.Threshold)
+	follows := c.opts.Rough && c.opts.Leading > 0 && slices.Index(c.results, r) >= c.opts.Leading
+	answered := c.opts.OneGain && slices.ContainsFunc(c.results, gains)
+	return (follows || answered) && len(r.Figures) > 0 && !r.Figures.seemsSlower(c.opts.Threshold)
 }
 
 // advance adds a block to r, and looks at the data if a look is due.
@@ -255,8 +257,7 @@ func (c *comparison) screen(ctx context.Context, r *Result) error {
 	c.examine(r, judge{threshold: c.judge.threshold, alpha: c.judge.alpha, allowance: layoutAllowance})
 	r.blocks = [][]Pair{block}
 	time := r.Figures.time(c.opts.Threshold)
-	bystander := c.opts.Leading > 0 && slices.Index(c.results, r) >= c.opts.Leading
-	r.settled = time == report.Better || time == report.Worse || r.Figures.lighter() || bystander && !r.Figures.seemsSlower(c.opts.Threshold)
+	r.settled = time == report.Better || time == report.Worse || r.Figures.lighter()
 	return nil
 }
 
