@@ -108,7 +108,7 @@ func (s *sarifRun) finding(f report.Finding) object {
 	switch {
 	case f.Cause == report.PoolMisuse:
 		result["level"] = "error"
-	case f.Share >= warningShare:
+	case f.Share >= warningShare && !s.Accepts(f):
 		result["level"] = "warning"
 	}
 	if f.Metric != "" {

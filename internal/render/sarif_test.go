@@ -138,6 +138,16 @@ func TestSARIFResults(t *testing.T) {
 	}
 }
 
+func TestAnAcceptedSlowdownIsOnlyANote(t *testing.T) {
+	r := &report.Report{Slowdowns: &report.Slowdowns{Accepted: []string{"BenchmarkMeant"}}}
+	for workload, want := range map[string]string{"BenchmarkMeant": "note", "BenchmarkOther": "warning"} {
+		r.Findings = []report.Finding{{File: "a.go", Line: 1, Share: 0.5, Workload: workload}}
+		if got := rendered(t, "sarif", r); !strings.Contains(got, `"level": "`+want) {
+			t.Errorf("%s is no %s: %s", workload, want, got)
+		}
+	}
+}
+
 // applyFix does to a file what SARIF says that the fixes of a result do.
 func applyFix(result sarifResult, text string) string {
 	starts := []int{0}

@@ -1,5 +1,7 @@
 package report
 
+import "slices"
+
 // Slowdowns are the benchmarks that a branch makes slower, by whether a commit trailer accepts that.
 type Slowdowns struct {
 	Accepted []string `json:"accepted,omitempty"`
@@ -12,4 +14,9 @@ func (r *Report) Fails() bool {
 		return s.Refused != nil || r.Proof.Doubt() != nil
 	}
 	return r.Proof.Outcome.Fails()
+}
+
+// Accepts reports whether a finding is of a slowdown that is meant.
+func (r *Report) Accepts(f Finding) bool {
+	return r.Slowdowns != nil && slices.Contains(r.Slowdowns.Accepted, f.Workload)
 }

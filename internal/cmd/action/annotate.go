@@ -50,7 +50,7 @@ func annotations(r *report.Report, l locator) []annotation {
 	var all []annotation
 	for _, f := range r.Findings {
 		a := annotation{"error", "slower", f.Summary, l.find(f.File), f.Line}
-		if r.Slowdowns != nil && slices.Contains(r.Slowdowns.Accepted, f.Workload) {
+		if r.Accepts(f) {
 			a.level, a.title = "notice", "slower, as accepted"
 		}
 		all = append(all, a)
