@@ -74,16 +74,15 @@ func (in incident) newStage(ctx context.Context, scratch, tools string) (*stage,
 	if err != nil {
 		return nil, err
 	}
-	settings, err := gocmd.Go{}.Output(ctx, "env", "GOCACHE", "GOFLAGS")
+	cache, err := gocmd.Go{}.Output(ctx, "env", "GOCACHE")
 	if err != nil {
 		return nil, err
 	}
-	cache, flags, _ := strings.Cut(strings.TrimSpace(string(settings)), "\n")
 	s := &stage{dir: filepath.Join(source, in.dir), logs: scratch, env: []string{
 		"PATH=" + strings.Join([]string{bin, tools, os.Getenv("PATH")}, string(filepath.ListSeparator)),
-		"PATCHES=" + patches, "GOBIN=" + bin, "GOWORK=off", "GOFLAGS=" + flags,
+		"PATCHES=" + patches, "GOBIN=" + bin, "GOWORK=off",
 		// What hone saves goes with the scratch copy, but the build cache is shared.
-		"XDG_CACHE_HOME=" + filepath.Join(scratch, "cache"), "GOCACHE=" + cache,
+		"XDG_CACHE_HOME=" + filepath.Join(scratch, "cache"), "GOCACHE=" + strings.TrimSpace(string(cache)),
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_AUTHOR_NAME=replay", "GIT_COMMITTER_NAME=replay", "EMAIL=replay@example.com",
 	}}
 	setup := s.command(ctx, "git init -q && git add -A && git commit -qm 'As it is today'")
