@@ -61,9 +61,9 @@ func (f *fit) report(moves plan) *report.Report {
 	calls, hot, matched := f.calls(), f.graph.hot(), f.matched()
 	r := &report.Report{PGO: &report.PGO{
 		Package: f.Main.ImportPath, Profile: f.variant.Rel(f.Profile), Edges: len(f.graph.edges), HotEdges: len(hot),
-		Matched: &matched, Own: f.graph.share(hot, f.program.checkable), Lost: []report.LostCall{},
+		Matched: &matched, Own: f.graph.share(hot, f.program.checkable), Unchecked: len(calls) == 0, Lost: []report.LostCall{},
 	}}
-	if len(calls) == 0 {
+	if r.PGO.Unchecked {
 		r.Warnings = append(r.Warnings, report.Warningf("no-own-calls",
 			"no hot call of %s is made from this program's own code, so there is nothing to check: it has too few samples, or is another program's", r.PGO.Profile))
 	}

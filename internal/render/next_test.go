@@ -22,7 +22,7 @@ func TestFirstAndLastLines(t *testing.T) {
 		{report.Report{
 			Command: "diagnose", Verdict: &report.Verdict{Bound: report.BoundContention}, Findings: []report.Finding{held, rewritable},
 		}, "Bound by contention", "Next, change a.go:1"},
-		{report.Report{Command: "pgo check", PGO: &report.PGO{Profile: "default.pgo", Matched: &all}}, "default.pgo is unchecked", ""},
+		{report.Report{Command: "pgo check", PGO: &report.PGO{Profile: "default.pgo", Matched: &all, Unchecked: true}}, "default.pgo is unchecked", ""},
 	} {
 		var text strings.Builder
 		if err := Write(&text, "text", &test.report); err != nil {

@@ -42,7 +42,7 @@ func matching(p *report.PGO) string {
 }
 
 func pgoCheck(p *report.PGO) blocks {
-	if p.Own == 0 && *p.Matched == 1 {
+	if p.Unchecked {
 		return blocks{line{symbol.of(p.Profile), unsure.of(" is unchecked"), plain.of(": none of its hot calls is in this program's own code.")}}
 	}
 	state, next := good.of(" is fresh"), line(nil)

@@ -15,6 +15,8 @@ type PGO struct {
 	Matched *float64 `json:"matched,omitempty"`
 	// Own is the share of all hot weight that lies in calls written in the user's code, of which Matched is a part.
 	Own float64 `json:"own,omitempty"`
+	// Unchecked says that there are no such calls, so that Matched shows nothing.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Min is the least Matched that passes a check.
 	Min float64 `json:"min,omitempty"`
 	// Lost lists the hot calls that do not match, or did not before a rebase, heaviest first.
