@@ -83,10 +83,22 @@ func (s *session) findBenchmarks(ctx context.Context, pkgs []*gocmd.Package) ([]
 // family returns the sub-benchmarks of a benchmark function, and how long those that worked took.
 func (s *session) family(ctx context.Context, binary *workload.TestBinary, name string) (family []benchmark, took time.Duration, err error) {
 	results, err := binary.SubBenchmarks(ctx, s.Selection, name)
+	heavy := len(results) > 0 && s.isHeavy(ctx, binary, results)
 	for _, result := range results {
-		family, took = append(family, benchmark{binary, result.Name, result.Wall, result.CPU/time.Duration(len(results)) > heavySetUp}), result.Wall
+		family, took = append(family, benchmark{binary, result.Name, result.Wall, heavy}), result.Wall
 	}
 	return family, took, s.excuse(err)
+}
+
+// isHeavy reports whether a process takes long to set up one of a family, given one run of them all.
+func (s *session) isHeavy(ctx context.Context, binary *workload.TestBinary, family []workload.Result) bool {
+	all := family[0].CPU
+	if each := all / time.Duration(len(family)); each > heavySetUp || all <= heavySetUp {
+		return each > heavySetUp
+	}
+	// Each pays in full for the set-up that they share.
+	alone, err := binary.Bench(ctx, workload.BenchRun{Selection: s.Selection, Name: family[0].Name, Iterations: 1})
+	return err == nil && alone.CPU > heavySetUp
 }
 
 func (s *session) warnLeftOut(names []string) {

@@ -33,7 +33,7 @@ func TestBenchmarks(t *testing.T) {
 	for _, w := range r.Workloads {
 		byName[w.Name] = w
 	}
-	if len(byName) != 3 {
+	if len(byName) != 4 {
 		t.Fatalf("got %v", byName)
 	}
 

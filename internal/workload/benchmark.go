@@ -120,6 +120,7 @@ func (end exit) failure(name string, limit time.Duration) *RunError {
 // If the benchmark fails, hangs or is skipped, the error is a [*RunError].
 func (b *TestBinary) Bench(ctx context.Context, run BenchRun) (Result, error) {
 	defer TakeTurn(ctx)()
+	run.Skip = Exactly(run.Name) + "/." // the pattern of A/b also selects a sibling that is named b/c
 	results, err := b.bench(ctx, Exactly(run.Name), run)
 	if err != nil {
 		return Result{}, err
