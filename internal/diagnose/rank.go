@@ -14,6 +14,9 @@ import (
 // aloneShare is the share above which a function keeps a finding of its own, rather than joining others with the same cause.
 const aloneShare = 0.35
 
+// noRemedyWeight scales the score of a finding that can give no advice.
+const noRemedyWeight = 2.0 / 3
+
 // A ranked is a group with its score.
 type ranked struct {
 	*cause.Group
@@ -111,17 +114,10 @@ func (g ranked) main(v *report.Verdict) *cost.Breakdown {
 func (d *diagnosis) findings(groups []ranked, v *report.Verdict) []report.Finding {
 	found, ceilings := d.Found(), map[*cost.Workload]float64{}
 	all := slices.Clone(found)
-	for _, g := range groups {
-		if len(all) >= d.Top {
-			break
-		}
-		if main := g.main(v); g.isWorthShowing(main, groups[0].score, len(all)) {
-			if f := d.Finding(g.Group, main); !restatesLeak(f, found) {
-				all = append(all, cause.Scored{Finding: f, Score: g.score})
-				for _, w := range g.Workloads() {
-					ceilings[w] += g.Ceiling(w)
-				}
-			}
+	for _, g := range d.word(groups, v, found) {
+		all = append(all, g.Scored)
+		for _, w := range g.Workloads() {
+			ceilings[w] += g.Group.Ceiling(w)
 		}
 	}
 	verdict.AddCeiling(v, d.Program, ceilings)
@@ -131,6 +127,37 @@ func (d *diagnosis) findings(groups []ranked, v *report.Verdict) []report.Findin
 		findings = append(findings, f.Finding)
 	}
 	return findings
+}
+
+// A worded is a group with its finding.
+type worded struct {
+	cause.Scored
+	ranked
+}
+
+// word returns the groups that there is room for beside some other findings. Only its words show that one has no remedy, which lowers its rank.
+func (d *diagnosis) word(groups []ranked, v *report.Verdict, found []cause.Scored) (best []worded) {
+	room := max(d.Top-len(found), 0)
+	for _, g := range groups {
+		if room == 0 || len(best) >= room && best[room-1].Score >= g.score {
+			break
+		}
+		main := g.main(v)
+		if !g.isWorthShowing(main, groups[0].score, len(found)+len(best)) {
+			continue
+		}
+		f := cause.Scored{Finding: d.Finding(g.Group, main), Score: g.score}
+		if f.Advice == cause.NoRemedy {
+			f.Score *= noRemedyWeight
+		}
+		// Part of a line's own time goes with whatever else it does, and adds nothing to that finding.
+		leftOver := f.Advice == cause.NoRemedy && slices.ContainsFunc(best, func(other worded) bool { return other.File == f.File && other.Line == f.Line })
+		if !leftOver && !restatesLeak(f.Finding, found) {
+			best = append(best, worded{f, g})
+			slices.SortStableFunc(best, func(a, b worded) int { return cmp.Compare(b.Score, a.Score) })
+		}
+	}
+	return best[:min(len(best), room)]
 }
 
 // isWorthShowing is given the highest score, and the number of findings so far.

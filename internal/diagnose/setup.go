@@ -17,7 +17,7 @@ type aside struct {
 
 var asides = map[cost.Standing]string{
 	cost.Setup:    "set-up, outside the timed loop: the findings' shares leave it out",
-	cost.TestCode: "code in a test file, which the timings include",
+	cost.TestCode: "code in a test file, or a library that it calls, which the timings include",
 }
 
 // setupFindings returns the largest costs of test files and of benchmarks' set-up. Their shares are of all that was recorded.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +21,8 @@ import (
 func TestNoFalseSentence(t *testing.T) {
 	line := func(text string) string { return " " + at(t, "words", "words.go", text) }
 	shape := func(text string) string { return " " + at(t, "words", "shapes.go", text) }
+	own := func(text string) string { return " " + at(t, "words", "own.go", text) }
+	lineOf := func(frame string) string { return " " + frame[strings.LastIndexByte(frame, ':')+1:] }
 	heap := func(samples ...string) *profile.Profile { return build(profile.Heap, samples...) }
 	cpu := func(samples ...string) *profile.Profile { return build(profile.CPU, samples...) }
 	type profiles = []*profile.Profile
@@ -72,7 +76,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a plain pattern": {
 			profiles{cpu("100 regexp.(*Regexp).ReplaceAllString" + line("separators.Replace"))}, "[,;]+|only a set of characters", "cheap test"},
 		"a loop over bytes": {
-			profiles{cpu("60"+line("func Quoted"), "40"+line("if s[i] =="))}, "40% of it in the loop over s|[256]", "No known pattern"},
+			profiles{cpu("60"+line("func Quoted"), "40"+line("if s[i] =="))}, "40% of it in the loop over s|[256]", "no way"},
 		"C": {
 			profiles{cpu("100 runtime.cgocall example.org/db._Cfunc_step example.org/db.(*Rows).Next" + line("n.Int64()"))}, "db.(*Rows).Next: 100% in C.step", "cgocall"},
 		"constructors": {
@@ -87,7 +91,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"one of several kinds of item searches": {
 			profiles{cpu("100" + shape("name == string(a)") + shape("s.Selects(n)"))}, "compute|searches n.attrs", "quadratic|for each item"},
 		"a line outside the hot loop": {
-			profiles{cpu("40"+shape("before the loop"), "30"+shape("n *= 57"), "30"+shape("n += uint64"))}, "60% of it in the loop over s|index its bytes", "skip to|No known"},
+			profiles{cpu("40"+shape("before the loop"), "30"+shape("n *= 57"), "30"+shape("n += uint64"))}, "60% of it in the loop over s|index its bytes", "skip to|no way"},
 		"the runtime's work in a loop": {
 			profiles{cpu("70 runtime.decoderune"+shape("_, c := range s"), "30"+shape("n *= 57"))}, "at a time; that includes|70% in runtime.decoderune", "decoderune, which"},
 		"a write has no result to keep": {
@@ -141,11 +145,11 @@ func TestNoFalseSentence(t *testing.T) {
 		"bytes that are stored": {
 			profiles{cpu("100 runtime.stringtoslicebyte" + shape("[]byte(date)"))}, "If nothing changes the bytes", "one form"},
 		"a loop that only searches": {
-			profiles{cpu("100" + shape("from the back"))}, "from the front", "tight inner loop|Search less"},
+			profiles{cpu("100" + shape("from the back"))}, "searches backwards|no way", "tight inner loop|IndexByte"},
 		"a loop of fixed turns": {
 			profiles{cpu("100" + shape("digits[place]"))}, "write them out", "Move out|leave it"},
 		"an inner loop that stops already": {
-			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|may read b", "leave the inner|searches"},
+			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|may read b", "leave the inner|searches|block"},
 		"decoding one string": {
 			profiles{cpu("100 encoding/json.Unmarshal" + shape("Unmarshal(quoted"))}, "for one string", "easyjson"},
 		"an interface that is the result": {
@@ -161,11 +165,11 @@ func TestNoFalseSentence(t *testing.T) {
 		"a text that is searched once": {
 			profiles{cpu("100 strings.ContainsRune" + shape("func HasDot"))}, "If the same text is searched more than once", "scans the text again"},
 		"a loop over a constant set": {
-			profiles{cpu("100" + shape("c == mark"))}, "a constant set|in a table", "fewer turns"},
+			profiles{cpu("100" + shape("c == mark"))}, "a constant set|in a table", "no way"},
 		"a function of one character": {
-			profiles{cpu("100" + shape("func Dropped"))}, "depends only on r", "No known"},
+			profiles{cpu("100" + shape("func Dropped"))}, "depends only on r", "no way"},
 		"characters in hexadecimal": {
-			profiles{cpu("100" + shape("b >= 0x30"))}, "[256] table", "fewer turns"},
+			profiles{cpu("100" + shape("b >= 0x30"))}, "[256] table", "no way"},
 		"an index that seldom moves": {
 			profiles{cpu("100" + shape("pattern[next]"))}, "multiply", "read pattern"},
 		"a map that is the result": {
@@ -187,7 +191,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a coarser time changes behavior": {
 			profiles{cpu("100 time.Now" + shape("func Moment"))}, "If a time that is a little old will do", "Read the clock"},
 		"a copy that others may read": {
-			profiles{cpu("100 maps.Clone" + shape("func Copied"))}, "If all that reads the copy is your own", "Share"},
+			profiles{cpu("100 maps.Clone" + shape("func Copied"))}, "If the copy is seldom changed|and to the original", "Share"},
 		"a pattern behind a function value": {
 			profiles{cpu("100 regexp.Compile" + shape("func Compiled"))}, "If the pattern is constant", "Compile it"},
 		"groups that may all be read": {
@@ -195,9 +199,73 @@ func TestNoFalseSentence(t *testing.T) {
 		"keys that may be kept": {
 			profiles{cpu("100 reflect.Value.MapKeys" + line("t.Field(i)"))}, "If no key is kept past its turn", "Assert"},
 		"a library that reads the stack": {
-			profiles{cpu("100 runtime.Callers example.org/stack.Caller" + line("n.Int64()"))}, "stack.Caller reads the call stack", "no cheaper form"},
+			profiles{cpu("100 runtime.Callers example.org/stack.Caller" + line("n.Int64()"))}, "stack.Caller reads the call stack", "no way"},
 		"a copy of bytes": {
 			profiles{cpu("100 runtime.memmove" + shape("copy(queue"))}, "copies item into queue", "pointer"},
+		"a closure is never called directly": {
+			profiles{cpu("100"+shape("t.compare(a, b)"), "50 example.org/lib.Less.func1"+shape("t.compare(a, b)"))}, "is in lib.Less.func1|in a switch", "pgo"},
+		"a function behind a function value": {
+			profiles{cpu("100"+shape("t.compare(a, b)"), "50 example.org/lib.Less"+shape("t.compare(a, b)"))}, "is in lib.Less|hone pgo", "in a switch"},
+		"a getter behind an interface": {
+			profiles{cpu("100" + own("func (l *Leaf) Weight") + own("n.Weight()"))}, "much of its cost is the call, in Weigh|n.Weight through an interface", "inline|commonest"},
+		"the rest of a call goes with most of it": {
+			profiles{cpu("60 runtime.Callers example.org/stack.Caller"+line("n.Int64()"), "40 runtime.mallocgc example.org/stack.Caller"+line("n.Int64()"))}, "reads the call stack|share 1", "allocating"},
+		"a listing is more than the kernel's time": {
+			profiles{cpu("60 syscall.Syscall os.ReadDir"+line("n.Int64()"), "40 slices.SortFunc os.ReadDir"+line("n.Int64()"))}, "lists a whole directory|share 1", "kernel"},
+		"a signature is not to be kept": {
+			profiles{cpu("100 crypto/internal/fips140/nistec.(*P521Point).Add crypto/ecdsa.Sign" + line("n.Int64()"))}, "P-256", "keep"},
+		"an atomic operation has no frame": {
+			profiles{cpu("100" + own("} // after a store"))}, "atomic operation atomic.StoreUint64|Load it first", "entering"},
+		"a defer is sampled at the end": {
+			profiles{cpu("60 runtime.wbBufFlush runtime.(*_panic).nextDefer"+own("} // runs the defer"), "40"+own("before a defer"))}, "60% of it in running what is deferred|slow path", "commonest"},
+		"a loop that fills a table": {
+			profiles{cpu("100" + own("if a[i] != b[j]"))}, "compute|multiply", "quadratic|searches"},
+		"a binary search": {
+			profiles{cpu("100" + own("table[middle] < key"))}, "binary search|in an array", "no way"},
+		"two slices in step": {
+			profiles{cpu("100" + own("a[n] != b[n]"))}, "compares a with b|a block", "only searches"},
+		"characters in decimal": {
+			profiles{cpu("100" + own("c != 32"))}, "[256] table", "no way"},
+		"a count is no character": {
+			profiles{cpu("100" + own("digits[i] = byte"))}, "divides by base", "character"},
+		"a switch that reads no text": {
+			profiles{cpu("100" + own("switch op"))}, "follow one another", "run of input"},
+		"a loop with no way": {
+			profiles{cpu("100" + own("sum ^= word"))}, "no way", "fewer turns|If"},
+		"room on the stack is cleared": {
+			profiles{cpu("100" + own("make([]string, 0, 9)"))}, "clears 144 bytes", "no way"},
+		"bytes that are stored one by one": {
+			profiles{cpu("100" + own("to[0], to[1]"))}, "stores 8 bytes", "no way"},
+		"a range that has the value": {
+			profiles{cpu("100 runtime.mapIterNext" + own("for key := range counts"))}, "looks up counts[key]", "in a slice"},
+		"a key that is an interface": {
+			profiles{cpu("100 runtime.mapaccess1" + own("c.byKey[key]"))}, "are interfaces", "pack"},
+		"a map that is merged into": {
+			profiles{cpu("100 runtime.mapassign_faststr" + own("c.byName[k] = v"))}, "adds every entry of other to c.byName", "share it|copies the whole"},
+		"a map that is made again": {
+			profiles{heap("9000" + own("c.byName[name] = 1"))}, "makes c.byName with no room at" + lineOf(own("// again")), "Give"},
+		"a slice that is reused already": {
+			profiles{heap("9000" + own("append(c.order"))}, "reused already", "[:0]"},
+		"a slice that is often on the stack": {
+			profiles{heap("9000" + own("make([]int, size)"))}, "On another path", "start it in an array"},
+		"a branch that ends its loop": {
+			profiles{heap("9000" + own("&Leaf{"))}, "a new Leaf each time", "in the loop"},
+		"digits of another base": {
+			profiles{cpu("100 strconv.ParseUint" + own("text, 16, 8"))}, "of base 16", "decimal"},
+		"a base that the text gives": {
+			profiles{cpu("100 strconv.ParseInt" + own("text, 0, 64"))}, "leading zero", "decimal"},
+		"a power that is not whole": {
+			profiles{cpu("100 math.Pow" + own("math.Pow"))}, "Exp of 2.4", "is whole"},
+		"a product is not computed in place": {
+			profiles{cpu("100 math/big.(*Int).Mul" + line("n.Int64()"))}, "squaring", "receiver"},
+		"readers that do not wait": {
+			profiles{cpu("100 sync.(*RWMutex).RLock" + own("c.mu.RLock"))}, "If several cores read at once", "uncontended|will not help"},
+		"a method that is chosen at run time": {
+			profiles{cpu("100 reflect.Value.Call" + line("t.Field(i)"))}, "whose name and type are fixed", "If it is a method,"},
+		"a decoder that is not given ASCII": {
+			profiles{cpu("100 unicode/utf8.DecodeRuneInString" + line("n.Int64()"))}, "work on its bytes", "ASCII"},
+		"a grammar's union may be small": {
+			profiles{cpu("100 example.com/words.yyParse@/build/grammar.pb.go:9" + line("n.Int64()"))}, "If the %union is large", "so make"},
 	}
 	var workloads []*record.Workload
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
@@ -210,9 +278,9 @@ func TestNoFalseSentence(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			f := firstOf(t, &Result{Findings: findings}, func(f report.Finding) bool { return f.Workload == name })
-			text := fmt.Sprintln(f.Cause, f.Function, f.Summary, f.Advice, f.Rule)
+			text := fmt.Sprintln(f.Cause, f.Function, f.Summary, f.Advice, f.Rule, "share", f.Share)
 			for _, related := range f.Related {
-				text += related.Note + "\n"
+				text += fmt.Sprintln(related.Note, "at", related.Line)
 			}
 			wantText(t, text, strings.Split(c.says, "|")...)
 			for phrase := range strings.SplitSeq(c.unsaid, "|") {
@@ -369,5 +437,39 @@ func TestABriefWaitIsNotListedAsACost(t *testing.T) {
 	f := diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, build(profile.CPU, "1000"+work), mutex), Options{}).Findings[0]
 	if len(f.Costs) != 1 {
 		t.Errorf("got %+v", f.Costs)
+	}
+}
+
+func TestAdviceSaysWhatNeedsANewerGo(t *testing.T) {
+	for version, says := range map[string]bool{"1.17": true, "1.18": false} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{
+			"go.mod": "module example.com/old\ngo " + version,
+			"old.go": "package old\nimport \"strings\"\nfunc Count(s string) int { return len(strings.Split(s, \",\")) }",
+		} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		cpu := build(profile.CPU, "100 strings.Split example.com/old.Count@/build/old.go:3")
+		advice := diagnoseOrFail(t, moduleAt(t, dir), recordingOf(record.FromBenchmark, cpu), Options{}).Findings[0].Advice
+		if strings.Contains(advice, "Cut needs 1.18") != says {
+			t.Errorf("with Go %s: got %q", version, advice)
+		}
+	}
+}
+
+func TestACostWithNoRemedyYieldsToALikeOneWithSome(t *testing.T) {
+	cpu := build(profile.CPU, "55"+work, "45 time.Now"+serve)
+	if got := outline(diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, cpu), Options{Top: 1}).Findings); !slices.Equal(got, []string{"compute app.serve"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestALineAllocatesNoMoreThanItsBenchmark(t *testing.T) {
+	recording := recordingOf(record.FromBenchmark, sized(100, "1000"+work))
+	recording.Workloads[0].HeapIterations, recording.Workloads[0].PerOp = 1000, map[string]float64{"allocs/op": 1, "B/op": 80}
+	if got := diagnoseOrFail(t, nil, recording, Options{}).Findings[0].Costs[1]; got.Metric != report.AllocSpace || got.PerOp != 80 {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -156,14 +156,16 @@ func located(l report.Location) line {
 func costsAndCallers(f report.Finding) line {
 	var costs, callers []string
 	for i, c := range f.Costs {
-		share, value := percent(c.Share), amount(c.Value, c.Unit)
+		share, value := percent(c.Share), " ("+amount(c.Value, c.Unit)+")"
 		if i == 0 && f.ShareError >= 0.005 {
 			share += " ±" + percent(f.ShareError)
 		}
 		if c.PerOp > 0 {
-			value = amount(c.PerOp, c.Unit) + "/op"
+			value = " (" + amount(c.PerOp, c.Unit) + "/op)"
+		} else if f.Workload != "" && c.Metric == report.AllocObjects {
+			value = "" // a benchmark's total depends only on how long it ran
 		}
-		costs = append(costs, fmt.Sprintf("%s of %s (%s)", share, c.Metric.Name(), value))
+		costs = append(costs, share+" of "+c.Metric.Name()+value)
 	}
 	for _, c := range f.Callers {
 		callers = append(callers, fmt.Sprintf("%s (%s)", shortName(c.Function), percent(c.Share)))

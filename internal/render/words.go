@@ -70,7 +70,7 @@ func stop(phrase string) string {
 }
 
 // opener matches the ordinary words with which the phrases of a report begin.
-var opener = regexp.MustCompile(`^(an?|the|this|each|its?|no|in|what|only|with|allocates|copies|searches|makes|goroutines|inconclusive:) `)
+var opener = regexp.MustCompile(`^(an?|the|this|each|its?|no|in|what|only|with|adds|allocates|copies|searches|makes|goroutines|inconclusive:) `)
 
 // sentence makes a sentence of a phrase. A first word that may be a name keeps its case.
 func sentence(phrase string) string {

@@ -55,7 +55,7 @@ func explainMade(l Line) (Explanation, bool) {
 	if t == nil {
 		return Explanation{Advice: fmt.Sprintf("If the memory does not outlive the call, keep it in %s. Otherwise let the caller supply it.", keeper(l.Func))}, true
 	}
-	name, loops := l.TypeName(t), syntax.LoopsAround(c)
+	name, loops := l.TypeName(t), loopsRepeating(c)
 	e := Explanation{Summary: fmt.Sprintf("allocates a new %s each time", name)}
 	if len(loops) > 0 {
 		e.Summary = fmt.Sprintf("allocates a new %s, in %s", name, l.NameLoop(loops[0]))
@@ -72,6 +72,8 @@ func explainMade(l Line) (Explanation, bool) {
 		e.Advice = fmt.Sprintf("If it is left empty and open, keep the channel in %s.", keeper(l.Func))
 	case isSlice && fixedRoom(l.Func, c) >= roomy:
 		e.Advice = fmt.Sprintf("It has room for %d items whatever the input. If most need fewer, size it from the input. If it is done with before the next is made, keep it in %s.", fixedRoom(l.Func, c), keeper(l.Func))
+	case isSlice && hasSmallForm(l.Func, c):
+		e.Advice = fmt.Sprintf("On another path it has a fixed size. If that is a little too small for most input, raise it. If it is only scratch space, keep the large one in %s.", keeper(l.Func))
 	case isSlice && len(loops) > 0:
 		e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
 	case isSlice && l.IsReturned(c):
@@ -102,6 +104,15 @@ func fixedRoom(fn *syntax.Func, c syntax.Cursor) int64 {
 	}
 	room, _ := constant.Int64Val(constant.ToInt(fn.Info.Types[made.Args[2]].Value))
 	return room
+}
+
+// hasSmallForm reports whether the variable that is given the slice at c is elsewhere given one of a constant size.
+func hasSmallForm(fn *syntax.Func, c syntax.Cursor) bool {
+	return slices.ContainsFunc(fn.ValuesOf(fn.HolderOf(c)), func(value ast.Node) bool {
+		made := fn.Builtin(value, "make")
+		e, _ := value.(ast.Expr)
+		return value != c.Node() && (made != nil && fn.IsConstant(made.Args[len(made.Args)-1]) || slicesArray(fn, e))
+	})
 }
 
 // isNode reports whether t is a struct that points to another of its kind, as in a list or a tree.

@@ -28,6 +28,8 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 		Summary: "%s makes a TLS handshake", Advice: "Make fewer connections: keep them alive, and let sessions resume. An ECDSA certificate is far cheaper to serve than an RSA one."},
 	{Depth: 1, Names: "crypto/rsa.Sign* crypto/rsa.(*PrivateKey).Sign crypto/rsa.Decrypt* crypto/rsa.GenerateKey",
 		Summary: "%s uses an RSA private key, which takes about a millisecond each time", Advice: "If the same thing is signed again, keep the signature. If the key is yours to choose, ECDSA or Ed25519 signs tens of times faster."},
+	{Depth: 1, Names: "crypto/internal/fips140/nistec.(*P521Point).* crypto/internal/fips140/nistec.(*P384Point).*",
+		Summary: "%s computes on the curve P-384 or P-521", Advice: "If the key is yours to choose, P-256 or Ed25519 is many times faster. If one signed message can serve several uses, make or check it only once."},
 	{Names: "hash/maphash.* hash/crc32.*",
 		Summary: "the time is in hashing, by %s", Advice: "If the same input is hashed again, keep its digest. If it comes in many small pieces, join them first."},
 	{Names: "crypto/sha* crypto/md5.* hash/*",
@@ -37,7 +39,7 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 	{Depth: 1, Names: "runtime.Caller runtime.Callers runtime.(*Frames).Next runtime.Stack runtime/debug.Stack",
 		Summary: "%s reads the call stack each time", Advice: "If the result is seldom read, skip this unless it will be. If names are looked up here, take only the program counters, with runtime.Callers; name them when they are printed, and keep the names by counter."},
 	{Names: "net/http.(*Request).WithContext",
-		Summary: "%s copies the whole request", Advice: "If a request is copied more than once, put all that must be added in one context, and make one copy. If a handler reads none of it, skip the copy for that handler."},
+		Summary: "%s copies the whole request", Advice: "If a request is copied more than once, put all that must be added in one context, and make one copy. If what is added is sometimes not read further on, skip the copy then."},
 	{Names: "iter.Pull iter.Pull2",
 		Summary: "%s starts a coroutine", Advice: "If only one sequence is read at a time, range over it instead. If it is short, collect it into a slice."},
 	{Names: "math/big.(*Int).Exp",
@@ -48,15 +50,18 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 		Summary: "starts a goroutine each time", Advice: "If each does little, give it a batch of work, or feed a fixed set of workers."},
 }}
 
+// NoRemedy is the advice where nothing is known to be wasted.
+const NoRemedy = "hone knows no way to make it cheaper."
+
 var (
-	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: "No known pattern wastes time here. If one input is by far the commonest, give it a shorter path; if inputs repeat, keep their outcomes."}
-	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: "hone knows no cheaper form of it. If its operands repeat, keep the outcome; if that is not always needed, make the call only when it is."}
+	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: NoRemedy}
+	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: NoRemedy}
 	inC       = &cost.Pattern{Depth: 3, Names: "runtime.cgocall",
 		Summary: "the time is in C, under %s", Advice: "A Go profile cannot see inside C; perf can. If each call does little, most of this is the crossing itself: pass more work in each call, or write that part in Go."}
 	inMap = &cost.Pattern{Names: "runtime.mapaccess* runtime.mapassign* runtime.mapdelete* runtime.mapiter* runtime.mapIter* internal/runtime/maps.*",
 		Summary: "the time is in map operations", Advice: "If the keys are small integers, use a slice; if they are few and fixed, a switch."}
 	parsesTime = &cost.Pattern{Names: "time.Parse time.ParseInLocation",
-		Summary: "%s interprets its layout on each call", Advice: "If one layout is by far the commonest, read its digits at their known places and call time.Date."}
+		Summary: "%s interprets its layout on each call", Advice: "If it is known where the digits are, for one common layout or from an earlier scan, read them there and call time.Date."}
 	usesHeader = &cost.Pattern{Names: "net/http.Header.Get net/http.Header.Set net/http.Header.Add net/http.Header.Values net/http.Header.Del",
 		Summary: "%s checks the spelling of its key before it uses the map", Advice: "For a constant key that is in canonical form, index the header as the map that it is."}
 	standIn = &cost.Pattern{Wait: cost.ForTime,

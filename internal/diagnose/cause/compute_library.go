@@ -33,14 +33,17 @@ func describeLibrary(f *Finding) {
 	inside := f.main.Innermost(func(fn *cost.Func) bool {
 		return !fn.InRuntime() && !strings.HasPrefix(fn.Package, "internal/") && !strings.HasPrefix(fn.Package, "sync")
 	})
-	allocating := f.main.Where(asksForMemory).Amount().Value / all.Value
+	whole := f.main.Sum(func(c cost.Charge) bool {
+		return c.Callee == callee && slices.ContainsFunc(f.parts, func(p part) bool { return p.line == c.Line })
+	})
+	allocating := f.main.Where(asksForMemory).Amount().Value / whole
 	if f.main.Kind == profile.Heap {
 		f.Cause, f.Summary = report.Allocation, callee.Short()+" allocates"
 	} else if allocating >= 0.5 {
 		f.Cause, f.Summary = report.Allocation, callee.Short()+" spends most of its time allocating"
 	}
 	if parts := largestOf(inside); parts != "" && inside.Of(callee) < 0.5 && (all.Events == 0 || all.Events >= enough) {
-		f.Summary += " (" + parts + ")"
+		f.Summary += " (of that, " + parts + ")"
 	}
 	stack := f.stack()
 	loop, depth := f.addLoop(stack)
@@ -60,8 +63,12 @@ func describeLibrary(f *Finding) {
 		f.Advice = fmt.Sprintf("It searches %s for %s. If %[1]s is a fixed set of characters, mark them in a table once, and look %[2]s up in that. If it is only a few bytes, a plain loop is faster than the call.", set, item)
 	case call != nil && depth == 0 && triesEach(stack[0].Func, loop, at):
 		f.Advice = tryFewer
+	case call != nil && adviceByOperands(stack[0], call) != "":
+		f.Advice = adviceByOperands(stack[0], call)
 	case standard != "":
 		f.Advice = standard
+	case call != nil && stack[0].CalleeOf(call) == nil:
+		f.Advice = f.indirectAdvice(stack[0], call, f.at)
 	case call != nil:
 		f.Advice = cmp.Or(adviceBySignature(stack[0], at, f.Cause), f.Advice)
 	}
@@ -78,7 +85,7 @@ func searchesSet(f syntax.Frame, call *ast.CallExpr) bool {
 // generatedAdvice is for a function of the user's package that is not counted as theirs.
 func generatedAdvice(fn *cost.Func) string {
 	if strings.HasPrefix(fn.Name, "yyParse") {
-		return "That is goyacc's parser, with the actions of your grammar. It copies a yySymType for each step, so make the %union small; and keep the result for a text that comes again."
+		return "That is goyacc's parser, with the actions of your grammar. If those allocate many small nodes, hand them out from slices that are allocated in blocks. If the %union is large, make it smaller, as each step copies one."
 	}
 	return "That code is generated, so change what it is generated from, or keep its result if its input repeats."
 }
@@ -94,17 +101,15 @@ func adviceBySignature(f syntax.Frame, at syntax.Cursor, cause report.Cause) str
 	isMethod := f.ReceiverOf(call) != nil
 	reset, _, _ := types.LookupFieldOrMethod(result, true, nil, "Reset")
 	switch {
-	case f.CalleeOf(call) == nil:
-		return indirectAdvice(f, call)
 	case cause == report.Allocation && reset != nil && strings.HasPrefix(f.Callee.Name, "New"):
 		return fmt.Sprintf("If each is done with before the next, keep it in %s, and call its Reset method for each use.", keeper(f.Func))
 	case syntax.Is[*ast.ExprStmt](at.Parent().Node()), f.Info.Types[call].IsVoid(), syntax.IsError(result):
-		return "It is called for its effect, so there is no result to keep. If nothing reads what it sets, skip it; if it is called for many small items, let one call serve them all."
+		return "It is called for its effect. If nothing reads what it sets, skip it. If the library has a form that takes many items, gather them and use that."
 	case len(call.Args) == 1 && inputs != "" && syntax.IsText(result) && types.Identical(result, f.Info.TypeOf(call.Args[0])):
 		return fmt.Sprintf("If it often returns %s unchanged, find that out with a loop over the bytes, and skip the call. If the same texts come again, keep their results.", inputs)
 	case cause == report.Allocation && (several != nil || !syntax.Is[*types.Basic](f.TypeOf(call))):
-		return "If it has a form that fills or appends to what the caller supplies, use that, with memory that is reused. If its operands repeat, keep the result."
-	case inputs != "" && !isMethod:
+		return "If it has a form that fills or appends to what the caller supplies, use that, with memory that is reused. If its result depends only on its operands, and those repeat, keep it."
+	case inputs != "" && !isMethod && !profile.IsStandard(f.Callee.Package): // those are mostly cheaper than a look-up
 		return fmt.Sprintf("If its result depends only on %s, and values repeat, keep it by them.", inputs)
 	}
 	return ""

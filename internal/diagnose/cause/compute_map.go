@@ -25,6 +25,8 @@ func explainMapUse(l Line) (Explanation, bool) {
 		entry, _ := c.Parent().Node().(*ast.IndexExpr)
 		reads, writes := usesOfEntry(l.Func, entry)
 		switch {
+		case kind == edge.RangeStmt_X && ownEntry(l.Func, c.Parent()) != nil:
+			e.Advice = fmt.Sprintf("The loop looks up %s, which the range could give it as its second variable. If nothing changes that entry first, take it from there.", syntax.Text(ownEntry(l.Func, c.Parent())))
 		case kind == edge.RangeStmt_X:
 			e.Advice = fmt.Sprintf("Ranging over a map is several times slower than over a slice. If %s is ranged over more often than it changes, keep its entries in a slice too. If only some are needed, keep those apart, or in order.", name)
 		case reads > 1:
@@ -35,6 +37,8 @@ func explainMapUse(l Line) (Explanation, bool) {
 			e.Advice = fmt.Sprintf("It has to be a map, as %s is not your type. If an entry is read more than once, here or in the functions around this one, read it once and pass it on. If one that is set is optional, leave it out.", l.TypeName(l.Info.TypeOf(m)))
 		case entry != nil && l.IsConstant(entry.Index):
 			e.Advice = "The key is constant, yet it is looked for each time. If the map is your own, keep that entry in a field instead."
+		case entry != nil && syntax.IsText(t.Key()) && syntax.IsParam(l.VarOf(entry.Index)) && !syntax.IsGlobal(l.VarOf(m)):
+			e.Advice = fmt.Sprintf("The key comes from the caller. If that asks for the same one again and again, and the entry does not change meanwhile, let it keep the entry. If one key is by far the commonest, keep its entry in a field beside %s.", name)
 		default:
 			e.Advice = keyAdvice(name, t.Key())
 		}
@@ -43,12 +47,26 @@ func explainMapUse(l Line) (Explanation, bool) {
 	return Explanation{}, false
 }
 
+// ownEntry returns the m[k] that a loop reads as it ranges over m with the key k, or nil.
+func ownEntry(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
+	over := loop.Node().(*ast.RangeStmt)
+	for c, entry := range syntax.Within[*ast.IndexExpr](loop) {
+		key := fn.VarOf(entry.Index)
+		if key != nil && key == fn.VarOf(over.Key) && syntax.Text(entry.X) == syntax.Text(over.X) && c.ParentEdgeKind() != edge.AssignStmt_Lhs {
+			return entry
+		}
+	}
+	return nil
+}
+
 // keyAdvice says what is cheaper than a map with keys of some type.
 func keyAdvice(name string, key types.Type) string {
 	basic, _ := key.Underlying().(*types.Basic)
 	switch {
 	case syntax.Is[*types.TypeParam](key):
 		return fmt.Sprintf("If a caller uses one key of %s several times running, as to test for it and then add it, let it keep the entry. If one entry is removed for each that is added, a table of your own could keep each entry's place, and spare hashing it again.", name)
+	case types.IsInterface(key):
+		return fmt.Sprintf("The keys of %s are interfaces, for which the runtime has no fast path. If they are always of one type, use that as the key.", name)
 	case basic == nil && !syntax.Is[*types.Pointer](key.Underlying()):
 		return fmt.Sprintf("The runtime has fast paths only for keys that are one word or a string. If the keys of %s fit in an integer, pack them; if the same ones come again, number them once and use the numbers.", name)
 	case basic != nil && basic.Kind() == types.Uint64:

@@ -70,12 +70,7 @@ func describeContention(f *Finding) {
 	}
 	adviseByWorkUnderLock(f, slices.Concat(holders, waiters, f.parts), name)
 	if f.Metric == report.CPU && len(holders)+len(waiters) == 0 && !f.main.ShowsContention() {
-		f.Cause, f.Summary = report.Compute, f.Summary+", which is uncontended: the profiles show next to no waiting for it"
-		if lead.Wait != cost.ForLock && f.Rule == "" {
-			f.Advice = "A channel takes a lock for each value. If one goroutine both sends and receives, keep the values in a slice. Otherwise send batches."
-		} else if f.Rule == "" {
-			f.Advice = "More locks or shards will not help. If callers have several items at a time, take it once for them all. If only one goroutine has the data, give it a form with no lock."
-		}
+		describeUncontended(f, lead)
 	}
 	if lead.Wait != cost.ForLock {
 		holders = nil // nobody holds a channel
@@ -86,6 +81,21 @@ func describeContention(f *Finding) {
 				f.relate(p, []string{"holds it", "waits for it"}[i])
 			}
 		}
+	}
+}
+
+// describeUncontended rewords a finding about a lock or channel for which nobody waits.
+func describeUncontended(f *Finding, lead part) {
+	const fewer = "If callers have several items at a time, take it once for them all. If only one goroutine has the data, use a form with no lock."
+	state, advice := "is uncontended: the profiles show next to no waiting for it", fewer
+	if callee := lead.charge().Callee; lead.Wait != cost.ForLock {
+		advice = "A channel takes a lock for each value. If one goroutine both sends and receives, keep the values in a slice. Otherwise send batches."
+	} else if callee != nil && callee.IsReadLocker() {
+		state = "next to nobody waits for"
+		advice = "Readers count themselves in one word. If several cores read at once, they fight over that, which no profile of waits shows. Then if they read different parts, split the data into shards with a lock each; if writes are rare, publish an unchanging copy through an atomic.Pointer. " + fewer
+	}
+	if f.Cause, f.Summary = report.Compute, f.Summary+", which "+state; f.Rule == "" {
+		f.Advice = advice
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
@@ -15,7 +16,7 @@ var copying = &Cause{Name: report.Copying, Explain: explainCopy, Patterns: []*co
 	{Names: "runtime.memmove runtime.duffcopy runtime.typedmemmove runtime.typedslicecopy runtime.wbMove",
 		Summary: "copies a large value or many bytes", Advice: "If the copy is only read, pass a pointer, range by index, or keep a slice of the original."},
 	{Names: "maps.Clone maps.Copy",
-		Summary: "%s copies a whole map each time", Advice: "If all that reads the copy is your own code, share the map, and keep only the entries that differ in a small one. If copies are made one from another, gather the changes and copy once."},
+		Summary: "%s copies a whole map each time", Advice: "If the copy is seldom changed, and you see every change to it and to the original, share the map until the first. If copies are made one from another, gather the changes and copy once."},
 	{Names: "slices.Clone bytes.Clone strings.Clone slices.Concat",
 		Summary: "%s copies its items each time", Advice: "If nothing changes the original, share it. If the copy is short-lived, copy into a buffer that is reused."},
 	{Names: "slices.Insert slices.Delete",
@@ -23,15 +24,20 @@ var copying = &Cause{Name: report.Copying, Explain: explainCopy, Patterns: []*co
 }}
 
 func explainCopy(l Line) (Explanation, bool) {
-	if original, merges := copiedMap(l.Frame); merges {
+	if original, into, merges := copiedMap(l.Frame); merges {
 		return Explanation{
 			Subject: "map copy", Summary: "copies the entries of several maps into one each time",
 			Advice: "If that map has no size yet, make it with the sum of their lengths. If only your own code reads it, leave it out, and look each key up in the maps themselves, the last one first.",
 		}, true
+	} else if original != nil && len(l.AssignedTo(into)) > 0 && !isMadeIn(l.Func, into) {
+		return Explanation{
+			Subject: "map copy", Summary: fmt.Sprintf("adds every entry of %s to %s each time", syntax.Text(original), syntax.Text(into)),
+			Advice: fmt.Sprintf("If %s is often empty, put a maps.Clone of the other in its place then, which is several times faster.", syntax.Text(into)),
+		}, true
 	} else if original != nil {
 		return Explanation{
 			Subject: "map copy", Summary: fmt.Sprintf("copies the whole map %s each time", syntax.Text(original)),
-			Advice: fmt.Sprintf("If all that reads the copy is your own code, share %s, and keep only the entries that differ in a small map. If the copy starts empty, maps.Clone makes it several times faster.", syntax.Text(original)),
+			Advice: fmt.Sprintf("If %s does not change afterwards, and all that reads the copy is your own code, share it, and keep only the entries that differ in a small map. If the copy starts empty, maps.Clone makes it several times faster.", syntax.Text(original)),
 		}, true
 	}
 	if _, target := grownAt(l); target != nil && !l.PathOf(target).Valid() {
@@ -51,7 +57,7 @@ func explainCopy(l Line) (Explanation, bool) {
 }
 
 // copiedMap recognizes a loop that copies one map's entries into another, and the make before it. It merges if an outer loop brings it several maps.
-func copiedMap(f syntax.Frame) (original ast.Expr, merges bool) {
+func copiedMap(f syntax.Frame) (original, into ast.Expr, merges bool) {
 	for c, loop := range syntax.Within[*ast.RangeStmt](f.Cursor) {
 		if len(loop.Body.List) != 1 || loop.Value == nil || !syntax.Is[*types.Map](f.TypeOf(loop.X)) {
 			continue
@@ -68,8 +74,13 @@ func copiedMap(f syntax.Frame) (original ast.Expr, merges bool) {
 		madeHere := made != nil && !syntax.IsParam(made) && f.Line(made.Pos()) == f.At
 		if madeHere || f.Covers(loop, f.At) {
 			outer := syntax.LoopsAround(c)
-			return loop.X, made != nil && len(outer) > 0 && !syntax.Holds(outer[0].Node(), made.Pos())
+			return loop.X, entry.X, made != nil && len(outer) > 0 && !syntax.Holds(outer[0].Node(), made.Pos())
 		}
 	}
-	return nil, false
+	return nil, nil, false
+}
+
+// isMadeIn reports whether a function itself gives a variable or a field a value.
+func isMadeIn(fn *syntax.Func, target ast.Expr) bool {
+	return slices.ContainsFunc(fn.AssignedTo(target), func(value ast.Expr) bool { return syntax.Holds(fn.Cursor.Node(), value.Pos()) })
 }

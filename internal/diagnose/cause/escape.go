@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -205,11 +206,14 @@ func explainPassed(f syntax.Frame, what string, call gocmd.EscapeStep) Explanati
 		Summary: fmt.Sprintf("%s moves to the heap each time, because %s may keep it for all that the compiler can tell", what, callee),
 		Advice:  fmt.Sprintf("If %s does not keep it, pass memory that is reused, from %s. If it may, and often has nothing to do, test for that before the value is made.", callee, keeper(f.Func)),
 	}
+	if strings.HasPrefix(what, "&") {
+		e.Advice += " If it keeps only some, pass the value itself, and let it allocate a copy of those."
+	}
 	if isInterface {
 		e.Advice += " The compiler cannot see through an interface: a call on the concrete type may need no allocation."
 	}
 	if inBranch {
-		e.Advice += " That call is in a branch, but the allocation is made here, before it: give the branch a copy of its own."
+		e.Advice += " That call is in a branch, but the allocation is made here, before it: give each branch that passes it on a copy of its own."
 	}
 	return e
 }
@@ -272,13 +276,20 @@ func calledIn(call string) string {
 	return call
 }
 
+// unprinted matches what the compiler writes for an operation that it has no syntax for.
+var unprinted = regexp.MustCompile(`<node ([^>]+)>`)
+
 // describeFlow keeps the ends of a long way to the heap.
 func describeFlow(flow []gocmd.EscapeStep) string {
 	const longest = 70
 	var steps []string
 	for _, step := range flow {
-		if expr := []rune(step.Expr); step.How != "spill" {
-			steps = append(steps, fmt.Sprintf("%s (%s)", string(expr[:min(len(expr), longest)]), step.How))
+		expr := unprinted.ReplaceAllString(step.Expr, "$1(…)")
+		if runes := []rune(expr); len(runes) > longest {
+			expr = strings.TrimRight(string(runes[:longest]), ".") + "…"
+		}
+		if step.How != "spill" {
+			steps = append(steps, fmt.Sprintf("%s (%s)", expr, step.How))
 		}
 	}
 	if len(steps) > 3 {

@@ -64,6 +64,7 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 	if collector := g.CollectorShare(main.Workload); collector >= 0.02 || collector > f.Share {
 		f.Summary += fmt.Sprintf("; collecting its garbage takes about %s of the CPU time besides", report.Percent(collector))
 	}
+	f.addVersions()
 	return f.Finding
 }
 
@@ -102,7 +103,8 @@ func (f *Finding) describeLines() {
 		note = "also hot"
 	}
 	for _, p := range f.parts[1:] {
-		if len(f.Related) < maxRelated && (p.share >= MinShare/2 || p.line.Func != lead.line.Func) {
+		isOneSample := f.main.Metric == report.CPU && p.share*f.main.Total.Events < 1.5
+		if len(f.Related) < maxRelated && (p.share >= MinShare/2 && !isOneSample || p.line.Func != lead.line.Func) {
 			f.relate(p, note)
 		}
 	}

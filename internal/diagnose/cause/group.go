@@ -41,7 +41,7 @@ func (e entry) value() float64      { return e.in.Amounts[e.id].Value }
 
 // Groups explains the charges that count, and groups them.
 func (d *Finder) Groups() (groups []*Group) {
-	byKey, readings := map[GroupKey]*Group{}, map[cost.Charge]*reading{}
+	byKey, readings, leading := map[GroupKey]*Group{}, map[cost.Charge]*reading{}, d.leadingPatterns()
 	for _, b := range d.Breakdowns() {
 		for id, c := range b.Charges {
 			if value := b.Amounts[id].Value; b.Weight*value <= 0 || !c.Counts() || !b.IsActive(c) {
@@ -49,6 +49,9 @@ func (d *Finder) Groups() (groups []*Group) {
 			}
 			// The cold charges, of which there can be very many, get only what their stack says.
 			warm := b.Share(b.Amounts[id].Value) >= explainShare
+			if c.Pattern == inLibrary {
+				c.Pattern = cmp.Or(leading[c.Hop], inLibrary)
+			}
 			key := cost.Charge{Hop: c.Hop, Pattern: d.patternIn(b, c, warm)}
 			if c.Claim != nil || !warm && readings[key] == nil {
 				key.Hop = cost.Hop{}
@@ -66,6 +69,26 @@ func (d *Finder) Groups() (groups []*Group) {
 		}
 	}
 	return groups
+}
+
+// leadingPatterns returns the pattern of each call of a library that has most of its CPU time in one deep inside it. The rest of the call goes with that.
+func (d *Finder) leadingPatterns() map[cost.Hop]*cost.Pattern {
+	whole, parts := map[cost.Hop]float64{}, map[cost.Charge]float64{}
+	for _, b := range d.Breakdowns() {
+		for id, c := range b.Charges {
+			if b.Metric == report.CPU && c.Counts() && c.Callee != nil && !c.Callee.InRuntime() {
+				whole[c.Hop] += b.Amounts[id].Value
+				parts[cost.Charge{Hop: c.Hop, Pattern: c.Pattern}] += b.Amounts[id].Value
+			}
+		}
+	}
+	leading := map[cost.Hop]*cost.Pattern{}
+	for c, part := range parts {
+		if part > whole[c.Hop]/2 && c.Depth > 0 && c.Wait != cost.ForLock { // what a lock guards is other work
+			leading[c.Hop] = c.Pattern
+		}
+	}
+	return leading
 }
 
 func (d *Finder) keyOf(e entry) GroupKey {

@@ -132,8 +132,8 @@ func (f *Finding) onlyFirstAllocates(frame syntax.Frame) bool {
 	const smallBuffer, slack = 64, 1.25 // what package bytes starts with; for the allocator's sizes
 	first := 0.0
 	t := frame.Info.TypeOf(f.parts[0].filled)
-	if slice, ok := t.Underlying().(*types.Slice); ok && !effects.IsGeneric(slice.Elem()) {
-		first = float64(frame.Pkg.TypesSizes.Sizeof(slice.Elem()))
+	if slice, ok := t.Underlying().(*types.Slice); ok {
+		first = float64(frame.Sizeof(slice.Elem()))
 	} else if effects.IsNamed(syntax.Deref(t), "bytes.Buffer") {
 		first = smallBuffer
 	}
@@ -175,6 +175,8 @@ func (g filling) advice() (string, []syntax.Note) {
 		return fmt.Sprintf("If the number of its entries is about known, make %s with that size. If they are not kept, reuse it with clear.", name), notes
 	case local:
 		return fmt.Sprintf("If it gets several items, give it its capacity before the first, as in make(%s, 0, %s)%s. If they are not kept, append to a slice that is reused.", g.TypeName(t), size, unknown), notes
+	case v == nil && isReused(g.Func, g.target):
+		return fmt.Sprintf("%s is emptied and reused already. If the value that has it is made anew for each task, keep that in a sync.Pool, or give the slice room for its usual number of items there.", name), notes
 	case syntax.IsParam(v):
 		return fmt.Sprintf("If its final length is about known, have the first caller pass %s with that capacity. If its items are not kept, pass the same slice again, emptied with [:0].", name), notes
 	}

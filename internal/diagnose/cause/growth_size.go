@@ -90,13 +90,26 @@ func emptyValueOf(fn *syntax.Func, target ast.Expr) ast.Node {
 	if v != nil && v.Kind() == types.ResultVar {
 		return fn.Cursor.Node()
 	}
+	var elsewhere ast.Node
 	for _, value := range fn.AssignedTo(target) {
 		if address, ok := value.(*ast.UnaryExpr); ok {
 			value = address.X
 		}
-		if lit, ok := value.(*ast.CompositeLit); ok && len(lit.Elts) == 0 || fn.Builtin(value, "make", "new") != nil {
-			return value
+		switch lit, ok := value.(*ast.CompositeLit); {
+		case (!ok || len(lit.Elts) > 0) && fn.Builtin(value, "make", "new") == nil:
+		case syntax.Holds(fn.Cursor.Node(), value.Pos()):
+			return value // which runs more often than a constructor
+		case elsewhere == nil:
+			elsewhere = value
 		}
 	}
-	return nil
+	return elsewhere
+}
+
+// isReused reports whether a slice is emptied somewhere, with [:0].
+func isReused(fn *syntax.Func, target ast.Expr) bool {
+	return slices.ContainsFunc(fn.AssignedTo(target), func(value ast.Expr) bool {
+		slice, ok := value.(*ast.SliceExpr)
+		return ok && slice.High != nil && fn.IsZero(slice.High)
+	})
 }

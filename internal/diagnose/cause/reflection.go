@@ -54,7 +54,7 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 	{Names: "reflect.Value.Interface",
 		Summary: "%s puts the value in an interface, which can copy it", Advice: "If it is mostly a number or a text, switch on its Kind and read it with Int, String and the like. If one type is expected, use reflect.TypeAssert, from Go 1.25."},
 	{Names: "reflect.Value.Call*",
-		Summary: "%s builds a call's frame at run time", Advice: "If it is a plain function of a common type, assert that and call it directly. If it is a method, assert its receiver to an interface that has it."},
+		Summary: "%s builds a call's frame at run time", Advice: "If it is a plain function of a common type, assert that and call it directly. If it is a method whose name and type are fixed, assert its receiver to an interface that has it."},
 	{Names: "reflect.*", Boxes: true,
 		Summary: "the time is in %s", Advice: "If a few known types are common, handle those in a type switch before reflecting. If the same types come again, work out once for each what does not depend on the value."},
 }}

@@ -27,7 +27,7 @@ func explainSplit(l Line) (Explanation, bool) {
 	}
 	if limit := l.Call.Args[len(l.Call.Args)-1]; l.Callee.Name == "SplitN" && l.IsSmallConstant(limit) {
 		n := l.Info.Types[limit].Value
-		return Explanation{Advice: fmt.Sprintf("There are at most %s parts: take them into variables with %s.Cut, which allocates nothing.", n, l.Callee.Package)}, constant.Sign(n) > 0 && !l.IsReturned(l.callAt) && !l.IsStored(l.callAt)
+		return Explanation{Advice: fmt.Sprintf("Here there are at most %s parts: take them into variables with %s.Cut or Index, which allocate nothing.", n, l.Callee.Package)}, constant.Sign(n) > 0 && !l.IsReturned(l.callAt) && !l.IsStored(l.callAt)
 	}
 	return Explanation{}, false
 }

@@ -13,7 +13,7 @@ import (
 
 var syscalls = &Cause{
 	Name:     report.Syscalls,
-	Patterns: []*cost.Pattern{netRead, bufferedNetRead, netWrite, fileRead, fileWrite, fileOpen, flush, buffered, logWrite, inKernel},
+	Patterns: []*cost.Pattern{netRead, bufferedNetRead, netWrite, fileRead, fileWrite, fileOpen, listing, flush, buffered, logWrite, inKernel},
 	Claim: func(c Chain) (syntax.Claim, bool) {
 		_, claim, ok := itemLoop(c)
 		return claim, ok && c.Waits.Wait.IsIO()
@@ -35,6 +35,8 @@ var (
 		Summary: "%s makes a write system call each time", Advice: "Write through a bufio.Writer, and call Flush at the end."}
 	fileOpen = &cost.Pattern{Depth: 5, Names: "os.OpenFile", Wait: cost.ForKernel,
 		Summary: "%s opens a file each time", Advice: "If it is always the same file, open it once and keep it, or keep what was read from it."}
+	listing = &cost.Pattern{Depth: 6, Names: "os.ReadDir os.(*File).ReadDir os.(*File).Readdir*", Wait: cost.ForKernel,
+		Summary: "%s lists a whole directory, with several system calls", Advice: "If the same directory is listed again, and has not changed, keep its entries. If only one name is wanted, Stat that instead."}
 	flush = &cost.Pattern{Names: "bufio.(*Writer).Flush", Wait: cost.ForKernel,
 		Summary: "%s makes a write system call each time", Advice: "Flush less often: only when there is nothing more to send."}
 	buffered = &cost.Pattern{Wait: cost.ForKernel,
@@ -42,7 +44,7 @@ var (
 	logWrite = &cost.Pattern{Wait: cost.ForKernel,
 		Summary: "%s makes a write system call for each line", Advice: "Log less on this path, or give the logger a buffered writer that is flushed on a timer and at exit."}
 	inKernel = &cost.Pattern{Depth: 4, Wait: cost.ForKernel,
-		Summary: "%s spends its time in the kernel", Advice: "Faster Go code around it will not help. Make fewer calls, or ask the kernel for less in each."}
+		Summary: "%s spends most of its time in the kernel", Advice: "Faster Go code around it will gain little. Make fewer calls, or ask the kernel for less in each."}
 )
 
 // unlessBuffered keeps a read or write that has a buffer, or that is a logger's, from being told to get one.
@@ -96,7 +98,7 @@ func wordCallPerItem(c *Claim) bool {
 		c.Advice = "Put a bufio.Writer around the destination before the loop, write to that, and Flush it afterwards, checking the error."
 	case c.saw(fileRead):
 		c.Summary, c.Advice = loop.Call+" makes a read system call", "Put a bufio.Reader around the source before the loop, or read all of it at once."
-	case c.saw(inKernel):
+	case c.saw(inKernel, listing):
 		c.Summary = loop.Call + " makes a system call"
 		c.Advice = "Move what is the same for all items out of the loop, such as opening, syncing or closing, and use a call that handles many items if there is one."
 	default:

@@ -251,10 +251,13 @@ func (b *Breakdown) PerOp(value float64) float64 {
 		return b.Share(value) * w.PerOp["ns/op"] / 1e9
 	case b.Kind != profile.Heap:
 		return 0
-	case w.HeapIterations > 0:
+	case b.Metric == report.AllocObjects && w.HeapIterations > 0:
 		return value / float64(w.HeapIterations)
 	case b.Metric == report.AllocObjects:
 		return b.Share(value) * w.PerOp["allocs/op"]
+	case w.HeapIterations > 0:
+		// The exact profile is of a short run, in which a cache may still be filling.
+		return min(value/float64(w.HeapIterations), b.Share(value)*w.PerOp["B/op"])
 	default:
 		return b.Share(value) * w.PerOp["B/op"]
 	}

@@ -182,6 +182,9 @@ func (fn *Func) IsLocker() bool {
 	return fn.Receiver != "" && fn.Nested == "" && slices.Contains([]string{"Lock", "Unlock", "RLock", "RUnlock", "lock", "unlock"}, fn.Name)
 }
 
+// IsReadLocker is [Func.IsLocker] for a lock that is taken for reading.
+func (fn *Func) IsReadLocker() bool { return fn.Name == "RLock" || fn.Name == "RUnlock" }
+
 // ShortName is [Func.Short] for a full name. It leaves out a major version.
 func ShortName(name string) string {
 	pkg := profile.PackageOf(name)

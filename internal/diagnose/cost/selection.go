@@ -136,6 +136,19 @@ func (s Selection) Fork() map[*Line]float64 {
 	return nil
 }
 
+// CalleesAt divides what is spent beneath one of the user's lines by the function that it calls. The runtime is left out.
+func (b *Breakdown) CalleesAt(l *Line) Shares {
+	shares := Shares{}
+	var hops []Hop
+	for sample, share := range b.Survey() {
+		hops = b.Hops(sample, hops[:0])
+		if i := slices.IndexFunc(hops, func(h Hop) bool { return h.Line == l }); i >= 0 && hops[i].Callee != nil && !hops[i].Callee.InRuntime() {
+			shares[hops[i].Callee] += share
+		}
+	}
+	return shares
+}
+
 // CallersOf divides the selection's cost under fn by the next of the user's functions, or else by fn's direct caller.
 func (s Selection) CallersOf(fn *Func) Shares {
 	shares := Shares{}
@@ -187,7 +200,7 @@ func (s Selection) ShowsContention() bool {
 		c, value := s.Charges[id], s.Amounts[id].Value
 		if all += value; c.Marks.Has(Contended) {
 			contended += value
-		} else if c.Callee != nil && (c.Callee.Name == "RLock" || c.Callee.Name == "RUnlock") {
+		} else if c.Callee != nil && c.Callee.IsReadLocker() {
 			reading += value
 		}
 	}

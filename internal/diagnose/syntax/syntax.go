@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // A Cursor is a node, with the way to it.
@@ -26,6 +28,14 @@ func (fn *Func) Target(call *ast.CallExpr) *Func { return fn.Lookup(fn.CalleeOf(
 
 // TypeOf returns the underlying type of an expression, which may be nil.
 func (fn *Func) TypeOf(e ast.Expr) types.Type { return Underlying(fn.Info.TypeOf(e)) }
+
+// Sizeof returns the size of a type, or 0 if that depends on a type parameter.
+func (fn *Func) Sizeof(t types.Type) int64 {
+	if effects.IsGeneric(t) {
+		return 0
+	}
+	return fn.Pkg.TypesSizes.Sizeof(t)
+}
 
 // Within yields the nodes of one type at c and inside it.
 func Within[T ast.Node](c Cursor) iter.Seq2[Cursor, T] { return only[T](c.Preorder(*new(T))) }

@@ -95,6 +95,9 @@ func (w walk) isRescan() bool {
 
 // isSearch reports whether a loop compares each item with one key, which an index could look up.
 func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool {
+	if slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, storesItem) {
+		return false
+	}
 	for c, guard := range syntax.Within[*ast.IfStmt](loop) {
 		if loops := syntax.LoopsAround(c); len(loops) == 0 || loops[0] != loop {
 			continue
@@ -119,6 +122,12 @@ func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool 
 		}
 	}
 	return false
+}
+
+// storesItem reports whether a statement sets an element, as each turn does in a loop that fills a table.
+func storesItem(stmt ast.Stmt) bool {
+	assign, ok := stmt.(*ast.AssignStmt)
+	return ok && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return syntax.Is[*ast.IndexExpr](e) })
 }
 
 func mentionsItem(fn *syntax.Func, e ast.Expr, loop syntax.Cursor, collection syntax.Path) bool {

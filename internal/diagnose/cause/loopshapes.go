@@ -1,0 +1,208 @@
+package cause
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/diagnose/syntax"
+)
+
+// stepsEachTurn reports whether a loop, other than a range, has the statement v++ under no condition.
+func stepsEachTurn(fn *syntax.Func, loop syntax.Cursor, v *types.Var) bool {
+	counting, ok := loop.Node().(*ast.ForStmt)
+	return ok && v != nil && slices.ContainsFunc(append(slices.Clip(counting.Body.List), counting.Post), func(stmt ast.Stmt) bool {
+		step, ok := stmt.(*ast.IncDecStmt)
+		return ok && step.Tok == token.INC && fn.VarOf(step.X) == v
+	})
+}
+
+// isFixedText reports whether e, which may be nil, is a constant text or a conversion of one.
+func isFixedText(fn *syntax.Func, e ast.Expr) bool {
+	if call, ok := e.(*ast.CallExpr); ok && convertsText(fn, call) {
+		e = call.Args[0]
+	}
+	return fn.IsConstant(e) && syntax.IsText(fn.TypeOf(e))
+}
+
+// onlySearches reports whether a loop's body is one test that ends it.
+func onlySearches(loop syntax.Cursor) bool {
+	body := syntax.BodyOf(loop.Node()).List
+	if len(body) != 1 {
+		return false
+	}
+	guard, ok := body[0].(*ast.IfStmt)
+	return ok && guard.Else == nil && syntax.StopsLoop(guard)
+}
+
+func isShortArray(t types.Type) bool {
+	const mostUnrolled = 32
+	array, ok := t.(*types.Array)
+	return ok && array.Len() <= mostUnrolled
+}
+
+// characterTests counts the different constants with which some code compares characters.
+func characterTests(fn *syntax.Func, code syntax.Cursor) int {
+	seen, spelled := map[string]bool{}, false
+	for c, lit := range syntax.Within[*ast.BasicLit](code) {
+		compare, isBinary := c.Parent().Node().(*ast.BinaryExpr)
+		tested := isBinary && compare.Op.Precedence() == token.EQL.Precedence() || c.ParentEdgeKind() == edge.CaseClause_List
+		if tested && (lit.Kind == token.CHAR || lit.Value != "0" && types.Identical(fn.Info.TypeOf(lit), types.Typ[types.Byte])) {
+			seen[lit.Value], spelled = true, spelled || lit.Kind == token.CHAR || strings.HasPrefix(lit.Value, "0x")
+		}
+	}
+	if !spelled && len(seen) <= 2 {
+		return 0 // a small count is kept in a byte too
+	}
+	return len(seen)
+}
+
+// halves reports whether a loop starts by taking the middle of two variables that it moves, as a binary search does.
+func halves(fn *syntax.Func, loop syntax.Cursor) bool {
+	search, ok := loop.Node().(*ast.ForStmt)
+	if !ok || search.Cond == nil || search.Post != nil || len(search.Body.List) < 2 {
+		return false
+	}
+	ends := fn.VarsIn(search.Cond)
+	for n := range ast.Preorder(search.Body.List[0]) {
+		if half, ok := n.(*ast.BinaryExpr); ok && len(ends) == 2 && slices.Contains([]string{"/2", ">>1"}, half.Op.String()+types.ExprString(half.Y)) {
+			return slices.Contains(fn.VarsIn(half.X), ends[0]) && slices.Contains(fn.VarsIn(half.X), ends[1])
+		}
+	}
+	return false
+}
+
+// comparedInStep returns the two texts or slices that a loop with no other work reads until they differ, or nil.
+func comparedInStep(fn *syntax.Func, loop syntax.Cursor) (a, b ast.Expr) {
+	for _, stmt := range syntax.BodyOf(loop.Node()).List {
+		guard, ok := stmt.(*ast.IfStmt)
+		if !ok && counterIn(stmt) == nil || ok && !syntax.StopsLoop(guard) {
+			return nil, nil
+		}
+	}
+	moves := func(v *types.Var) bool {
+		steps := func(stmt ast.Stmt) bool { return fn.VarOf(counterIn(stmt)) == v }
+		counting, _ := loop.Node().(*ast.ForStmt)
+		return v == fn.CounterOf(loop.Node()) || counting != nil && (steps(counting.Post) || slices.ContainsFunc(counting.Body.List, steps))
+	}
+	stepped := func(e ast.Expr) ast.Expr {
+		item, ok := e.(*ast.IndexExpr)
+		if !ok || syntax.Is[*types.Map](fn.TypeOf(item.X)) || !syntax.Is[*types.Basic](fn.TypeOf(item)) || !slices.ContainsFunc(fn.VarsIn(item.Index), moves) {
+			return nil
+		}
+		return item.X
+	}
+	for _, differ := range syntax.Within[*ast.BinaryExpr](loop) {
+		if a, b = stepped(differ.X), stepped(differ.Y); differ.Op == token.NEQ && a != nil && b != nil {
+			return a, b
+		}
+	}
+	return nil, nil
+}
+
+// countsDown reports whether a loop's last clause is a decrement.
+func countsDown(loop syntax.Cursor) bool {
+	counting, _ := loop.Node().(*ast.ForStmt)
+	if counting == nil {
+		return false
+	}
+	step, ok := counting.Post.(*ast.IncDecStmt)
+	return ok && step.Tok == token.DEC
+}
+
+// takesBits reports whether a loop shifts 1 by its counter, or shifts by its counter and keeps the last bit.
+func takesBits(fn *syntax.Func, loop syntax.Cursor) bool {
+	isOne := func(e ast.Expr) bool { return types.ExprString(e) == "1" }
+	counter := fn.CounterOf(loop.Node())
+	for c, shift := range syntax.Within[*ast.BinaryExpr](loop) {
+		if shift.Op != token.SHL && shift.Op != token.SHR || !slices.Contains(fn.VarsIn(shift.Y), counter) {
+			continue
+		}
+		for _, mask := range syntax.Around[*ast.BinaryExpr](c) {
+			if mask.Op == token.AND && (isOne(shift.X) || isOne(mask.Y)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// divisionAt returns a division by a variable on a frame's line or the one before, where the samples of a slow instruction land. It may be nil.
+func divisionAt(f syntax.Frame) *ast.BinaryExpr {
+	for _, line := range []int{f.At, f.At - 1} {
+		for _, e := range syntax.On[*ast.BinaryExpr](syntax.Frame{Func: f.Func, At: line}) {
+			if (e.Op == token.QUO || e.Op == token.REM) && isNumber(f.TypeOf(e), types.IsInteger) && !f.IsConstant(e.Y) {
+				return e
+			}
+		}
+	}
+	return nil
+}
+
+// floatDivisorIn returns a number, other than a constant or an integer, that a loop divides by, or nil.
+func floatDivisorIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
+	for _, e := range syntax.Within[*ast.BinaryExpr](loop) {
+		if e.Op == token.QUO && isNumber(fn.TypeOf(e), types.IsFloat) && !fn.IsConstant(e.Y) {
+			return e.Y
+		}
+	}
+	return nil
+}
+
+func isNumber(t types.Type, kind types.BasicInfo) bool {
+	basic, ok := t.(*types.Basic)
+	return ok && basic.Info()&kind != 0
+}
+
+// fieldSteppedIn returns a field behind a pointer that each turn of a loop adds to, or nil. A loop that calls anything may need it there.
+func fieldSteppedIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
+	for _, call := range syntax.Within[*ast.CallExpr](loop) {
+		if fn.Info.Types[call.Fun].IsValue() {
+			return nil
+		}
+	}
+	for _, stmt := range syntax.BodyOf(loop.Node()).List {
+		field, ok := counterIn(stmt).(*ast.SelectorExpr)
+		if ok && syntax.IsParam(fn.VarOf(field.X)) && syntax.Is[*types.Pointer](fn.TypeOf(field.X)) {
+			return field
+		}
+	}
+	return nil
+}
+
+// triesEach reports whether a loop goes through alternatives, and ends with the first for which the code at c succeeds.
+func triesEach(fn *syntax.Func, loop, c syntax.Cursor) bool {
+	if !loop.Valid() || !c.Valid() || !syntax.Is[*ast.RangeStmt](loop.Node()) {
+		return false
+	}
+	return slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, func(stmt ast.Stmt) bool {
+		guard, ok := stmt.(*ast.IfStmt)
+		return ok && guard.End() >= c.Node().Pos() && syntax.StopsLoop(guard) && !fn.IsFailure(guard) && !rejects(guard) && dependsOn(fn, guard, c)
+	})
+}
+
+// rejects reports whether a branch is taken when a test fails, or answers no, as in a loop whose items must all pass.
+func rejects(guard *ast.IfStmt) bool {
+	for n := range ast.Preorder(guard.Cond) {
+		if not, ok := n.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+			return true
+		}
+	}
+	ret, ok := guard.Body.List[len(guard.Body.List)-1].(*ast.ReturnStmt)
+	return ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return types.ExprString(e) == "false" || types.ExprString(e) == "-1" })
+}
+
+// dependsOn reports whether a branch tests the code at c, or a variable that c's statement sets.
+func dependsOn(fn *syntax.Func, guard *ast.IfStmt, c syntax.Cursor) bool {
+	if pos := c.Node().Pos(); guard.Pos() <= pos && pos < guard.Body.Pos() {
+		return true
+	}
+	for _, assign := range syntax.Around[*ast.AssignStmt](c) {
+		return slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return slices.Contains(fn.VarsIn(guard.Cond), fn.VarOf(e)) })
+	}
+	return false
+}
