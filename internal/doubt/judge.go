@@ -77,8 +77,10 @@ func (j *judge) run(setting behavior.Setting, s *inputs.Stream, watch harness.Wa
 }
 
 // confirmed returns what a test says, if it says something at first and twice more in fresh processes. One of three such tries may be disturbed.
-func (j *judge) confirmed(test func() string) string {
-	message := test()
+func (j *judge) confirmed(test func() string) string { return j.confirm(test(), test) }
+
+// confirm does the same for a test that has had its first try.
+func (j *judge) confirm(message string, test func() string) string {
 	for confirmations, failures := 0, 0; message != "" && confirmations < 2; {
 		j.restart()
 		if again := test(); again != "" {

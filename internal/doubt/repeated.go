@@ -24,22 +24,9 @@ func repeatedInput(j *judge, s *inputs.Stream) string {
 		if len(laps) < 4*len(s.Laps) {
 			continue
 		}
-		gains := true
-		message := j.confirmed(func() string {
-			r := j.replay(s, base, laps)
-			once, repeated := r.once, r.repeated
-			gains = repeated.ok && (repeated.ratio() <= clearGain || r.spares() || base.ratio() > clearGain)
-			switch {
-			case !gains || !r.remembers():
-				return ""
-			case base.ratio() > clearGain || !lost(repeated.ratio(), once.ratio()):
-				return r.onlySpares(s, len(laps))
-			}
-			return fmt.Sprintf("%s while %s (%s), and %s on %s different ones (%s)", faster(repeated.ratio()), repetition(s),
-				versus(repeated.time, 1), faster(once.ratio()), report.Digits(float64(len(laps))), versus(once.time, 1))
-		})
-		if gains {
-			return message
+		// Inputs of this style may miss the gain even when they repeat, and then they tell nothing.
+		if r := j.replay(s, base, laps); r.reproduces() {
+			return j.confirm(r.doubt(s), func() string { return j.replay(s, base, laps).doubt(s) })
 		}
 	}
 	return ""
@@ -76,22 +63,41 @@ func (j *judge) freshLaps(s *inputs.Stream, base timing, style inputs.Style) []h
 // A replay is what one of some fresh laps costs: when it is new, when it comes
 // again after all the others, and when a few run again and again.
 type replay struct {
+	laps                   int
+	base                   timing // of the stream's own laps
 	once, cycled, repeated timing
 	// first and again are the allocations of a new lap and of a repeat.
 	first, again [2]float64
+}
+
+// reproduces reports whether the laps show the stream's own gain when they repeat, as far as that was clear.
+func (r replay) reproduces() bool {
+	return r.repeated.ok && (r.base.ratio() > clearGain || r.repeated.ratio() <= clearGain || r.spares())
+}
+
+// doubt says how the gain depends on a repeat, if it does.
+func (r replay) doubt(s *inputs.Stream) string {
+	switch {
+	case !r.reproduces() || !r.remembers():
+		return ""
+	case r.base.ratio() > clearGain || !lost(r.repeated.ratio(), r.once.ratio()):
+		return r.onlySpares(s)
+	}
+	return fmt.Sprintf("%s while %s (%s), and %s on %s different ones (%s)", faster(r.repeated.ratio()), repetition(s),
+		versus(r.repeated.time, 1), faster(r.once.ratio()), report.Digits(float64(r.laps)), versus(r.once.time, 1))
 }
 
 // spares reports whether the patch makes a repeat allocate less than a new lap.
 func (r replay) spares() bool { return (r.first[1]-r.again[1])-max(r.first[0]-r.again[0], 0) >= 0.5 }
 
 // onlySpares judges a gain that is too small for the clock by its allocations, which have no noise.
-func (r replay) onlySpares(s *inputs.Stream, laps int) string {
+func (r replay) onlySpares(s *inputs.Stream) string {
 	saved := r.again[0] - r.again[1]
 	if !r.spares() || saved < 0.5 || r.first[0]-r.first[1] > saved/4 || r.once.ratio() <= clearGain {
 		return ""
 	}
 	return fmt.Sprintf("makes %.0f allocations against %.0f while %s, and %.0f against %.0f on %s different ones",
-		r.again[1], r.again[0], repetition(s), r.first[1], r.first[0], report.Digits(float64(laps)))
+		r.again[1], r.again[0], repetition(s), r.first[1], r.first[0], report.Digits(float64(r.laps)))
 }
 
 // remembers reports whether a repeat is cheaper because of the patch, and not of the processor. Its caches
@@ -116,6 +122,7 @@ func (j *judge) replay(s *inputs.Stream, base timing, laps []harness.Case) (r re
 	const parts = 4
 	pass := len(s.Laps)
 	passes := len(laps) / pass / parts
+	r.laps, r.base = len(laps), base
 	j.restart()
 	for i, setting := range []behavior.Setting{before, after} {
 		// The stream's own laps fill any lazy table.

@@ -41,10 +41,10 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 	for _, style := range j.likeStyles(s, base) {
 		kept := j.grow(after, s, style, func(g growth) bool {
 			// A table may be about to double, so it takes a few waves to tell that the heap stands still.
-			still := g.flat && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
+			still := !g.goesOn() && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
 			return still || g.inputs >= enoughInputs && g.isPast(integers)
 		})
-		if !kept.steady || kept.inputs < fewestInputs || !kept.isPast(integers) {
+		if !kept.goesOn() || kept.each() < leastKept || kept.inputs < fewestInputs || !kept.isPast(integers) {
 			continue
 		}
 		old := j.grow(before, s, style, func(g growth) bool { return g.inputs >= min(kept.inputs, enoughInputs/2) })
@@ -78,11 +78,13 @@ func (j *judge) likeStyles(s *inputs.Stream, base timing) (styles []inputs.Style
 // A growth is what the live heap gained from some inputs.
 type growth struct {
 	waves, inputs, bytes int
-	steady               bool // it grew to the last, at much the same rate
-	flat                 bool // the last wave added less than a slice does between two growths
+	lastRate             float64 // the bytes for each input of the last wave
 }
 
 func (g growth) each() float64 { return float64(g.bytes) / float64(g.inputs) }
+
+// goesOn reports whether the last wave added much as the others did. It may add less, since a slice grows in steps.
+func (g growth) goesOn() bool { return g.lastRate >= max(leastKept/2, g.each()/3) }
 
 // isPast reports whether none of the integers can be a limit, in entries or bytes, that has yet to be reached.
 func (g growth) isPast(integers []int64) bool {
@@ -124,10 +126,8 @@ func (j *judge) grow(setting behavior.Setting, s *inputs.Stream, style inputs.St
 		if !ok || added < wave {
 			return growth{}
 		}
-		rate := float64(cost.Live-last.Live) / float64(added)
-		g = growth{waves: g.waves + 1, inputs: g.inputs + added, bytes: cost.Live - first.Live}
-		g.steady, last, passes = rate >= leastKept && rate >= g.each()/3, cost, passes+wave
-		g.flat = rate < max(leastKept/2, g.each()/4)
+		g = growth{g.waves + 1, g.inputs + added, cost.Live - first.Live, float64(cost.Live-last.Live) / float64(added)}
+		last, passes = cost, passes+wave
 		if enough(g) || cost.Spent-first.Spent > retainTime || passes*s.Size() > retainValues {
 			break
 		}
