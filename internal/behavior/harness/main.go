@@ -3,11 +3,11 @@
 package harness
 
 import (
+	"bytes"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -90,12 +90,14 @@ func watch() {
 	}
 }
 
+// stackBuffer is not on the heap, which a trial may be weighing just as the watcher looks.
+var stackBuffer [16 << 10]byte
+
 // waitsAlone reports whether the only goroutine besides the watcher waits, for one of some reasons as a stack trace gives them.
 func waitsAlone(reasons ...string) bool {
 	if runtime.NumGoroutine() != 2 {
 		return false
 	}
-	buffer := make([]byte, 16<<10)
-	stacks := string(buffer[:runtime.Stack(buffer, true)])
-	return slices.ContainsFunc(reasons, func(reason string) bool { return strings.Contains(stacks, reason) })
+	stacks := stackBuffer[:runtime.Stack(stackBuffer[:], true)]
+	return slices.ContainsFunc(reasons, func(reason string) bool { return bytes.Contains(stacks, []byte(reason)) })
 }
