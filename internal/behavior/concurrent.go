@@ -111,7 +111,7 @@ func (s *session) findPairs(ctx context.Context, target, partner *inputs.Func) (
 	}
 	pairs, cases := make([]inputs.Pair, batchSize), make([]harness.Case, batchSize)
 	for i := range pairs {
-		pairs[i] = s.generator.Pair(target, partner)
+		pairs[i] = s.generator.Pair(target, partner, i%2 == 0)
 		cases[i] = pairs[i].Case
 	}
 	old, updated, err := s.run(ctx, cases, true)

@@ -76,8 +76,9 @@ func (c *Catalog) synchronizes(t types.Type, depth int) bool {
 	return isSynchronization(t) || !isForeign && slices.ContainsFunc(fieldsOf(t), func(f *types.Var) bool { return c.synchronizes(f.Type(), depth+1) })
 }
 
-// Pair returns calls of a target and of one of its partners. They have no argument in common, but for a shared receiver.
-func (g *Generator) Pair(target, partner *Func) Pair {
+// Pair returns calls of a target and of one of its partners. They share no memory, but for a receiver.
+// If alike, they have equal arguments, since calls with different keys may never touch the same entry.
+func (g *Generator) Pair(target, partner *Func, alike bool) Pair {
 	b := g.newBuilder(target)
 	b.typical, b.room = true, 200
 	b.call(target, nil)
@@ -89,7 +90,20 @@ func (g *Generator) Pair(target, partner *Func) Pair {
 	first := b.steps
 	b.steps, b.vars = nil, nil
 	b.call(partner, receiver)
+	if alike {
+		copyArguments(b.steps[len(b.steps)-1].Args, first[len(first)-1].Args)
+	}
 	return Pair{g.tame(slices.Concat(first, b.steps)), len(first) - 1}
+}
+
+// copyArguments copies each argument over the next of its type. Those that refer to other values stay as they are.
+func copyArguments(to, from []harness.Value) {
+	isOwn := func(v harness.Value) bool { return references(harness.Event{Args: []harness.Value{v}}) == nil }
+	for _, v := range cloneValues(from) {
+		if i := slices.IndexFunc(to, func(other harness.Value) bool { return other.Shape == v.Shape && isOwn(other) }); i >= 0 && isOwn(v) {
+			to[i], to = v, to[i+1:]
+		}
+	}
 }
 
 // ConcurrentTestName returns the name of the test that calls two functions at once.
