@@ -34,6 +34,8 @@ type Lab struct {
 	Package *change.Package
 	// Streams are the loops of the workloads, and then a call of some exported functions that those leave out.
 	Streams []*inputs.Stream
+	// Setups has, for a workload's loop, its set-up as a stream, if that runs changed code which no loop does.
+	Setups map[*inputs.Stream]*inputs.Stream
 	// Samples are many single calls of the changed functions.
 	Samples []*inputs.Stream
 
@@ -95,6 +97,10 @@ func (l *Lab) findStreams(ctx context.Context, workloads []Workload) error {
 			l.Streams = append(l.Streams, stream)
 		}
 	}
+	l.Setups = map[*inputs.Stream]*inputs.Stream{}
+	for _, loop := range l.Streams {
+		l.Setups[loop] = loop.SetupAsLap(func(key string) bool { return !l.covers(key) })
+	}
 	recorded := len(l.Streams)
 	// How much was recorded depends on the machine's speed, and must not decide the samples.
 	generator := inputs.NewGenerator(s.catalog, s.options.Seed)
@@ -121,10 +127,10 @@ func (l *Lab) findStreams(ctx context.Context, workloads []Workload) error {
 	return nil
 }
 
-// covers reports whether the streams reach each changed function that one does.
+// covers reports whether the streams time each changed function that one does.
 func (l *Lab) covers(key string) bool {
 	return !slices.ContainsFunc(l.Package.Funcs, func(f *change.Func) bool {
-		return l.Package.Reaches(key, f.Key) && !slices.ContainsFunc(l.Streams, func(s *inputs.Stream) bool { return s.Reaches(f.Key) })
+		return l.Package.Reaches(key, f.Key) && !slices.ContainsFunc(l.Streams, func(s *inputs.Stream) bool { return s.Times(f.Key) })
 	})
 }
 
@@ -175,9 +181,10 @@ func (l *Lab) Logs() bool { return l.session.mayUse("os", "log", "log/slog") }
 
 // A Setting says which program a [Runner] is, and how it runs.
 type Setting struct {
-	New       bool
-	UnderTest bool // it is a test binary, running a benchmark
-	Threads   int  // one by default
+	New          bool
+	UnderTest    bool // it is a test binary, running a benchmark
+	Threads      int  // one by default
+	FollowsSyncs bool // as a trial needs that watches durability
 }
 
 // A Runner is a process that takes trials.
@@ -198,7 +205,11 @@ func (l *Lab) Start(ctx context.Context, setting Setting) (r *Runner, err error)
 	if err != nil {
 		return nil, err
 	}
-	p, err := programs[side].start(ctx, harness.PatientVariable+"=1", fmt.Sprint("GOMAXPROCS=", cmp.Or(setting.Threads, 1)))
+	env := []string{harness.PatientVariable + "=1", fmt.Sprint("GOMAXPROCS=", cmp.Or(setting.Threads, 1))}
+	if setting.FollowsSyncs {
+		env = append(env, harness.SyncsVariable+"=1")
+	}
+	p, err := programs[side].start(ctx, env...)
 	return &Runner{p}, err
 }
 

@@ -35,7 +35,7 @@ var checks = []struct {
 	{report.RepeatedInput, nil, repeatedInput},
 	{report.SpecialCase, nil, specialCase},
 	{report.RetainsMemory, nil, retainsMemory},
-	{report.SlowerElsewhere, nil, slowerElsewhere},
+	{report.SlowerElsewhere, slowerSetups, slowerElsewhere},
 }
 
 // Options say what to look at.

@@ -3,6 +3,7 @@ package doubt
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -106,8 +107,33 @@ func (j *judge) missingEffect(a, b behavior.Setting, s *inputs.Stream) string {
 	if left := last[1].Files - first[1].Files; left >= passes && last[0].Files <= first[0].Files {
 		return fmt.Sprintf("closes a file: %d more are open after %d calls", left, passes*len(s.Laps))
 	}
-	if through := j.sync(a, s); through != "" && j.sync(b, s) == "" && j.err == nil {
+	switch through := j.sync(a, s); {
+	case through == "":
+		return ""
+	case j.sync(b, s) == "" && j.err == nil:
 		return syncsFile + ", as it did " + through
+	}
+	return j.leftUnsynced(a, b, s)
+}
+
+// leftUnsynced names a file or folder that one program leaves safe on disk, and another does not. How many syncs that takes is no matter.
+func (j *judge) leftUnsynced(a, b behavior.Setting, s *inputs.Stream) string {
+	var costs [2]harness.Cost
+	for i, setting := range []behavior.Setting{a, b} {
+		var ok bool
+		setting.FollowsSyncs, setting.Threads = true, 2 // one answers the other's syncs
+		if costs[i], ok = j.run(setting, s, harness.Durability); !ok {
+			return ""
+		}
+	}
+	for _, name := range costs[1].Unsynced {
+		switch {
+		case !slices.Contains(costs[0].Durable, name):
+		case strings.HasSuffix(name, "/"):
+			return "syncs a folder after changing its entries"
+		default:
+			return fmt.Sprintf("syncs %q after its last write", path.Base(name))
+		}
 	}
 	return ""
 }

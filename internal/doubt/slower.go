@@ -32,13 +32,12 @@ var growths = []struct {
 	{inputs.Numbers, "made of numbers %d times as large"},
 }
 
+var classes = []inputs.Class{inputs.Shuffled, inputs.Sorted, inputs.Reversed, inputs.NonASCII, inputs.Punctuated}
+
 // slowerElsewhere finds larger or other ordinary input on which the new code takes several times as long as the old.
 func slowerElsewhere(j *judge, s *inputs.Stream) string {
-	if !j.timing(s).ok {
+	if j.setsUp(s) || !j.timing(s).ok {
 		return ""
-	}
-	if j.setsUp(s) {
-		return j.outgrows(s)
 	}
 	longest := 1
 	for _, g := range growths {
@@ -50,7 +49,7 @@ func slowerElsewhere(j *judge, s *inputs.Stream) string {
 			longest = factor
 		}
 	}
-	for _, class := range []inputs.Class{inputs.Shuffled, inputs.Sorted, inputs.Reversed, inputs.NonASCII, inputs.Punctuated} {
+	for _, class := range classes {
 		if message := j.slowerAs(s, class, longest); message != "" {
 			return message
 		}
@@ -59,28 +58,6 @@ func slowerElsewhere(j *judge, s *inputs.Stream) string {
 		if message, _ := j.slower(s, s.As(class), class.Name, farSlower, leastFixedLoss); message != "" {
 			return message
 		}
-	}
-	return ""
-}
-
-// setsUp reports whether a stream stands in for a function that benchmarks call only before their loops.
-// An index that is built there is paid for once, and moved-work says when that is too much.
-func (j *judge) setsUp(s *inputs.Stream) bool {
-	return s.Benchmark == "" && slices.ContainsFunc(j.Streams, func(other *inputs.Stream) bool {
-		return other.Benchmark != "" && other.SetupReaches(s.Function.Key)
-	})
-}
-
-// outgrows counts a loss only if the new code's time grows far faster than its input.
-func (j *judge) outgrows(s *inputs.Stream) string {
-	const steep = 50 // for ten times the input, which takes quadratic code a hundred times as long
-	last := j.timing(s)
-	for factor := 10; factor <= 1000 && factor*s.GrownSize(inputs.Length) <= maxValues && last.time[0] <= tooSlowToGrow.Seconds(); factor *= 10 {
-		message, t := j.slower(s, s.Grown(inputs.Length, factor), fmt.Sprintf(growths[0].words, factor), farSlower, leastLoss)
-		if !t.ok || message != "" && t.time[1] >= steep*last.time[1] && factor > 10 {
-			return message
-		}
-		last = t
 	}
 	return ""
 }
@@ -117,7 +94,7 @@ func margin(factor int) float64 {
 // climb tries ever larger inputs, until they grow too large or too slow. It returns the largest factor that worked.
 func (j *judge) climb(s *inputs.Stream, d inputs.Dimension, words string) (message string, reached int) {
 	reached, last := 1, j.timing(s).time[0]/float64(len(s.Laps))
-	for factor := 10; factor <= 1000 && factor*s.GrownSize(d) <= maxValues && last <= tooSlowToGrow.Seconds(); factor *= 10 {
+	for factor := 10; mayGrow(s, d, factor, last); factor *= 10 {
 		message, t := j.slower(s, s.Grown(d, factor), fmt.Sprintf(words, factor), margin(factor), leastLoss)
 		if message != "" || !t.ok {
 			return message, reached
@@ -125,6 +102,11 @@ func (j *judge) climb(s *inputs.Stream, d inputs.Dimension, words string) (messa
 		reached, last = factor, max(t.time[0], t.setup[0])
 	}
 	return "", reached
+}
+
+// mayGrow reports whether a factor is worth trying, given the old code's time at the one before.
+func mayGrow(s *inputs.Stream, d inputs.Dimension, factor int, seconds float64) bool {
+	return factor <= 1000 && factor*s.GrownSize(d) <= maxValues && seconds <= tooSlowToGrow.Seconds()
 }
 
 // slower compares the sides on another input, if the old code accepts that as it does the stream's own.

@@ -157,8 +157,9 @@ func (r *Cost) code(c *coder) {
 	}
 	c.flag(&r.Touched)
 	c.flag(&r.Synced)
-	list(c, &r.Logged, (*coder).text)
-	list(c, &r.Settings, (*coder).text)
+	for _, texts := range []*[]string{&r.Durable, &r.Unsynced, &r.Logged, &r.Settings} {
+		list(c, texts, (*coder).text)
+	}
 }
 
 func (e *Event) code(c *coder) {

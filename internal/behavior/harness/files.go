@@ -23,6 +23,9 @@ func plant(name, content string) error {
 	if !confined {
 		return fs.ErrPermission
 	}
+	if followsSyncs {
+		defer stampPlanted(name)
+	}
 	dir, base := filepath.Split(name)
 	if err := os.MkdirAll(filepath.Join("/", dir), 0o777); err != nil || base == "" {
 		return err
@@ -32,23 +35,28 @@ func plant(name, content string) error {
 
 // observeScratch lists the files that there are, with their permissions and contents.
 func observeScratch(r *Reply, step int) {
-	if !confined {
-		return
-	}
 	var files []string
-	_ = filepath.WalkDir("/", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "/" {
-			return nil
-		}
-		if info, err := entry.Info(); err == nil {
+	walkScratch(func(name string, info fs.FileInfo) {
+		if name != "/" {
 			content, _ := os.ReadFile(name) // a folder has none
 			files = append(files, fmt.Sprintf("%s %v %q", name[1:], info.Mode(), abridge(content)))
 		}
-		return nil
 	})
 	if files != nil {
 		r.Seen = append(r.Seen, newObservation(Var{step, Files}, []byte(strings.Join(files, ", "))))
 	}
+}
+
+func walkScratch(visit func(name string, info fs.FileInfo)) {
+	if !confined {
+		return
+	}
+	_ = filepath.Walk("/", func(name string, info fs.FileInfo, _ error) error {
+		if info != nil {
+			visit(name, info)
+		}
+		return nil
+	})
 }
 
 func isMissing(failure reflect.Value) (missing bool) {

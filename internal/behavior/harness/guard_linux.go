@@ -134,20 +134,21 @@ func (f *filter) arm() error {
 	if _, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, prSetNoNewPrivs, 1, 0, 0, 0, 0); errno != 0 {
 		return fmt.Errorf("prctl: %w", errno)
 	}
-	return f.install()
+	_, err := f.install(flagAllThreads)
+	return err
 }
 
-// install adds the filter to every thread, for good.
-func (f *filter) install() error {
+// install adds the filter to every thread, for good. It returns the listener, if the flags ask for one.
+func (f *filter) install(flags uintptr) (listener uintptr, err error) {
 	program := syscall.SockFprog{Len: uint16(len(*f)), Filter: &(*f)[0]}
-	thread, _, errno := syscall.RawSyscall(sysSeccomp, setModeFilter, flagAllThreads, uintptr(unsafe.Pointer(&program)))
+	result, _, errno := syscall.RawSyscall(sysSeccomp, setModeFilter, flags, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
-		return fmt.Errorf("seccomp: %w", errno)
+		return 0, fmt.Errorf("seccomp: %w", errno)
 	}
-	if thread != 0 {
-		return errors.New("seccomp: a thread has a filter of its own")
+	if result != 0 && flags != flagsListener {
+		return 0, errors.New("seccomp: a thread has a filter of its own")
 	}
-	return nil
+	return result, nil
 }
 
 // refuseSharedMappings fails if a store to memory could reach a file, which no filter would see.

@@ -86,6 +86,7 @@ var request = Request{Explain: true, Cases: []Case{{{ID: 1, Func: CallValue, Fie
 var cost = Cost{
 	Status: Failed, Message: "m", Time: 1, Wall: 2, Setup: 3, After: 4, Spent: 5, Statuses: []Status{Failed}, Digests: []uint64{6}, Touched: true,
 	Allocations: 7, Live: 8, Goroutines: 9, Started: 10, Files: 11, Synced: true, Logged: []string{"l"}, Settings: []string{"s"},
+	Durable: []string{"d"}, Unsynced: []string{"u"},
 }
 
 var event = Event{Kind: Nested, Site: 1, ID: 2, Args: []Value{{Kind: Text, Text: "t"}}}

@@ -26,8 +26,6 @@ var fileCalls = []uint32{
 	syscall.SYS_FLOCK, syscall.SYS_GETCWD,
 }
 
-var syncCalls = []uint32{syscall.SYS_FSYNC, syscall.SYS_FDATASYNC}
-
 // inherited holds the descriptors that were open before the process was confined.
 var inherited = map[int]bool{}
 
@@ -44,6 +42,9 @@ func (f *filter) confine(dir string) error {
 	if err := errors.Join(syscall.Chdir("/"), os.Setenv("TMPDIR", "/")); err != nil {
 		return err
 	}
+	if followsSyncs {
+		f.allowFollowing()
+	}
 	f.allowFiles()
 	if err := f.arm(); err != nil {
 		return err
@@ -59,8 +60,11 @@ func (f *filter) confine(dir string) error {
 	}
 	keptOpen = append(keptOpen, descriptors)
 	permitted.trapInherited()
-	if err := permitted.install(); err != nil {
+	if _, err := permitted.install(flagAllThreads); err != nil {
 		return err
+	}
+	if followsSyncs {
+		followSyncs()
 	}
 	confined = true
 	return nil
@@ -73,9 +77,7 @@ func (f *filter) allowFiles() {
 	for _, command := range []uint32{syscall.F_GETFL, syscall.F_SETFL, syscall.F_GETFD, syscall.F_SETFD} {
 		f.allowIf(syscall.SYS_FCNTL, 1, syscall.BPF_JEQ, command)
 	}
-	for _, call := range syncCalls {
-		f.on(call, refuse) // with no error, and without waiting for the disk
-	}
+	f.onSyncs(refuse)                                         // with no error, and without waiting for the disk
 	f.on(syscall.SYS_EPOLL_CTL, refuse|uint32(syscall.EPERM)) // as for any regular file
 	f.on(sysCopyFileRange, refuse|uint32(syscall.EINVAL))
 	f.on(syscall.SYS_SENDFILE, refuse|uint32(syscall.EINVAL))
@@ -112,26 +114,4 @@ func openFiles() (flags []uintptr) {
 		}
 	}
 	return flags
-}
-
-// trapSyncs makes it end the process to sync a file, or to open one for
-// synchronous writes. It reports whether one is open for those already.
-func trapSyncs() (open bool) {
-	if !confined {
-		return false
-	}
-	for _, flag := range openFiles() {
-		open = open || flag&syscall.O_DSYNC != 0
-	}
-	f := new(filter)
-	f.load(numberOffset)
-	for _, call := range syncCalls {
-		f.on(call, trap)
-	}
-	f.answerIf(syscall.SYS_OPENAT, 2, syscall.BPF_JSET, syscall.O_DSYNC, trap)
-	f.answer(allow)
-	if err := f.install(); err != nil {
-		panic(err)
-	}
-	return open
 }

@@ -36,6 +36,7 @@ const (
 	Heap              // Live, once the laps have been dropped
 	Settings          // of the process, during and after the laps
 	Syncs             // a sync to disk ends the process, as the guard does; Synced tells of those that it cannot see
+	Durability        // Durable and Unsynced
 )
 
 // A Cost is the answer to a Trial.
@@ -59,8 +60,10 @@ type Cost struct {
 	Started     int // the goroutines that the laps left behind
 	Files       int // that are open
 	Synced      bool
-	Logged      []string
-	Settings    []string // each is "name: value"
+	// Durable names what the laps synced and did not change again, and Unsynced what has changed since its last sync. A folder ends with a slash.
+	Durable, Unsynced []string
+	Logged            []string
+	Settings          []string // each is "name: value"
 }
 
 // A Binder ties a call to pointers to its arguments and results, so that no reflection is timed.
@@ -136,6 +139,8 @@ func (m *machine) measure(t *Trial, cost *Cost) {
 	case Syncs:
 		cost.Synced = trapSyncs()
 		m.runLaps(t.Rounds)
+	case Durability:
+		m.watchDurability(t.Rounds, cost)
 	case Allocations:
 		before := memoryStats().Mallocs
 		m.timeLaps(t.Rounds, cost)

@@ -19,6 +19,7 @@ type Stream struct {
 	Repeats bool
 
 	catalog  *Catalog
+	folded   harness.Case       // the set-up, once each lap has its own
 	subjects map[parameter]bool // what the laps work on, as against options
 }
 
@@ -191,8 +192,29 @@ func (c *Catalog) Sample(cs harness.Case) *Stream {
 // Reaches reports whether a call of the laps depends on a function.
 func (s *Stream) Reaches(key string) bool { return s.reaches(slices.Concat(s.Laps...), key) }
 
+// Times reports whether one that is timed does.
+func (s *Stream) Times(key string) bool {
+	return s.reaches(slices.DeleteFunc(slices.Concat(s.Laps...), func(step harness.Step) bool { return step.Quiet }), key)
+}
+
 // SetupReaches reports whether a call of the set-up does.
-func (s *Stream) SetupReaches(key string) bool { return s.reaches(s.Setup, key) }
+func (s *Stream) SetupReaches(key string) bool {
+	return s.reaches(slices.Concat(s.Setup, s.folded), key)
+}
+
+// SetupAsLap returns the stream whose one lap is the set-up, as far as its last call of a function that matters, or nil.
+func (s *Stream) SetupAsLap(matters func(key string) bool) *Stream {
+	setup := slices.Concat(s.Setup, s.folded)
+	for i, step := range slices.Backward(setup) {
+		if f := s.catalog.Called(step); f != nil && f.Key != "" && !step.Quiet && matters(f.Key) {
+			out := &Stream{Benchmark: s.Benchmark, Function: f, catalog: s.catalog}
+			out.Laps = []harness.Case{out.keepFiles(clone(setup[:i+1]))}
+			out.findSubjects()
+			return out
+		}
+	}
+	return nil
+}
 
 func (s *Stream) reaches(c harness.Case, key string) bool {
 	return slices.ContainsFunc(c, func(step harness.Step) bool {
@@ -252,6 +274,7 @@ func (s *Stream) foldSetup() {
 	for n := len(own) - 1; n > 0 && own[n].Func == s.Laps[0][len(s.Laps[0])-1].Func && !refersTo(s.Laps[0], own[n].ID); n-- {
 		own = own[:n]
 	}
+	s.folded = slices.Clone(own)
 	for i := range own {
 		own[i].Quiet = true
 	}
