@@ -106,6 +106,10 @@ func TestRightPatchesRaiseNoAlarm(t *testing.T) {
 	}
 }
 
+func TestObjectsAreNotCopied(t *testing.T) {
+	load(t, "copies").compare(t, 4000, report.BehaviorSame)
+}
+
 func TestCallsReachNothingOutside(t *testing.T) {
 	f := load(t, "guard")
 	f.compare(t, 1000, report.BehaviorPartial)

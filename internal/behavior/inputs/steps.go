@@ -275,8 +275,11 @@ func (b *builder) mutateStep(step *harness.Step) {
 	if step.Func == harness.Set {
 		return // a setting keeps to ordinary values
 	}
-	var found []*harness.Value
+	var found, pointees []*harness.Value
 	for _, v := range values(harness.Case{*step}) {
+		if v.Kind == harness.Pointer {
+			pointees = append(pointees, &v.Elems[0])
+		}
 		// A value that its parent had to allow, such as a nil or a callback, is changed only with that parent.
 		if k := b.g.catalog.shapes[v.Shape].kind; k >= kindBool && k <= kindStruct && v.Kind != harness.Ref && v.Shape != b.g.catalog.path.id {
 			found = append(found, v)
@@ -304,6 +307,10 @@ func (b *builder) mutateStep(step *harness.Step) {
 		default:
 			v.Elems = slices.Insert(v.Elems, i, b.nested(s.elem))
 		}
+	case s.kind == kindStruct && slices.Contains(pointees, v):
+		// One that calls have made would be copied here, and then share its private state with the original.
+		*v = b.structure(s)
+		v.Shape = s.id
 	default:
 		replacement := b.present(s)
 		replacement.Field, replacement.Trust = v.Field, max(replacement.Trust, v.Trust)
