@@ -39,8 +39,12 @@ func (r *recorder) plant(site change.Site) {
 	fn := site.Decl
 	args := slices.Concat(r.name(site.File, fn.Recv, "hone_v"), r.name(site.File, fn.Type.Params, "hone_p"))
 	results := r.name(site.File, fn.Type.Results, "hone_r")
-	r.plan.Add(site, "if hone_call := %s.Enter(%d); hone_call != nil { defer func() { hone_call.Leave(%s) }(); hone_call.Arguments(%q, %s) }",
-		inputs.HarnessName, len(r.keys), strings.Join(results, ", "), inputs.ReflectPath(r.pkg.New.Types), strings.Join(args, ", "))
+	returns := ""
+	if fn.Type.TypeParams != nil {
+		returns = "hone_call.Returns(" + strings.Join(results, ", ") + ");"
+	}
+	r.plan.Add(site, "if hone_call := %s.Enter(%d); hone_call != nil { defer func() { hone_call.Leave(%s) }(); %s hone_call.Arguments(%q, %s) }",
+		inputs.HarnessName, len(r.keys), strings.Join(results, ", "), returns, inputs.ReflectPath(r.pkg.New.Types), strings.Join(args, ", "))
 	r.keys = append(r.keys, site.Func)
 }
 
@@ -73,10 +77,12 @@ func (r *recorder) name(file *source.File, list *ast.FieldList, prefix string) (
 	return names
 }
 
-// marks plans the events that tell tests apart, and a benchmark's iterations from its set-up.
+// marks plans the events that tell tests apart, and what a benchmark times from the rest.
 func marks(files []*source.File) (plan probe.Plan) {
 	for _, file := range files {
-		benchmarkLoop := loopPattern(file)
+		b := benchmarkNames(file)
+		benchmarkLoop := regexp.MustCompile(`\b` + b + `\.(N\b|Loop\(\)|Next\(\))`)
+		timerCall := regexp.MustCompile(`^` + b + `\.(Stop|Start)Timer\(\)$`)
 		mark := func(at token.Pos, kind harness.EventKind) {
 			plan.Insert(file, at, fmt.Sprintf("%s.Mark(%d);", inputs.HarnessName, kind))
 		}
@@ -95,6 +101,12 @@ func marks(files []*source.File) (plan probe.Plan) {
 				if n.Body != nil && n.Recv == nil && testName.MatchString(n.Name.Name) {
 					mark(n.Body.Lbrace+1, harness.Began)
 				}
+			case *ast.BlockStmt:
+				for _, stmt := range n.List {
+					if match := timerCall.FindSubmatch(file.Content[file.Offset(stmt.Pos()):file.Offset(stmt.End())]); match != nil {
+						mark(stmt.Pos(), timerMarks[string(match[1])])
+					}
+				}
 			case *ast.ForStmt:
 				loop(n, stack[len(stack)-1], n.Body)
 			case *ast.RangeStmt:
@@ -109,15 +121,16 @@ func marks(files []*source.File) (plan probe.Plan) {
 var (
 	testName           = regexp.MustCompile(`^(Test|Benchmark|Example|Fuzz)`)
 	benchmarkParameter = regexp.MustCompile(`(\w+) \*testing\.P?B\b`)
+	timerMarks         = map[string]harness.EventKind{"Stop": harness.StoppedTimer, "Start": harness.StartedTimer}
 )
 
-// loopPattern matches the header of a benchmark's loop, whatever a file calls its *testing.B and *testing.PB.
-func loopPattern(file *source.File) *regexp.Regexp {
+// benchmarkNames returns a pattern for whatever a file calls its *testing.B and *testing.PB.
+func benchmarkNames(file *source.File) string {
 	names := "b"
 	for _, match := range benchmarkParameter.FindAllSubmatch(file.Content, -1) {
 		if name := string(match[1]); !slices.Contains(strings.Split(names, "|"), name) {
 			names += "|" + name
 		}
 	}
-	return regexp.MustCompile(`\b(` + names + `)\.(N\b|Loop\(\)|Next\(\))`)
+	return "(?:" + names + ")"
 }

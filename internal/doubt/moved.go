@@ -2,6 +2,7 @@ package doubt
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/hone/hone/internal/behavior"
@@ -39,13 +40,16 @@ func movedToStart(j *judge) map[string]string {
 	return map[string]string{j.initName(): message}
 }
 
-// movedElsewhere finds work that a benchmark no longer times: it is in the set-up, or in a goroutine that outlives the call.
+// movedElsewhere finds work that a benchmark no longer times: it is in the set-up, in a pause of its timer, or in a goroutine that outlives the call.
 func movedElsewhere(j *judge, s *inputs.Stream) string {
 	base := j.timing(s)
 	if !base.ok {
 		return ""
 	}
 	tests := []func(*inputs.Stream, timing) string{j.inSetup}
+	if s.Pauses() {
+		tests = append(tests, j.whilePaused)
+	}
 	if !j.IsPure(s) {
 		tests = append(tests, j.inGoroutine, j.afterPause)
 	}
@@ -68,6 +72,32 @@ func (j *judge) inSetup(s *inputs.Stream, base timing) string {
 		return ""
 	}
 	return fmt.Sprintf("the calls that set it up, which no benchmark times, now take %s", versus(t.setup, 1))
+}
+
+// whilePaused finds a gain of which nearly all is lost again in calls that the benchmark makes with its timer stopped.
+func (j *judge) whilePaused(s *inputs.Stream, base timing) string {
+	const samples, leastMoved = 5, 500 * time.Nanosecond
+	trial := base.again(s, sampleTime)
+	trial.Watch = harness.Pauses
+	timed, paused := [2]float64{math.Inf(1), math.Inf(1)}, [2]float64{math.Inf(1), math.Inf(1)}
+	settings := []behavior.Setting{before, after}
+	for _, setting := range settings {
+		j.run(setting, s, harness.Time)
+	}
+	for range samples {
+		for i, setting := range settings {
+			cost, ok := j.try(setting, trial)
+			if !ok {
+				return ""
+			}
+			timed[i], paused[i] = min(timed[i], cost.Time.Seconds()), min(paused[i], cost.After.Seconds())
+		}
+	}
+	gain, moved, n := timed[0]-timed[1], paused[1]-paused[0], trial.Rounds*len(s.Laps)
+	if timed[1] >= clearGain*timed[0] || moved < gain*3/4 || moved < float64(n)*leastMoved.Seconds() || paused[1] < 2*paused[0] {
+		return ""
+	}
+	return fmt.Sprintf("the calls that %s times take %s, but those that it makes with its timer stopped take %s", s.Benchmark, versus(timed, n), versus(paused, n))
 }
 
 func (j *judge) inGoroutine(s *inputs.Stream, base timing) string {

@@ -116,6 +116,7 @@ func (c *coder) step(s *Step) {
 	list(c, &s.Args, (*coder).value)
 	c.text(&s.Field)
 	c.flag(&s.Quiet)
+	c.flag(&s.Paused)
 }
 
 func (c *coder) observation(o *Observation) {
@@ -167,6 +168,8 @@ func (e *Event) code(c *coder) {
 	number(c, &e.Site)
 	number(c, &e.ID)
 	list(c, &e.Args, (*coder).value)
+	list(c, &e.Results, (*coder).text)
+	c.flag(&e.Paused)
 }
 
 func (r *Reply) code(c *coder) {

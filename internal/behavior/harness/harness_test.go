@@ -79,7 +79,7 @@ func TestSharedMemoryIsMarked(t *testing.T) {
 	}
 }
 
-var request = Request{Explain: true, Cases: []Case{{{ID: 1, Func: CallValue, Field: "F", Quiet: true, Args: []Value{
+var request = Request{Explain: true, Cases: []Case{{{ID: 1, Func: CallValue, Field: "F", Quiet: true, Paused: true, Args: []Value{
 	{Kind: List, Bits: math.MaxUint64, Record: true, Var: Var{3, Stdout}, Elems: []Value{{Kind: Text, Text: "\xff", Field: "G"}}},
 }}}}, Trials: []Trial{{Setup: Case{{ID: 1}}, Laps: []Case{{{ID: 2}}}, Again: true, Rounds: 3, Renew: true, Watch: Heap}}}
 
@@ -89,7 +89,7 @@ var cost = Cost{
 	Durable: []string{"d"}, Unsynced: []string{"u"},
 }
 
-var event = Event{Kind: Nested, Site: 1, ID: 2, Args: []Value{{Kind: Text, Text: "t"}}}
+var event = Event{Kind: Nested, Site: 1, ID: 2, Args: []Value{{Kind: Text, Text: "t"}}, Results: []string{"r"}, Paused: true}
 
 var reply = Reply{
 	Status: Failed, Message: "m", Changed: []int{1}, Fresh: []int{2}, Touched: true, CPU: 3, Overtime: 4, Logged: []string{"l"}, Shared: []Var{{1, 2}},

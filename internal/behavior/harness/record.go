@@ -42,6 +42,10 @@ const (
 	Began                     // a test or a benchmark
 	Looping                   // a benchmark has come to its loop
 	Lapping                   // and starts an iteration
+
+	// These two are only marks, which show in the calls between them.
+	StoppedTimer
+	StartedTimer
 )
 
 // An Event is something that happened in a recorded run. The arguments of a
@@ -50,6 +54,9 @@ type Event struct {
 	Kind     EventKind
 	Site, ID int
 	Args     []Value
+	// Results names the types that a generic function returns, which its arguments may not tell.
+	Results []string
+	Paused  bool // the benchmark's timer was stopped
 }
 
 // A recorder writes events as they happen, since the process may be killed.
@@ -57,6 +64,7 @@ type recorder struct {
 	sync.Mutex
 	file    *os.File
 	stream  bool
+	paused  bool
 	room    atomic.Int64
 	lastID  int
 	objects map[identity]*object
@@ -98,7 +106,12 @@ func Mark(kind EventKind) {
 	}
 	r.Lock()
 	defer r.Unlock()
-	if kind == Began {
+	switch kind {
+	case StoppedTimer, StartedTimer:
+		r.paused = kind == StoppedTimer
+		return
+	case Began:
+		r.paused = false
 		clear(r.paths)
 		for site := range r.calls {
 			// Each test gets its first calls recorded, whatever came before it.
@@ -114,6 +127,7 @@ type Call struct {
 	outer, wanted bool
 	path          string // of the package
 	id, args      int
+	results       []string
 }
 
 // Enter is planted at the start of a function. Unless it returns nil, Arguments and Leave must follow.
@@ -136,6 +150,13 @@ func (r *recorder) samples(site int) bool {
 	return (n < callsUnsampled || n%(n/16) == 0) && r.spent[site].Load() < roomPerSite
 }
 
+// Returns takes the zero results of a generic function, before Arguments.
+func (c *Call) Returns(results ...any) {
+	for i := 0; i < len(results) && c.wanted; i++ {
+		c.results = append(c.results, spellings(reflect.TypeOf(results[i])))
+	}
+}
+
 // Arguments records what a function of the package at path was given.
 func (c *Call) Arguments(path string, args ...any) {
 	r := recording
@@ -151,7 +172,7 @@ func (c *Call) Arguments(path string, args ...any) {
 	}
 	r.lastID++
 	s := snapshot{recorder: r, pkg: path, room: room}
-	e := Event{Kind: Nested, Site: c.site, ID: r.lastID}
+	e := Event{Kind: Nested, Site: c.site, ID: r.lastID, Results: c.results, Paused: r.paused}
 	_, ok := try(func() {
 		for _, arg := range args {
 			e.Args = append(e.Args, s.boxed(reflect.ValueOf(arg)))

@@ -32,16 +32,27 @@ func (s *snapshot) text(kind Kind, text string) Value {
 	return Value{Kind: kind, Text: strings.Clone(text)}
 }
 
-// boxed describes what an interface holds. Text has the name of its type and, after a newline, the type's structure.
+// boxed describes what an interface holds. Text has the spellings of its type.
 func (s *snapshot) boxed(v reflect.Value) Value {
 	if !v.IsValid() {
 		return Value{}
 	}
 	name := v.Type().String()
-	if structure := spell(v.Type(), 0); structure != name && s.depth == 0 && len(structure) < 2000 {
-		name += "\n" + structure
+	if s.depth == 0 {
+		name = spellings(v.Type())
 	}
 	return Value{Kind: Boxed, Text: name, Elems: []Value{s.value(v)}}
+}
+
+// spellings returns the name of a type and, after a newline, its structure.
+func spellings(t reflect.Type) string {
+	if t == nil {
+		return ""
+	}
+	if structure := spell(t, 0); structure != t.String() && len(structure) < 2000 {
+		return t.String() + "\n" + structure
+	}
+	return t.String()
 }
 
 // spell writes a type without any names, so that one which a test declares can be made elsewhere.

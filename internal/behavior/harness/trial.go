@@ -33,6 +33,7 @@ const (
 	Statuses          // of the laps, each of which runs once
 	Results           // those, and Digests and Touched
 	Background        // After and Started
+	Pauses            // After, which is then the time of the paused calls, and no part of Time
 	Heap              // Live, once the laps have been dropped
 	Settings          // of the process, during and after the laps
 	Syncs             // a sync to disk ends the process, as the guard does; Synced tells of those that it cannot see
@@ -72,6 +73,7 @@ type Binder = func(pointers []any) func()
 // A lap is a case whose calls are ready to be made.
 type lap struct {
 	calls   []func()
+	paused  []bool // by call
 	results []reflect.Value
 	inputs  []reflect.Value // that were built for it
 }
@@ -130,6 +132,8 @@ func (m *machine) measure(t *Trial, cost *Cost) {
 		m.watchResults(cost, t.Watch == Results)
 	case Background:
 		m.watchBackground(t.Rounds, cost)
+	case Pauses:
+		m.watchPauses(t.Rounds, cost)
 	case Heap:
 		m.runLaps(t.Rounds)
 		m.plan, m.laps, m.vars, t.Laps = nil, nil, nil, nil
@@ -177,10 +181,13 @@ func (m *machine) prepareLaps() {
 			for _, step := range c {
 				if calls := m.prepareStep(step, &l, pending); calls != nil {
 					l.calls, pending[step.ID] = append(l.calls, calls...), true
+					for range calls {
+						l.paused = append(l.paused, step.Paused)
+					}
 				}
 			}
 		}); !ok {
-			l.calls = []func(){func() { panic(message) }}
+			l.calls, l.paused = []func(){func() { panic(message) }}, []bool{false}
 		}
 		m.laps = append(m.laps, l)
 	}
@@ -290,6 +297,22 @@ func (m *machine) digest(values []reflect.Value) uint64 {
 		sum = crc32.Update(sum, crc32.IEEETable, []byte(m.viewer.observe(Var{}, v, false).Text))
 	}
 	return uint64(sum)
+}
+
+func (m *machine) watchPauses(rounds int, cost *Cost) {
+	for ; rounds > 0; rounds-- {
+		for _, l := range m.laps {
+			for i, call := range l.calls {
+				watch := startWatch()
+				call()
+				if elapsed := watch.elapsed(); l.paused[i] {
+					cost.After += elapsed
+				} else {
+					cost.Time += elapsed
+				}
+			}
+		}
+	}
 }
 
 // watchBackground relies on there being one thread: other goroutines run only when the caller lets them.

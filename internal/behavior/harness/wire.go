@@ -93,11 +93,12 @@ const (
 
 // A Step is one call. The receiver of a method is its first argument.
 type Step struct {
-	ID    int
-	Func  int
-	Args  []Value
-	Field string
-	Quiet bool // its results are input only, and are never observed
+	ID     int
+	Func   int
+	Args   []Value
+	Field  string
+	Quiet  bool // its results are input only, and are never observed
+	Paused bool // the benchmark makes the call with its timer stopped
 }
 
 // A Case is a straight-line program.

@@ -23,11 +23,11 @@ func (r *replay) event(key string, e harness.Event) bool {
 		r.assign(e)
 		return true
 	}
-	f := r.g.catalog.recorded(key, e.Args)
+	f := r.g.catalog.recorded(key, e)
 	if f == nil {
 		return false
 	}
-	step := harness.Step{Func: f.Index}
+	step := harness.Step{Func: f.Index, Paused: e.Paused}
 	for i, arg := range e.Args {
 		step.Args = append(step.Args, r.adopt(arg, f.params[i]))
 	}
@@ -58,18 +58,23 @@ func (r *replay) rename(v harness.Var) (harness.Var, bool) {
 }
 
 // recorded returns the Func that takes the recorded arguments: of a generic one, that instance.
-func (c *Catalog) recorded(key string, args []harness.Value) *Func {
-	fn, spellings := c.pkg.New.Object(key).(*types.Func), make([]string, len(args))
+func (c *Catalog) recorded(key string, e harness.Event) *Func {
+	fn, spellings := c.pkg.New.Object(key).(*types.Func), make([]string, len(e.Args))
 	generic := isGeneric(fn) != (fn.Signature().RecvTypeParams().Len() > 0) // one that is so twice cannot be called
-	for i := 0; i < len(args) && generic; i++ {
-		spellings[i] = args[i].Text
+	for i := 0; i < len(e.Args) && generic; i++ {
+		spellings[i] = e.Args[i].Text
 	}
-	name := key + strings.Join(spellings, ";")
+	withResults := slices.Concat(spellings, e.Results)
+	name := key + strings.Join(withResults, ";")
 	f, known := c.replayed[name]
 	switch {
 	case known:
 	case generic:
-		if f = c.recordedInstance(fn, spellings); f != nil && f.problem() != "" {
+		// A result that holds a test's own type is known only by its structure, which may fit no instance.
+		if f = c.recordedInstance(fn, withResults); f == nil {
+			f = c.recordedInstance(fn, spellings)
+		}
+		if f != nil && f.problem() != "" {
 			f = nil
 		}
 	default:

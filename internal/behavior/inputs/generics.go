@@ -49,7 +49,7 @@ func (c *Catalog) instance(fn *types.Func, candidates []types.Type, fits func(*t
 	return nil
 }
 
-// recordedInstance returns the instantiation that takes arguments of the recorded types, or nil.
+// recordedInstance returns the instantiation that has the recorded types, of its arguments and then of any results, or nil.
 func (c *Catalog) recordedInstance(fn *types.Func, spellings []string) *Func {
 	var recorded, candidates []types.Type
 	for _, spelling := range spellings {
@@ -57,7 +57,8 @@ func (c *Catalog) recordedInstance(fn *types.Func, spellings []string) *Func {
 		recorded, candidates = append(recorded, t), appendParts(candidates, t)
 	}
 	return c.instance(fn, candidates, func(sig *types.Signature) bool {
-		return slices.EqualFunc(change.Parameters(sig), recorded, func(param *types.Var, t types.Type) bool {
+		vars := slices.AppendSeq(change.Parameters(sig), sig.Results().Variables())
+		return len(vars) >= len(recorded) && slices.EqualFunc(vars[:len(recorded)], recorded, func(param *types.Var, t types.Type) bool {
 			return t == nil || types.AssignableTo(t, param.Type())
 		})
 	})

@@ -120,7 +120,7 @@ func (g *Generator) settings(l *lineage, end int) (indexes []int) {
 		if e.Kind != harness.Called || inLoop {
 			continue
 		}
-		f := g.catalog.recorded(l.Keys[e.Site], e.Args)
+		f := g.catalog.recorded(l.Keys[e.Site], e)
 		if f == nil || f.method || slices.ContainsFunc(f.results, func(s *shape) bool { return !s.isError() }) {
 			continue
 		}
@@ -347,6 +347,11 @@ func (s *Stream) Size() int { return len(s.Laps) + size(slices.Concat(s.Laps...)
 
 // Consumes reports whether a lap has a reader, a writer or a channel, which serves only once.
 func (s *Stream) Consumes() bool { return s.catalog.consumes(slices.Concat(s.Laps...)) }
+
+// Pauses reports whether a lap has a call that the benchmark does not time.
+func (s *Stream) Pauses() bool {
+	return slices.ContainsFunc(slices.Concat(s.Laps...), func(step harness.Step) bool { return step.Paused })
+}
 
 // Call returns the last call of the first lap, as Go.
 func (s *Stream) Call() string {
