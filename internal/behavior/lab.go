@@ -93,8 +93,12 @@ func (l *Lab) findStreams(ctx context.Context, workloads []Workload) error {
 		if err != nil {
 			return err
 		}
-		if stream != nil {
-			l.Streams = append(l.Streams, stream)
+		if stream == nil {
+			continue
+		}
+		l.Streams = append(l.Streams, stream)
+		if onList := stream.OnList(); onList != nil {
+			l.Streams = append(l.Streams, onList)
 		}
 	}
 	l.Setups = map[*inputs.Stream]*inputs.Stream{}

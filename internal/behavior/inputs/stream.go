@@ -19,6 +19,7 @@ type Stream struct {
 	Repeats bool
 
 	catalog  *Catalog
+	opening  int                // the laps of the first iteration
 	folded   harness.Case       // the set-up, once each lap has its own
 	subjects map[parameter]bool // what the laps work on, as against options
 }
@@ -58,6 +59,9 @@ func (g *Generator) Stream(benchmark string, recording Recording) *Stream {
 		r := g.replay(setup)
 		if r.events(l, lap); len(r.steps) == 0 {
 			continue
+		}
+		if slices.Contains(laps[0], lap[0]) {
+			s.opening++
 		}
 		steps := s.keepFiles(r.steps)
 		s.Laps, texts = append(s.Laps, steps), append(texts, encoded(steps))
@@ -320,6 +324,28 @@ func (s *Stream) findSubjects() {
 			s.subjects[at] = true
 		}
 	}
+}
+
+// OnList returns one iteration of a stream that repeats and varies only numbers beside a long list, with that list
+// as the subject. It returns nil for any other stream. A long text is no such case, since it may be a template.
+func (s *Stream) OnList() *Stream {
+	const long = 64 // items
+	out := *s
+	out.Laps, out.subjects = s.Laps[:min(s.opening, len(s.Laps))], map[parameter]bool{}
+	for _, step := range slices.Concat(out.Laps...) {
+		for slot, arg := range step.Args {
+			switch at := parameterOf(step, slot); {
+			case s.subjects[at] && arg.Kind != harness.Number:
+				return nil
+			case !s.subjects[at] && arg.Kind == harness.List && len(arg.Elems) >= long:
+				out.subjects[at] = true
+			}
+		}
+	}
+	if !s.Repeats || len(out.subjects) == 0 {
+		return nil
+	}
+	return &out
 }
 
 // weight counts the characters and numbers of a value that can be varied.
