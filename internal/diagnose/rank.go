@@ -147,11 +147,11 @@ func (d *diagnosis) word(groups []ranked, v *report.Verdict, found []cause.Score
 			continue
 		}
 		f := cause.Scored{Finding: d.Finding(g.Group, main), Score: g.score}
-		if f.Advice == cause.NoRemedy {
+		if f.Advice == report.NoRemedy {
 			f.Score *= noRemedyWeight
 		}
 		// Part of a line's own time goes with whatever else it does, and adds nothing to that finding.
-		leftOver := f.Advice == cause.NoRemedy && slices.ContainsFunc(best, func(other worded) bool { return other.File == f.File && other.Line == f.Line })
+		leftOver := f.Advice == report.NoRemedy && slices.ContainsFunc(best, func(other worded) bool { return other.File == f.File && other.Line == f.Line })
 		if !leftOver && !restatesLeak(f.Finding, found) {
 			best = append(best, worded{f, g})
 			slices.SortStableFunc(best, func(a, b worded) int { return cmp.Compare(b.Score, a.Score) })

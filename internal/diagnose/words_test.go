@@ -70,7 +70,7 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{cpu(
 				"60 example.org/re.scan"+match+line("rule.Match")+line(`First(rules, "func")`),
 				"40 runtime.memmove example.org/re.push"+match+line("rule.Match")+line(`First(rules, "//")`))},
-			"60% in re.scan, 40% in re.push|until one succeeds|60% of the line's cost comes through words.Keyword", "less often"},
+			"60% in re.scan, 40% in re.push|until one succeeds|60% of the line's cost comes through this line of words.Keyword", "less often"},
 		"a search by a predicate": {
 			profiles{cpu("100" + line("rule.Match"))}, "until one succeeds", "map by key"},
 		"a plain pattern": {
@@ -264,6 +264,10 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{cpu("100 reflect.Value.Call" + line("t.Field(i)"))}, "whose name and type are fixed", "If it is a method,"},
 		"a decoder that is not given ASCII": {
 			profiles{cpu("100 unicode/utf8.DecodeRuneInString" + line("n.Int64()"))}, "work on its bytes", "ASCII"},
+		"a map on the stack": {
+			profiles{cpu("60"+own("days := make"), "40 runtime.mapassign_fast64"+own("days[day%31]"))}, "compute", "llocat|pool-buffer"},
+		"a map that others may write to": {
+			profiles{heap("9000" + own("Fields: make"))}, "all that writes to it is your own code", "clear it"},
 		"a grammar's union may be small": {
 			profiles{cpu("100 example.com/words.yyParse@/build/grammar.pb.go:9" + line("n.Int64()"))}, "If the %union is large", "so make"},
 	}

@@ -12,9 +12,10 @@ import (
 // fewRows is how many lines of evidence are listed for one thing.
 const fewRows = 6
 
+// The collector and the kernel give the verdict from about a third of the time, so their titles claim no more.
 var boundTitles = map[report.Bound]string{
-	report.BoundGC:         "Bound by allocation and garbage collection",
-	report.BoundKernel:     "Bound by the kernel",
+	report.BoundGC:         "Heavy on allocation",
+	report.BoundKernel:     "Heavy on system calls",
 	report.BoundContention: "Bound by contention",
 	report.BoundCPU:        "Bound by CPU",
 	report.BoundIdle:       "Mostly idle",

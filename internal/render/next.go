@@ -1,6 +1,8 @@
 package render
 
 import (
+	"slices"
+
 	"github.com/hone/hone/internal/report"
 )
 
@@ -39,7 +41,7 @@ func nextStep(r *report.Report) line {
 			return line{plain.of("Next, run "), symbol.of("hone fix"), plain.of(" on the same target: it can rewrite "), position(f.File, f.Line), plain.of(".")}
 		}
 	}
-	first := r.Findings[0]
+	first := r.Findings[max(slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Advice != report.NoRemedy }), 0)]
 	if first.File == "" {
 		return nil
 	}

@@ -22,6 +22,10 @@ func TestFirstAndLastLines(t *testing.T) {
 		{report.Report{
 			Command: "diagnose", Verdict: &report.Verdict{Bound: report.BoundContention}, Findings: []report.Finding{held, rewritable},
 		}, "Bound by contention", "Next, change a.go:1"},
+		{report.Report{
+			Command: "diagnose", Verdict: &report.Verdict{Bound: report.BoundGC},
+			Findings: []report.Finding{{Cause: report.Compute, File: "c.go", Line: 3, Advice: report.NoRemedy}, held},
+		}, "Heavy on allocation", "Next, change a.go:1"},
 		{report.Report{Command: "pgo check", PGO: &report.PGO{Profile: "default.pgo", Matched: &all, Unchecked: true}}, "default.pgo is unchecked", ""},
 	} {
 		var text strings.Builder

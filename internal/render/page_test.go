@@ -36,7 +36,7 @@ func TestPage(t *testing.T) {
 	on("changes", fixed(), showsEachChange)
 	on("first screen", diagnosis(), func(v visit) {
 		v.expect(`document.querySelector("#findings .excerpt").getBoundingClientRect().bottom < 600`, "true")
-		v.expectTexts(".lead", "Bound by allocation and garbage collection")
+		v.expectTexts(".lead", "Heavy on allocation")
 	})
 	on("compare", compared(), showsDifferences)
 	on("large", hugeFlames(), func(v visit) {

@@ -54,7 +54,7 @@ func TestVerdictAndFirstFindingsFitAScreen(t *testing.T) {
 	r.Findings = slices.Repeat(r.Findings, 4)
 	text := terminal{width: 80, screen: true}.text(textOutline(r, true))
 	screen := strings.Join(strings.Split(text, "\n")[:24], "\n")
-	for _, want := range []string{"Bound by", "cart/cart.go:41", "regexp.MustCompile(", "cart/label.go:9", "fmt.Sprintf(", "shop.go:12", "slices.Contains("} {
+	for _, want := range []string{"Heavy on", "cart/cart.go:41", "regexp.MustCompile(", "cart/label.go:9", "fmt.Sprintf(", "shop.go:12", "slices.Contains("} {
 		if !strings.Contains(screen, want) {
 			t.Errorf("the first screen lacks %q:\n%s", want, screen)
 		}

@@ -42,6 +42,9 @@ const (
 	BoundUnknown    Bound = "unknown" // too few samples
 )
 
+// NoRemedy is the advice where nothing is known to be wasted.
+const NoRemedy = "hone knows no way to make it cheaper."
+
 // A Finding is one cause of cost, at a line of the user's own code.
 type Finding struct {
 	Cause    Cause  `json:"cause"`

@@ -46,6 +46,13 @@ func seenAllocating(w *cost.Workload, l *cost.Line) *cost.Pattern {
 	return best
 }
 
+// isSeenAllocating reports whether any profile shows that a line allocates.
+func (d *Finder) isSeenAllocating(l *cost.Line) bool {
+	return slices.ContainsFunc(d.Breakdowns(), func(b *cost.Breakdown) bool {
+		return b.Sum(func(c cost.Charge) bool { return c.Line == l && (b.Kind == profile.Heap || c.Allocates()) }) > 0
+	})
+}
+
 // explainMade explains an allocation that the source asks for.
 func explainMade(l Line) (Explanation, bool) {
 	if l.Pattern != allocates {
@@ -65,9 +72,11 @@ func explainMade(l Line) (Explanation, bool) {
 	blocks := fmt.Sprintf("If many live and die together, hand them out from a []%s that is allocated in blocks.", name)
 	switch {
 	case isMap && l.IsReturned(c):
-		e.Advice = "It is the result. If it is often empty and callers accept nil, make it only when the first entry arrives. Otherwise let the hot callers pass a map to fill."
+		e.Advice = "It is the result. If it is often empty, and no caller writes to it or tests it for nil, make it only when the first entry arrives. Otherwise let the hot callers pass a map to fill."
+	case isMap && l.IsStored(c):
+		e.Advice = "It is stored. If it is often left empty, and all that writes to it is your own code, make it only when the first entry arrives. If it has room for more than it mostly gets, give it less."
 	case isMap:
-		e.Advice = "If it is often left empty, make it only when the first entry arrives. If it is done with before the next is made, keep one and clear it. For a few known keys, a struct or a slice needs no map."
+		e.Advice = "If it is often left empty, and you see every write to it, make it only at the first. If it is done with before the next is made, keep one and clear it. For a few known keys, a struct or a slice needs no map."
 	case syntax.Is[*types.Chan](syntax.Underlying(t)):
 		e.Advice = fmt.Sprintf("If it is left empty and open, keep the channel in %s.", keeper(l.Func))
 	case isSlice && fixedRoom(l.Func, c) >= roomy:

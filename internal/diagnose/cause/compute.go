@@ -50,12 +50,9 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 		Summary: "starts a goroutine each time", Advice: "If each does little, give it a batch of work, or feed a fixed set of workers."},
 }}
 
-// NoRemedy is the advice where nothing is known to be wasted.
-const NoRemedy = "hone knows no way to make it cheaper."
-
 var (
-	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: NoRemedy}
-	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: NoRemedy}
+	inOwnCode = &cost.Pattern{Summary: "the time is in this function's own code", Advice: report.NoRemedy}
+	inLibrary = &cost.Pattern{Summary: "the time is in %s", Advice: report.NoRemedy}
 	inC       = &cost.Pattern{Depth: 3, Names: "runtime.cgocall",
 		Summary: "the time is in C, under %s", Advice: "A Go profile cannot see inside C; perf can. If each call does little, most of this is the crossing itself: pass more work in each call, or write that part in Go."}
 	inMap = &cost.Pattern{Names: "runtime.mapaccess* runtime.mapassign* runtime.mapdelete* runtime.mapiter* runtime.mapIter* internal/runtime/maps.*",

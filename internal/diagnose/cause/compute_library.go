@@ -159,7 +159,7 @@ func (f *Finding) addFork() {
 	lines := slices.SortedFunc(maps.Keys(fork), func(a, b *cost.Line) int { return cmp.Or(cmp.Compare(fork[b], fork[a]), a.ID-b.ID) })
 	for _, l := range lines[:min(len(lines), most)] {
 		if at := f.finder.Location(l, 0); fork[l] >= least && !l.Func.Test {
-			at.Note = fmt.Sprintf("%s of the line's cost comes through %s", report.Percent(fork[l]), cost.ShortName(at.Function))
+			at.Note = fmt.Sprintf("%s of the line's cost comes through this line of %s", report.Percent(fork[l]), cost.ShortName(at.Function))
 			f.Related = append(f.Related, at)
 		}
 	}

@@ -80,7 +80,7 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Advice = "If most keys fall in a small range, as ASCII does among characters, look those up in an array before the search. If a key is often near the last one, try the last place first."
 	case first != nil:
 		f.Summary += fmt.Sprintf(", which compares %s with %s one item at a time", syntax.Text(first), syntax.Text(second))
-		f.Advice = "If long runs are equal, cut both to the shorter length, and compare a block of items in each turn, as two arrays or strings. Then go item by item through the block that differs."
+		f.Advice = "If long runs are equal, compare a block of items in each turn, copied into two arrays, for as long as both have that many left. Then go item by item through the rest."
 	case tests > 2:
 		f.Summary += ", which tests one character at a time"
 		f.Advice = "Where the tests depend only on the character, put their outcomes in one [256] table, so that a look-up replaces them. If ordinary bytes come in runs, deal with each run in one piece."

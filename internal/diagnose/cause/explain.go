@@ -96,6 +96,8 @@ func (d *Finder) read(h cost.Hop, pattern *cost.Pattern) *reading {
 		r.site = nil // more capacity does not spare the allocation of each item
 	case r.Cause == report.Compute && r.callee != nil && !r.callee.InRuntime() && slices.Contains(aboutOperands, r.site.Cause):
 		r.site = nil // nor does it spare another call on the same line
+	case r.Cause == report.Compute && r.site.Cause == report.Allocation && !d.isSeenAllocating(h.Line):
+		r.site = nil // what the line makes may be on the stack
 	case r.Cause == report.Escape, r.Cause == report.Copying && shown:
 	default:
 		r.adoptRule(d.cause(r.site.Cause), l)

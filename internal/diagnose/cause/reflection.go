@@ -137,7 +137,7 @@ func explainJSON(l Line, value ast.Expr, e *Explanation) bool {
 		return false
 	case decodes:
 		e.Summary = fmt.Sprintf("%s decodes into %s, so it builds a map or slice for each object or array, and boxes each value", call, l.TypeName(t))
-		e.Advice = "If the shape is known, decode into a struct, with json.RawMessage for the parts that are not read. If it is not, keep the result for a text that comes again, or use a faster decoder."
+		e.Advice = "If the shape is known, and the type is yours to choose, decode into a struct, with json.RawMessage for the parts that are not read. If the same text comes again, keep its result, and hand out copies where they may be changed."
 	default:
 		e.Summary = fmt.Sprintf("%s finds the type of each value in %s by reflection", call, l.TypeName(t))
 		e.Advice = "If the entries are known, encode a struct. If not, append them in a loop of your own, with a type switch for the commonest values."

@@ -44,7 +44,7 @@ var (
 	logWrite = &cost.Pattern{Wait: cost.ForKernel,
 		Summary: "%s makes a write system call for each line", Advice: "Log less on this path, or give the logger a buffered writer that is flushed on a timer and at exit."}
 	inKernel = &cost.Pattern{Depth: 4, Wait: cost.ForKernel,
-		Summary: "%s spends most of its time in the kernel", Advice: "Faster Go code around it will gain little. Make fewer calls, or ask the kernel for less in each."}
+		Summary: "%s spends most of its time in the kernel", Advice: "Faster Go code around it cannot save that. Make fewer calls, or ask the kernel for less in each."}
 )
 
 // unlessBuffered keeps a read or write that has a buffer, or that is a logger's, from being told to get one.

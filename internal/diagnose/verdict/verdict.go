@@ -143,7 +143,7 @@ func (d judge) bound(m mix) (report.Bound, string) {
 	case m.busy && spins:
 		return report.BoundContention, fmt.Sprintf("Locks and channels take %s of the CPU time.", report.Percent(m.locks))
 	case m.kernel >= kernelBound && m.kernel >= m.gc():
-		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Faster Go code will gain little: make fewer calls, or ask the kernel for less.", report.Percent(m.kernel))
+		return report.BoundKernel, fmt.Sprintf("System calls take %s of the CPU time. Faster Go code cannot save that: make fewer calls, or ask the kernel for less.", report.Percent(m.kernel))
 	case m.gc() >= gcBound:
 		return report.BoundGC, d.describeGC(m)
 	case m.netWait >= 0.5 && m.cores < 0.5:

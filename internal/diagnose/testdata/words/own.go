@@ -182,3 +182,15 @@ func (c *Catalog) Note(name string) {
 func (c *Catalog) Queue(name string) { c.order = append(c.order, name) }
 
 func (c *Catalog) Restart() { c.order = c.order[:0] }
+
+func Days(all []int) int {
+	days := make(map[int]bool)
+	for _, day := range all {
+		days[day%31] = true
+	}
+	return len(days)
+}
+
+type Event struct{ Fields map[string]any }
+
+func Blank() Event { return Event{Fields: make(map[string]any, 6)} }
