@@ -21,7 +21,7 @@
 //
 //	if matchDigits(id) {
 //
-// It covers IndexAny and ContainsAny, a Match of a short anchored pattern that never backtracks, and
-// ReplaceAllString or FindAllString of one class. Only ASCII characters may be named, and the
-// pattern must be in a private package variable that nothing changes.
+// It covers IndexAny and ContainsAny, a Match of a literal or of a short anchored pattern that never
+// backtracks, and Match, ReplaceAllString or FindAllString of one class. Only ASCII characters may be
+// named, and the pattern must be in a private package variable that nothing changes.
 package plainmatch

@@ -84,12 +84,41 @@ func isGreedy(steps []step) bool {
 	return true
 }
 
-// match writes the code for ^steps or ^steps$. With the flag m, those are other operators.
+// match writes the code that reports whether s matches.
 func (s site) match(re *syntax.Regexp) (f function, ok bool) {
-	parts := bare(re).Sub
-	if bare(re).Op != syntax.OpConcat || parts[0].Op != syntax.OpBeginText {
-		return f, false
+	var body string
+	if re = bare(re); re.Op == syntax.OpConcat && re.Sub[0].Op == syntax.OpBeginText {
+		body, ok = s.anchored(re.Sub)
+	} else {
+		body, ok = s.anywhere(re)
 	}
+	return function{"match", "reports whether s matches %s", "(s string) bool {\n" + body + "\n}"}, ok
+}
+
+const anySource = `for i := 0; i < len(s); i++ {
+	if c := s[i]; %s {
+		return true
+	}
+}
+return false`
+
+// anywhere returns the statements that look for a literal, or for one character of a class.
+func (s site) anywhere(re *syntax.Regexp) (body string, ok bool) {
+	st, ok := stepOf(re)
+	if !ok || st.least != 1 {
+		return "", false
+	}
+	if chars := st.class.Chars(); st.literal == "" && len(chars) == 1 && !st.class.Wide {
+		st.literal = chars // the library is faster for one
+	}
+	if st.literal != "" {
+		return "return " + s.strings() + ".Contains(s, " + rule.Quote(st.literal) + ")", true
+	}
+	return fmt.Sprintf(anySource, st.class.Test("c")), true
+}
+
+// anchored returns the statements for ^steps or ^steps$. With the flag m, those are other operators.
+func (s site) anchored(parts []*syntax.Regexp) (body string, ok bool) {
 	whole := parts[len(parts)-1].Op == syntax.OpEndText
 	if parts = parts[1:]; whole {
 		parts = parts[:len(parts)-1]
@@ -97,22 +126,19 @@ func (s site) match(re *syntax.Regexp) (f function, ok bool) {
 	steps := make([]step, len(parts))
 	for i := len(parts) - 1; i >= 0; i-- {
 		if steps[i], ok = stepOf(parts[i]); !ok || !steps[i].countsBytes() || !isGreedy(steps[i:]) {
-			return f, false
+			return "", false
 		}
 	}
 	if len(steps) == 0 || len(steps) > maxSteps {
-		return f, false
+		return "", false
 	}
-	var body string
 	switch {
 	case whole && len(steps) == 1 && steps[0].literal == "":
-		body = allOf(steps[0])
+		return allOf(steps[0]), true
 	case whole && len(steps) > 1 && rule.All(steps, func(st step) bool { return st.least == st.most }):
-		body = byPlace(steps)
-	default:
-		body = s.inTurn(steps, whole)
+		return byPlace(steps), true
 	}
-	return function{"match", "reports whether s matches %s", "(s string) bool {\n" + body + "\n}"}, true
+	return s.inTurn(steps, whole), true
 }
 
 const allSource = `for i := 0; i < len(s); i++ {
