@@ -16,7 +16,7 @@
 //
 // It covers the functions that strings and bytes share, regexp matching, utf8, comparisons, map
 // lookups, append, copy, a bufio.Scanner's Text, hex, base32 and base64 (from Go 1.22), strings of one
-// ASCII character, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. Other
+// character, and writes to a strings.Builder, bytes.Buffer, bufio.Writer or os.File. Other
 // writers are left alone: their WriteString need not do what their Write does.
 //
 // The text must only be read, and not change meanwhile. A string that is kept stays a copy, so that it

@@ -31,6 +31,7 @@ func run(p *rule.Pass) {
 		if !ok {
 			c.rangeOverRunes(at, call)
 			c.oneRune(at, call)
+			c.searchForRune(at, call)
 			continue
 		}
 		v := c.extend(start)
