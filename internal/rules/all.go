@@ -14,6 +14,7 @@ import (
 	"github.com/hone/hone/internal/rules/hoistregexp"
 	"github.com/hone/hone/internal/rules/hoistreplacer"
 	"github.com/hone/hone/internal/rules/hoisttable"
+	"github.com/hone/hone/internal/rules/inlinemapping"
 	"github.com/hone/hone/internal/rules/methodvalue"
 	"github.com/hone/hone/internal/rules/movecomputation"
 	"github.com/hone/hone/internal/rules/plainmatch"
@@ -24,6 +25,7 @@ import (
 	"github.com/hone/hone/internal/rules/reusebuffer"
 	"github.com/hone/hone/internal/rules/searchset"
 	"github.com/hone/hone/internal/rules/slicessort"
+	"github.com/hone/hone/internal/rules/smallpower"
 	"github.com/hone/hone/internal/rules/stackbuffer"
 	"github.com/hone/hone/internal/rules/usebuilder"
 	"github.com/hone/hone/internal/rules/writeparts"
@@ -41,6 +43,7 @@ var All = documented(
 	dropconversion.Rule,
 	foldcase.Rule,
 	plainmatch.Rule,
+	inlinemapping.Rule,
 	returninput.Rule,
 
 	dropmap.Rule,
@@ -56,6 +59,7 @@ var All = documented(
 	methodvalue.Rule,
 	slicessort.Rule,
 	binaryscalars.Rule,
+	smallpower.Rule,
 	rangecopy.Rule,
 	atomiccounter.Rule,
 )

@@ -29,7 +29,7 @@ func (e *Edit) Helper(name, source string, imports ...string) string {
 	if existing := e.existingHelper(name, source); existing != "" {
 		return existing
 	}
-	h := helper{key: filepath.Dir(e.tokens.Name()) + "\x00" + name, source: strings.TrimSpace(source)}
+	h := helper{key: filepath.Dir(e.tokens.Name()) + "\x00" + source, source: strings.TrimSpace(source)}
 	if e.pass.Constrained(e.file) {
 		h.key += "\x00" + e.tokens.Name() // other files cannot count on this one
 	}
