@@ -74,9 +74,9 @@ func (j *judge) slowerAs(s *inputs.Stream, class inputs.Class, longest int) stri
 		var t timing
 		message, t = j.slower(s, s.Grown(inputs.Length, factor).As(class), fmt.Sprintf("%s and %d times as long", class.Name, factor), margin(factor), leastLoss)
 		loses = t.ok && t.ratio() > clearGain
-		// The old code may give up on odd input at once. That is no loss if the new code takes less than usual input of this size did.
+		// The old code may give up on odd input at once. So the loss must hold against usual input of this size too.
 		if message != "" && !class.Orders {
-			if usual := j.timing(s.Grown(inputs.Length, factor)); usual.ok && t.time[1] <= usual.time[0] {
+			if usual := j.timing(s.Grown(inputs.Length, factor)); usual.ok && t.time[1] < margin(factor)*usual.time[0] {
 				message = ""
 			}
 		}
