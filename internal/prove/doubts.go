@@ -81,6 +81,10 @@ func (t *trial) workloads() []behavior.Workload {
 		most = 2
 	}
 	var all []behavior.Workload
+	// A ready answer may leave a benchmark with nothing to measure.
+	for _, b := range t.tooQuick {
+		all = append(all, behavior.Workload{Package: b.Package, Name: b.Name, Added: t.added[b]})
+	}
 	times := slices.DeleteFunc(slices.Clone(t.Measurements), func(m report.Measurement) bool { return m.Unit != report.UnitTime || m.Generated })
 	slices.SortStableFunc(times, func(a, b report.Measurement) int { return cmp.Compare(a.Ratio, b.Ratio) })
 	for _, m := range times {

@@ -122,6 +122,8 @@ type trial struct {
 
 	// added gives, for each benchmark that only the patch has, the old side on which it was measured.
 	added map[Benchmark]*variant.Variant
+	// tooQuick are the benchmarks that could not be measured for that reason.
+	tooQuick []Benchmark
 
 	// These are what the checks leave for the conclusion.
 	failures     []failure

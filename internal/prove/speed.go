@@ -119,6 +119,9 @@ func (t *trial) record(results []*measure.Result) report.Outcome {
 			t.breaks(Benchmark{pkg, name}, cmp.Or(user.updated, t.New), r.Failure.RunError)
 		case r.Failure != nil:
 			t.gap("benchmark-failed", "not measured: %v", r.Failure)
+			if r.Failure.TooQuick && !generated {
+				t.tooQuick = append(t.tooQuick, Benchmark{pkg, name})
+			}
 		case r.Outcome == report.Unmeasured:
 			unreached = append(unreached, name)
 		case r.Outcome == report.Inconclusive && t.speed == report.Unmeasured:

@@ -85,7 +85,7 @@ func (r Result) Empty(usesLoop bool) *RunError {
 	case perOp < leastLoop:
 		return &RunError{Name: r.Name, Reason: "takes the same time whatever its iteration count: put its work in a loop, `for b.Loop()`"}
 	case perOp < leastWork && !usesLoop:
-		return &RunError{Name: r.Name, Reason: "takes under 1 ns, so the compiler may have removed its work: write its loop as `for b.Loop()`"}
+		return &RunError{Name: r.Name, TooQuick: true, Reason: "takes under 1 ns, so the compiler may have removed its work: write its loop as `for b.Loop()`"}
 	}
 	return nil
 }
@@ -95,6 +95,8 @@ type RunError struct {
 	Name   string
 	Reason string // such as "failed"
 	Output string // the end of what it printed
+	// TooQuick says that a benchmark ran well, but its work may have been optimized away.
+	TooQuick bool
 }
 
 func (e *RunError) Error() string {

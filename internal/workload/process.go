@@ -125,7 +125,7 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 		return Usage{}, err
 	}
 	if p.Ops != nil && ops.count <= 0 {
-		return Usage{}, &RunError{p.name(), fmt.Sprintf("printed no count that matches %#q", p.Ops), program.output.tail()}
+		return Usage{}, &RunError{Name: p.name(), Reason: fmt.Sprintf("printed no count that matches %#q", p.Ops), Output: program.output.tail()}
 	}
 	usage := Usage{Wall: cmp.Or(wall, program.wall), User: state.UserTime(), System: state.SystemTime(), Ops: ops.count}
 	if !stopped {
@@ -137,7 +137,7 @@ func (p Process) run(ctx context.Context) (Usage, error) {
 
 func (p Process) runLoad(ctx context.Context, program *child, ops *opsCounter) (time.Duration, error) {
 	if program.ended() {
-		return 0, &RunError{p.name(), "ended before its load began", program.output.tail()}
+		return 0, &RunError{Name: p.name(), Reason: "ended before its load began", Output: program.output.tail()}
 	}
 	if p.BeforeLoad != nil {
 		p.BeforeLoad()
@@ -214,7 +214,7 @@ func (c *child) ended() bool {
 }
 
 func (c *child) failure(name string) *RunError {
-	return &RunError{name, fmt.Sprintf("failed (%v)", c.err), c.output.tail()}
+	return &RunError{Name: name, Reason: fmt.Sprintf("failed (%v)", c.err), Output: c.output.tail()}
 }
 
 // An opsCounter keeps the last count that was printed.
