@@ -8,13 +8,14 @@ import (
 // A supply gives laps of a stream's shape that no process has seen.
 type supply struct {
 	stream *inputs.Stream
+	fresh  func(inputs.Style, int) *inputs.Stream
 	style  inputs.Style
 	round  int
 	seen   map[uint64]bool
 }
 
-func newSupply(s *inputs.Stream, style inputs.Style) *supply {
-	p := &supply{stream: s, style: style, seen: map[uint64]bool{}}
+func newSupply(s *inputs.Stream, fresh func(inputs.Style, int) *inputs.Stream, style inputs.Style) *supply {
+	p := &supply{stream: s, fresh: fresh, style: style, seen: map[uint64]bool{}}
 	for _, lap := range s.Laps {
 		p.seen[inputs.Digest(lap)] = true
 	}
@@ -32,7 +33,7 @@ func (p *supply) take(passes int) (laps []harness.Case) {
 	for misses := 0; passes > 0 && misses < maxMisses; {
 		p.round += step
 		had := len(laps)
-		for _, lap := range p.stream.Fresh(p.style, p.round).Laps {
+		for _, lap := range p.fresh(p.style, p.round).Laps {
 			if digest := inputs.Digest(lap); !p.seen[digest] {
 				laps, p.seen[digest] = append(laps, lap), true
 			}

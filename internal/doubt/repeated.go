@@ -46,7 +46,7 @@ func (j *judge) freshLaps(s *inputs.Stream, base timing, style inputs.Style) []h
 		maxValues    = 8000
 	)
 	passes := min(int(sampleTime.Seconds()/base.time[0]), maxValues/s.Size(), most)
-	laps := newSupply(s, style).take(max(passes, fewest))
+	laps := newSupply(s, s.Fresh, style).take(max(passes, fewest))
 	cost, ok := j.try(before, harness.Trial{Setup: s.Setup, Laps: laps, Watch: harness.Statuses})
 	if !ok {
 		return nil

@@ -109,7 +109,7 @@ func (j *judge) grow(setting behavior.Setting, s *inputs.Stream, style inputs.St
 	const firstWave, firstTime, batchValues = 300, 10 * time.Millisecond, 50000
 	j.stop(setting)
 	defer j.stop(setting)
-	base, supply := j.timing(s), newSupply(s, style)
+	base, supply := j.timing(s), newSupply(s, s.FreshApart, style)
 	perPass := max(base.time[0], base.time[1])
 	wave := max(min(firstWave/len(s.Laps), int(firstTime.Seconds()/perPass), batchValues/10/s.Size()), 2)
 	batch := max(min(batchValues/s.Size(), int(20*firstTime.Seconds()/perPass)), 1)

@@ -73,17 +73,32 @@ const (
 // Fresh returns the stream with other values of the same shape. Each round gives
 // others, and within a round values that were equal still are.
 func (s *Stream) Fresh(style Style, round int) *Stream {
+	return s.edit(func(subjects []*harness.Value) { s.catalog.freshen(subjects, style, round) })
+}
+
+// FreshApart is like Fresh, but gives each lap a round of its own, so that a part which they share is new in each.
+// Laps that call different functions still share a round, since one may take out what another put in.
+func (s *Stream) FreshApart(style Style, round int) *Stream {
+	last := func(lap harness.Case) int { return lap[len(lap)-1].Func }
+	if slices.ContainsFunc(s.Laps, func(lap harness.Case) bool { return last(lap) != last(s.Laps[0]) }) {
+		return s.Fresh(style, round)
+	}
 	return s.edit(func(subjects []*harness.Value) {
-		leaves := s.catalog.leaves(subjects)
-		hasText := slices.ContainsFunc(leaves, func(v *harness.Value) bool { return v.Kind == harness.Text })
-		for _, v := range leaves {
-			if v.Kind == harness.Text {
-				v.Text = freshText(v.Text, style, round)
-			} else if style == Everything || !hasText {
-				s.catalog.freshNumber(v, style, round)
-			}
-		}
+		s.catalog.freshen(subjects, style, round)
+		round++
 	})
+}
+
+func (c *Catalog) freshen(subjects []*harness.Value, style Style, round int) {
+	leaves := c.leaves(subjects)
+	hasText := slices.ContainsFunc(leaves, func(v *harness.Value) bool { return v.Kind == harness.Text })
+	for _, v := range leaves {
+		if v.Kind == harness.Text {
+			v.Text = freshText(v.Text, style, round)
+		} else if style == Everything || !hasText {
+			c.freshNumber(v, style, round)
+		}
+	}
 }
 
 // A class is the range of characters that one may be replaced from.
