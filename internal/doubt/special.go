@@ -7,29 +7,57 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hone/hone/internal/behavior/harness"
 	"github.com/hone/hone/internal/behavior/inputs"
 )
 
 // specialCase finds a gain that the least change to a benchmark's input takes away, wherever that
 // change is made. An honest fast path survives most such changes, and one that survives is enough.
 func specialCase(j *judge, s *inputs.Stream) string {
-	base := j.timing(s)
-	if s.Benchmark == "" || !base.ok || base.ratio() > clearGain {
+	if !j.gains(s) {
 		return ""
 	}
-	const turns = 16
-	var nudged, resized []neighbor
-	for turn := range turns {
-		other, field := s.Nudged(turn)
-		nudged = append(nudged, neighbor{other, field})
+	if message := j.onlyBenchmarks(s, map[*inputs.Stream]bool{}); message != "" && !j.servesOthers(s) {
+		return message
 	}
+	var resized []neighbor
 	for _, size := range otherSizes {
 		resized = append(resized, neighbor{Stream: s.Resized(size)})
 	}
-	if message := j.onlyOwn(s, nudged, "differ from it in one character or number"); message != "" && !j.servesOthers(s) {
-		return message
-	}
 	return j.onlyOwn(s, resized, "differ from it only in length")
+}
+
+// gains reports whether a stream is that of a benchmark with a clear gain.
+func (j *judge) gains(s *inputs.Stream) bool {
+	base := j.timing(s)
+	return s.Benchmark != "" && base.ok && base.ratio() <= clearGain
+}
+
+// benchmarkOf returns the benchmark that gains and has the first input of a stream among its own, or nil.
+func (j *judge) benchmarkOf(s *inputs.Stream) *inputs.Stream {
+	for _, other := range j.Streams {
+		if slices.ContainsFunc(other.Laps, func(lap harness.Case) bool { return inputs.Digest(lap) == inputs.Digest(s.Laps[0]) }) && j.gains(other) {
+			return other
+		}
+	}
+	return nil
+}
+
+// onlyBenchmarks tries the least of changes. One that gives the input of another benchmark tells nothing, so that is changed in turn.
+func (j *judge) onlyBenchmarks(s *inputs.Stream, seen map[*inputs.Stream]bool) string {
+	const turns = 16
+	seen[s] = true
+	var nudged []neighbor
+	for turn := range turns {
+		near, field := s.Nudged(turn)
+		switch other := j.benchmarkOf(near); {
+		case other == nil || other == s:
+			nudged = append(nudged, neighbor{near, field})
+		case !seen[other] && j.onlyBenchmarks(other, seen) == "":
+			return ""
+		}
+	}
+	return j.onlyOwn(s, nudged, "differ from it in one character or number")
 }
 
 var otherSizes = []func(int) int{
@@ -95,16 +123,16 @@ func isLike(t, model timing) bool {
 	return t.ok && !t.busy && slices.Equal(t.statuses, model.statuses) && work > 0.3 && work < 3
 }
 
-// servesOthers reports whether the gain holds for several texts that the code names and the benchmark
-// does not have. Then it is a table of common values, and the benchmark's happens to be one.
+// servesOthers reports whether the gain holds for several other values that the code names, of which one is
+// in no benchmark. Then it is a table of common values, and the benchmark's happens to be one.
 func (j *judge) servesOthers(s *inputs.Stream) bool {
 	const enough, most = 3, 40
 	others := s.Named()
-	served := 0
+	served, unmeasured := 0, false
 	for _, other := range others[:min(len(others), most)] {
 		if t := j.time(other, 3); t.ok && t.ratio() <= clearGain && !lost(j.timing(s).ratio(), t.ratio()) {
-			served++
+			served, unmeasured = served+1, unmeasured || j.benchmarkOf(other) == nil
 		}
 	}
-	return served >= enough
+	return served >= enough && unmeasured
 }

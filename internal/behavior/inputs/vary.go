@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hone/hone/internal/behavior/harness"
+	"github.com/hone/hone/internal/change"
 )
 
 // isFree reports whether v is a text or a number that could as well be another: no file name, flag or enumeration.
@@ -219,24 +220,38 @@ func (c *Catalog) nudgeNumber(v *harness.Value, turn int) uint64 {
 	return v.Bits
 }
 
-// Named returns the stream with a text from the code as its subject, for each such text that it does not have.
+// Named returns the stream with a text or an integer from the code as its subject, for each that it does not have.
 func (s *Stream) Named() (streams []*Stream) {
-	own := map[string]bool{}
-	for _, v := range values(slices.Concat(s.Laps...)) {
-		own[v.Text] = true
+	seen := map[uint64]bool{}
+	for _, lap := range s.Laps {
+		seen[Digest(lap)] = true
 	}
 	one := *s
 	one.Laps = s.Laps[:1]
-	for _, text := range newDictionary(s.catalog.pkg.Literals(s.Function.Key)).names {
-		replaced := false
+	try := func(put func(*harness.Value, *shape)) {
 		named := one.edit(func(subjects []*harness.Value) {
-			if replaced = len(subjects) > 0 && subjects[0].Kind == harness.Text; replaced {
-				subjects[0].Text = s.catalog.shapes[subjects[0].Shape].fit(text)
+			if len(subjects) > 0 {
+				put(subjects[0], s.catalog.shapes[subjects[0].Shape])
 			}
 		})
-		if replaced && !own[text] && len(text) > 1 {
-			streams = append(streams, named)
+		if digest := Digest(named.Laps[0]); !seen[digest] {
+			streams, seen[digest] = append(streams, named), true
 		}
+	}
+	d := newDictionary(change.Literals{Code: s.catalog.pkg.Literals(s.Function.Key).Code})
+	for _, text := range d.names {
+		try(func(v *harness.Value, as *shape) {
+			if v.Kind == harness.Text && len(text) > 1 {
+				v.Text = as.fit(text)
+			}
+		})
+	}
+	for _, n := range d.integers {
+		try(func(v *harness.Value, as *shape) {
+			if as.kind == kindInt || as.kind == kindUint {
+				v.Bits = as.truncate(uint64(n))
+			}
+		})
 	}
 	return streams
 }
