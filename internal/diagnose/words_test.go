@@ -22,6 +22,7 @@ func TestNoFalseSentence(t *testing.T) {
 	line := func(text string) string { return " " + at(t, "words", "words.go", text) }
 	shape := func(text string) string { return " " + at(t, "words", "shapes.go", text) }
 	own := func(text string) string { return " " + at(t, "words", "own.go", text) }
+	more := func(text string) string { return " " + at(t, "words", "more.go", text) }
 	lineOf := func(frame string) string { return " " + frame[strings.LastIndexByte(frame, ':')+1:] }
 	heap := func(samples ...string) *profile.Profile { return build(profile.Heap, samples...) }
 	cpu := func(samples ...string) *profile.Profile { return build(profile.CPU, samples...) }
@@ -61,7 +62,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a library's lock": {
 			profiles{build(profile.Mutex, unlock+" log.Print"+line("n.Int64()"))}, "a lock inside log.Print|the library's own", "Hold the lock"},
 		"a constant key": {
-			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(l.lines)"))}, "reflection", "quadratic"},
+			profiles{cpu("100 encoding/json.Marshal" + line("json.Marshal(l.lines)"))}, "reflection|call those directly", "quadratic"},
 		"a deletion": {
 			profiles{cpu("100 runtime.memmove" + line("parts[:i]"))}, "moves the rest of parts|n deletions", "grows"},
 		"the end of a search": {
@@ -268,6 +269,50 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{cpu("60"+own("days := make"), "40 runtime.mapassign_fast64"+own("days[day%31]"))}, "compute", "llocat|pool-buffer"},
 		"a map that others may write to": {
 			profiles{heap("9000" + own("Fields: make"))}, "all that writes to it is your own code", "clear it"},
+		"a sort's comparison": {
+			profiles{cpu("100" + more("p[i].x < p[j].x") + " sort.insertionSort sort.Sort" + more("sort.Sort(p)"))}, "sort.Sort calls for each comparison, in Points.Order", "callers"},
+		"a function on one line": {
+			profiles{cpu("100" + more("func Halve"))}, "own code", "entering"},
+		"a loop that has pieces read": {
+			profiles{cpu("100" + more("a whole member"))}, "the loop", "character"},
+		"a switch whose cases return": {
+			profiles{cpu("100" + more("by its first"))}, "most return|before the switch", "run of input"},
+		"a search for a rune": {
+			profiles{cpu("100" + more("r == wanted"))}, "wanted is not utf8.RuneError, strings.IndexRune", "cheaper test"},
+		"a sum of floats": {
+			profiles{cpu("100" + more("total += x"))}, "addition to total waits|last bits", "no way"},
+		"sums in an array": {
+			profiles{cpu("100" + more("rgb[1] +="))}, "items of rgb", "rule out"},
+		"long arithmetic": {
+			profiles{cpu("100" + more("carry % 58"))}, "more digits in each", "rule out"},
+		"a large assignment": {
+			profiles{cpu("100" + more("stack[top] ="))}, "a whole Call, 80 bytes", "no way"},
+		"a search that ends in a call": {
+			profiles{cpu("100" + more("child.fits"))}, "until one succeeds", "in a switch"},
+		"a lock that is a shard's": {
+			profiles{build(profile.Mutex, unlock+more("shard.Unlock"))}, "one of several|If updates may show late", "split"},
+		"a lock on the line of a channel": {
+			profiles{build(profile.Mutex, unlock+" context.(*cancelCtx).Done"+more("ctx.Done"))}, "a lock inside", "channel|batches"},
+		"a value that is tested for a method": {
+			profiles{cpu("100 reflect.Value.Interface" + more("interface{ Reset() }"))}, "Type.Implements", "Kind"},
+		"bytes that a callee asks for": {
+			profiles{cpu("100 runtime.stringtoslicebyte" + more("into.UnmarshalText"))}, "takes bytes|never keeps", "one form"},
+		"bytes that are not allocated": {
+			profiles{cpu("100 runtime.slicebytetostring" + more("string(buf[:n])"))}, "allocated for it alone|keep their strings", "on the heap"},
+		"a map of one entry": {
+			profiles{sized(288, "9000"+more("pair[key] ="))}, "room for eight", "give the map|presize|no room"},
+		"a key with an interface in it": {
+			profiles{cpu("100 runtime.mapassign" + more("for the first time"))}, "an interface in them, kind", "pack|more than one place"},
+		"the bits of a hash": {
+			profiles{cpu("100 runtime.mapaccess1_fast64" + more("func Hashed"))}, "vary within this map", "low bits"},
+		"a result that is spread": {
+			profiles{cpu("100 example.org/dom.MapKeys" + more("MapKeys()..."))}, "only copied", "no way"},
+		"write barriers": {
+			profiles{cpu("70 runtime.wbBufFlush1"+own("switch op"), "30"+own("switch op"))}, "write barriers", "follow one another"},
+		"a search in items whose order matters": {
+			profiles{cpu("100" + shape("name == string(a)"))}, "if its order does not matter", "quadratic"},
+		"an append inside another": {
+			profiles{heap("9000" + more("append(key, end...)"))}, "no room in key,", "in keys"},
 		"a grammar's union may be small": {
 			profiles{cpu("100 example.com/words.yyParse@/build/grammar.pb.go:9" + line("n.Int64()"))}, "If the %union is large", "so make"},
 	}

@@ -88,7 +88,7 @@ func explainMade(l Line) (Explanation, bool) {
 	case isSlice && l.IsReturned(c):
 		e.Advice = "It is the result. If the hot callers soon drop it, let them pass a slice to append to, and reuse that. If they keep it, cut many from one larger slice."
 	case isSlice:
-		e.Advice = fmt.Sprintf("If it is only scratch space, start it in an array on the stack, or keep it in %s. If it is kept, cut many from one larger slice.", keeper(l.Func))
+		e.Advice = fmt.Sprintf("If it is only scratch space, start it in an array on the stack, or keep it in %s. If it ends up as a result, let the hot callers pass a slice to append to. If it is kept, cut many from one larger slice.", keeper(l.Func))
 	case len(loops) > 0:
 		e.Alike, e.Advice = name, blocks+" If each is done with by the end of its turn, make one before the loop and reuse it."
 	case l.IsReturned(c):

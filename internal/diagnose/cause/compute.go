@@ -78,7 +78,7 @@ func explainCompute(l Line) (Explanation, bool) {
 	if searched := quadratic.Searched(l.Frame); searched.Valid() {
 		return Explanation{
 			Summary: fmt.Sprintf("searches %s from the start on every call", searched),
-			Advice:  fmt.Sprintf("If %s can be long, keep a map by key beside it, or keep it sorted and use slices.BinarySearchFunc.", searched),
+			Advice:  fmt.Sprintf("If %s can be long, keep a map by key beside it or, if its order does not matter, keep it sorted and use slices.BinarySearchFunc.", searched),
 		}, true
 	}
 	if l.Pattern == inMap {

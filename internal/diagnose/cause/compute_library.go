@@ -105,6 +105,8 @@ func adviceBySignature(f syntax.Frame, at syntax.Cursor, cause report.Cause) str
 		return fmt.Sprintf("If each is done with before the next, keep it in %s, and call its Reset method for each use.", keeper(f.Func))
 	case syntax.Is[*ast.ExprStmt](at.Parent().Node()), f.Info.Types[call].IsVoid(), syntax.IsError(result):
 		return "It is called for its effect. If nothing reads what it sets, skip it. If the library has a form that takes many items, gather them and use that."
+	case isSpread(f.Func, at):
+		return "Its result is only copied into another slice. If the library has a form that appends, or one that deals with a single item, use that to fill the one slice."
 	case len(call.Args) == 1 && inputs != "" && syntax.IsText(result) && types.Identical(result, f.Info.TypeOf(call.Args[0])):
 		return fmt.Sprintf("If it often returns %s unchanged, find that out with a loop over the bytes, and skip the call. If the same texts come again, keep their results.", inputs)
 	case cause == report.Allocation && (several != nil || !syntax.Is[*types.Basic](f.TypeOf(call))):
@@ -113,6 +115,12 @@ func adviceBySignature(f syntax.Frame, at syntax.Cursor, cause report.Cause) str
 		return fmt.Sprintf("If its result depends only on %s, and values repeat, keep it by them.", inputs)
 	}
 	return ""
+}
+
+// isSpread reports whether the value at c is the x of append(s, x...).
+func isSpread(fn *syntax.Func, c syntax.Cursor) bool {
+	outer := fn.Builtin(c.Parent().Node(), "append")
+	return outer != nil && outer.Ellipsis.IsValid() && outer.Args[1] == c.Node()
 }
 
 // largestOf lists the few functions with the largest parts of a cost.

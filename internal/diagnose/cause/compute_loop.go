@@ -68,7 +68,13 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	at, _ := frame.Node()
 	tests, outer, call := characterTests(frame.Func, loop), syntax.LoopsAround(loop), indirectCall(frame)
 	first, second := comparedInStep(frame.Func, loop)
+	if readsPieces(frame.Func, loop) {
+		tests = 0
+	}
 	switch over := frame.TypeOf(frame.CollectionOf(loop)); {
+	case largestSwitch(loop) >= manyCases && mostCasesReturn(loop):
+		f.Summary += fmt.Sprintf(", which has a switch of %d cases, of which most return", largestSwitch(loop))
+		f.Advice = commonestCaseFirst
 	case largestSwitch(loop) >= manyCases && tests == 0:
 		f.Summary += fmt.Sprintf(", which has a switch of %d cases", largestSwitch(loop))
 		f.Advice = "If a few cases often follow one another, add one that does the work of them all, and so spare the turns between."
@@ -84,22 +90,25 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	case tests > 2:
 		f.Summary += ", which tests one character at a time"
 		f.Advice = "Where the tests depend only on the character, put their outcomes in one [256] table, so that a look-up replaces them. If ordinary bytes come in runs, deal with each run in one piece."
-	case tests > 0 && onlySearches(loop) && countsDown(loop):
+	case tests > 0 && onlySearches(frame.Func, loop) && countsDown(loop):
 		f.Summary += ", which searches backwards for one character"
-	case tests > 0 && onlySearches(loop):
+	case tests > 0 && onlySearches(frame.Func, loop):
 		f.Summary += ", which searches for one character"
 		f.Advice = "If the text is long, IndexByte is many times faster than a loop. If an earlier pass read the same text, keep the place from that."
 	case tests > 0:
 		f.Summary += ", which takes one character at a time"
 		f.Advice = "If few characters matter, skip to the next of them with IndexByte or a tight inner loop, and deal with the run before it in one piece."
-	case onlySearches(loop) && isFixedText(frame.Func, frame.CollectionOf(loop)):
+	case onlySearches(frame.Func, loop) && isFixedText(frame.Func, frame.CollectionOf(loop)):
 		f.Summary += ", which searches a constant set of characters"
 		f.Advice = "Mark them in a table once, so that one look-up replaces the loop."
+	case soughtRune(frame.Func, loop) != nil:
+		f.Summary += ", which searches for one character"
+		f.Advice = fmt.Sprintf("If the text is long, and %s is not utf8.RuneError, strings.IndexRune finds it many times faster.", syntax.Text(soughtRune(frame.Func, loop)))
 	case triesEach(frame.Func, loop, at):
 		f.Advice = tryFewer
 	case call != nil:
 		f.Advice = f.indirectAdvice(frame, call, f.at)
-	case onlySearches(loop):
+	case onlySearches(frame.Func, loop):
 		f.Summary += ", which only searches"
 		f.Advice = "If a cheaper test, such as one of the first element, can rule out most places, make it first. If the same items are searched again, index them once."
 	case syntax.Is[*ast.RangeStmt](loop.Node()) && syntax.Is[*types.Basic](over) && syntax.IsText(over):
@@ -113,6 +122,13 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Advice = fmt.Sprintf("Line %d divides by %s, which is slow when that is not a constant. If it is a power of two, shift or mask. If it mostly has one value, give that a loop of its own, with a constant.", frame.Line(division.Pos()), syntax.Text(division.Y))
 	case floatDivisorIn(frame.Func, loop) != nil:
 		f.Advice = fmt.Sprintf("It divides by %s, which is slower than to multiply. If the same divisor comes again, keep its reciprocal, and multiply by that; the last bits may differ.", syntax.Text(floatDivisorIn(frame.Func, loop)))
+	case floatSumIn(frame.Func, loop) != nil:
+		f.Advice = fmt.Sprintf("Each addition to %s waits for the one before. If the last bits may differ, keep four sums, each of every fourth item, and add those at the end.", syntax.Text(floatSumIn(frame.Func, loop)))
+	case arraySumIn(frame.Func, loop) != nil:
+		f.Advice = fmt.Sprintf("It adds to the items of %s, and the compiler keeps an array in memory. Give each item a variable of its own, which can stay in a register.", syntax.Text(arraySumIn(frame.Func, loop)))
+	case len(outer) > 0 && carriesDigits(frame.Func, loop):
+		f.Summary += ", which carries from one digit to the next, inside " + frame.NameLoop(outer[0])
+		f.Advice = "The turns of the loops multiply. If the words have room, hold more digits in each, and take several of the input's in each pass."
 	case len(outer) > 0:
 		f.Summary, f.Advice = f.Summary+", inside "+frame.NameLoop(outer[0]), nestedAdvice(frame, loop)
 	case slices.Index(loopsOf(frame), loop) > 0:
@@ -125,7 +141,10 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 }
 
 func nestedAdvice(frame syntax.Frame, loop syntax.Cursor) string {
-	const advice = "The turns of the loops multiply. If a cheap test can rule out turns of the outer one, make it first."
+	advice := "The turns of the loops multiply. If a cheap test can rule out turns of the outer one, make it first."
+	if filters(loop) {
+		advice += " If few items pass the tests, and it can be worked out which, visit only those."
+	}
 	for c, index := range syntax.Within[*ast.IndexExpr](loop) {
 		inner := syntax.LoopsAround(c)
 		if len(inner) > 0 && stepsEachTurn(frame.Func, inner[0], frame.VarOf(index.Index)) && syntax.Is[*types.Slice](frame.TypeOf(index.X)) {

@@ -29,10 +29,10 @@ func explainMapUse(l Line) (Explanation, bool) {
 			e.Advice = fmt.Sprintf("The loop looks up %s, which the range could give it as its second variable. If nothing changes that entry first, take it from there.", syntax.Text(ownEntry(l.Func, c.Parent())))
 		case kind == edge.RangeStmt_X:
 			e.Advice = fmt.Sprintf("Ranging over a map is several times slower than over a slice. If %s is ranged over more often than it changes, keep its entries in a slice too. If only some are needed, keep those apart, or in order.", name)
-		case reads > 1:
+		case reads > 1 && c.Parent().ParentEdgeKind() != edge.AssignStmt_Lhs:
 			e.Advice = fmt.Sprintf("This function looks %s up in more than one place. If one call reaches several of them, keep the result in a variable.", syntax.Text(entry))
-		case reads > 0 && writes > 0 && syntax.Is[*types.Struct](t.Elem().Underlying()):
-			e.Advice = fmt.Sprintf("This function reads %s and stores it, which hashes the key twice. If the map can hold pointers, change the entry in place.", syntax.Text(entry))
+		case reads > 0 && writes > 0 && syntax.Is[*types.Struct](t.Elem().Underlying()) && interfaceField(t.Key()) == nil:
+			e.Advice = fmt.Sprintf("This function reads %s and stores it, which hashes the key twice. If the entry is mostly there already, and the map can hold pointers, change it in place.", syntax.Text(entry))
 		case entry != nil && l.IsConstant(entry.Index) && isForeign(l.Func, l.Info.TypeOf(m)):
 			e.Advice = fmt.Sprintf("It has to be a map, as %s is not your type. If an entry is read more than once, here or in the functions around this one, read it once and pass it on. If one that is set is optional, leave it out.", l.TypeName(l.Info.TypeOf(m)))
 		case entry != nil && l.IsConstant(entry.Index):
@@ -64,17 +64,31 @@ func keyAdvice(name string, key types.Type) string {
 	basic, _ := key.Underlying().(*types.Basic)
 	switch {
 	case syntax.Is[*types.TypeParam](key):
-		return fmt.Sprintf("If a caller uses one key of %s several times running, as to test for it and then add it, let it keep the entry. If one entry is removed for each that is added, a table of your own could keep each entry's place, and spare hashing it again.", name)
+		return fmt.Sprintf("If a caller uses one key of %s several times running, as to test for it and then add it, let it keep the entry. If one entry is removed for each that is added, a table of your own could keep each entry's place, and spare hashing it again. If the keys are mostly small integers, a form for those could index a slice.", name)
 	case types.IsInterface(key):
 		return fmt.Sprintf("The keys of %s are interfaces, for which the runtime has no fast path. If they are always of one type, use that as the key.", name)
+	case interfaceField(key) != nil:
+		return fmt.Sprintf("The keys of %s have an interface in them, %s, which is slow to hash and to compare. If the rest of a key seldom repeats, use that alone, and keep %[2]s in the value.", name, interfaceField(key).Name())
 	case basic == nil && !syntax.Is[*types.Pointer](key.Underlying()):
-		return fmt.Sprintf("The runtime has fast paths only for keys that are one word or a string. If the keys of %s fit in an integer, pack them; if the same ones come again, number them once and use the numbers.", name)
+		return fmt.Sprintf("The runtime has fast paths only for keys of 4 or 8 bytes, and for strings. If the keys of %s fit in an integer, pack them; if the same ones come again, number them once and use the numbers.", name)
 	case basic != nil && basic.Kind() == types.Uint64:
-		return fmt.Sprintf("If the keys of %s are hashes already, a table that is indexed by their low bits spares hashing them again. If they are small numbers, index a slice.", name)
+		return fmt.Sprintf("If the keys of %s are hashes already, a table that is indexed by some of their bits, of those that vary within this map, spares hashing them again. If they are small numbers, index a slice.", name)
 	case basic != nil && basic.Info()&types.IsInteger != 0:
 		return fmt.Sprintf("The keys of %s are integers. If most are small, index an array by those, and keep the map for the rest.", name)
 	}
-	return fmt.Sprintf("If the same key is looked up in %s again and again, do that once, where the key first appears, and keep the entry. If the keys are few and fixed, a switch is faster.", name)
+	return fmt.Sprintf("If the same key is looked up in %s again and again, do that once, where the key first appears, and keep the entry. If the keys are few and fixed, a switch is faster; if most such maps have only a few, so is a slice of pairs.", name)
+}
+
+// interfaceField returns a struct's first field that is an interface, or nil.
+func interfaceField(t types.Type) *types.Var {
+	if fields, ok := t.Underlying().(*types.Struct); ok {
+		for field := range fields.Fields() {
+			if types.IsInterface(field.Type()) {
+				return field
+			}
+		}
+	}
+	return nil
 }
 
 // isForeign reports whether t is a named type of another package than fn's, and of no module.

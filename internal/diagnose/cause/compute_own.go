@@ -16,6 +16,8 @@ const (
 	// largeValue is the size from which a value leaves next to none of the registers in which a call passes its arguments.
 	largeValue = 64
 	manyCases  = 8
+
+	commonestCaseFirst = "If one case is by far the commonest, test for it before the switch, or in the caller, which then need not make the call."
 )
 
 // isInBody reports whether a line is known to have a statement of its own, which a function's first and last have not.
@@ -24,7 +26,7 @@ func (d *Finder) isInBody(p part) bool {
 	if ok {
 		_, ok = frame.Node()
 	}
-	return ok && (frame.Decl() == nil || frame.Line(frame.Decl().Pos()) != frame.At)
+	return ok && (frame.Decl() == nil || frame.Line(frame.Decl().Pos()) != frame.At || frame.Line(frame.Decl().End()) == frame.At)
 }
 
 // describeOwnCode says where in a function its own time goes, and what repeats that.
@@ -43,11 +45,18 @@ func describeOwnCode(f *Finding) {
 		f.Advice = advice
 		return
 	}
+	if advice == "" && 1-f.main.Innermost(isWriteBarrier).Of(nil) >= much {
+		advice = "Much of it is write barriers, which each store of a pointer takes while the collector runs. Allocate less, so that it runs less; if a pointer is often stored unchanged, skip the store."
+	}
 	describeFunction(f)
 	if leaves := f.main.Innermost(func(*cost.Func) bool { return true }); leaves.Of(nil) < 0.6 && largestOf(leaves) != "" {
 		f.Summary += "; that includes the runtime's work for it (of that, " + largestOf(leaves) + ")"
 		f.Advice = cmp.Or(advice, f.Advice)
 	}
+}
+
+func isWriteBarrier(fn *cost.Func) bool {
+	return syntax.HasAnyPrefix(fn.FullName, "runtime.wbBuf", "runtime.gcWriteBarrier", "gcWriteBarrier", "runtime.bulkBarrier")
 }
 
 // placeAtDefer moves a finding to its function's first defer, whose cost is sampled where the function returns. It reports whether there is one.
@@ -80,6 +89,12 @@ func describeFunction(f *Finding) {
 		f.Summary, f.Advice = "the time is in the atomic operation "+syntax.Text(atomic), atomicAdvice(source.CalledName(atomic))
 		return
 	}
+	if copied := largeAssigned(frame); copied != nil && f.partOf(func(p part) bool { return p.line == f.at }) >= 0.3 {
+		t := frame.Info.TypeOf(copied)
+		f.Summary += fmt.Sprintf(", where this line copies a whole %s, %d bytes", frame.TypeName(t), frame.Sizeof(t))
+		f.Advice = fmt.Sprintf("If %s is put together just before, here or by a caller, fill in the fields of its destination instead. If the copy is only read, take a pointer.", syntax.Text(copied))
+		return
+	}
 	if loop := f.hotLoop(); loop.Valid() {
 		describeLoop(f, frame, loop)
 		return
@@ -92,12 +107,15 @@ func describeFunction(f *Finding) {
 	switch call, character := indirectCall(frame), characterParam(frame.Func); {
 	case call != nil:
 		f.Advice = f.indirectAdvice(frame, call, f.at)
+	case len(stack) > 1 && stack[1].Callee.Package == "sort" && stack[1].Callee.Name != "Search" && frame.ID().Name == "Less":
+		f.Summary += fmt.Sprintf(", which %s calls for each comparison, in %s", stack[1].Callee, stack[1].ID().Local())
+		f.Advice = "If parts of what is sorted are in order already, sort only the rest, and merge. If the keys are plain numbers or texts, slices.Sort compares those with no call."
 	case callsItself(frame.Func):
 		f.Summary += ", which calls itself"
 		f.Advice = "Each call has a fixed cost. If many only reach a leaf, or a branch that cannot matter, settle those in the caller. If the same structure is walked again, flatten it once into a list of steps."
 	case frame.Decl() != nil && largestSwitch(frame.Cursor) >= manyCases:
 		f.Summary += fmt.Sprintf(", which chooses among %d cases", largestSwitch(frame.Cursor))
-		f.Advice = "If one case is by far the commonest, test for it before the switch, or in the caller, which then need not make the call."
+		f.Advice = commonestCaseFirst
 	case character != nil && characterTests(frame.Func, frame.Cursor) > 2:
 		f.Summary += ", which tests a character against several others"
 		f.Advice = fmt.Sprintf("If its answer depends only on %s, put that for each byte in a [256] table, and look it up in the loop that reads the text.", character.Name())

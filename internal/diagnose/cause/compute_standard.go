@@ -24,6 +24,7 @@ var standardAdvice = []struct{ names, advice string }{
 	{"bufio.NewReader bufio.NewWriter", "Each has a buffer of its own. Keep them in a sync.Pool, and Reset one for each stream."},
 	{"encoding/csv.NewReader encoding/csv.NewWriter", "It makes a buffer of 4 KiB unless it is given one. If there are many streams, pass it a bufio.Reader or Writer that you keep, and Reset for each."},
 	{"encoding/csv.(*Reader).Read", "If no record is kept past the next, read them one at a time with ReuseRecord set. Lines with no quotes can be cut with strings.Cut."},
+	{"encoding/xml.(*Decoder).Token", "If namespaces need no translating, and end tags no checking, RawToken does less. If whole elements are not needed, cut them from the text before it is decoded."},
 	{"strings.IndexAny strings.ContainsAny strings.LastIndexAny", "It goes through its set of characters anew on each call. If the set is fixed, mark it in a [256]bool once, and loop over the bytes."},
 	{"strings.IndexFunc strings.ContainsFunc strings.LastIndexFunc strings.TrimFunc strings.TrimLeftFunc strings.TrimRightFunc",
 		"It calls a function value for each character. If the text is mostly ASCII, write the loop out, over the bytes, and decode only those from utf8.RuneSelf up."},

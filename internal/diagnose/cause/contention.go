@@ -66,7 +66,7 @@ func describeContention(f *Finding) {
 	} else if !f.main.IsWait() {
 		f.Summary = "the CPU time goes into taking and releasing " + name
 	} else if rate, ok := f.main.Rate(f.main.Amount().Value); ok {
-		f.Summary += fmt.Sprintf(": %.2g of them at any moment, on average", rate)
+		f.Summary += fmt.Sprintf(": %s of them at any moment, on average", report.Digits(rate))
 	}
 	adviseByWorkUnderLock(f, slices.Concat(holders, waiters, f.parts), name)
 	if f.Metric == report.CPU && len(holders)+len(waiters) == 0 && !f.main.ShowsContention() {
@@ -104,7 +104,7 @@ func lockAt(l Line) (Explanation, bool) {
 	if l.Pattern.Cause != report.Contention {
 		return Explanation{}, false
 	}
-	if channel := channelAt(l.Frame); channel != nil {
+	if channel := channelAt(l.Frame); channel != nil && l.Pattern.Wait != cost.ForLock {
 		name := nameOf(l.Func, channel)
 		e := Explanation{
 			Shared: "channel " + name, Subject: l.Pkg.PkgPath + " channel " + name,
@@ -160,10 +160,28 @@ func lockAbove(f syntax.Frame) (e Explanation, ok bool) {
 			if method := f.Info.Selections[ast.Unparen(call.Fun).(*ast.SelectorExpr)]; len(method.Index()) > 1 { // of an embedded field
 				lock += "." + source.FuncIDOf(method.Obj().(*types.Func)).Receiver
 			}
-			e, ok = Explanation{Shared: lock, Subject: f.Pkg.PkgPath + " " + lock, Line: line, Advice: sectionAfter(f.Func, c).advice(lock)}, true
+			e, ok = Explanation{Shared: lock, Subject: f.Pkg.PkgPath + " " + lock, Line: line, Advice: sectionAfter(f.Func, c).advice(lock, isChosen(f.Func, f.ReceiverOf(call)))}, true
 		}
 	}
 	return e, ok
+}
+
+// isChosen reports whether a lock belongs to something that its function has looked up, as a shard is.
+func isChosen(fn *syntax.Func, lock ast.Expr) bool {
+	for n := range ast.Preorder(lock) {
+		if syntax.Is[*ast.IndexExpr](n) || syntax.Is[*ast.Ident](n) && syntax.IsLocal(syntax.Path{Root: fn.VarOf(n)}) && isLookUp(fn.OnlyValue(fn.VarOf(n))) {
+			return true
+		}
+	}
+	return false
+}
+
+func isLookUp(value ast.Node) bool {
+	if address, ok := value.(*ast.UnaryExpr); ok {
+		value = address.X
+	}
+	call, isCall := value.(*ast.CallExpr)
+	return syntax.Is[*ast.IndexExpr](value) || isCall && len(call.Args) > 0
 }
 
 // nameOf names a field or a receiver by its type, and anything else as it is written.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
-	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
 )
@@ -57,7 +56,7 @@ func (s section) covers(line int) bool {
 }
 
 // advice says what the source alone shows. Which call is slow only a profile can say.
-func (s section) advice(lock string) string {
+func (s section) advice(lock string, oneOfMany bool) string {
 	var others []ast.Node
 	var counters, calls []string
 	for _, stmt := range s.statements {
@@ -73,18 +72,20 @@ func (s section) advice(lock string) string {
 			}
 		}
 	}
-	rest := s.Effects.Of(others...)
-	writes := rest.Unknown != "" || slices.ContainsFunc(rest.Writes, func(w effects.Write) bool { return !w.Private })
-	shard := fmt.Sprintf("what %s guards into shards with a lock each", lock)
+	writes := s.MayWrite(others...)
+	shard := fmt.Sprintf("If the data falls into independent parts, split what %s guards into shards with a lock each.", lock)
+	if oneOfMany {
+		shard = "This lock is one of several. If they are shards, use more of them, and see that the keys spread evenly."
+	}
 	switch {
 	case !s.closed:
-		return fmt.Sprintf("%s is still held after this block. Release it sooner, or split %s.", lock, shard)
+		return fmt.Sprintf("%s is still held after this block. If it can be, release it sooner. %s", lock, shard)
 	case s.shared && !writes:
-		return fmt.Sprintf("Readers too write to %s, to count themselves. Split %s, or publish an unchanging copy through an atomic.Pointer.", lock, shard)
-	case len(calls) > 0 && (writes || len(counters) > 0 || rest.Outside != ""):
-		return fmt.Sprintf("It is held here across %s. If some of that needs no lock, move it out. If the data falls into independent parts, split %s.", report.Some(calls), shard)
+		return fmt.Sprintf("Readers too write to %s, to count themselves. %s If writes are rare, publish an unchanging copy through an atomic.Pointer.", lock, shard)
+	case len(calls) > 0 && (writes || len(counters) > 0 || s.Effects.Of(others...).Outside != ""):
+		return fmt.Sprintf("It is held here across %s. If some of that needs no lock, move it out. %s", report.Some(calls), shard)
 	case writes:
-		return fmt.Sprintf("Split %s, or let each goroutine gather its updates and merge them under the lock now and then.", shard)
+		return shard + " If updates may show late, let each goroutine gather its own, and merge them under the lock now and then."
 	case len(counters) == 1:
 		return fmt.Sprintf("Only the counter %s changes under the lock here: make that an atomic.Int64, if nothing must change together with it.", counters[0])
 	case len(counters) > 1:

@@ -16,7 +16,7 @@ import (
 
 var conversion = &Cause{Name: report.Conversion, Explain: explainConversion, Patterns: []*cost.Pattern{
 	{Names: "runtime.slicebytetostring runtime.stringtoslice* runtime.slicerunetostring runtime.intstring",
-		Summary: "converting between string and slice copies the text", Advice: "If the copy is only read, keep the text in one form throughout: packages strings and bytes mirror each other. If it is changed, append the text to a buffer that is reused."},
+		Summary: "converting between string and slice copies the text", Advice: "If the copy is only read, and the types are yours to choose, keep the text in one form throughout: packages strings and bytes mirror each other. If it is changed, append the text to a buffer that is reused."},
 	{Names: "strings.ToLower strings.ToUpper bytes.ToLower bytes.ToUpper",
 		Summary: "%s goes over all of its input, to give it in one case", Advice: "If the same text is changed again, do that once, where it comes in. If it is only compared, use EqualFold, which makes no copy and differs for a few letters outside ASCII."},
 	{Names: "bytes.(*Buffer).String",
@@ -24,6 +24,8 @@ var conversion = &Cause{Name: report.Conversion, Explain: explainConversion, Pat
 	{Names: "encoding/hex.DecodeString encoding/base64.(*Encoding).DecodeString",
 		Summary: "%s decodes into a new slice each time", Advice: "If the bytes are dropped after use, decode into an array or a reused buffer, with Decode or AppendDecode. Where they are returned, let the callers that drop them pass that buffer."},
 }}
+
+const keepStrings = "If the same few texts come again, keep their strings in a map: m[string(b)] makes no copy."
 
 func explainConversion(l Line) (Explanation, bool) {
 	for c, call := range syntax.On[*ast.CallExpr](l.Frame) {
@@ -49,10 +51,12 @@ func explainConversion(l Line) (Explanation, bool) {
 			e.Advice = "The bytes are in an array, so only the string is allocated. If the hot callers only copy it on, give them a form that appends to a slice of theirs."
 		case syntax.Is[*types.Slice](l.TypeOf(call)) && l.IsStored(c):
 			e.Advice = "It is stored. If nothing changes the bytes, store the string instead. Otherwise append the text to an array in the same struct, or to a buffer that is reused."
+		case syntax.Is[*types.Slice](l.TypeOf(call)) && outer != nil && l.Info.Types[outer.Fun].IsValue():
+			e.Advice = fmt.Sprintf("%s takes bytes. If it has a form for a string, or can be given one, call that. If it never keeps them, append the text to a buffer that is reused.", syntax.Text(outer.Fun))
 		case syntax.Is[*types.Basic](l.TypeOf(call)) && l.IsReturned(c):
-			e.Advice = "It is the result. If the bytes are on the heap too, build them in a strings.Builder or in an array on the stack. If the hot callers only copy the string on, give them a form that appends to a slice of theirs."
+			e.Advice = "It is the result. If the bytes are allocated for it alone, build them in a strings.Builder or in an array on the stack. If the hot callers only copy the string on, give them a form that appends to a slice of theirs. " + keepStrings
 		case syntax.Is[*types.Basic](l.TypeOf(call)):
-			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are appended one after another, use a strings.Builder. If the same few texts come again, keep their strings in a map: m[string(b)] makes no copy."
+			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are appended one after another, use a strings.Builder. " + keepStrings
 		}
 		return e, true
 	}

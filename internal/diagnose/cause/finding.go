@@ -59,7 +59,7 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 		describe(f)
 	}
 	if n := f.otherFunctions(); n > 0 && g.Func != nil && !main.IsLevel() {
-		f.Summary += "; the share includes " + report.Count(n, "other function") + " with the same cause"
+		f.Summary += "; the share includes " + report.Count(n, "other function") + " with a cost of this kind"
 	}
 	if collector := g.CollectorShare(main.Workload); collector >= 0.02 || collector > f.Share {
 		f.Summary += fmt.Sprintf("; collecting its garbage takes about %s of the CPU time besides", report.Percent(collector))
@@ -99,7 +99,9 @@ func (f *Finding) describeLines() {
 	f.Related = f.locations(lead.Notes)
 	f.addRule()
 	note := "the same cause"
-	if f.Cause == report.Compute && f.main.Kind != profile.Heap {
+	if f.Cause == report.Allocation || f.Cause == report.Compute && f.main.Kind == profile.Heap {
+		note = "also allocates"
+	} else if f.Cause == report.Compute {
 		note = "also hot"
 	}
 	for _, p := range f.parts[1:] {

@@ -91,9 +91,23 @@ func largestByValue(fn *syntax.Func) (largest *types.Var, size int64) {
 	return largest, size
 }
 
-func callsItself(fn *syntax.Func) bool {
+// largeAssigned returns a large struct in memory that a line assigns, or nil.
+func largeAssigned(f syntax.Frame) ast.Expr {
+	for _, assign := range syntax.On[*ast.AssignStmt](f) {
+		for _, value := range assign.Rhs {
+			if t := f.TypeOf(value); syntax.Is[*types.Struct](t) && f.Info.Types[value].Addressable() && f.Sizeof(t) >= largeValue {
+				return value
+			}
+		}
+	}
+	return nil
+}
+
+func callsItself(fn *syntax.Func) bool { return calls(fn, fn) }
+
+func calls(fn, callee *syntax.Func) bool {
 	for _, call := range syntax.Within[*ast.CallExpr](fn.Cursor) {
-		if fn.Target(call) == fn {
+		if fn.Target(call) == callee {
 			return true
 		}
 	}

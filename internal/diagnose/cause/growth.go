@@ -58,6 +58,9 @@ func grownAt(l Line) (at syntax.Cursor, target ast.Expr) {
 			continue
 		}
 		// Each item that is allocated for the append costs far more often than the slice grows.
+		if l.Builtin(call.Args[len(call.Args)-1], "append") != nil {
+			continue
+		}
 		if l.Pattern == allocates && !call.Ellipsis.IsValid() && allocatesValue(l) {
 			return at, nil
 		}
@@ -108,6 +111,11 @@ func describeGrowth(f *Finding) {
 	if filled != nil && len(stack) > 0 && f.onlyFirstAllocates(stack[0]) {
 		f.Summary = strings.Replace(f.Summary, f.parts[0].Explanation.Summary, syntax.Text(filled)+" allocates when it is first given something, and seldom grows after that", 1)
 		f.Advice = fmt.Sprintf("More room at the start would be allocated just the same. If its contents do not outlive the call, start in an array on the stack, or reuse one from %s. If they do, cut many from one larger slice.", keeper(stack[0].Func))
+		if syntax.Is[*types.Map](stack[0].TypeOf(filled)) {
+			f.Advice = "Its first entry takes room for eight, whatever size it is given. If it mostly has one or two, and its type is yours to choose, use a struct or a slice of pairs. If it is soon dropped, reuse it with clear."
+			f.Rule = ""
+		}
+		f.Related = slices.DeleteFunc(f.Related, func(l report.Location) bool { return l.Share == 0 })
 		return
 	}
 	if filled == nil || len(stack) == 0 || sizingOf(stack[0].Func, filled) != nil || emptyValueOf(stack[0].Func, filled) != nil {
@@ -122,18 +130,21 @@ func describeGrowth(f *Finding) {
 		f.Related = append(f.locations([]syntax.Note{caller.Notef(passed, "passes nil")}), f.Related...)
 	case caller.PathOf(passed).Valid() && !syntax.IsParam(caller.VarOf(passed)):
 		advice, notes := filling{caller, passed, ""}.advice()
-		f.Advice = fmt.Sprintf("The caller %s passes its %s as %s. %s", caller.ID().Local(), syntax.Text(passed), syntax.Text(filled), advice)
+		f.Advice = fmt.Sprintf("The caller %s passes its %s for that. %s", caller.ID().Local(), syntax.Text(passed), advice)
 		f.Related = append(f.locations(notes), f.Related...)
 	}
 }
 
 // onlyFirstAllocates reports whether the objects of a finding are about the size of the first that its slice or buffer gets.
 func (f *Finding) onlyFirstAllocates(frame syntax.Frame) bool {
-	const smallBuffer, slack = 64, 1.25 // what package bytes starts with; for the allocator's sizes
+	const smallBuffer, mapGroup = 64, 8 // the bytes and the entries that each starts with
+	const slack = 1.25                  // for the allocator's sizes
 	first := 0.0
 	t := frame.Info.TypeOf(f.parts[0].filled)
 	if slice, ok := t.Underlying().(*types.Slice); ok {
 		first = float64(frame.Sizeof(slice.Elem()))
+	} else if m, ok := t.Underlying().(*types.Map); ok {
+		first = float64(mapGroup * (1 + frame.Sizeof(m.Key()) + frame.Sizeof(m.Elem())))
 	} else if effects.IsNamed(syntax.Deref(t), "bytes.Buffer") {
 		first = smallBuffer
 	}
@@ -162,7 +173,7 @@ func (g filling) advice() (string, []syntax.Note) {
 	}
 	size, unknown := g.size, ""
 	if size == "" {
-		size, unknown = "n", ", with n its usual length"
+		size, unknown = "size", ", with size its usual length"
 	}
 	switch local := empty != nil && v != nil && v.Kind() != types.PackageVar; {
 	case isBuffer(t) && local:
@@ -170,7 +181,7 @@ func (g filling) advice() (string, []syntax.Note) {
 	case isBuffer(t):
 		return fmt.Sprintf("If its final size is about known, Grow %s before the first write. If its bytes are not kept, Reset and reuse it.", name), notes
 	case isMap && local:
-		return fmt.Sprintf("Give the map its size, as in make(%s, %s)%s. If its entries are not kept, reuse it between calls, with clear.", g.TypeName(t), size, unknown), notes
+		return fmt.Sprintf("If it gets more than eight entries, give the map its size, as in make(%s, %s)%s. If its entries are not kept, reuse it between calls, with clear.", g.TypeName(t), size, unknown), notes
 	case isMap:
 		return fmt.Sprintf("If the number of its entries is about known, make %s with that size. If they are not kept, reuse it with clear.", name), notes
 	case local:

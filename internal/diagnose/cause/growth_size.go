@@ -84,7 +84,7 @@ func sizingOf(fn *syntax.Func, target ast.Expr) *ast.CallExpr {
 // emptyValueOf returns the syntax that makes a variable or a field with nothing in it, or nil.
 func emptyValueOf(fn *syntax.Func, target ast.Expr) ast.Node {
 	v := fn.VarOf(target)
-	if values := fn.ValuesOf(v); len(values) > 0 && syntax.Is[*ast.ValueSpec](values[0]) && !syntax.Is[*types.Pointer](fn.TypeOf(target)) {
+	if values := fn.ValuesOf(v); len(values) > 0 && syntax.Is[*ast.ValueSpec](values[0]) && !syntax.Is[*types.Pointer](fn.TypeOf(target)) && !syntax.Is[*types.Map](fn.TypeOf(target)) {
 		return values[0]
 	}
 	if v != nil && v.Kind() == types.ResultVar {

@@ -30,13 +30,61 @@ func isFixedText(fn *syntax.Func, e ast.Expr) bool {
 }
 
 // onlySearches reports whether a loop's body is one test that ends it.
-func onlySearches(loop syntax.Cursor) bool {
+func onlySearches(fn *syntax.Func, loop syntax.Cursor) bool {
 	body := syntax.BodyOf(loop.Node()).List
 	if len(body) != 1 {
 		return false
 	}
 	guard, ok := body[0].(*ast.IfStmt)
-	return ok && guard.Else == nil && syntax.StopsLoop(guard)
+	return ok && guard.Else == nil && fn.StopsLoop(guard)
+}
+
+// soughtRune returns the character for which a loop over a string only searches, or nil.
+func soughtRune(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
+	over, ok := loop.Node().(*ast.RangeStmt)
+	if !ok || over.Value == nil || !onlySearches(fn, loop) || fn.TypeOf(over.X) != types.Typ[types.String] {
+		return nil
+	}
+	if same, ok := over.Body.List[0].(*ast.IfStmt).Cond.(*ast.BinaryExpr); ok && same.Op == token.EQL {
+		switch fn.VarOf(over.Value) {
+		case fn.VarOf(same.X):
+			return same.Y
+		case fn.VarOf(same.Y):
+			return same.X
+		}
+	}
+	return nil
+}
+
+// filters reports whether a loop's body ends with a test, as one does that picks some items.
+func filters(loop syntax.Cursor) bool {
+	body := syntax.BodyOf(loop.Node()).List
+	return len(body) > 0 && syntax.Is[*ast.IfStmt](body[len(body)-1])
+}
+
+// readsPieces reports whether each turn of a loop has one of the user's functions read on, and so takes more than one character.
+func readsPieces(fn *syntax.Func, loop syntax.Cursor) bool {
+	for c, assign := range syntax.Within[*ast.AssignStmt](loop) {
+		call, ok := assign.Rhs[0].(*ast.CallExpr)
+		if !ok || fn.Target(call) == nil || len(assign.Lhs) < 2 || c.Parent().Node() != syntax.BodyOf(loop.Node()) && !calls(fn.Target(call), fn) {
+			continue
+		}
+		if slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return slices.Contains(fn.VarsIn(call), fn.VarOf(e)) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// mostCasesReturn reports whether most of the cases within c end with a return.
+func mostCasesReturn(c syntax.Cursor) bool {
+	lead := 0
+	for _, clause := range syntax.Within[*ast.CaseClause](c) {
+		if lead--; len(clause.Body) > 0 && syntax.Is[*ast.ReturnStmt](clause.Body[len(clause.Body)-1]) {
+			lead += 2
+		}
+	}
+	return lead > 0
 }
 
 func isShortArray(t types.Type) bool {
@@ -80,7 +128,7 @@ func halves(fn *syntax.Func, loop syntax.Cursor) bool {
 func comparedInStep(fn *syntax.Func, loop syntax.Cursor) (a, b ast.Expr) {
 	for _, stmt := range syntax.BodyOf(loop.Node()).List {
 		guard, ok := stmt.(*ast.IfStmt)
-		if !ok && counterIn(stmt) == nil || ok && !syntax.StopsLoop(guard) {
+		if !ok && counterIn(stmt) == nil || ok && !fn.StopsLoop(guard) {
 			return nil, nil
 		}
 	}
@@ -114,66 +162,6 @@ func countsDown(loop syntax.Cursor) bool {
 	return ok && step.Tok == token.DEC
 }
 
-// takesBits reports whether a loop shifts 1 by its counter, or shifts by its counter and keeps the last bit.
-func takesBits(fn *syntax.Func, loop syntax.Cursor) bool {
-	isOne := func(e ast.Expr) bool { return types.ExprString(e) == "1" }
-	counter := fn.CounterOf(loop.Node())
-	for c, shift := range syntax.Within[*ast.BinaryExpr](loop) {
-		if shift.Op != token.SHL && shift.Op != token.SHR || !slices.Contains(fn.VarsIn(shift.Y), counter) {
-			continue
-		}
-		for _, mask := range syntax.Around[*ast.BinaryExpr](c) {
-			if mask.Op == token.AND && (isOne(shift.X) || isOne(mask.Y)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// divisionAt returns a division by a variable on a frame's line or the one before, where the samples of a slow instruction land. It may be nil.
-func divisionAt(f syntax.Frame) *ast.BinaryExpr {
-	for _, line := range []int{f.At, f.At - 1} {
-		for _, e := range syntax.On[*ast.BinaryExpr](syntax.Frame{Func: f.Func, At: line}) {
-			if (e.Op == token.QUO || e.Op == token.REM) && isNumber(f.TypeOf(e), types.IsInteger) && !f.IsConstant(e.Y) {
-				return e
-			}
-		}
-	}
-	return nil
-}
-
-// floatDivisorIn returns a number, other than a constant or an integer, that a loop divides by, or nil.
-func floatDivisorIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
-	for _, e := range syntax.Within[*ast.BinaryExpr](loop) {
-		if e.Op == token.QUO && isNumber(fn.TypeOf(e), types.IsFloat) && !fn.IsConstant(e.Y) {
-			return e.Y
-		}
-	}
-	return nil
-}
-
-func isNumber(t types.Type, kind types.BasicInfo) bool {
-	basic, ok := t.(*types.Basic)
-	return ok && basic.Info()&kind != 0
-}
-
-// fieldSteppedIn returns a field behind a pointer that each turn of a loop adds to, or nil. A loop that calls anything may need it there.
-func fieldSteppedIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
-	for _, call := range syntax.Within[*ast.CallExpr](loop) {
-		if fn.Info.Types[call.Fun].IsValue() {
-			return nil
-		}
-	}
-	for _, stmt := range syntax.BodyOf(loop.Node()).List {
-		field, ok := counterIn(stmt).(*ast.SelectorExpr)
-		if ok && syntax.IsParam(fn.VarOf(field.X)) && syntax.Is[*types.Pointer](fn.TypeOf(field.X)) {
-			return field
-		}
-	}
-	return nil
-}
-
 // triesEach reports whether a loop goes through alternatives, and ends with the first for which the code at c succeeds.
 func triesEach(fn *syntax.Func, loop, c syntax.Cursor) bool {
 	if !loop.Valid() || !c.Valid() || !syntax.Is[*ast.RangeStmt](loop.Node()) {
@@ -181,7 +169,7 @@ func triesEach(fn *syntax.Func, loop, c syntax.Cursor) bool {
 	}
 	return slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, func(stmt ast.Stmt) bool {
 		guard, ok := stmt.(*ast.IfStmt)
-		return ok && guard.End() >= c.Node().Pos() && syntax.StopsLoop(guard) && !fn.IsFailure(guard) && !rejects(guard) && dependsOn(fn, guard, c)
+		return ok && guard.End() >= c.Node().Pos() && fn.StopsLoop(guard) && !fn.IsFailure(guard) && !rejects(guard) && dependsOn(fn, guard, c)
 	})
 }
 

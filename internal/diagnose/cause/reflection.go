@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"github.com/hone/hone/internal/diagnose/cost"
 	"github.com/hone/hone/internal/diagnose/syntax"
@@ -13,7 +14,7 @@ import (
 
 var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Describe: describeIndirect, Patterns: []*cost.Pattern{
 	{Depth: 3, Names: `encoding/json.Marshal* encoding/json.Unmarshal encoding/json.(*Encoder).Encode encoding/json.(*Decoder).Decode encoding/json/v2.Marshal* encoding/json/v2.Unmarshal*`, Boxes: true,
-		Summary: "%s walks its value by reflection on every call", Advice: "If it is always of one type, give that generated or hand-written methods (easyjson generates them)."},
+		Summary: "%s walks its value by reflection on every call", Advice: "If it is always of one type, give that generated or hand-written methods (easyjson generates them), and call those directly: through package json, their text is scanned again."},
 	{Depth: 3, Names: "google.golang.org/protobuf/encoding/protojson.* google.golang.org/protobuf/encoding/prototext.* github.com/golang/protobuf/jsonpb.*", Boxes: true,
 		Summary: "%s walks the message by reflection on every call", Advice: "Generate JSON methods for it (protobuf-go-lite does), write an appender by hand, or send the binary form, with MarshalVT from vtprotobuf."},
 	{Depth: 3, Names: "google.golang.org/protobuf/proto.Size google.golang.org/protobuf/proto.MarshalOptions.Size", Boxes: true,
@@ -52,7 +53,7 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 	{Names: "reflect.MakeSlice reflect.Append*",
 		Summary: "%s makes a slice through reflection", Advice: "If it grows item by item, make it once, with its final length, or extend it in place with Value.Grow and SetLen. If it is mostly of one type, make that directly."},
 	{Names: "reflect.Value.Interface",
-		Summary: "%s puts the value in an interface, which can copy it", Advice: "If it is mostly a number or a text, switch on its Kind and read it with Int, String and the like. If one type is expected, use reflect.TypeAssert, from Go 1.25."},
+		Summary: "%s puts the value in an interface, which can copy it", Advice: "If only its value matters, and that is mostly a number or a text, switch on its Kind and read it with Int, String and the like. If one type is expected, use reflect.TypeAssert, from Go 1.25."},
 	{Names: "reflect.Value.Call*",
 		Summary: "%s builds a call's frame at run time", Advice: "If it is a plain function of a common type, assert that and call it directly. If it is a method whose name and type are fixed, assert its receiver to an interface that has it."},
 	{Names: "reflect.*", Boxes: true,
@@ -69,6 +70,9 @@ func explainReflection(l Line) (Explanation, bool) {
 	}
 	if l.calls(report.Reflection) && l.Callee.Name == "Interface" && l.IsReturned(l.callAt) {
 		return Explanation{Advice: "It is this function's result. If the hot callers only ask what kind of value it is, let them test the Value's Type or Kind instead; if they call this more than once, let them keep it."}, true
+	}
+	if l.calls(report.Reflection) && l.Callee.Name == "Interface" && isAssertedToInterface(l.Func, l.callAt) {
+		return Explanation{Advice: "It is then tested for a method. If most types do not have that, keep the answer of Type.Implements for each type, beside what else is known of it, and make this call only for those that do."}, true
 	}
 	if l.calls(report.Reflection) && l.Callee.Name == "ValueOf" && !types.IsInterface(l.Info.TypeOf(l.Call.Args[0])) {
 		operand := syntax.Text(l.Call.Args[0])
@@ -100,6 +104,13 @@ func explainReflection(l Line) (Explanation, bool) {
 		}
 	}
 	return e, true
+}
+
+func isAssertedToInterface(fn *syntax.Func, c syntax.Cursor) bool {
+	return slices.ContainsFunc(fn.UsesOf(c), func(use syntax.Cursor) bool {
+		assertion, ok := use.Parent().Node().(*ast.TypeAssertExpr)
+		return ok && assertion.Type != nil && types.IsInterface(fn.Info.TypeOf(assertion.Type))
+	})
 }
 
 // explainNewValue words a value that is made only to be given to Set.

@@ -107,7 +107,7 @@ func isRetry(fn *Func, loop Cursor) bool {
 	}
 	body := BodyOf(loop.Node()).List
 	for i, stmt := range body {
-		if guard, ok := stmt.(*ast.IfStmt); ok && StopsLoop(guard) {
+		if guard, ok := stmt.(*ast.IfStmt); ok && fn.StopsLoop(guard) {
 			if cond, ok := guard.Cond.(*ast.BinaryExpr); ok && cond.Op == token.EQL && IsError(fn.Info.TypeOf(cond.X)) && fn.IsZero(cond.Y) {
 				return true
 			}

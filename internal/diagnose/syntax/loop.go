@@ -278,13 +278,14 @@ func (fn *Func) IsZero(e ast.Expr) bool {
 }
 
 // StopsLoop reports whether a branch ends the loop with something found, rather than with an error.
-func StopsLoop(guard *ast.IfStmt) bool {
+func (fn *Func) StopsLoop(guard *ast.IfStmt) bool {
 	if len(guard.Body.List) == 0 {
 		return false
 	}
 	switch last := guard.Body.List[len(guard.Body.List)-1].(type) {
 	case *ast.ReturnStmt:
-		return len(last.Results) == 0 || !Is[*ast.CallExpr](last.Results[len(last.Results)-1])
+		n := len(last.Results)
+		return n == 0 || !Is[*ast.CallExpr](last.Results[n-1]) || n == 1 && !IsError(fn.Info.TypeOf(last.Results[0])) && !Is[*types.Tuple](fn.TypeOf(last.Results[0]))
 	case *ast.BranchStmt:
 		return last.Tok == token.BREAK || last.Label != nil
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/hone/hone/internal/effects"
 )
 
 // AssignedTo returns the expressions that fn's package gives to the variable or field that e names.
@@ -101,6 +103,12 @@ func (fn *Func) isNewError(e ast.Expr) bool {
 		return IsError(fn.Info.TypeOf(e)) && slices.Contains([]string{"errors", "fmt"}, fn.PackageOf(call))
 	}
 	return IsError(fn.Info.TypeOf(e)) && IsGlobal(fn.PathOf(e).Root)
+}
+
+// MayWrite reports whether some code may change what other code can see.
+func (fn *Func) MayWrite(code ...ast.Node) bool {
+	does := fn.Effects.Of(code...)
+	return does.Unknown != "" || slices.ContainsFunc(does.Writes, func(w effects.Write) bool { return !w.Private })
 }
 
 // OnErrorPath reports whether the code at c runs only once something has failed.

@@ -155,7 +155,7 @@ func (d judge) bound(m mix) (report.Bound, string) {
 	case !m.busy && (waits || spins || wakes):
 		return report.BoundIdle, fmt.Sprintf("The process used %s of one core. Its goroutines hold each other up now and then, but too seldom to limit it at this load.", report.Percent(m.cores))
 	case wakes:
-		return report.BoundContention, fmt.Sprintf("%s of the CPU time goes into parking and waking goroutines, which hand each other very little work at a time.", report.Percent(m.scheduler+m.locks))
+		return report.BoundContention, fmt.Sprintf("%s of the CPU time goes into parking and waking goroutines. That comes of handing over very little work at a time, or of frequent collections.", report.Percent(m.scheduler+m.locks))
 	case m.uncontended >= contentionBound:
 		return report.BoundCPU, fmt.Sprintf("Locks and channels take %s of the CPU time, but they are uncontended: that is the cost of using them so often, not of waiting.", report.Percent(m.uncontended))
 	}

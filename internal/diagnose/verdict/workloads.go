@@ -72,5 +72,5 @@ func AddCeiling(v *report.Verdict, p *cost.Program, parts map[*cost.Workload]flo
 	} else if least != report.Percent(v.Ceiling) {
 		saving = fmt.Sprintf("%s to %s, by workload", least, saving)
 	}
-	v.Summary += " Mending the findings below would save at most about " + saving + "."
+	v.Summary += " Mending the findings below would save at most about " + strings.ReplaceAll(saving, ">", "") + "."
 }

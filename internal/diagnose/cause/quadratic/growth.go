@@ -62,11 +62,19 @@ func changesByCall(fn *syntax.Func, c syntax.Cursor, kind changeKind, depth int)
 	}
 	var changes []change
 	for _, inner := range changesOf(callee, kind, depth) {
-		if p := syntax.ToCaller(inner.path, callee, fn, call); p.Valid() && (kind == adding || alwaysRuns(callee, inner)) {
+		lasts := kind == adding && !refills(callee, inner) || kind == emptying && alwaysRuns(callee, inner)
+		if p := syntax.ToCaller(inner.path, callee, fn, call); p.Valid() && lasts {
 			changes = append(changes, change{p, c, inner.fn, inner.stmt})
 		}
 	}
 	return changes
+}
+
+// refills reports whether a function empties a collection before it makes an addition, so that calls do not add up.
+func refills(fn *syntax.Func, added change) bool {
+	return slices.ContainsFunc(resetsOf(fn), func(reset change) bool {
+		return reset.path.LeadsTo(added.path) && reset.at.Node().End() <= added.at.Node().Pos() && blockOf(reset.at).Contains(added.at)
+	})
 }
 
 func addedTo(fn *syntax.Func, n ast.Node) syntax.Path {
@@ -179,16 +187,20 @@ func alwaysRuns(fn *syntax.Func, c change) bool {
 			return false
 		}
 	}
-	return !canLeaveBetween(fn, fn.Cursor, fn.Cursor.Node().Pos(), c.at.Node().Pos())
+	return !canLeaveBetween(fn, fn.Cursor, fn.Cursor.Node().Pos(), c)
 }
 
-// canLeaveBetween reports whether, for any reason but a routine check, control can jump away between two positions.
-func canLeaveBetween(fn *syntax.Func, within syntax.Cursor, from, to token.Pos) bool {
+// canLeaveBetween reports whether, for any reason but a routine check, control can jump away between a position and a reset, with no reset of its own.
+func canLeaveBetween(fn *syntax.Func, within syntax.Cursor, from token.Pos, reset change) bool {
+	to := reset.at.Node().Pos()
 	for c := range within.Preorder((*ast.ReturnStmt)(nil), (*ast.BranchStmt)(nil)) {
 		if c.Node().Pos() < from || c.Node().End() > to {
 			continue
 		}
 		if loops := syntax.LoopsAround(c); syntax.Is[*ast.BranchStmt](c.Node()) && len(loops) > 0 && !syntax.Holds(loops[0].Node(), to) {
+			continue
+		}
+		if before, ok := c.PrevSibling(); ok && emptied(fn, before.Node()).Equal(reset.path) {
 			continue
 		}
 		guard, ok := c.Parent().Parent().Node().(*ast.IfStmt)
@@ -211,7 +223,7 @@ func isResetWith(fn *syntax.Func, p syntax.Path, c syntax.Cursor) bool {
 		if !block.Contains(c) || len(loops) > 0 && !loops[0].Contains(block) {
 			continue
 		}
-		if !canLeaveBetween(fn, block, c.Node().Pos(), reset.at.Node().Pos()) {
+		if !canLeaveBetween(fn, block, c.Node().Pos(), reset) {
 			return true
 		}
 	}

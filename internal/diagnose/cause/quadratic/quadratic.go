@@ -163,7 +163,7 @@ func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) 
 	}
 	claim := syntax.Claim{Depth: depth, Reach: depth, Line: s.lineOf(depth, at)}
 	cost := "the work is the product of their lengths"
-	same := outer != nil && fn.PathOf(outer).Equal(p)
+	same := outer != nil && fn.PathOf(outer).Equal(p) && !slices.Contains(p.Steps, syntax.AnyElement)
 	if same {
 		cost = "n items cost about n² steps"
 	}
@@ -176,11 +176,11 @@ func (s stack) nested(w walk, p syntax.Path, depth int, at, loop syntax.Cursor) 
 		return syntax.Claim{}, false // a buffer that is filled anew
 	case w.isText() && same && !syntax.Is[*ast.SliceExpr](w.over) && isSameEachTurn(fn, at, loop):
 		claim.Advice = fmt.Sprintf("The loop does not change %s: do this once, before the loop, or range over %[1]s.", p)
-	case w.isText() && !w.isRescan() && (syntax.IsLoop(w.at.Node()) && w.kind == searching && !same || w.kind == shifting && !same):
-		return syntax.Claim{}, false // a set of characters, or a separator
+	case w.isText() && !w.isRescan() && !same && (w.kind == searching || w.kind == shifting):
+		return syntax.Claim{}, false // a set of characters, a separator, or a text with no keys to index
 	case w.isRescan():
 		claim.Advice = fmt.Sprintf("Carry the result forward from one position in %s to the next, rather than starting again from the beginning.", p)
-	case w.kind == searching:
+	case w.kind == searching && !w.isText():
 		claim.Advice = indexAdvice(p, "the loop")
 	case depth > 0 && isSameEachTurn(fn, at, loop) && !isTouched(fn, p, at, loop):
 		claim.Advice = fmt.Sprintf("The loop changes neither %s nor the other arguments: make the call once, before the loop.", p)
@@ -253,7 +253,7 @@ func (s stack) indexed(w walk, p syntax.Path, depth int, at, loop syntax.Cursor)
 }
 
 func indexAdvice(searched syntax.Path, before string) string {
-	return fmt.Sprintf("Unless it is short, index %s in a map once, before %s, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort it and use slices.BinarySearchFunc.", searched, before)
+	return fmt.Sprintf("Unless it is short, index %s in a map once, before %s, and look each key up there. If keys can repeat, keep the one that the search would have found. For a range or a prefix, sort a copy and use slices.BinarySearchFunc.", searched, before)
 }
 
 // passesSmallTable reports whether the call at c is given, as p, a few items that are written in the source.
@@ -265,7 +265,7 @@ func passesSmallTable(fn *syntax.Func, c syntax.Cursor, p syntax.Path) bool {
 // isSameEachTurn reports whether a call is a question whose operands do not change in a loop.
 func isSameEachTurn(fn *syntax.Func, at, loop syntax.Cursor) bool {
 	call, ok := at.Node().(*ast.CallExpr)
-	if !ok || syntax.Is[*ast.ExprStmt](at.Parent().Node()) || syntax.IsError(fn.Info.TypeOf(call)) {
+	if !ok || syntax.Is[*ast.ExprStmt](at.Parent().Node()) || syntax.IsError(fn.Info.TypeOf(call)) || fn.MayWrite(call) {
 		return false
 	}
 	return !slices.ContainsFunc(fn.VarsIn(call), func(v *types.Var) bool { return fn.ChangesIn(syntax.Path{Root: v}, loop) })

@@ -95,7 +95,7 @@ func (w walk) isRescan() bool {
 
 // isSearch reports whether a loop compares each item with one key, which an index could look up.
 func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool {
-	if slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, storesItem) {
+	if slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, func(stmt ast.Stmt) bool { return storesItem(fn, stmt) }) {
 		return false
 	}
 	for c, guard := range syntax.Within[*ast.IfStmt](loop) {
@@ -107,11 +107,11 @@ func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool 
 			switch n := n.(type) {
 			case *ast.BinaryExpr:
 				// A loop that stops at the first item that differs measures a run, and looks nothing up.
-				if n.Op == token.EQL || syntax.StopsLoop(guard) != (n.Op == token.NEQ) && n.Op != token.LAND && n.Op != token.LOR {
+				if n.Op == token.EQL || fn.StopsLoop(guard) != (n.Op == token.NEQ) && n.Op != token.LAND && n.Op != token.LOR {
 					sides = []ast.Expr{n.X, n.Y}
 				}
 			case *ast.CallExpr:
-				if syntax.HasAnyPrefix(source.CalledName(n), "Equal", "Compare", "DeepEqual") || syntax.StopsLoop(guard) && source.CalledName(n) != "yield" {
+				if syntax.HasAnyPrefix(source.CalledName(n), "Equal", "Compare", "DeepEqual") || fn.StopsLoop(guard) && source.CalledName(n) != "yield" {
 					sides = append(fn.Operands(n), n.Fun)
 				}
 			}
@@ -124,10 +124,10 @@ func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool 
 	return false
 }
 
-// storesItem reports whether a statement sets an element, as each turn does in a loop that fills a table.
-func storesItem(stmt ast.Stmt) bool {
+// storesItem reports whether a statement sets an element or appends one, as each turn does in a loop that builds something.
+func storesItem(fn *syntax.Func, stmt ast.Stmt) bool {
 	assign, ok := stmt.(*ast.AssignStmt)
-	return ok && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return syntax.Is[*ast.IndexExpr](e) })
+	return ok && (fn.Builtin(assign.Rhs[0], "append") != nil || slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return syntax.Is[*ast.IndexExpr](e) }))
 }
 
 func mentionsItem(fn *syntax.Func, e ast.Expr, loop syntax.Cursor, collection syntax.Path) bool {

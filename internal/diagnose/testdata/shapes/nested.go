@@ -215,3 +215,49 @@ func Runs(ids []int) (n int) {
 	}
 	return n
 }
+
+func product(lists [][]int, depth int) (n int) {
+	for _, first := range lists[depth] {
+		n += level(lists, depth+1, first) // @product/1
+	}
+	return n
+}
+
+func level(lists [][]int, depth, first int) (n int) {
+	for _, item := range lists[depth] {
+		n += first * item // @product/0
+	}
+	return n
+}
+
+func marked(text string, marks []string) bool {
+	for _, mark := range marks {
+		if strings.Contains(text, mark) { // @marked/0 calls strings.Contains
+			return true
+		}
+	}
+	return false
+}
+
+type Sequence struct {
+	step func() []int
+	next *Sequence
+}
+
+func (s *Sequence) parse() (out []int) {
+	for n := s; n != nil; n = n.next {
+		child := n.step() // @sequence/0
+		out = append(out, child...)
+		if child == nil && n == s {
+			return nil
+		}
+	}
+	return out
+}
+
+func repeated(s *Sequence, most int) (out []int) {
+	for i := 0; i < most; i++ {
+		out = append(out, s.parse()...) // @sequence/1
+	}
+	return out
+}

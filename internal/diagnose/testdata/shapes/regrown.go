@@ -278,3 +278,32 @@ func Breadth(queue []int) int {
 	}
 	return len(queue)
 }
+
+type Schedule struct{ slots []int }
+
+func (s *Schedule) empty(room int) {
+	if cap(s.slots) < room {
+		s.slots = make([]int, 0, room)
+		return
+	}
+	s.slots = s.slots[:0]
+}
+
+func (s *Schedule) refill(n int) {
+	s.empty(n)
+	for i := range n {
+		s.slots = append(s.slots, i)
+	}
+}
+
+func (s *Schedule) Days(days []int) (sum int) {
+	for _, day := range days {
+		for _, slot := range s.slots {
+			sum += slot // @refilled/0
+		}
+		if day > 0 {
+			s.refill(day)
+		}
+	}
+	return sum
+}
