@@ -150,7 +150,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a loop of fixed turns": {
 			profiles{cpu("100" + shape("digits[place]"))}, "write them out", "Move out|leave it"},
 		"an inner loop that stops already": {
-			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|may read b", "leave the inner|searches|block"},
+			profiles{cpu("100" + shape("a[d] != b[x]"))}, "multiply|mostly takes many turns|may read b", "leave the inner|searches|block"},
 		"decoding one string": {
 			profiles{cpu("100 encoding/json.Unmarshal" + shape("Unmarshal(quoted"))}, "for one string", "easyjson"},
 		"an interface that is the result": {
@@ -268,7 +268,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a map on the stack": {
 			profiles{cpu("60"+own("days := make"), "40 runtime.mapassign_fast64"+own("days[day%31]"))}, "compute", "llocat|pool-buffer"},
 		"a map that others may write to": {
-			profiles{heap("9000" + own("Fields: make"))}, "all that writes to it is your own code", "clear it"},
+			profiles{heap("9000" + own("Fields: make"))}, "all that writes to it is your own code", "give it less"},
 		"a sort's comparison": {
 			profiles{cpu("100" + more("p[i].x < p[j].x") + " sort.insertionSort sort.Sort" + more("sort.Sort(p)"))}, "sort.Sort calls for each comparison, in Points.Order", "callers"},
 		"a function on one line": {
@@ -520,5 +520,15 @@ func TestALineAllocatesNoMoreThanItsBenchmark(t *testing.T) {
 	recording.Workloads[0].HeapIterations, recording.Workloads[0].PerOp = 1000, map[string]float64{"allocs/op": 1, "B/op": 80}
 	if got := diagnoseOrFail(t, nil, recording, Options{}).Findings[0].Costs[1]; got.Metric != report.AllocSpace || got.PerOp != 80 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFindingListsItsLinesInOtherWorkloads(t *testing.T) {
+	recording := recordingOf(record.FromBenchmark, build(profile.CPU, "30 time.Now"+work, "70 example.org/lib.pump"))
+	other := build(profile.CPU, "20 time.Now"+serve, "80 example.org/lib.pump")
+	recording.Workloads = append(recording.Workloads, &record.Workload{Origin: record.FromBenchmark, Name: "BenchmarkServe", Profiles: []*profile.Profile{other}})
+	f := diagnoseOrFail(t, nil, recording, Options{}).Findings[0]
+	if len(f.Related) != 1 || f.Related[0].Function != "app.serve" || f.Related[0].Note != "also hot, in BenchmarkServe" {
+		t.Errorf("got %+v", f)
 	}
 }

@@ -16,7 +16,7 @@ import (
 var allocation = &Cause{Name: report.Allocation, Explain: explainMade, Patterns: []*cost.Pattern{
 	allocates, refillsPool,
 	{Names: "strings.(*Builder).Grow bytes.(*Buffer).Grow slices.Grow",
-		Summary: "%s allocates room for what will be added", Advice: "If the result often equals the input, return the input itself. Otherwise offer a form that appends to the caller's slice, and use that where it is hot."},
+		Summary: "%s allocates room for what will be added", Advice: "If the result often equals an input, or one item of it, return that itself. Otherwise offer a form that appends to the caller's slice, and use that where it is hot."},
 }}
 
 var (
@@ -74,7 +74,7 @@ func explainMade(l Line) (Explanation, bool) {
 	case isMap && l.IsReturned(c):
 		e.Advice = "It is the result. If it is often empty, and no caller writes to it or tests it for nil, make it only when the first entry arrives. Otherwise let the hot callers pass a map to fill."
 	case isMap && l.IsStored(c):
-		e.Advice = "It is stored. If it is often left empty, and all that writes to it is your own code, make it only when the first entry arrives. If it has room for more than it mostly gets, give it less."
+		e.Advice = "It is stored. If it is often left empty, and all that writes to it is your own code, make it only when the first entry arrives. If its keys are few and known, and its type is yours to choose, use a struct. If what holds it is soon dropped, reuse that, and clear the map."
 	case isMap:
 		e.Advice = "If it is often left empty, and you see every write to it, make it only at the first. If it is done with before the next is made, keep one and clear it. For a few known keys, a struct or a slice needs no map."
 	case syntax.Is[*types.Chan](syntax.Underlying(t)):
@@ -92,7 +92,7 @@ func explainMade(l Line) (Explanation, bool) {
 	case len(loops) > 0:
 		e.Alike, e.Advice = name, blocks+" If each is done with by the end of its turn, make one before the loop and reuse it."
 	case l.IsReturned(c):
-		e.Alike, e.Advice = Constructors, "It is the result. "+blocks+" Otherwise give the hot callers a form that returns it by value, or fills one that they reuse."
+		e.Alike, e.Advice = Constructors, "It is the result. "+blocks+" If the hot callers soon drop it, give them a form that fills one that they reuse. If it is only read, and the same one is made again, share that."
 	default:
 		e.Alike, e.Advice = name, blocks+" If one value owns it, hold it there by value. If each is short-lived, reuse them through a sync.Pool (and check that with hone vet)."
 	}

@@ -165,10 +165,13 @@ func (f *Finding) addFork() {
 	const most, least = 3, 0.15
 	fork := f.main.Where(func(c cost.Charge) bool { return c.Line == f.at }).Fork()
 	lines := slices.SortedFunc(maps.Keys(fork), func(a, b *cost.Line) int { return cmp.Or(cmp.Compare(fork[b], fork[a]), a.ID-b.ID) })
+	lines = slices.DeleteFunc(lines, func(l *cost.Line) bool { return fork[l] < least || l.Func.Test })
+	if len(lines) < 2 {
+		return // the rest may be samples whose stacks were cut short
+	}
 	for _, l := range lines[:min(len(lines), most)] {
-		if at := f.finder.Location(l, 0); fork[l] >= least && !l.Func.Test {
-			at.Note = fmt.Sprintf("%s of the line's cost comes through this line of %s", report.Percent(fork[l]), cost.ShortName(at.Function))
-			f.Related = append(f.Related, at)
-		}
+		at := f.finder.Location(l, 0)
+		at.Note = fmt.Sprintf("%s of the line's cost comes through this line of %s", report.Percent(fork[l]), cost.ShortName(at.Function))
+		f.Related = append(f.Related, at)
 	}
 }

@@ -86,7 +86,7 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Advice = "If most keys fall in a small range, as ASCII does among characters, look those up in an array before the search. If a key is often near the last one, try the last place first."
 	case first != nil:
 		f.Summary += fmt.Sprintf(", which compares %s with %s one item at a time", syntax.Text(first), syntax.Text(second))
-		f.Advice = "If long runs are equal, compare a block of items in each turn, copied into two arrays, for as long as both have that many left. Then go item by item through the rest."
+		f.Advice = "If long runs are equal, compare a block of 64 items in each turn, for as long as both have that many left: as texts if they are bytes, or else through pointers to arrays, to which slices convert from Go 1.17. Then go item by item through the rest."
 	case tests > 2:
 		f.Summary += ", which tests one character at a time"
 		f.Advice = "Where the tests depend only on the character, put their outcomes in one [256] table, so that a look-up replaces them. If ordinary bytes come in runs, deal with each run in one piece."
@@ -148,7 +148,7 @@ func nestedAdvice(frame syntax.Frame, loop syntax.Cursor) string {
 	for c, index := range syntax.Within[*ast.IndexExpr](loop) {
 		inner := syntax.LoopsAround(c)
 		if len(inner) > 0 && stepsEachTurn(frame.Func, inner[0], frame.VarOf(index.Index)) && syntax.Is[*types.Slice](frame.TypeOf(index.X)) {
-			return advice + fmt.Sprintf(" If the loop at line %d can know beforehand how far it may read %s, slice that part and range over it, which needs no bounds checks.", frame.Line(inner[0].Node().Pos()), syntax.Text(index.X))
+			return advice + fmt.Sprintf(" If the loop at line %d mostly takes many turns, and can know beforehand how far it may read %s, slice that part and range over it, which needs no bounds checks.", frame.Line(inner[0].Node().Pos()), syntax.Text(index.X))
 		}
 	}
 	return advice

@@ -118,7 +118,7 @@ func describeFunction(f *Finding) {
 		f.Advice = commonestCaseFirst
 	case character != nil && characterTests(frame.Func, frame.Cursor) > 2:
 		f.Summary += ", which tests a character against several others"
-		f.Advice = fmt.Sprintf("If its answer depends only on %s, put that for each byte in a [256] table, and look it up in the loop that reads the text.", character.Name())
+		f.Advice = fmt.Sprintf("If its answer depends only on %s, put that for the first 256 characters in a [256] table, and look those up in the loop that reads the text.", character.Name())
 	case clearedOn(frame) >= largeValue:
 		f.Advice = fmt.Sprintf("This line clears %d bytes each time. If some paths do not use them, declare them only on those that do.", clearedOn(frame))
 	case byteStores(frame.Func) >= manyCases:

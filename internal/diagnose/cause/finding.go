@@ -110,6 +110,22 @@ func (f *Finding) describeLines() {
 			f.relate(p, note)
 		}
 	}
+	f.relateOtherWorkloads(note)
+}
+
+// relateOtherWorkloads lists a line of each function that has its part of the cost only in other workloads.
+func (f *Finding) relateOtherWorkloads(note string) {
+	listed := map[*cost.Func]bool{}
+	for _, p := range f.parts {
+		listed[p.line.Func] = true
+	}
+	for _, e := range slices.Backward(slices.SortedStableFunc(slices.Values(f.group.entries), byShare)) {
+		l := e.charge().Line
+		if !listed[l.Func] && e.in.Workload != f.main.Workload && e.in.Share(e.value()) >= MinShare && len(f.Related) < maxRelated {
+			listed[l.Func] = true
+			f.relate(part{entry: e, line: l}, note+", in "+e.in.Workload.Name)
+		}
+	}
 }
 
 // leadWith puts the first of the matching lines before all others.

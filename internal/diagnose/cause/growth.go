@@ -115,7 +115,7 @@ func describeGrowth(f *Finding) {
 			f.Advice = "Its first entry takes room for eight, whatever size it is given. If it mostly has one or two, and its type is yours to choose, use a struct or a slice of pairs. If it is soon dropped, reuse it with clear."
 			f.Rule = ""
 		}
-		f.Related = slices.DeleteFunc(f.Related, func(l report.Location) bool { return l.Share == 0 })
+		f.Related = f.Related[len(f.locations(f.parts[0].Notes)):] // which say where it could be given room
 		return
 	}
 	if filled == nil || len(stack) == 0 || sizingOf(stack[0].Func, filled) != nil || emptyValueOf(stack[0].Func, filled) != nil {

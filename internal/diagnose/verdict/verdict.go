@@ -157,7 +157,7 @@ func (d judge) bound(m mix) (report.Bound, string) {
 	case wakes:
 		return report.BoundContention, fmt.Sprintf("%s of the CPU time goes into parking and waking goroutines. That comes of handing over very little work at a time, or of frequent collections.", report.Percent(m.scheduler+m.locks))
 	case m.uncontended >= contentionBound:
-		return report.BoundCPU, fmt.Sprintf("Locks and channels take %s of the CPU time, but they are uncontended: that is the cost of using them so often, not of waiting.", report.Percent(m.uncontended))
+		return report.BoundCPU, fmt.Sprintf("Locks and channels take %s of the CPU time, but next to nobody waits for them: that is the cost of using them so often, not of waiting.", report.Percent(m.uncontended))
 	}
 	other, share := "system calls", m.kernel
 	if m.locks > share {
