@@ -172,7 +172,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"characters in hexadecimal": {
 			profiles{cpu("100" + shape("b >= 0x30"))}, "[256] table", "no way"},
 		"an index that seldom moves": {
-			profiles{cpu("100" + shape("pattern[next]"))}, "multiply", "read pattern"},
+			profiles{cpu("100" + shape("pattern[next]"))}, "the loop over text", "read pattern"},
 		"a map that is the result": {
 			profiles{heap("9000" + shape("blocks := "))}, "It is the result", "clear"},
 		"an entry that is written back": {
@@ -218,7 +218,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"an atomic operation has no frame": {
 			profiles{cpu("100" + own("} // after a store"))}, "atomic operation atomic.StoreUint64|Load it first", "entering"},
 		"a defer is sampled at the end": {
-			profiles{cpu("60 runtime.wbBufFlush runtime.(*_panic).nextDefer"+own("} // runs the defer"), "40"+own("before a defer"))}, "60% of it in running what is deferred|slow path", "commonest"},
+			profiles{cpu("60 runtime.wbBufFlush runtime.(*_panic).nextDefer"+own("} // runs the defer"), "40"+own("before a defer"))}, "60% of it in looking for what is deferred|slow path|if it need not run on a panic", "commonest"},
 		"a loop that fills a table": {
 			profiles{cpu("100" + own("if a[i] != b[j]"))}, "compute|multiply", "quadratic|searches"},
 		"a binary search": {
@@ -258,7 +258,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a power that is not whole": {
 			profiles{cpu("100 math.Pow" + own("math.Pow"))}, "Exp of 2.4", "is whole"},
 		"a product is not computed in place": {
-			profiles{cpu("100 math/big.(*Int).Mul" + line("n.Int64()"))}, "squaring", "receiver"},
+			profiles{cpu("100 math/big.(*Int).Mul" + line("n.Int64()"))}, "an operand too|If all that is wanted is a power", "receiver"},
 		"readers that do not wait": {
 			profiles{cpu("100 sync.(*RWMutex).RLock" + own("c.mu.RLock"))}, "If several cores read at once", "uncontended|will not help"},
 		"a method that is chosen at run time": {
@@ -313,6 +313,30 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{cpu("100" + shape("name == string(a)"))}, "if its order does not matter", "quadratic"},
 		"an append inside another": {
 			profiles{heap("9000" + more("append(key, end...)"))}, "no room in key,", "in keys"},
+		"an append to what is shared": {
+			profiles{heap("9000" + more("append(s.pairs"))}, "copying|give it none", "usual number|[:0]"},
+		"a slice that is in a field already": {
+			profiles{heap("9000" + more("s.stack = make"))}, "It is stored", "on the stack|field of the receiver"},
+		"a loop that stops at a constant error": {
+			profiles{cpu("100" + more("text[place]"))}, "the loop over places", "until one succeeds"},
+		"loops whose turns add up": {
+			profiles{cpu("100" + more("min(least, n)"))}, "the loop over list", "multiply"},
+		"a loop that counts to eight": {
+			profiles{cpu("100" + more("out |= table"))}, "write them out", "no way"},
+		"a cache that is filled on a miss": {
+			profiles{cpu("100 runtime.mapaccess2" + more("ok := texts[x]"))}, "floating-point", "more than one place"},
+		"the line that has the bytes": {
+			profiles{mergedOrFail(t, sized(32, "1010"+more("&Sketch{}")), sized(65536, "1000"+more("s.registers =")))}, "a new []byte", "a new Sketch"},
+		"a map that outgrows its first room": {
+			profiles{sized(112, "90000"+more("set[name] = true"))}, "as they are added", "seldom grows"},
+		"a hasher that is only made": {
+			profiles{cpu("100 crypto/md5.New" + line("n.Int64()"))}, "a new hasher", "in hashing"},
+		"texts that are ordered": {
+			profiles{cpu("100 cmpbody" + line("n.Int64()"))}, "in order", "number them"},
+		"a table that a library rebuilds": {
+			profiles{cpu("60 example.org/set.(*Set).rehash example.org/set.(*Set).Add"+line("n.Int64()"), "40 example.org/set.(*Set).Add"+line("n.Int64()"))}, "be given a size", "no way"},
+		"a buffer that is passed in": {
+			profiles{heap("9000 bytes.(*Buffer).Write" + line("n.Int64()"))}, "If it grows more than once|that benchmark's own", "If its final"},
 		"a grammar's union may be small": {
 			profiles{cpu("100 example.com/words.yyParse@/build/grammar.pb.go:9" + line("n.Int64()"))}, "If the %union is large", "so make"},
 	}
@@ -531,4 +555,21 @@ func TestAFindingListsItsLinesInOtherWorkloads(t *testing.T) {
 	if len(f.Related) != 1 || f.Related[0].Function != "app.serve" || f.Related[0].Note != "also hot, in BenchmarkServe" {
 		t.Errorf("got %+v", f)
 	}
+}
+
+func TestPausingTheTimerIsNoPartOfABenchmark(t *testing.T) {
+	cpu := build(profile.CPU, "100"+work, "200 runtime.ReadMemStats testing.(*B).StopTimer app.BenchmarkWork@app/app_test.go:9", "700 runtime.futex runtime.schedule")
+	result := diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, cpu), Options{})
+	if result.Verdict.Bound != report.BoundCPU || result.Findings[0].Share != 1 {
+		t.Errorf("got %s, and %+v", result.Verdict.Summary, result.Findings)
+	}
+}
+
+func mergedOrFail(t *testing.T, parts ...*profile.Profile) *profile.Profile {
+	t.Helper()
+	merged, err := profile.Merge(parts...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return merged
 }

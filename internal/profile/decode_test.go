@@ -121,7 +121,9 @@ func drawProfile(t *rapid.T) *pprof.Profile {
 
 func TestDecodeAgreesWithPprof(t *testing.T) {
 	var leaves LeafDecoder
-	flag.Set("rapid.seed", "1")
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		data := plain(drawProfile(t))
 		want := must(pprof.ParseUncompressed(data))

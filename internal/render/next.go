@@ -45,6 +45,9 @@ func nextStep(r *report.Report) line {
 	if first.File == "" {
 		return nil
 	}
+	if first.Advice == report.NoRemedy {
+		return line{plain.of("Next, let a coding agent look for a better method, with "), symbol.of("hone fix -with"), plain.of(".")}
+	}
 	return line{
 		plain.of("Next, change "), position(first.File, first.Line), plain.of(" and check it with "), symbol.of("hone prove"),
 		plain.of(", or let a coding agent try with "), symbol.of("hone fix -with"), plain.of("."),

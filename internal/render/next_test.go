@@ -26,6 +26,10 @@ func TestFirstAndLastLines(t *testing.T) {
 			Command: "diagnose", Verdict: &report.Verdict{Bound: report.BoundGC},
 			Findings: []report.Finding{{Cause: report.Compute, File: "c.go", Line: 3, Advice: report.NoRemedy}, held},
 		}, "Heavy on allocation", "Next, change a.go:1"},
+		{report.Report{
+			Command: "diagnose", Verdict: &report.Verdict{Bound: report.BoundCPU},
+			Findings: []report.Finding{{Cause: report.Compute, File: "c.go", Line: 3, Advice: report.NoRemedy}},
+		}, "Bound by CPU", "Next, let a coding agent"},
 		{report.Report{Command: "pgo check", PGO: &report.PGO{Profile: "default.pgo", Matched: &all, Unchecked: true}}, "default.pgo is unchecked", ""},
 	} {
 		var text strings.Builder

@@ -168,7 +168,9 @@ func TestFixesRebuildTheNewFile(t *testing.T) {
 		lines := rapid.SliceOf(rapid.SampledFrom([]string{"a\n", "b\r\n", "\n", "++ b/x\n", "-- a/x\n", "@@ -1 +1 @@\n", "diff --git\n", "\\ c\n"})).Draw(t, "lines")
 		return strings.Join(lines, "") + rapid.SampledFrom([]string{"", "a", "end"}).Draw(t, "end")
 	})
-	flag.Set("rapid.seed", "1")
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		old, updated := file.Draw(t, "old"), file.Draw(t, "new")
 		diff, raw := "diff --git a/f b/f\n"+udiff.Unified("a/f", "b/f", old, updated), object{}

@@ -143,7 +143,9 @@ func TestRevisionGoesByTheFilesOnDisk(t *testing.T) {
 }
 
 func TestUnchangedLinesMapToThemselves(t *testing.T) {
-	flag.Set("rapid.seed", "1")
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b\n", "c\n", "\n", "d\r\n"}), 0, 12)
 		old, updated := lines.Draw(t, "old"), lines.Draw(t, "new")

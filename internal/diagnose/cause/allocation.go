@@ -15,6 +15,8 @@ import (
 
 var allocation = &Cause{Name: report.Allocation, Explain: explainMade, Patterns: []*cost.Pattern{
 	allocates, refillsPool,
+	{Names: "crypto/md5.New crypto/sha1.New crypto/sha256.New* crypto/sha512.New* hash/fnv.New* hash/crc32.New* hash/crc64.New",
+		Summary: "%s makes a new hasher each time", Advice: "Keep them in a sync.Pool, and Reset one for each use. If all of the input is at hand, and the package has a function that sums it in one call, use that."},
 	{Names: "strings.(*Builder).Grow bytes.(*Buffer).Grow slices.Grow",
 		Summary: "%s allocates room for what will be added", Advice: "If the result often equals an input, or one item of it, return that itself. Otherwise offer a form that appends to the caller's slice, and use that where it is hot."},
 }}
@@ -86,9 +88,11 @@ func explainMade(l Line) (Explanation, bool) {
 	case isSlice && len(loops) > 0:
 		e.Advice = "If it does not outlive the turn, make it once before the loop and reuse it. If it does, cut each one from a single larger slice."
 	case isSlice && l.IsReturned(c):
-		e.Advice = "It is the result. If the hot callers soon drop it, let them pass a slice to append to, and reuse that. If they keep it, cut many from one larger slice."
+		e.Advice = "It is the result. If the hot callers soon drop it, let them pass a slice to append to, and reuse that. If they keep it, and it is small, cut many from one larger slice."
+	case isSlice && l.IsStored(c):
+		e.Advice = "It is stored. If what holds it is made anew for each task, and then dropped, reuse that, through a sync.Pool. If many small ones are kept, cut them from one larger slice."
 	case isSlice:
-		e.Advice = fmt.Sprintf("If it is only scratch space, start it in an array on the stack, or keep it in %s. If it ends up as a result, let the hot callers pass a slice to append to. If it is kept, cut many from one larger slice.", keeper(l.Func))
+		e.Advice = fmt.Sprintf("If it is only scratch space, start it in an array on the stack, or keep it in %s. If it ends up as a result, let the hot callers pass a slice to append to. If it is small and is kept, cut many from one larger slice.", keeper(l.Func))
 	case len(loops) > 0:
 		e.Alike, e.Advice = name, blocks+" If each is done with by the end of its turn, make one before the loop and reuse it."
 	case l.IsReturned(c):

@@ -43,7 +43,7 @@ var compute = &Cause{Name: report.Compute, Explain: explainCompute, Describe: de
 	{Names: "iter.Pull iter.Pull2",
 		Summary: "%s starts a coroutine", Advice: "If only one sequence is read at a time, range over it instead. If it is short, collect it into a slice."},
 	{Names: "math/big.(*Int).Exp",
-		Summary: "%s multiplies its way to a power", Advice: "If the base is fixed, keep its small powers in a table."},
+		Summary: "%s multiplies its way to a power", Advice: "If the base is fixed, keep its powers in a table, as far as they are often needed."},
 	{Names: "crypto/rand.Read crypto/rand.(*reader).Read crypto/internal/sysrand.Read", Depth: 1,
 		Summary: "%s asks the system for random bytes each time", Advice: "If random bytes may wait in memory, read a few kilobytes at once, and hand out parts of that. If they need not be secret, math/rand/v2 is faster."},
 	{Names: "runtime.newproc",

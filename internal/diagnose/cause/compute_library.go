@@ -58,6 +58,8 @@ func describeLibrary(f *Finding) {
 		f.Advice = generatedAdvice(callee)
 	case f.main.Innermost(growsBuffer).Of(nil) < 0.5:
 		f.Advice = "Most of that is the growth of a bytes.Buffer that it writes to. If that buffer is yours, Grow it where it is made, or Reset and reuse it."
+	case f.main.Innermost(rebuildsTable).Of(nil) < 0.7 && !profile.IsStandard(callee.Package):
+		f.Advice = "Much of that is the rebuilding of a table that has grown. If it can be given a size where it is made, give it its usual one."
 	case call != nil && searchesSet(stack[0], call):
 		set, item := syntax.Text(call.Args[0]), syntax.Text(call.Args[1])
 		f.Advice = fmt.Sprintf("It searches %s for %s. If %[1]s is a fixed set of characters, mark them in a table once, and look %[2]s up in that. If it is only a few bytes, a plain loop is faster than the call.", set, item)
@@ -75,6 +77,8 @@ func describeLibrary(f *Finding) {
 }
 
 func growsBuffer(fn *cost.Func) bool { return fn.FullName == "bytes.growSlice" }
+
+func rebuildsTable(fn *cost.Func) bool { return strings.EqualFold(fn.Name, "rehash") }
 
 // searchesSet reports whether a call asks if a text has a character that varies.
 func searchesSet(f syntax.Frame, call *ast.CallExpr) bool {
@@ -104,15 +108,15 @@ func adviceBySignature(f syntax.Frame, at syntax.Cursor, cause report.Cause) str
 	case cause == report.Allocation && reset != nil && strings.HasPrefix(f.Callee.Name, "New"):
 		return fmt.Sprintf("If each is done with before the next, keep it in %s, and call its Reset method for each use.", keeper(f.Func))
 	case syntax.Is[*ast.ExprStmt](at.Parent().Node()), f.Info.Types[call].IsVoid(), syntax.IsError(result):
-		return "It is called for its effect. If nothing reads what it sets, skip it. If the library has a form that takes many items, gather them and use that."
-	case isSpread(f.Func, at):
+		return "It is called for its effect. If nothing reads what it sets, skip it. If the library has a form that takes many items, gather them and use that. If some of its input is the same each time, look for a way to prepare that once."
+	case isSpread(f.Func, at) && !profile.IsStandard(f.Callee.Package): // whose appending forms often only wrap the others
 		return "Its result is only copied into another slice. If the library has a form that appends, or one that deals with a single item, use that to fill the one slice."
 	case len(call.Args) == 1 && inputs != "" && syntax.IsText(result) && types.Identical(result, f.Info.TypeOf(call.Args[0])):
 		return fmt.Sprintf("If it often returns %s unchanged, find that out with a loop over the bytes, and skip the call. If the same texts come again, keep their results.", inputs)
 	case cause == report.Allocation && (several != nil || !syntax.Is[*types.Basic](f.TypeOf(call))):
 		return "If it has a form that fills or appends to what the caller supplies, use that, with memory that is reused. If its result depends only on its operands, and those repeat, keep it."
 	case inputs != "" && !isMethod && !profile.IsStandard(f.Callee.Package): // those are mostly cheaper than a look-up
-		return fmt.Sprintf("If its result depends only on %s, and values repeat, keep it by them.", inputs)
+		return fmt.Sprintf("If its result depends only on %s, values repeat, and it costs several times a look-up in a map, keep it by them.", inputs)
 	}
 	return ""
 }

@@ -83,7 +83,7 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Advice = "If one case, or one sequence of them, is by far the commonest, let it deal with a whole run of input before it goes back to the switch."
 	case halves(frame.Func, loop):
 		f.Summary += ", which is a binary search"
-		f.Advice = "If most keys fall in a small range, as ASCII does among characters, look those up in an array before the search. If a key is often near the last one, try the last place first."
+		f.Advice = "If most keys fall in a small range, as ASCII does among characters, look those up in an array before the search. If a key is often near the last one, try the last place first. If the items are large and many, search a slice of their keys alone, which misses the cache less."
 	case first != nil:
 		f.Summary += fmt.Sprintf(", which compares %s with %s one item at a time", syntax.Text(first), syntax.Text(second))
 		f.Advice = "If long runs are equal, compare a block of 64 items in each turn, for as long as both have that many left: as texts if they are bytes, or else through pointers to arrays, to which slices convert from Go 1.17. Then go item by item through the rest."
@@ -129,13 +129,13 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	case len(outer) > 0 && carriesDigits(frame.Func, loop):
 		f.Summary += ", which carries from one digit to the next, inside " + frame.NameLoop(outer[0])
 		f.Advice = "The turns of the loops multiply. If the words have room, hold more digits in each, and take several of the input's in each pass."
-	case len(outer) > 0:
+	case len(outer) > 0 && !walksOwnPart(frame.Func, loop, outer[0]):
 		f.Summary, f.Advice = f.Summary+", inside "+frame.NameLoop(outer[0]), nestedAdvice(frame, loop)
-	case slices.Index(loopsOf(frame), loop) > 0:
+	case slices.Index(loopsOf(frame), loop) > 0 && !walksOwnPart(frame.Func, loopsOf(frame)[0], loop):
 		f.Summary, f.Advice = f.Summary+" and the loops inside it", nestedAdvice(frame, loop)
 	case fieldSteppedIn(frame.Func, loop) != nil:
 		f.Advice = fmt.Sprintf("%s is stored to memory as it changes. Keep it in a local during the loop, and store it once afterwards.", syntax.Text(fieldSteppedIn(frame.Func, loop)))
-	case isShortArray(over):
+	case isShortArray(over), hasFewTurns(frame.Func, loop):
 		f.Advice = "It takes at most a few turns, which are known: write them out, so that the indexes are constants."
 	}
 }

@@ -29,7 +29,7 @@ func explainMapUse(l Line) (Explanation, bool) {
 			e.Advice = fmt.Sprintf("The loop looks up %s, which the range could give it as its second variable. If nothing changes that entry first, take it from there.", syntax.Text(ownEntry(l.Func, c.Parent())))
 		case kind == edge.RangeStmt_X:
 			e.Advice = fmt.Sprintf("Ranging over a map is several times slower than over a slice. If %s is ranged over more often than it changes, keep its entries in a slice too. If only some are needed, keep those apart, or in order.", name)
-		case reads > 1 && c.Parent().ParentEdgeKind() != edge.AssignStmt_Lhs:
+		case reads > 1 && writes == 0:
 			e.Advice = fmt.Sprintf("This function looks %s up in more than one place. If one call reaches several of them, keep the result in a variable.", syntax.Text(entry))
 		case reads > 0 && writes > 0 && syntax.Is[*types.Struct](t.Elem().Underlying()) && interfaceField(t.Key()) == nil:
 			e.Advice = fmt.Sprintf("This function reads %s and stores it, which hashes the key twice. If the entry is mostly there already, and the map can hold pointers, change it in place.", syntax.Text(entry))
@@ -71,6 +71,8 @@ func keyAdvice(name string, key types.Type) string {
 		return fmt.Sprintf("The keys of %s have an interface in them, %s, which is slow to hash and to compare. If the rest of a key seldom repeats, use that alone, and keep %[2]s in the value.", name, interfaceField(key).Name())
 	case basic == nil && !syntax.Is[*types.Pointer](key.Underlying()):
 		return fmt.Sprintf("The runtime has fast paths only for keys of 4 or 8 bytes, and for strings. If the keys of %s fit in an integer, pack them; if the same ones come again, number them once and use the numbers.", name)
+	case basic != nil && basic.Info()&types.IsFloat != 0:
+		return fmt.Sprintf("The keys of %s are floating-point numbers, for which the runtime has no fast path. If the same one often comes twice running, keep the last key and its entry, and compare with that first.", name)
 	case basic != nil && basic.Kind() == types.Uint64:
 		return fmt.Sprintf("If the keys of %s are hashes already, a table that is indexed by some of their bits, of those that vary within this map, spares hashing them again. If they are small numbers, index a slice.", name)
 	case basic != nil && basic.Info()&types.IsInteger != 0:

@@ -41,7 +41,7 @@ func describeOwnCode(f *Finding) {
 		}
 	}
 	if advice == slowDefer && f.placeAtDefer() {
-		f.Summary += fmt.Sprintf(", %s of it in running what is deferred here", report.Percent(parts[advice]))
+		f.Summary += fmt.Sprintf(", %s of it in looking for what is deferred here, and running it", report.Percent(parts[advice]))
 		f.Advice = advice
 		return
 	}

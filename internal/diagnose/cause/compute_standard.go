@@ -9,7 +9,7 @@ import (
 	"github.com/hone/hone/internal/diagnose/syntax"
 )
 
-const slowDefer = "Its defer takes the slow path, as it does in a loop or in a function with many returns. Move the body into a function of its own and defer around the call, or do the deferred work by hand."
+const slowDefer = "Its defer takes the slow path, as it does in a loop or in a function with many returns, and each return then pays, even with nothing deferred. Move what it covers into a function of its own, and defer around the call or, if it need not run on a panic, do its work by hand."
 
 // standardAdvice is for functions of the standard library and the runtime that waste nothing, but for which something cheaper often does.
 // The names are prefixes, and the first that fits counts. Those of package strings stand for package bytes too.
@@ -51,7 +51,7 @@ var standardAdvice = []struct{ names, advice string }{
 	{"container/heap.", "Each comparison and swap goes through an interface. Write the two sifting loops for your own slice type."},
 	{"container/list.", "Each item has an Element of its own. If the items are of your type, put the links in them, or keep them in a slice."},
 	{"math/big.(*Int).SetString", "It reads one digit at a time, through an interface. If the numbers are decimal, parse up to 19 digits at once into a uint64, and join those with Mul and Add."},
-	{"math/big.(*Int).Mul", "If it multiplies by the same number again and again, Exp does that by squaring. If the values often fit in an int64, keep them in one, and turn to math/big only on overflow."},
+	{"math/big.(*Int).Mul", "It allocates if its destination is too small, or is an operand too: if so, multiply into a separate value that is kept. If all that is wanted is a power, Exp gets there by squaring. If the values often fit in an int64, keep them in one, and turn to math/big only on overflow."},
 	{"math/big.", "If the values often fit in an int64, keep them in one, and turn to math/big only on overflow. If results are soon dropped, compute them into one that is kept, which allocates only while it is too small."},
 	{"math.Pow math.Log math.Exp", "If the power is whole, multiply, or keep a table; the last bits may differ. If only a magnitude is wanted, compare with such a table, or use bits.Len."},
 	{"math/rand.", "If the sequence may change, use a generator of math/rand/v2 for each goroutine, and cut several small values from one Uint64."},
@@ -63,7 +63,8 @@ var standardAdvice = []struct{ names, advice string }{
 	{"runtime.(*_panic). runtime.deferreturn runtime.deferproc", slowDefer},
 	{"runtime.getitab runtime.assertE2I runtime.typeAssert runtime.interfaceSwitch runtime.(*itabTableType).",
 		"An assertion to an interface looks the type up in a table. If a few concrete types are common, test for those first. If the same value is asserted again, keep the result."},
-	{"runtime.memequal memeqbody runtime.cmpstring cmpbody", "Much of it is comparing texts. If both are made long before, and compared again and again, number them when they are made, and compare the numbers."},
+	{"runtime.cmpstring cmpbody", "Much of it is putting texts in order. If they mostly differ in their first eight bytes, keep those beside each as a big-endian number, and compare that first."},
+	{"runtime.memequal memeqbody", "Much of it is comparing texts. If both are made long before, and compared again and again, number them when they are made, and compare the numbers."},
 	{"runtime.memclr runtime.duffzero", "Much of it is clearing memory. If a large array or struct is not always needed, declare it only on the path that needs it. If only a part was used, zero only that."},
 	{"runtime.decoderune", "Much of it is decoding UTF-8. If the characters themselves seldom matter, work on the bytes."},
 	{"sync/atomic.", "If it counts, add up the changes in a local and apply them once for a batch, or give each goroutine a counter of its own. If it only reads, load once and pass the value on."},

@@ -124,7 +124,7 @@ func adviseByWorkUnderLock(f *Finding, users []part, lock string) {
 	if best.Callee != nil && !best.Callee.InRuntime() {
 		name = best.Callee.Short()
 	}
-	f.Advice = fmt.Sprintf("%s runs while %s is held, and has %s of the time that was sampled under it. Make that cheaper, or do it outside the lock, on a copy of what it needs.", name, lock, report.Percent(best.part))
+	f.Advice = fmt.Sprintf("%s runs while %s is held, and has %s of the time that was sampled under it. Make that cheaper or, if it changes nothing that the lock guards, do it outside, on a copy of what it needs.", name, lock, report.Percent(best.part))
 	at := f.finder.Location(best.Line, 0)
 	at.Note = "runs while it is held"
 	f.Related = append(f.Related, at)

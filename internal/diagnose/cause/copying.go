@@ -40,8 +40,13 @@ func explainCopy(l Line) (Explanation, bool) {
 			Advice: fmt.Sprintf("If %s does not change afterwards, and all that reads the copy is your own code, share it, and keep only the entries that differ in a small map. If the copy starts empty, maps.Clone makes it several times faster.", syntax.Text(original)),
 		}, true
 	}
-	if _, target := grownAt(l); target != nil && !l.PathOf(target).Valid() {
+	if at, target := grownAt(l); target != nil && !l.PathOf(target).Valid() {
 		return Explanation{Summary: "append makes a new slice and copies into it", Advice: "If the result is short-lived, append to a buffer that is kept between calls. If nothing changes the original, share it."}, true
+	} else if syntax.Is[*ast.SelectorExpr](target) && syntax.Is[*ast.CallExpr](at.Node()) && !isMadeIn(l.Func, target) && !l.IsReturned(at) {
+		return Explanation{
+			Summary: fmt.Sprintf("append copies all of %s into a new slice, which is not stored back", syntax.Text(target)),
+			Advice:  fmt.Sprintf("Spare room in %s would be shared by all such calls, so give it none. If the result is short-lived, build it in a slice from a sync.Pool. If more is appended to it, make it with room for all.", syntax.Text(target)),
+		}, true
 	}
 	for _, call := range syntax.On[*ast.CallExpr](l.Frame) {
 		copies := l.Builtin(call, "copy") != nil || l.Builtin(call, "append") != nil && call.Ellipsis.IsValid()
@@ -49,7 +54,7 @@ func explainCopy(l Line) (Explanation, bool) {
 			from, to := syntax.Text(call.Args[1]), syntax.Text(call.Args[0])
 			return Explanation{
 				Summary: fmt.Sprintf("copies %s into %s", from, to),
-				Advice:  "If the data is put together just before, build it in its destination instead. If it stays unchanged, keep a slice of it rather than a copy.",
+				Advice:  "If the data is put together just before, build it in its destination instead. If it stays unchanged, and need not be in one piece with the rest, keep a slice of it rather than a copy.",
 			}, true
 		}
 	}

@@ -86,6 +86,10 @@ func (f *Finding) describeLines() {
 	if own := func(p part) bool { return p.line.Func == f.group.Func }; f.partOf(own) >= f.partOf(func(p part) bool { return p.line.Func == f.parts[0].line.Func })/2 {
 		f.leadWith(own)
 	}
+	// Of lines that allocate about as often, the one with most bytes makes the garbage.
+	if largest := f.group.partsIn(f.main.Workload.Of(report.AllocSpace)); f.main.Metric == report.AllocObjects && len(largest) > 0 {
+		f.leadWith(func(p part) bool { return p.line == largest[0].line && p.share >= 0.8*f.parts[0].share })
+	}
 	if f.parts[0].Pattern == inOwnCode {
 		// A function's first and last lines have the cost of entering and leaving it, and show nothing.
 		f.leadWith(func(p part) bool { return p.line.Func == f.group.Func && f.finder.isInBody(p) })

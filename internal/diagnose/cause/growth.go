@@ -28,7 +28,7 @@ var growth = &Cause{Name: report.Growth, Explain: explainGrowth, Describe: descr
 
 var (
 	fillsBuffer = &cost.Pattern{Names: "strings.(*Builder).Write* bytes.(*Buffer).Write* bytes.(*Buffer).ReadFrom", Refine: unlessThereWasRoom,
-		Summary: "%s fills a buffer that has to grow", Advice: "If its final size is about known, Grow it where it is made. If its bytes are not kept, Reset and reuse it."}
+		Summary: "%s fills a buffer that has to grow", Advice: "If it grows more than once, and its final size is about known, Grow it where it is made. If its bytes are not kept, Reset and reuse it. If a benchmark passes it in and never empties it, the cost is that benchmark's own."}
 	appendsText = &cost.Pattern{Names: "strconv.Append* unicode/utf8.AppendRune time.Time.AppendFormat", Refine: unlessThereWasRoom,
 		Summary: "%s appends to a slice that has to grow", Advice: "If its final length is about known, give the slice that capacity when it is made."}
 )
@@ -112,7 +112,7 @@ func describeGrowth(f *Finding) {
 		f.Summary = strings.Replace(f.Summary, f.parts[0].Explanation.Summary, syntax.Text(filled)+" allocates when it is first given something, and seldom grows after that", 1)
 		f.Advice = fmt.Sprintf("More room at the start would be allocated just the same. If its contents do not outlive the call, start in an array on the stack, or reuse one from %s. If they do, cut many from one larger slice.", keeper(stack[0].Func))
 		if syntax.Is[*types.Map](stack[0].TypeOf(filled)) {
-			f.Advice = "Its first entry takes room for eight, whatever size it is given. If it mostly has one or two, and its type is yours to choose, use a struct or a slice of pairs. If it is soon dropped, reuse it with clear."
+			f.Advice = "Its first entry takes room for eight, so a size would change nothing. If it mostly has one or two, and its type is yours to choose, use a struct or a slice of pairs. If it is soon dropped, reuse it with clear."
 			f.Rule = ""
 		}
 		f.Related = f.Related[len(f.locations(f.parts[0].Notes)):] // which say where it could be given room
@@ -138,18 +138,20 @@ func describeGrowth(f *Finding) {
 // onlyFirstAllocates reports whether the objects of a finding are about the size of the first that its slice or buffer gets.
 func (f *Finding) onlyFirstAllocates(frame syntax.Frame) bool {
 	const smallBuffer, mapGroup = 64, 8 // the bytes and the entries that each starts with
-	const slack = 1.25                  // for the allocator's sizes
-	first := 0.0
+	const slack = 1.15                  // for the allocator's sizes
+	first, least := 0.0, 0.0
 	t := frame.Info.TypeOf(f.parts[0].filled)
 	if slice, ok := t.Underlying().(*types.Slice); ok {
 		first = float64(frame.Sizeof(slice.Elem()))
 	} else if m, ok := t.Underlying().(*types.Map); ok {
 		first = float64(mapGroup * (1 + frame.Sizeof(m.Key()) + frame.Sizeof(m.Elem())))
+		least = first // a map that grows makes small objects too
 	} else if effects.IsNamed(syntax.Deref(t), "bytes.Buffer") {
 		first = smallBuffer
 	}
 	objects, bytes := f.group.In(f.main.Workload.Of(report.AllocObjects)), f.group.In(f.main.Workload.Of(report.AllocSpace))
-	return bytes.Amount().Value > 0 && bytes.Amount().Value <= objects.Amount().Value*first*slack
+	mean := bytes.Amount().Value / objects.Amount().Value
+	return mean >= least && mean <= max(first*slack, 8)
 }
 
 // A filling is a slice, a map or a buffer that grows.

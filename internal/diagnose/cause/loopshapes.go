@@ -2,6 +2,7 @@ package cause
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -87,8 +88,29 @@ func mostCasesReturn(c syntax.Cursor) bool {
 	return lead > 0
 }
 
+// walksOwnPart reports whether an inner loop has other items in each turn of an outer one, so that their turns add up, and do not multiply.
+func walksOwnPart(fn *syntax.Func, inner, outer syntax.Cursor) bool {
+	p := fn.PathOf(fn.CollectionOf(inner))
+	return p.Valid() && (fn.ChangesIn(p, outer) || slices.Contains(p.Steps, syntax.AnyElement))
+}
+
+const mostUnrolled = 32
+
+// hasFewTurns reports whether a loop counts from one constant to another, a little larger.
+func hasFewTurns(fn *syntax.Func, loop syntax.Cursor) bool {
+	isFew := func(e ast.Expr) bool {
+		return fn.IsSmallConstant(e) && constant.Compare(fn.Info.Types[e].Value, token.LEQ, constant.MakeInt64(mostUnrolled))
+	}
+	if over, ok := loop.Node().(*ast.RangeStmt); ok {
+		return isFew(over.X)
+	}
+	counting := loop.Node().(*ast.ForStmt)
+	start, starts := counting.Init.(*ast.AssignStmt)
+	end, ends := counting.Cond.(*ast.BinaryExpr)
+	return starts && ends && isFew(start.Rhs[0]) && end.Op == token.LSS && isFew(end.Y)
+}
+
 func isShortArray(t types.Type) bool {
-	const mostUnrolled = 32
 	array, ok := t.(*types.Array)
 	return ok && array.Len() <= mostUnrolled
 }

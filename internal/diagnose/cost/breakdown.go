@@ -3,6 +3,7 @@ package cost
 import (
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/hone/hone/internal/profile"
@@ -90,11 +91,11 @@ func (b *Breakdown) sum() {
 	}
 }
 
-// timedPart returns the total's part of itself and the set-up.
-func (b *Breakdown) timedPart() float64 {
+// timedPart returns the total's part of itself and the matching set-up.
+func (b *Breakdown) timedPart(match func(Charge) bool) float64 {
 	setup := 0.0
 	for id, c := range b.Charges {
-		if c.Standing == Setup {
+		if c.Standing == Setup && match(c) {
 			setup += b.Amounts[id].Value
 		}
 	}
@@ -104,10 +105,10 @@ func (b *Breakdown) timedPart() float64 {
 	return b.Total.Value / (b.Total.Value + setup)
 }
 
-// keepOfCollector cuts the collector's own time down to a part. No stack shows whose garbage it works on, and the rest is the set-up's.
-func (b *Breakdown) keepOfCollector(part float64) {
+// keep cuts the runtime's own time in some classes down to a part. No stack shows whom it works for, and the rest is the set-up's.
+func (b *Breakdown) keep(part float64, classes ...profile.Class) {
 	for id, c := range b.Charges {
-		if a := &b.Amounts[id]; c.Line == nil && c.Class == profile.ClassGC && c.Standing == Counted {
+		if a := &b.Amounts[id]; c.Line == nil && slices.Contains(classes, c.Class) && c.Standing == Counted {
 			b.Total.Add(Amount{(part - 1) * a.Value, (part - 1) * a.Events})
 			a.Value, a.Events = part*a.Value, part*a.Events
 		}

@@ -157,6 +157,8 @@ func (s *Stacks) ChargeFor(sample int, isBenchmark bool) (c Charge) {
 	}
 	if c.Marks.Has(profiling) {
 		c.Standing = Overhead
+	} else if c.Marks.Has(pausing) {
+		c.Standing = Setup
 	} else if isBenchmark || s.program.hasTests {
 		s.judgeStanding(&c, sample, isBenchmark)
 		s.passOverStandIn(&c, sample)

@@ -53,6 +53,7 @@ const (
 	Piped                       // using a net.Pipe, which stands in for a socket
 	StandIn                     // pausing in test code, as a fake does in place of the real thing
 
+	pausing       // stopping or starting a benchmark's timer, which stops the world
 	profiling     // taking profiles
 	mainGoroutine // which runs init and TestMain, but never a benchmark
 	hidden        // an artifact of sampling or a wrapper of the compiler's, to be passed over
@@ -77,6 +78,8 @@ func marksOf(name string, class profile.Class) Marks {
 		return Contended
 	case "testing.(*B).RunParallel.func1":
 		return Parallel
+	case "testing.(*B).StopTimer", "testing.(*B).StartTimer":
+		return pausing
 	case "net.(*pipe).Read", "net.(*pipe).Write":
 		return Piped
 	case "sync.(*Pool).Get":

@@ -17,6 +17,8 @@ const (
 	GoodSamples = 400
 	// HotShare is the least share of a metric that makes code worth reading, or a site worth rewriting.
 	HotShare = 0.009
+	// oftenPaused is the share of the CPU time in pausing the timer from which a benchmark is taken to do so in each iteration.
+	oftenPaused = 0.02
 )
 
 // A Workload is a recorded one, with a breakdown of each of its metrics.
@@ -166,7 +168,11 @@ func (w *Workload) sum() {
 		b.sum()
 	}
 	if cpu := w.Of(report.CPU); cpu != nil && w.IsBenchmark() {
-		cpu.keepOfCollector(w.timedGarbage())
+		cpu.keep(w.timedGarbage(), profile.ClassGC)
+		// Each pause of the timer parks every thread, and wakes it again.
+		if cpu.timedPart(func(c Charge) bool { return c.Marks.Has(pausing) }) < 1-oftenPaused {
+			cpu.keep(0, profile.ClassScheduler, profile.ClassSleep)
+		}
 	}
 	allocation := w.weighAllocation()
 	for _, b := range w.Breakdowns {
@@ -196,7 +202,7 @@ func (w *Workload) timedGarbage() float64 {
 	} else if objects == nil || bytes == nil {
 		return 1
 	}
-	return (objects.timedPart() + bytes.timedPart()) / 2
+	return (objects.timedPart(anyCharge) + bytes.timedPart(anyCharge)) / 2
 }
 
 // weighAllocation returns the part of the time that is charged to lines by their share of allocation: the collector's.

@@ -102,7 +102,8 @@ func (fn *Func) isNewError(e ast.Expr) bool {
 	if call, ok := e.(*ast.CallExpr); ok {
 		return IsError(fn.Info.TypeOf(e)) && slices.Contains([]string{"errors", "fmt"}, fn.PackageOf(call))
 	}
-	return IsError(fn.Info.TypeOf(e)) && IsGlobal(fn.PathOf(e).Root)
+	t := fn.Info.TypeOf(e)
+	return t != nil && types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface)) && (IsGlobal(fn.PathOf(e).Root) || fn.IsConstant(e) || fn.IsNew(e))
 }
 
 // MayWrite reports whether some code may change what other code can see.

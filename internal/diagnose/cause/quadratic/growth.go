@@ -260,6 +260,25 @@ func isBounded(fn *syntax.Func, p syntax.Path) bool {
 	return false
 }
 
+// isPopped reports whether fn takes items off the end of p too. A stack is as long as its input is deep, not large.
+func isPopped(fn *syntax.Func, p syntax.Path) bool {
+	for _, assign := range syntax.Within[*ast.AssignStmt](fn.Cursor) {
+		if !slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return fn.PathOf(e).Equal(p) }) {
+			continue
+		}
+		if slices.ContainsFunc(assign.Rhs, func(value ast.Expr) bool {
+			if call, ok := value.(*ast.CallExpr); ok {
+				return syntax.HasAnyPrefix(source.CalledName(call), "pop", "Pop")
+			}
+			rest, ok := value.(*ast.SliceExpr)
+			return ok && rest.Low == nil && syntax.Is[*ast.BinaryExpr](rest.High) && fn.PathOf(fn.LengthIn(rest.High)).Equal(p)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // isAmortized reports whether the code at c runs only when a size has doubled.
 func isAmortized(fn *syntax.Func, c syntax.Cursor) bool {
 	for _, guard := range syntax.Around[*ast.IfStmt](c) {

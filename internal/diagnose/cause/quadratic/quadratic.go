@@ -76,7 +76,7 @@ func (s stack) regrown(w walk, p syntax.Path, depth int, at syntax.Cursor) (synt
 		if !p.Equal(added.path) && (!w.deep || !p.LeadsTo(added.path)) || at.Contains(added.at) && (depth > 0 || syntax.IsLoop(at.Node())) {
 			continue
 		}
-		if isResetWith(fn, added.path, at) || isBounded(fn, added.path) || !s.accumulates(p, depth, at, added.at) {
+		if isResetWith(fn, added.path, at) || isBounded(fn, added.path) || isPopped(fn, added.path) || !s.accumulates(p, depth, at, added.at) {
 			continue
 		}
 		claim := syntax.Claim{Depth: depth, Reach: depth, Line: s.lineOf(depth, at), Advice: regrownAdvice(w, added.path)}

@@ -261,3 +261,23 @@ func repeated(s *Sequence, most int) (out []int) {
 	}
 	return out
 }
+
+func passes(row Row, filter string) bool { return filter != "" }
+
+func passesAll(row Row, filters []string) bool {
+	for _, filter := range filters {
+		if !passes(row, filter) { // @filtered/0
+			return false
+		}
+	}
+	return true
+}
+
+func filtered(rows []Row, filters []string) (n int) {
+	for _, row := range rows {
+		if passesAll(row, filters) { // @filtered/1
+			n++
+		}
+	}
+	return n
+}

@@ -307,3 +307,18 @@ func (s *Schedule) Days(days []int) (sum int) {
 	}
 	return sum
 }
+
+func depths(opens []bool) (sum int) {
+	var open []int
+	for i, opening := range opens {
+		for _, at := range open {
+			sum += at // @stacked/0
+		}
+		if opening {
+			open = append(open, i)
+		} else {
+			open = open[:len(open)-1]
+		}
+	}
+	return sum
+}

@@ -180,3 +180,71 @@ func Keys(prefix []byte, ends [][]byte) (keys [][]byte) {
 	}
 	return keys
 }
+
+type Scope struct{ pairs, stack []any }
+
+func (s *Scope) Log(log func(...any), more ...any) {
+	all := append(s.pairs, more...)
+	log(all...)
+}
+
+func (s *Scope) Start(room int) {
+	s.stack = make([]any, 0, room)
+}
+
+type Fault string
+
+func (f Fault) Error() string { return string(f) }
+
+const ErrDigit = Fault("not a digit")
+
+func Decimal(text string, places []int) error {
+	for _, place := range places {
+		if int(text[place]) > place {
+			return ErrDigit
+		}
+	}
+	return nil
+}
+
+func Least(lists [][]int) (least int) {
+	for _, list := range lists {
+		for _, n := range list {
+			least = min(least, n)
+		}
+	}
+	return least
+}
+
+func Bytes(word uint64, table *[256]uint64) (out uint64) {
+	for i := 0; i < 8; i++ {
+		out |= table[byte(word>>(8*i))]
+	}
+	return out
+}
+
+func Spell(texts map[float64]string, x float64) string {
+	if text, ok := texts[x]; ok {
+		return text
+	}
+	texts[x] = "?"
+	return texts[x]
+}
+
+type Sketch struct {
+	registers []byte
+	spare     *Sketch
+}
+
+func (s *Sketch) Fill(n int) {
+	s.spare = &Sketch{}
+	s.registers = make([]byte, n)
+}
+
+func SetOf(names []string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
