@@ -10,14 +10,9 @@
 //	}
 //	return span.End - span.Start, nil
 //
-// After:
+// After, at the top of the branch:
 //
-//	span := Span{Start: start, End: end}
-//	if span.End < span.Start {
-//		span := span // only this copy goes to the heap
-//		return 0, &RangeError{&span}
-//	}
-//	return span.End - span.Start, nil
+//	span := span // only this copy goes to the heap
 //
 // It covers variables, parameters, and pointers to a new struct, whose address goes nowhere outside
 // such branches. A value with a lock is never copied.

@@ -9,13 +9,9 @@
 //		sb.WriteRune(unicode.ToUpper(r))
 //	}
 //
-// After:
+// After, above the loop:
 //
-//	var sb strings.Builder
 //	sb.Grow(len(s))
-//	for _, r := range s {
-//		sb.WriteRune(unicode.ToUpper(r))
-//	}
 //
 // The builder, or a bytes.Buffer that is read only by String, must be a local variable. It is filled
 // by plain statements, or by one loop that runs to its end. A result that fills little of the room is

@@ -8,16 +8,7 @@
 //
 //	if digits.MatchString(id) {
 //
-// After:
-//
-//	func matchDigits(s string) bool {
-//		for i := 0; i < len(s); i++ {
-//			if c := s[i]; c < '0' || c > '9' {
-//				return false
-//			}
-//		}
-//		return s != ""
-//	}
+// After, with a loop over the bytes in a helper:
 //
 //	if matchDigits(id) {
 //

@@ -9,12 +9,9 @@
 //		names = append(names, u.Name)
 //	}
 //
-// After:
+// After, above the same loop:
 //
 //	names := make([]string, 0, len(users))
-//	for _, u := range users {
-//		names = append(names, u.Name)
-//	}
 //
 // It covers range loops and counted loops, nested ones too. A loop that filters gets room for all its
 // input. A size that could waste much memory is capped at 4,096 elements.

@@ -9,12 +9,9 @@
 //	key = strconv.AppendInt(key, id, 10)
 //	return index[string(key)]
 //
-// After:
+// After, as the first line:
 //
 //	key := make([]byte, 0, 256)
-//	key = append(key, tenant...)
-//	key = strconv.AppendInt(key, id, 10)
-//	return index[string(key)]
 //
 // It covers slices, bytes.Buffer, and a strings.Builder that is filled byte by byte. A longer content
 // still moves to the heap. The buffer must die in the call and go to no interface.
