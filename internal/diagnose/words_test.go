@@ -118,7 +118,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"runes that are changed": {
 			profiles{cpu("100 runtime.stringtoslicerune" + shape("[]rune(s)"))}, "The slice itself is used", "rather than make"},
 		"parts that must be strings": {
-			profiles{cpu("100 runtime.slicebytetostring" + shape("SplitN"))}, "convert that once", "bytes.SplitN"},
+			profiles{cpu("100 runtime.slicebytetostring" + shape("SplitN"))}, "convert that once|on the heap too", "bytes.SplitN"},
 		"a value that is kept": {
 			profiles{cpu("100 reflect.New" + shape("reflect.New"))}, "cannot be reused", "SetZero"},
 		"a layout that fits": {
@@ -298,7 +298,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"bytes that a callee asks for": {
 			profiles{cpu("100 runtime.stringtoslicebyte" + more("into.UnmarshalText"))}, "takes bytes|never keeps", "one form"},
 		"bytes that are not allocated": {
-			profiles{cpu("100 runtime.slicebytetostring" + more("string(buf[:n])"))}, "allocated for it alone|keep their strings", "on the heap"},
+			profiles{cpu("100 runtime.slicebytetostring" + more("string(buf[:n])"))}, "allocated for it alone|keep their strings", "on the heap too"},
 		"a map of one entry": {
 			profiles{sized(288, "9000"+more("pair[key] ="))}, "room for eight", "give the map|presize|no room"},
 		"a key with an interface in it": {
@@ -544,6 +544,15 @@ func TestALineAllocatesNoMoreThanItsBenchmark(t *testing.T) {
 	recording.Workloads[0].HeapIterations, recording.Workloads[0].PerOp = 1000, map[string]float64{"allocs/op": 1, "B/op": 80}
 	if got := diagnoseOrFail(t, nil, recording, Options{}).Findings[0].Costs[1]; got.Metric != report.AllocSpace || got.PerOp != 80 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFindingOfAllocationListsTheLineWithItsTime(t *testing.T) {
+	cpu := build(profile.CPU, "600 fmt.Sprintf app.work@/src/app/app.go:77", "400"+collector)
+	heap := build(profile.Heap, "9000 fmt.Sprintf app.work@/src/app/app.go:70")
+	f := diagnoseOrFail(t, nil, recordingOf(record.FromBenchmark, cpu, heap), Options{}).Findings[0]
+	if f.Line != 70 || len(f.Related) != 1 || f.Related[0].Line != 77 || f.Related[0].Note != "has 60% of the CPU time" {
+		t.Errorf("got %+v", f)
 	}
 }
 

@@ -58,7 +58,7 @@ var (
 	inMap = &cost.Pattern{Names: "runtime.mapaccess* runtime.mapassign* runtime.mapdelete* runtime.mapiter* runtime.mapIter* internal/runtime/maps.*",
 		Summary: "the time is in map operations", Advice: "If the keys are small integers, use a slice; if they are few and fixed, a switch."}
 	parsesTime = &cost.Pattern{Names: "time.Parse time.ParseInLocation",
-		Summary: "%s interprets its layout on each call", Advice: "If it is known where the digits are, for one common layout or from an earlier scan, read them there and call time.Date."}
+		Summary: "%s interprets its layout on each call", Advice: "If it is known where the digits are, for one common layout or from an earlier scan, read them there, check their ranges, and call time.Date; keep this call for the rest."}
 	usesHeader = &cost.Pattern{Names: "net/http.Header.Get net/http.Header.Set net/http.Header.Add net/http.Header.Values net/http.Header.Del",
 		Summary: "%s checks the spelling of its key before it uses the map", Advice: "For a constant key that is in canonical form, index the header as the map that it is."}
 	standIn = &cost.Pattern{Wait: cost.ForTime,

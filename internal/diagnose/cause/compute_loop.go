@@ -100,7 +100,7 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Advice = "If few characters matter, skip to the next of them with IndexByte or a tight inner loop, and deal with the run before it in one piece."
 	case onlySearches(frame.Func, loop) && isFixedText(frame.Func, frame.CollectionOf(loop)):
 		f.Summary += ", which searches a constant set of characters"
-		f.Advice = "Mark them in a table once, so that one look-up replaces the loop."
+		f.Advice = "Mark them in a table once, so that one look-up replaces the loop. A rune must first be tested against the table's length."
 	case soughtRune(frame.Func, loop) != nil:
 		f.Summary += ", which searches for one character"
 		f.Advice = fmt.Sprintf("If the text is long, and %s is not utf8.RuneError, strings.IndexRune finds it many times faster.", syntax.Text(soughtRune(frame.Func, loop)))

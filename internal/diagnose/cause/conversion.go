@@ -54,9 +54,9 @@ func explainConversion(l Line) (Explanation, bool) {
 		case syntax.Is[*types.Slice](l.TypeOf(call)) && outer != nil && l.Info.Types[outer.Fun].IsValue():
 			e.Advice = fmt.Sprintf("%s takes bytes. If it has a form for a string, or can be given one, call that. If it never keeps them, append the text to a buffer that is reused.", syntax.Text(outer.Fun))
 		case syntax.Is[*types.Basic](l.TypeOf(call)) && l.IsReturned(c):
-			e.Advice = "It is the result. If the bytes are allocated for it alone, build them in a strings.Builder or in an array on the stack. If the hot callers only copy the string on, give them a form that appends to a slice of theirs. " + keepStrings
+			e.Advice = "It is the result. If the bytes are allocated for it alone, on the heap, build them in a strings.Builder or in an array on the stack. If the hot callers only copy the string on, give them a form that appends to a slice of theirs. " + keepStrings
 		case syntax.Is[*types.Basic](l.TypeOf(call)):
-			e.Advice = "If the bytes are cut from a larger text, convert that once and slice the string. If they are appended one after another, use a strings.Builder. " + keepStrings
+			e.Advice = "If the bytes are cut or copied from a larger text, slice that instead; if it is no string, convert that once. If they are appended to a slice that is on the heap too, use a strings.Builder, with Grow. " + keepStrings
 		}
 		return e, true
 	}

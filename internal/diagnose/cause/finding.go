@@ -16,6 +16,7 @@ import (
 
 const (
 	maxRelated = 8
+	alsoHot    = "also hot"
 	// MinShare is the least share that makes a finding, once there are a few.
 	MinShare = 0.01
 )
@@ -58,6 +59,7 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 	} else if describe != nil {
 		describe(f)
 	}
+	f.Related = slices.DeleteFunc(f.Related, func(l report.Location) bool { return l.Note == alsoHot && l.File == f.File && l.Line == f.Line })
 	if n := f.otherFunctions(); n > 0 && g.Func != nil && !main.IsLevel() {
 		f.Summary += "; the share includes " + report.Count(n, "other function") + " with a cost of this kind"
 	}
@@ -106,7 +108,7 @@ func (f *Finding) describeLines() {
 	if f.Cause == report.Allocation || f.Cause == report.Compute && f.main.Kind == profile.Heap {
 		note = "also allocates"
 	} else if f.Cause == report.Compute {
-		note = "also hot"
+		note = alsoHot
 	}
 	for _, p := range f.parts[1:] {
 		isOneSample := f.main.Metric == report.CPU && p.share*f.main.Total.Events < 1.5
@@ -114,21 +116,29 @@ func (f *Finding) describeLines() {
 			f.relate(p, note)
 		}
 	}
-	f.relateOtherWorkloads(note)
+	f.relateUnlisted(note)
 }
 
-// relateOtherWorkloads lists a line of each function that has its part of the cost only in other workloads.
-func (f *Finding) relateOtherWorkloads(note string) {
-	listed := map[*cost.Func]bool{}
+// relateUnlisted adds the lines that have their part of the cost only in another metric, and a line of each function that has it only in other workloads.
+func (f *Finding) relateUnlisted(note string) {
+	const much = 0.1
+	lines, functions := map[*cost.Line]bool{}, map[*cost.Func]bool{}
 	for _, p := range f.parts {
-		listed[p.line.Func] = true
+		lines[p.line], functions[p.line.Func] = true, true
 	}
 	for _, e := range slices.Backward(slices.SortedStableFunc(slices.Values(f.group.entries), byShare)) {
-		l := e.charge().Line
-		if !listed[l.Func] && e.in.Workload != f.main.Workload && e.in.Share(e.value()) >= MinShare && len(f.Related) < maxRelated {
-			listed[l.Func] = true
+		l, share, own := e.charge().Line, e.in.Share(e.value()), e.in.Workload == f.main.Workload
+		switch {
+		case len(f.Related) >= maxRelated:
+			return
+		case own && !lines[l] && e.in.Metric == report.CPU && share >= much:
+			f.relate(part{entry: e, line: l}, "has "+report.Percent(share)+" of the CPU time")
+		case !own && !functions[l.Func] && share >= MinShare:
 			f.relate(part{entry: e, line: l}, note+", in "+e.in.Workload.Name)
+		default:
+			continue
 		}
+		lines[l], functions[l.Func] = true, true
 	}
 }
 
