@@ -78,8 +78,10 @@ func (t *tracker) builtin(r ref, instr ssa.CallInstruction, name string, i int) 
 	case name == "append" && i == 0:
 		t.apply(r, instr, appends)
 	case slices.Contains([]string{"append", "copy"}, name) && i == 1 && !t.isNested(r):
-	case i == 0 && slices.Contains([]string{"copy", "clear", "delete"}, name):
+	case i == 0 && name == "copy":
 		t.apply(r, instr, Writes)
+	case i == 0 && (name == "clear" || name == "delete"):
+		t.apply(r, instr, Writes|Deletes)
 	case name == "ssa:wrapnilchk":
 		t.apply(r, instr, Shares)
 	default:
@@ -130,6 +132,7 @@ func (t *tracker) apply(r ref, instr ssa.CallInstruction, use Use) {
 		}
 	}
 	t.fate.Escapes = t.fate.Escapes || use&Escapes != 0
+	t.fate.Deleted = t.fate.Deleted || use&Deletes != 0
 	if use&Splits != 0 {
 		r.depth++
 	}

@@ -19,6 +19,7 @@ type Fate struct {
 	NilSeen  string // code can tell nil from empty
 
 	Appended bool // it is the first operand of an append
+	Deleted  bool // keys may be taken out of it
 	Aliased  bool // a second variable refers to it
 	Escapes  bool // the compiler will put it on the heap, even if nothing keeps it
 }

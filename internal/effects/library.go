@@ -23,6 +23,7 @@ const (
 	Escapes         // the compiler cannot see that it keeps nothing
 	SeesNil         // it tells nil from empty
 	SeesRoom        // it tells the capacity
+	Deletes         // it takes keys out of a map
 	LendsToRead     // it passes the input's bytes to a Read method
 	LendsToWrite
 
@@ -30,6 +31,7 @@ const (
 	appends     = Writes | Shares | Extends
 	prints      = Prints | Escapes | SeesNil
 	streams     = Streams | Writes | Escapes
+	fills       = LendsToRead | SeesRoom // each Read is asked for as much as there is room
 )
 
 // A Trait is what a function does apart from its inputs.
@@ -90,9 +92,10 @@ var library = []struct {
 	{0, []Use{Shares | Keeps}, `bytes.NewBuffer`},
 
 	// Functions that change an input.
-	{0, []Use{Writes, reads}, `slices.Sort .SortFunc .SortStableFunc .Reverse sort.Ints .Strings .Float64s maps.Copy .DeleteFunc
+	{0, []Use{Writes, reads}, `slices.Sort .SortFunc .SortStableFunc .Reverse sort.Ints .Strings .Float64s maps.Copy
 		encoding/hex.Encode .Decode unicode/utf8.EncodeRune encoding/binary.Put* crypto/subtle.XORBytes (*regexp.Regexp).Longest
 		(*strings.Builder).* (*bytes.Buffer).* (*bytes.Reader).ReadByte .ReadRune .UnreadByte .Seek`},
+	{0, []Use{Writes | Deletes, reads}, `maps.DeleteFunc`},
 	{0, []Use{Writes | Escapes, reads}, `sort.Slice*`},
 	{0, []Use{Writes}, `(*bytes.Buffer).Read (*bytes.Reader).Read .ReadAt (*strings.Reader).Read .ReadAt`},
 	{0, []Use{reads, Writes, reads}, `(*encoding/base64.Encoding).Encode .Decode (encoding/binary.bigEndian).Put* (encoding/binary.littleEndian).Put*`},
@@ -112,10 +115,10 @@ var library = []struct {
 	{0, []Use{Writes, reads}, `encoding/json.Compact .Indent`},
 	{0, []Use{reads, streams, reads}, `(*strings.Replacer).WriteString (*regexp.Regexp).MatchReader .FindReader*`},
 	{Relays, []Use{Keeps, streams, Keeps}, `(*text/template.Template).Execute* (*html/template.Template).Execute*`},
-	{0, []Use{streams | LendsToRead, streams | LendsToWrite, Writes | Escapes | LendsToRead}, `io.Copy .CopyN .CopyBuffer`},
+	{0, []Use{streams | fills, streams | LendsToWrite, Writes | Escapes | LendsToRead}, `io.Copy .CopyN .CopyBuffer`},
 	{0, []Use{streams, Writes | Escapes | LendsToRead}, `io.ReadFull .ReadAtLeast .ReadAll`},
 	{0, []Use{Writes | Escapes | LendsToWrite, streams}, `(*bytes.Buffer).WriteTo (*bytes.Reader).WriteTo`},
-	{0, []Use{Writes | Escapes | LendsToRead, streams}, `(*bytes.Buffer).ReadFrom`},
+	{0, []Use{Writes | Escapes | fills, streams}, `(*bytes.Buffer).ReadFrom`},
 	{0, []Use{streams | Shares}, `encoding/csv.NewWriter bufio.NewWriter compress/gzip.NewWriter compress/zlib.NewWriter`},
 	{0, []Use{streams | Wraps}, `encoding/json.NewEncoder .NewDecoder encoding/xml.NewEncoder .NewDecoder encoding/gob.NewEncoder .NewDecoder`},
 	{Relays, []Use{Writes, Keeps}, `(*encoding/json.Encoder).* (*encoding/xml.Encoder).* (*encoding/gob.Encoder).* (*encoding/csv.Writer).*

@@ -48,6 +48,8 @@ func run(p *rule.Pass) {
 			"the buffer has an alias, which the deferred calls are not known to leave alone")
 		s.e.BlockIf(b.Kind != scratch.Sized && !p.MeansTheSame(b.Stmt.Node(), &ast.BadStmt{From: b.Stmt.Node().End() + 1}),
 			"the buffer hides a name in its own declaration")
+		s.e.BlockIf(b.Kind == scratch.Map && fate.Deleted,
+			"keys are deleted from the map, so its length does not tell whether it has grown too large for a pool")
 		var lines []string
 		switch b.Kind {
 		case scratch.Bytes:
@@ -110,11 +112,11 @@ func (s site) slice() []string {
 	}
 	put := append(s.wipe(pooled), pool+".Put("+pooled+")")
 	if s.Kind == scratch.Sized {
-		return append(get,
-			putBack("cap(*"+pooled+") <= "+limit, put...),
-			"*"+pooled+" = append((*"+pooled+")[:0], "+s.e.Text(s.Value)+"...)",
-			name+" := "+s.e.Clip("*"+pooled),
-		)
+		deferred := putBack("cap(*"+pooled+") <= "+limit, put...)
+		if s.ConstantSize() && len(put) == 1 { // it cannot grow, and needs no wiping
+			deferred = "defer " + put[0]
+		}
+		return append(get, deferred, "*"+pooled+" = append((*"+pooled+")[:0], "+s.e.Text(s.Value)+"...)", name+" := "+s.e.Clip("*"+pooled))
 	}
 	lines := slices.Concat(get, []string{name + " := (*" + pooled + ")[:0]"}, s.Reserve(s.e, name))
 	return append(lines, putBack("cap("+name+") <= "+limit, append([]string{"*" + pooled + " = " + name}, put...)...))
