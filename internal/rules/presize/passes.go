@@ -54,7 +54,11 @@ func (f *filling) passes(loop rule.Cursor) (size, bool) {
 	if !isCall || loop != f.loop || f.IsConst(x) {
 		return size{}, false
 	}
-	items := f.e.Local(rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun)), "items")
+	name := rule.Camel(rule.NameOf(x.(*ast.CallExpr).Fun))
+	if strings.HasPrefix(name, "findAll") {
+		name = "matches"
+	}
+	items := f.e.Local(name, "items")
 	n := size{text: "len(" + items + ")", prelude: []string{items + " := " + f.e.Text(x)}, generous: runes, bounded: true, isInt: true}
 	f.e.Replace(x, items)
 	f.e.BlockIf(f.Mentions(x, f.root), "the loop's range uses "+f.root.Name()+", which it fills")

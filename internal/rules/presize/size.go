@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
+
 	"github.com/hone/hone/internal/effects"
 	"github.com/hone/hone/internal/rules/rule"
 )
@@ -174,10 +176,8 @@ func (f *filling) count(stmt rule.Cursor, t *tally) (least, most int) {
 	case *ast.ForStmt, *ast.RangeStmt:
 		f.countInner(stmt, t)
 	case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
-		for child := range stmt.Children() {
-			l, m := f.count(child, t)
-			least, most = least+l, most+m
-		}
+		endsPass := rule.Under(stmt, edge.ForStmt_Body, edge.RangeStmt_Body)
+		return f.countList(slices.Collect(stmt.Children()), endsPass, t)
 	case *ast.IfStmt:
 		return f.countBranches(stmt, n.Else != nil, t)
 	case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
@@ -189,6 +189,34 @@ func (f *filling) count(stmt rule.Cursor, t *tally) (least, most int) {
 		return f.countBranches(clauses, total, t)
 	}
 	return least, most
+}
+
+// countList is count for statements in a row. If the pass ends with them, those after
+// "if ... { ...; continue }" are its else.
+func (f *filling) countList(stmts []rule.Cursor, endsPass bool, t *tally) (least, most int) {
+	for i, stmt := range stmts {
+		if branch, ok := continuing(stmt); ok && endsPass {
+			terms := len(t.terms)
+			l, m := f.countList(branch, true, t)
+			restLeast, restMost := f.countList(stmts[i+1:], true, t)
+			t.skips = t.skips || len(t.terms) > terms
+			return least + min(l, restLeast), most + max(m, restMost)
+		}
+		l, m := f.count(stmt, t)
+		least, most = least+l, most+m
+	}
+	return least, most
+}
+
+// continuing returns the statements ahead of the continue that ends an if without an else.
+func continuing(stmt rule.Cursor) ([]rule.Cursor, bool) {
+	test, ok := stmt.Node().(*ast.IfStmt)
+	if !ok || test.Else != nil || len(test.Body.List) == 0 {
+		return nil, false
+	}
+	last := len(test.Body.List) - 1
+	jump, ok := test.Body.List[last].(*ast.BranchStmt)
+	return slices.Collect(stmt.ChildAt(edge.IfStmt_Body, -1).Children())[:last], ok && jump.Tok == token.CONTINUE && jump.Label == nil
 }
 
 func (f *filling) countBranches(parent rule.Cursor, total bool, t *tally) (least, most int) {
