@@ -19,8 +19,8 @@ var Rule = rule.New("hoist-table", report.RepeatedSetup, run)
 const (
 	// costlyEntries is the size of map that takes more than one small allocation to fill.
 	costlyEntries = 8
-	// A shorter list is built on the stack at next to no cost.
-	leastElements = 4
+	// A shorter or a smaller list is built on the stack at next to no cost.
+	leastElements, leastBytes = 4, 64
 )
 
 func run(p *rule.Pass) {
@@ -33,8 +33,12 @@ func run(p *rule.Pass) {
 		if v != nil && !p.Fixed(v) && !effects.Is[*types.Array](p.TypeOf(literal)) {
 			continue
 		}
+		fate := p.SharedFate(at, v)
+		if !fate.Escapes && isSmall(p, literal) {
+			continue
+		}
 		e := p.Edit(at)
-		if reason := p.SharedFate(at, v).Changed; reason != "" {
+		if reason := fate.Changed; reason != "" {
 			if v == nil {
 				continue // a literal that is handed on is a value, not a table
 			}
@@ -66,6 +70,15 @@ func isTable(p *rule.Pass, literal *ast.CompositeLit) bool {
 	}
 	spelledOut := literal.Type != nil && len(literal.Elts) > 0
 	return spelledOut && p.Movable(literal) && isConstant(p, literal)
+}
+
+// isSmall reports whether the literal is a list of a few bytes of numbers.
+func isSmall(p *rule.Pass, literal *ast.CompositeLit) bool {
+	list, ok := p.TypeOf(literal).Underlying().(interface{ Elem() types.Type })
+	if !ok || entries(p, literal) > 0 || !effects.HasInfo(list.Elem(), types.IsNumeric) || rule.Has[*ast.KeyValueExpr](literal) {
+		return false
+	}
+	return int64(len(literal.Elts))*p.TypesSizes.Sizeof(list.Elem()) < leastBytes
 }
 
 // isConstant reports whether evaluating x has no effect and cannot panic.

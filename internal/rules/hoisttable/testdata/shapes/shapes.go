@@ -40,8 +40,8 @@ func Nested(s string) string {
 func has(list []string, s string) bool { return slices.Index(list, s) >= 0 }
 
 func Array(i uint8) int {
-	primes := [...]int{2, 3, 5, 7}
-	return primes[i%4]
+	primes := [...]int{2, 3, 5, 7, 11, 13, 17, 19}
+	return primes[i%8]
 }
 
 func Functions(s string) string {
@@ -80,7 +80,7 @@ func PartChanged(k string) int {
 }
 
 func Sorted() int {
-	order := []int{4, 3, 2, 1}
+	order := []int{8, 7, 6, 5, 4, 3, 2, 1}
 	first := order[0]
 	sort.Ints(order)
 	return first
