@@ -63,8 +63,10 @@ func onStack(b *scratch.Buffer, e *rule.Edit, fate effects.Fate) string {
 	switch {
 	case b.Kind == scratch.Sized && !b.ConstantSize():
 		// The compiler leaves the inner make out, and still panics for a negative length.
-		e.BlockIf(fate.Measured != "" || fate.Appended, "the spare room of "+b.Var.Name()+" would show")
 		if capacity = min(capacity, 64); capacity >= 4 {
+			if fate.Measured != "" || fate.Appended { // the spare room would show
+				e.InsertAfter(b.Stmt.Node(), b.Var.Name()+" = "+e.Clip(b.Var.Name()))
+			}
 			return fmt.Sprintf("append(make(%s, 0, %d), %s...)", e.Text(b.Type), capacity, e.Text(b.Value))
 		}
 	case b.Size != nil, isMadeLater(b):
