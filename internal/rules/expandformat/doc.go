@@ -19,6 +19,6 @@
 // %X %o %b %t %c %e %f %g, widths, and precisions of floats.
 //
 // The operands must be strings, bytes, numbers or booleans, or have a String or Error method that
-// cannot panic. A strings.Builder or bytes.Buffer gets the parts one by one. Any other writer still
-// gets one Write.
+// cannot panic. A lone any gets a type switch. A strings.Builder or bytes.Buffer gets the parts one
+// by one. Any other writer still gets one Write.
 package expandformat

@@ -59,6 +59,9 @@ func (t *text) rewrite() string {
 	}
 	switch name := t.Callee(call); name {
 	case "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln":
+		if format, x := t.loneAny(call); x != nil {
+			return t.byType(format, x)
+		}
 		return t.formatted(call, call.Args, func() string { return t.toString("%s") })
 	case "fmt.Errorf":
 		if format, _ := t.ConstString(call.Args[0]); strings.Contains(format, "%w") || len(call.Args) == 1 {

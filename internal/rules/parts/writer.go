@@ -1,7 +1,6 @@
 package parts
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -156,8 +155,7 @@ func (t *text) heapBuffer() string {
 		t.e.BlockIf(len(t.operands()) < 2, "a buffer for this writer would be on the heap, and is not known to cost less than fmt's own")
 		return t.fillToMeasure()
 	}
-	b := t.e.Local("line", "b", "buf")
-	t.e.InsertBefore(rule.Labeled(loop).Node(), fmt.Sprintf("%s := make([]byte, 0, %d)", b, t.capacity()))
+	b := t.e.LoopBuffer(loop, t.capacity(), "line", "b", "buf")
 	t.e.InsertBefore(stmt, append(t.evaluate(func(*part) bool { return false }), t.appendAll(b, b+"[:0]")...)...)
 	return b
 }

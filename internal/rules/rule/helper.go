@@ -52,10 +52,21 @@ func (e *Edit) Helper(name, source string, imports ...string) string {
 // statement to the next.
 func (e *Edit) Scratch(typ string, wishes ...string) string {
 	body, _ := Function(e.at).LastChild()
-	h := helper{offset: e.tokens.Offset(e.topOf(body.Node().(*ast.BlockStmt)))}
+	return e.share(body.Node(), e.topOf(body.Node().(*ast.BlockStmt)), typ, "var %s "+typ, wishes)
+}
+
+// LoopBuffer is like [Edit.Scratch] for a []byte that is made above a loop, with the capacity that its first site asks for.
+func (e *Edit) LoopBuffer(loop Cursor, capacity int, wishes ...string) string {
+	e.locals, loop = true, Labeled(loop)
+	return e.share(loop.Parent().Node(), loop.Node().Pos(), "[]byte", fmt.Sprintf("%%s := make([]byte, 0, %d)", capacity), wishes)
+}
+
+// share declares a variable of the block at pos, by a format for its name, unless another site has.
+func (e *Edit) share(block ast.Node, pos token.Pos, typ, format string, wishes []string) string {
+	h := helper{offset: e.tokens.Offset(pos)}
 	h.key = fmt.Sprint(e.tokens.Name(), h.offset, typ)
-	h.name = freshName{placeholder: fmt.Sprintf("ǃscratch%xǃ", typ), wishes: wishes, block: e.extent(body.Node())}
-	h.source = "var " + h.name.placeholder + " " + typ + "\n"
+	h.name = freshName{placeholder: fmt.Sprintf("ǃscratch%xǃ", typ), wishes: wishes, block: e.extent(block)}
+	h.source = fmt.Sprintf(format, h.name.placeholder) + "\n"
 	e.patch.helpers = append(e.patch.helpers, h)
 	return h.name.placeholder
 }
