@@ -183,6 +183,31 @@ func TestOverlapsWait(t *testing.T) {
 	}
 }
 
+// Each may gain too little alone, so they have to be measured together.
+func TestPatternsOfOneGroupGoTogether(t *testing.T) {
+	p, path := load(t, `package p
+
+import "regexp"
+
+// The boundaries.
+var (
+	space = regexp.MustCompile("[ \\t]")
+	digit = regexp.MustCompile("[0-9]")
+)
+
+func F(s string) bool {
+	a := space.MatchString(s)
+	b := digit.MatchString(s)
+	return a || b
+}
+`)
+	got := p.Apply(t, find(t, p)...)
+	got.Load(t)
+	if text := got.Files[path]; strings.Contains(text, "regexp") || strings.Contains(text, "var") || strings.Contains(text, "boundaries") {
+		t.Errorf("one round left\n%s", text)
+	}
+}
+
 func TestCamel(t *testing.T) {
 	for word, want := range map[string]string{"HTTPHost": "httpHostPattern", "SKU": "skuPattern", "Title": "titlePattern", "_": "pattern"} {
 		if got := rule.Camel(word, "Pattern"); got != want {

@@ -178,8 +178,6 @@ func (s site) remove(v *types.Var) (comments string) {
 	e, node, docs := s.e.In(def), ast.Node(spec), []*ast.CommentGroup{spec.Doc, spec.Comment}
 	if len(group.Specs) == 1 {
 		node, docs = group, append([]*ast.CommentGroup{group.Doc}, docs...)
-	} else if rule.All(group.Specs, func(spec ast.Spec) bool { return effects.Mentions(spec, "MustCompile") }) {
-		e.Claim(group) // so that an empty group is not left
 	}
 	e.DeleteWith(node, docs...)
 	for _, doc := range docs {

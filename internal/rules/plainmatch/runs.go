@@ -59,6 +59,9 @@ func (s site) replaceAll(re *syntax.Regexp, literally bool) (f function, ok bool
 		loop = eachRune
 	}
 	code := fmt.Sprintf(replaceSource, fmt.Sprintf(loop, class.Not().Test("c"), otherwise))
+	if with == "" {
+		return function{"remove", "removes each match of %s from s", code}, true
+	}
 	return function{"replace", "replaces each match of %s in s by " + strings.ReplaceAll(rule.Quote(with), "%", "%%"), code}, true
 }
 

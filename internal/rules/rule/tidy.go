@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
@@ -21,7 +22,7 @@ const byteOrderMark = "\uFEFF"
 // line ends and a byte order mark included, stays as it is in the original.
 func tidy(original, edited []byte, imports []importSpec) ([]byte, error) {
 	before := plain(original)
-	after, err := fixImports(before, plain(edited), imports)
+	after, err := fixImports(before, dropEmptyGroups(before, plain(edited)), imports)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +39,30 @@ func plain(source []byte) string {
 func gofmt(source string) (string, error) {
 	formatted, err := format.Source([]byte(source))
 	return string(formatted), err
+}
+
+// dropEmptyGroups removes each var group that several sites have emptied between them, with the comments on it.
+func dropEmptyGroups(before, after string) string {
+	groups := emptyGroups(after)
+	if len(groups) == 0 || len(emptyGroups(before)) > 0 { // it is then not known which are new
+		return after
+	}
+	return string((&filePlan{splices: groups}).spliced([]byte(after)))
+}
+
+func emptyGroups(source string) (groups []splice) {
+	fset := token.NewFileSet()
+	file, _ := parser.ParseFile(fset, "", source, parser.ParseComments|parser.SkipObjectResolution) // fixImports reports an error
+	for _, decl := range file.Decls {
+		if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.VAR && len(group.Specs) == 0 {
+			start := group.Pos()
+			if group.Doc != nil {
+				start = group.Doc.Pos()
+			}
+			groups = append(groups, splice{start: fset.Position(start).Offset, end: fset.Position(group.End()).Offset})
+		}
+	}
+	return groups
 }
 
 // fixImports adds those of the imports that are used, and removes the ones that no longer are.
@@ -105,6 +130,9 @@ func editHeader(source string, add, remove []importSpec) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if opened, ok := openStandardGroup(source, fset, file, add); ok {
+		return editHeader(opened, add[1:], remove)
+	}
 	grouped := strings.Contains(source, "import (")
 	for _, spec := range file.Imports {
 		// The comment beside an import goes with it.
@@ -130,6 +158,25 @@ func editHeader(source string, add, remove []importSpec) (string, error) {
 	var text bytes.Buffer
 	err = format.Node(&text, fset, file)
 	return strings.TrimSpace(text.String()), err
+}
+
+// openStandardGroup puts the first new import in a paragraph of its own, as goimports would, if all the others are of modules.
+func openStandardGroup(source string, fset *token.FileSet, file *ast.File, add []importSpec) (string, bool) {
+	ofModule := func(spec *ast.ImportSpec) bool { return strings.Contains(strings.Split(importPath(spec), "/")[0], ".") }
+	if len(add) == 0 || len(file.Imports) == 0 || !All(file.Imports, ofModule) {
+		return "", false
+	}
+	line := strconv.Quote(add[0].path)
+	if add[0].name != path.Base(add[0].path) {
+		line = add[0].name + " " + line
+	}
+	decl := file.Decls[0].(*ast.GenDecl)
+	if decl.Lparen.IsValid() {
+		inside := fset.Position(decl.Lparen).Offset + 1
+		return source[:inside] + "\n" + line + "\n\n" + source[inside:], true
+	}
+	start := fset.Position(decl.Specs[0].Pos()).Offset
+	return source[:start] + "(\n" + line + "\n\n" + source[start:] + "\n)", len(file.Decls) == 1
 }
 
 // formatChanges formats after, but leaves alone what gofmt would have changed in before too.
