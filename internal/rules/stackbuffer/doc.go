@@ -13,7 +13,6 @@
 //
 //	key := make([]byte, 0, 256)
 //
-// It covers slices, bytes.Buffer, and a strings.Builder that is filled byte by byte. A longer content
-// still moves to the heap. The buffer must die in the call and go to no interface.
-// Nothing may be able to tell its capacity, or that it was nil.
+// It covers slices, bytes.Buffer, and a strings.Builder that is filled byte by byte. The buffer must
+// die in the call and go to no interface. Nothing may be able to tell its capacity, or that it was nil.
 package stackbuffer
