@@ -270,7 +270,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a map that others may write to": {
 			profiles{heap("9000" + own("Fields: make"))}, "all that writes to it is your own code", "give it less"},
 		"a sort's comparison": {
-			profiles{cpu("100" + more("p[i].x < p[j].x") + " sort.insertionSort sort.Sort" + more("sort.Sort(p)"))}, "sort.Sort calls for each comparison, in Points.Order", "callers"},
+			profiles{cpu("100" + more("p[i].x < p[j].x") + " sort.insertionSort sort.Sort" + more("sort.Sort(p)"))}, "sort.Sort calls for each comparison, in Points.Order", "callers|slices.Sort"},
 		"a function on one line": {
 			profiles{cpu("100" + more("func Halve"))}, "own code", "entering"},
 		"a loop that has pieces read": {
@@ -290,7 +290,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"a search that ends in a call": {
 			profiles{cpu("100" + more("child.fits"))}, "until one succeeds", "in a switch"},
 		"a lock that is a shard's": {
-			profiles{build(profile.Mutex, unlock+more("shard.Unlock"))}, "one of several|If updates may show late", "split"},
+			profiles{build(profile.Mutex, unlock+more("shard.Unlock"))}, "If it is a shard's|If updates may show late", "split"},
 		"a lock on the line of a channel": {
 			profiles{build(profile.Mutex, unlock+" context.(*cancelCtx).Done"+more("ctx.Done"))}, "a lock inside", "channel|batches"},
 		"a value that is tested for a method": {
@@ -314,7 +314,7 @@ func TestNoFalseSentence(t *testing.T) {
 		"an append inside another": {
 			profiles{heap("9000" + more("append(key, end...)"))}, "no room in key,", "in keys"},
 		"an append to what is shared": {
-			profiles{heap("9000" + more("append(s.pairs"))}, "copying|give it none", "usual number|[:0]"},
+			profiles{heap("9000" + more("append(s.pairs"))}, "copying|is no cure", "usual number|[:0]"},
 		"a slice that is in a field already": {
 			profiles{heap("9000" + more("s.stack = make"))}, "It is stored", "on the stack|field of the receiver"},
 		"a loop that stops at a constant error": {
@@ -337,6 +337,16 @@ func TestNoFalseSentence(t *testing.T) {
 			profiles{cpu("60 example.org/set.(*Set).rehash example.org/set.(*Set).Add"+line("n.Int64()"), "40 example.org/set.(*Set).Add"+line("n.Int64()"))}, "be given a size", "no way"},
 		"a buffer that is passed in": {
 			profiles{heap("9000 bytes.(*Buffer).Write" + line("n.Int64()"))}, "If it grows more than once|that benchmark's own", "If its final"},
+		"a map in each node": {
+			profiles{cpu("100 runtime.mapaccess1_fast32" + more("t.children[r]"))}, "a slice of pairs", "an array"},
+		"a loop that is tight already": {
+			profiles{cpu("100" + more("its end"))}, "only scans|are long", "tight inner loop"},
+		"a make that gives only a length": {
+			profiles{heap("9000" + more("append(whole"))}, "a capacity too", "raise it"},
+		"a rule for a minor line": {
+			profiles{heap("90000"+more("new(Trie)"), "9000"+more("scratch := make"))}, "a new Trie", "-buffer"},
+		"a generated file": {
+			profiles{cpu("100 strings.Split " + at(t, "words", "made.go", "func Columns"))}, "what it is generated from", "avoid-split"},
 		"a grammar's union may be small": {
 			profiles{cpu("100 example.com/words.yyParse@/build/grammar.pb.go:9" + line("n.Int64()"))}, "If the %union is large", "so make"},
 	}

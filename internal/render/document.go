@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/hone/hone/internal/report"
 )
 
 // A block is a part of a document. The wording of a report is built once, as blocks,
@@ -105,7 +107,7 @@ func (s style) isCode() bool { return s == symbol || s == place }
 
 func say(format string, args ...any) line { return line{plain.f(format, args...)} }
 
-func function(name string) span { return symbol.of(shortName(name)) }
+func function(name string) span { return symbol.of(report.ShortName(name)) }
 
 func position(file string, number int) span {
 	if number <= 0 {

@@ -169,7 +169,7 @@ func costsAndCallers(f report.Finding) line {
 		costs = append(costs, share+" of "+c.Metric.Name()+value)
 	}
 	for _, c := range f.Callers {
-		callers = append(callers, fmt.Sprintf("%s (%s)", shortName(c.Function), percent(c.Share)))
+		callers = append(callers, fmt.Sprintf("%s (%s)", report.ShortName(c.Function), percent(c.Share)))
 	}
 	text := strings.Join(costs, ", ")
 	if f.Workload != "" {

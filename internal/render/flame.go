@@ -119,7 +119,7 @@ func (p *packedFlames) function(n *report.FlameNode) int {
 	if ok {
 		return i
 	}
-	f := packedFunction{truncate(visible(n.Function), maxName), truncate(visible(shortName(n.Function)), maxName), "library"}
+	f := packedFunction{truncate(visible(n.Function), maxName), truncate(visible(report.ShortName(n.Function)), maxName), "library"}
 	switch name := n.Function; {
 	case name == "":
 		f.Name, f.Short = "all", "all"

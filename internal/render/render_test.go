@@ -154,11 +154,12 @@ func TestPartialReportsRender(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	for _, c := range [][2]string{
-		{shortName("example.com/a/b.(*T).M.func1"), "b.(*T).M.func1"},
-		{shortName("math/rand/v2.IntN"), "rand.IntN"},
-		{shortName("gopkg.in/yaml%2ev3.Marshal"), "yaml.v3.Marshal"},
-		{shortName("a.io/x.F[go.shape.*a.io/y/z.T,map[a.io/k.K]a.io/v.V]"), "x.F[go.shape.*z.T,map[k.K]v.V]"},
-		{shortName("operator/(int)"), "operator/(int)"},
+		{report.ShortName("example.com/a/b.(*T).M.func1"), "b.(*T).M.func1"},
+		{report.ShortName("math/rand/v2.IntN"), "rand.IntN"},
+		{report.ShortName("a.io/valid/v10.Check"), "valid.Check"},
+		{report.ShortName("gopkg.in/yaml%2ev3.Marshal"), "yaml.v3.Marshal"},
+		{report.ShortName("a.io/x.F[go.shape.*a.io/y/z.T,map[a.io/k.K]a.io/v.V]"), "x.F[go.shape.*z.T,map[k.K]v.V]"},
+		{report.ShortName("operator/(int)"), "operator/(int)"},
 		{amount(2.6e-6, "cpu-sec/op"), "2.6 µs"},
 		{amount(0.9999, "sec"), "1 s"},
 		{amount(3<<20, "peak-memory-B"), "3 MiB"},

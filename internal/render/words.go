@@ -38,24 +38,10 @@ func (s span) shown() string {
 	return visible(blanks.Replace(s.text))
 }
 
-var (
-	majorVersion = regexp.MustCompile(`(/[\w%-]+)/v[2-9]\d*\.`)
-	importPrefix = regexp.MustCompile(`(^|[\[\](*, ])(?:[\w.~%+-]+/)+([\w%-]+\.)`)
-)
-
-// shortName cuts the import paths in a function's name down to their packages, in type arguments too.
-func shortName(name string) string {
-	if !strings.Contains(name, "/") {
-		return name
-	}
-	name = majorVersion.ReplaceAllString(name, "$1.")
-	return strings.ReplaceAll(importPrefix.ReplaceAllString(name, "$1$2"), "%2e", ".")
-}
-
 // shortening returns text with the named functions shortened.
 func shortening(text string, functions ...string) string {
 	for _, name := range functions {
-		text = strings.ReplaceAll(text, name, shortName(name))
+		text = strings.ReplaceAll(text, name, report.ShortName(name))
 	}
 	return text
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 )
 
@@ -87,4 +88,18 @@ func SpeedFactor(ratio float64) (factor, direction string) {
 		return fmt.Sprintf("%.1f", ratio), direction
 	}
 	return Digits(math.Round(ratio)), direction
+}
+
+var (
+	majorVersion = regexp.MustCompile(`(/[\w%-]+)/v(?:[2-9]|[1-9]\d+)\.`)
+	importPrefix = regexp.MustCompile(`(^|[\[\](*, ])(?:[\w.~%+-]+/)+([\w%-]+\.)`)
+)
+
+// ShortName cuts the import paths in a function's name down to their packages, in type arguments too.
+func ShortName(name string) string {
+	if !strings.Contains(name, "/") {
+		return name
+	}
+	name = majorVersion.ReplaceAllString(name, "$1.")
+	return strings.ReplaceAll(importPrefix.ReplaceAllString(name, "$1$2"), "%2e", ".")
 }

@@ -175,7 +175,7 @@ func (f *Finding) addFork() {
 	}
 	for _, l := range lines[:min(len(lines), most)] {
 		at := f.finder.Location(l, 0)
-		at.Note = fmt.Sprintf("%s of the line's cost comes through this line of %s", report.Percent(fork[l]), cost.ShortName(at.Function))
+		at.Note = fmt.Sprintf("%s of the line's cost comes through this line of %s", report.Percent(fork[l]), report.ShortName(at.Function))
 		f.Related = append(f.Related, at)
 	}
 }

@@ -95,6 +95,9 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 	case tests > 0 && onlySearches(frame.Func, loop):
 		f.Summary += ", which searches for one character"
 		f.Advice = "If the text is long, IndexByte is many times faster than a loop. If an earlier pass read the same text, keep the place from that."
+	case tests > 0 && onlyScans(frame.Func, loop):
+		f.Summary += ", which only scans for a character"
+		f.Advice = "If the runs that it passes over are long, IndexByte finds each character many times faster. For short ones, the loop is as fast."
 	case tests > 0:
 		f.Summary += ", which takes one character at a time"
 		f.Advice = "If few characters matter, skip to the next of them with IndexByte or a tight inner loop, and deal with the run before it in one piece."

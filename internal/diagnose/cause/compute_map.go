@@ -39,12 +39,20 @@ func explainMapUse(l Line) (Explanation, bool) {
 			e.Advice = "The key is constant, yet it is looked for each time. If the map is your own, keep that entry in a field instead."
 		case entry != nil && syntax.IsText(t.Key()) && syntax.IsParam(l.VarOf(entry.Index)) && !syntax.IsGlobal(l.VarOf(m)):
 			e.Advice = fmt.Sprintf("The key comes from the caller. If that asks for the same one again and again, and the entry does not change meanwhile, let it keep the entry. If one key is by far the commonest, keep its entry in a field beside %s.", name)
+		case isChildren(l.Func, m):
+			e.Advice = fmt.Sprintf("Each node has a map of its own. If most have few entries, keep those in a slice of pairs, and make %s only for the nodes that have many.", name)
 		default:
 			e.Advice = keyAdvice(name, t.Key())
 		}
 		return e, true
 	}
 	return Explanation{}, false
+}
+
+// isChildren reports whether a map is a field that leads to more of the struct that has it.
+func isChildren(fn *syntax.Func, m ast.Expr) bool {
+	field, ok := m.(*ast.SelectorExpr)
+	return ok && fn.Info.Selections[field] != nil && types.Identical(syntax.Deref(fn.TypeOf(m).(*types.Map).Elem()), syntax.Deref(fn.Info.TypeOf(field.X)))
 }
 
 // ownEntry returns the m[k] that a loop reads as it ranges over m with the key k, or nil.

@@ -109,7 +109,7 @@ func describeFunction(f *Finding) {
 		f.Advice = f.indirectAdvice(frame, call, f.at)
 	case len(stack) > 1 && stack[1].Callee.Package == "sort" && stack[1].Callee.Name != "Search" && frame.ID().Name == "Less":
 		f.Summary += fmt.Sprintf(", which %s calls for each comparison, in %s", stack[1].Callee, stack[1].ID().Local())
-		f.Advice = "If parts of what is sorted are in order already, sort only the rest, and merge. If the keys are plain numbers or texts, slices.Sort compares those with no call."
+		f.Advice = "If parts of what is sorted are in order already, sort only the rest, and merge. A sort that is written for this type can compare with no call."
 	case callsItself(frame.Func):
 		f.Summary += ", which calls itself"
 		f.Advice = "Each call has a fixed cost. If many only reach a leaf, or a branch that cannot matter, settle those in the caller. If the same structure is walked again, flatten it once into a list of steps."

@@ -63,7 +63,7 @@ var standardAdvice = []struct{ names, advice string }{
 	{"runtime.(*_panic). runtime.deferreturn runtime.deferproc", slowDefer},
 	{"runtime.getitab runtime.assertE2I runtime.typeAssert runtime.interfaceSwitch runtime.(*itabTableType).",
 		"An assertion to an interface looks the type up in a table. If a few concrete types are common, test for those first. If the same value is asserted again, keep the result."},
-	{"runtime.cmpstring cmpbody", "Much of it is putting texts in order. If they mostly differ in their first eight bytes, keep those beside each as a big-endian number, and compare that first."},
+	{"runtime.cmpstring cmpbody", "Much of it is putting texts in order. If they mostly differ in their first eight bytes, after any that all share, keep those beside each as a big-endian number, and compare that first."},
 	{"runtime.memequal memeqbody", "Much of it is comparing texts. If both are made long before, and compared again and again, number them when they are made, and compare the numbers."},
 	{"runtime.memclr runtime.duffzero", "Much of it is clearing memory. If a large array or struct is not always needed, declare it only on the path that needs it. If only a part was used, zero only that."},
 	{"runtime.decoderune", "Much of it is decoding UTF-8. If the characters themselves seldom matter, work on the bytes."},

@@ -56,7 +56,7 @@ func (s section) covers(line int) bool {
 }
 
 // advice says what the source alone shows. Which call is slow only a profile can say.
-func (s section) advice(lock string, oneOfMany bool) string {
+func (s section) advice(lock string, isChosen bool) string {
 	var others []ast.Node
 	var counters, calls []string
 	for _, stmt := range s.statements {
@@ -74,8 +74,8 @@ func (s section) advice(lock string, oneOfMany bool) string {
 	}
 	writes := s.MayWrite(others...)
 	shard := fmt.Sprintf("If the data falls into independent parts, split what %s guards into shards with a lock each.", lock)
-	if oneOfMany {
-		shard = "This lock is one of several. If they are shards, use more of them, and see that the keys spread evenly."
+	if isChosen {
+		shard = "The lock is looked up here. If it is a shard's, use more shards, and see that the keys spread evenly."
 	}
 	switch {
 	case !s.closed:
@@ -120,11 +120,11 @@ func adviseByWorkUnderLock(f *Finding, users []part, lock string) {
 	if best.Line == nil {
 		return
 	}
-	name := best.Line.Func.Short()
+	name, whose := best.Line.Func.Short(), "its own lines have"
 	if best.Callee != nil && !best.Callee.InRuntime() {
-		name = best.Callee.Short()
+		name, whose = best.Callee.Short(), "has"
 	}
-	f.Advice = fmt.Sprintf("%s runs while %s is held, and has %s of the time that was sampled under it. Make that cheaper or, if it changes nothing that the lock guards, do it outside, on a copy of what it needs.", name, lock, report.Percent(best.part))
+	f.Advice = fmt.Sprintf("%s runs while %s is held, and %s %s of the time that was sampled under it. Make that cheaper or, if it changes nothing that the lock guards, do it outside, on a copy of what it needs.", name, lock, whose, report.Percent(best.part))
 	at := f.finder.Location(best.Line, 0)
 	at.Note = "runs while it is held"
 	f.Related = append(f.Related, at)

@@ -44,8 +44,8 @@ func explainCopy(l Line) (Explanation, bool) {
 		return Explanation{Summary: "append makes a new slice and copies into it", Advice: "If the result is short-lived, append to a buffer that is kept between calls. If nothing changes the original, share it."}, true
 	} else if syntax.Is[*ast.SelectorExpr](target) && syntax.Is[*ast.CallExpr](at.Node()) && !isMadeIn(l.Func, target) && !l.IsReturned(at) {
 		return Explanation{
-			Summary: fmt.Sprintf("append copies all of %s into a new slice, which is not stored back", syntax.Text(target)),
-			Advice:  fmt.Sprintf("Spare room in %s would be shared by all such calls, so give it none. If the result is short-lived, build it in a slice from a sync.Pool. If more is appended to it, make it with room for all.", syntax.Text(target)),
+			Summary: fmt.Sprintf("append copies %s, and what it adds, into a new slice that is not stored back", syntax.Text(target)),
+			Advice:  fmt.Sprintf("Spare room in %s is no cure, as all such calls would share it. If that is often empty, and the result is only read, use the other part as it is. If the result is short-lived, build it in a slice from a sync.Pool. If more is appended to it, make it with room for all.", syntax.Text(target)),
 		}, true
 	}
 	for _, call := range syntax.On[*ast.CallExpr](l.Frame) {

@@ -240,7 +240,7 @@ func boxingAdvice(f syntax.Frame, escape gocmd.Escape) string {
 		return fmt.Sprintf("If %s never changes, declare it with the interface's type, so that it is boxed only once.", v.Name())
 	}
 	if escape.Flow[len(escape.Flow)-1].How == "return" {
-		return "If a few values are common, return those from a table that is boxed once. Otherwise give the hot callers a form that returns the concrete type."
+		return "If a few values are common, return those from a table that is boxed once. If the hot callers take it out of the interface again, give them a form that returns the concrete type."
 	}
 	return "If what holds it can have its own type, give it that. If the same value comes again, box it once; if it often changes, hold a pointer to it, and change it in place."
 }

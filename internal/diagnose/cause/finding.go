@@ -66,6 +66,9 @@ func (d *Finder) Finding(g *Group, main *cost.Breakdown) report.Finding {
 	if collector := g.CollectorShare(main.Workload); collector >= 0.02 || collector > f.Share {
 		f.Summary += fmt.Sprintf("; collecting its garbage takes about %s of the CPU time besides", report.Percent(collector))
 	}
+	if frame, ok := d.frameOf(cost.Hop{Line: f.at}); ok && f.Advice != report.NoRemedy && frame.IsGenerated() {
+		f.Advice += " The file is generated, so make the change in what it is generated from."
+	}
 	f.addVersions()
 	return f.Finding
 }
@@ -173,9 +176,10 @@ func (e entry) words() (summary, advice string) {
 // addRule names the rule that would rewrite the heaviest site in the finding's function, or says what stops it.
 func (f *Finding) addRule() {
 	ruled := slices.DeleteFunc(slices.Clone(f.group.entries), func(e entry) bool {
-		// A rule for some other cost of another line is no answer to this finding.
+		// A rule for some other cost of another line, or for a minor line, is no answer to this finding.
 		at := e.charge().Line
-		return e.site == nil || at != f.at && (at.Func != f.at.Func || e.site.Cause != f.Cause)
+		isMinor := f.partOf(func(p part) bool { return p.line == at }) < f.partOf(func(p part) bool { return p.line == f.at })/2
+		return e.site == nil || at != f.at && (at.Func != f.at.Func || e.site.Cause != f.Cause || isMinor)
 	})
 	if len(ruled) == 0 {
 		return

@@ -203,6 +203,8 @@ func (g filling) sizedAdvice(sizing *ast.CallExpr) string {
 	switch t := g.Info.TypeOf(g.target); {
 	case isBuffer(t):
 		return fmt.Sprintf("It outgrows the room that %s gives it: raise that.", by)
+	case !syntax.Is[*types.Map](syntax.Underlying(t)) && len(sizing.Args) < 3:
+		return fmt.Sprintf("It is made by %s, with no room to spare: if it is known about how much is added, give that call a capacity too.", by)
 	case !syntax.Is[*types.Map](syntax.Underlying(t)):
 		return fmt.Sprintf("It is made by %s: if that is usually too small, raise it. If its items are not kept, reuse the slice, emptied with [:0].", by)
 	case g.size != "" && strings.HasSuffix(by, " "+g.size+")"):

@@ -87,9 +87,9 @@ func holdings(stacks *cost.Stacks) []*holding {
 
 // describe words a finding, and reports whether the memory has leaked.
 func (h *holding) describe(f *report.Finding, p *cost.Program, w *cost.Workload) (leaked bool) {
-	f.Summary = fmt.Sprintf("%s holds %s, allocated here", cost.ShortName(h.holder), report.Amount(h.bytes, "B"))
+	f.Summary = fmt.Sprintf("%s holds %s, allocated here", report.ShortName(h.holder), report.Amount(h.bytes, "B"))
 	if path := heaviest(h.paths); path != h.holder && h.paths[path] > h.bytes/2 {
-		f.Summary += ", mostly through " + cost.ShortName(path)
+		f.Summary += ", mostly through " + report.ShortName(path)
 	}
 	if h.unused > h.bytes/2 {
 		f.Summary += fmt.Sprintf(": it refers to only %s, but a slice or a string keeps alive all of the array that it was cut from", report.Amount(h.bytes-h.unused, "B"))

@@ -70,7 +70,7 @@ func (g *pile) starterOf() starter {
 // placeLibrary puts a finding about goroutines that run none of the user's code at the line that led to their start.
 // It returns what to say of them.
 func (g *pile) placeLibrary(f *report.Finding, p *cost.Program, w *cost.Workload) string {
-	s, what := g.starterOf(), "run "+cost.ShortName(g.pileKey.root)
+	s, what := g.starterOf(), "run "+report.ShortName(g.pileKey.root)
 	f.Advice = s.advice
 	if line := cmp.Or(g.start, g.originIn(p, w)); line != nil {
 		f.Place(p.Location(line, 0))
@@ -155,7 +155,7 @@ func (s starter) matches(call *ast.CallExpr, file *ast.File, library string) boo
 	}
 	receiver := types.ExprString(selector.X)
 	for _, spec := range file.Imports {
-		if spec.Path.Value == strconv.Quote(library) && (spec.Name != nil && spec.Name.Name == receiver || cost.ShortName(library+".F") == receiver+".F") {
+		if spec.Path.Value == strconv.Quote(library) && (spec.Name != nil && spec.Name.Name == receiver || report.ShortName(library+".F") == receiver+".F") {
 			return true
 		}
 	}

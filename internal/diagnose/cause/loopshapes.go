@@ -32,12 +32,18 @@ func isFixedText(fn *syntax.Func, e ast.Expr) bool {
 
 // onlySearches reports whether a loop's body is one test that ends it.
 func onlySearches(fn *syntax.Func, loop syntax.Cursor) bool {
-	body := syntax.BodyOf(loop.Node()).List
-	if len(body) != 1 {
-		return false
-	}
-	guard, ok := body[0].(*ast.IfStmt)
-	return ok && guard.Else == nil && fn.StopsLoop(guard)
+	return len(syntax.BodyOf(loop.Node()).List) == 1 && onlyScans(fn, loop) && fn.StopsLoop(syntax.BodyOf(loop.Node()).List[0].(*ast.IfStmt))
+}
+
+// onlyScans reports whether a loop's body has nothing but tests that leave it.
+func onlyScans(fn *syntax.Func, loop syntax.Cursor) bool {
+	return !slices.ContainsFunc(syntax.BodyOf(loop.Node()).List, func(stmt ast.Stmt) bool {
+		guard, ok := stmt.(*ast.IfStmt)
+		if !ok || guard.Else != nil || len(guard.Body.List) == 0 {
+			return true
+		}
+		return !fn.StopsLoop(guard) && !syntax.Is[*ast.ReturnStmt](guard.Body.List[len(guard.Body.List)-1])
+	})
 }
 
 // soughtRune returns the character for which a loop over a string only searches, or nil.

@@ -61,7 +61,7 @@ var reflection = &Cause{Name: report.Reflection, Explain: explainReflection, Des
 }}
 
 var makesValue = &cost.Pattern{Names: "reflect.New reflect.Zero",
-	Summary: "%s makes a value through reflection", Advice: "If it is only filled and then copied, write into the destination itself, or make one value and reuse it after SetZero. If only its type is tested, ask the reflect.Type, once."}
+	Summary: "%s makes a value through reflection", Advice: "If it is only filled, and then copied before the next is made, make one value and reuse it after SetZero. If only its type is tested, ask the reflect.Type, once."}
 
 // explainReflection says what an encoder does with the type that it is given.
 func explainReflection(l Line) (Explanation, bool) {

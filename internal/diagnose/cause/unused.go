@@ -40,7 +40,7 @@ func describeUnused(f *Finding) {
 	if f.Callers == nil {
 		f.Callers = f.finder.Callers(ignorers[claim.Stakes[0].In])
 	}
-	beside := func(name string) string { return cost.ShortName(strings.TrimPrefix(name, f.at.Func.Package+".")) }
+	beside := func(name string) string { return report.ShortName(strings.TrimPrefix(name, f.at.Func.Package+".")) }
 	var names []string
 	for _, caller := range f.Callers {
 		names = append(names, beside(caller.Function))

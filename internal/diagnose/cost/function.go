@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hone/hone/internal/profile"
+	"github.com/hone/hone/internal/report"
 	"github.com/hone/hone/internal/source"
 )
 
@@ -167,7 +168,7 @@ func (fn *Func) Short() string {
 	if name := fn.CName(); name != "" {
 		return "C." + name
 	}
-	return ShortName(fn.FullName)
+	return report.ShortName(fn.FullName)
 }
 
 // CName returns the name of the C function for which cgo wrote fn, or "".
@@ -187,17 +188,6 @@ func (fn *Func) IsLocker() bool {
 
 // IsReadLocker is [Func.IsLocker] for a lock that is taken for reading.
 func (fn *Func) IsReadLocker() bool { return fn.Name == "RLock" || fn.Name == "RUnlock" }
-
-// ShortName is [Func.Short] for a full name. It leaves out a major version.
-func ShortName(name string) string {
-	pkg := profile.PackageOf(name)
-	dirs := strings.Split(pkg, "/")
-	last := dirs[len(dirs)-1]
-	if version, ok := strings.CutPrefix(last, "v"); ok && len(dirs) > 1 && strings.Trim(version, "0123456789") == "" {
-		last = dirs[len(dirs)-2]
-	}
-	return last + strings.TrimPrefix(name, pkg)
-}
 
 // Shares divides a cost among functions. The key nil stands for none.
 type Shares map[*Func]float64

@@ -84,7 +84,7 @@ func (p *Program) warnMismatch(pos source.Position) {
 		how = "some lines could not be found again, and are given as they were recorded"
 		p.Warnings = slices.DeleteFunc(p.Warnings, func(w report.Warning) bool { return w.Code == "source-mismatch" })
 	}
-	p.Warnf("source-mismatch", "the source no longer matches the profile, as in %s: %s. Name the commit that was profiled with -rev", ShortName(pos.Function), how)
+	p.Warnf("source-mismatch", "the source no longer matches the profile, as in %s: %s. Name the commit that was profiled with -rev", report.ShortName(pos.Function), how)
 }
 
 // A Revision is an earlier state of the code, at which the profiles were taken.

@@ -56,6 +56,14 @@ func only[T ast.Node](cursors iter.Seq[Cursor]) iter.Seq2[Cursor, T] {
 	}
 }
 
+// IsGenerated reports whether fn's file says that a program wrote it.
+func (fn *Func) IsGenerated() bool {
+	for _, file := range Around[*ast.File](fn.Cursor) {
+		return ast.IsGenerated(file)
+	}
+	return false
+}
+
 // ClosureAround returns the innermost function literal around c, or nil.
 func ClosureAround(c Cursor) *ast.FuncLit {
 	for _, lit := range Around[*ast.FuncLit](c) {

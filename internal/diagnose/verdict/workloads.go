@@ -54,7 +54,7 @@ func runsOnlyTestCode(w *cost.Workload) bool {
 func AddCeiling(v *report.Verdict, p *cost.Program, parts map[*cost.Workload]float64) {
 	var all []float64
 	for i, w := range p.Workloads {
-		if w.Sampled() == nil {
+		if w.Sampled() == nil || runsOnlyTestCode(w) {
 			continue
 		}
 		if all = append(all, min(parts[w], 1)); v.Workloads != nil {

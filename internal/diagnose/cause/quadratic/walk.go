@@ -174,7 +174,7 @@ func libraryWalks(f syntax.Frame) []walk {
 	if call == nil || !ok {
 		return nil
 	}
-	if own := f.Target(call); own != nil && (!deep || !ast.IsGenerated(own.Cursor.Parent().Node().(*ast.File))) {
+	if own := f.Target(call); own != nil && (!deep || !own.IsGenerated()) {
 		return nil
 	}
 	args := f.Operands(call)

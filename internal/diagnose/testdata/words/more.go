@@ -248,3 +248,32 @@ func SetOf(names []string) map[string]bool {
 	}
 	return set
 }
+
+type Trie struct{ children map[rune]*Trie }
+
+func (t *Trie) Child(r rune) *Trie { return t.children[r] }
+
+func RawKey(s string) (string, string) {
+	for i := 0; i < len(s); i++ {
+		if s[i] == '"' { // its end
+			return s[:i], s[i+1:]
+		}
+		if s[i] == '\\' {
+			return word(s)
+		}
+	}
+	return s, ""
+}
+
+func Extended(prefix, end []byte) []byte {
+	whole := make([]byte, len(prefix))
+	copy(whole, prefix)
+	return append(whole, end...)
+}
+
+func Scratched(text []byte, kept **Trie) string {
+	scratch := make([]byte, len(text))
+	copy(scratch, text)
+	*kept = new(Trie)
+	return string(scratch)
+}
