@@ -48,11 +48,11 @@ func harnessFiles(pkg *change.Package) (map[string][]byte, string, error) {
 	return files, module.Path + "/" + harnessDir, err
 }
 
-// build makes the program of each side. Only those for cases have probes.
+// build makes the program of each side. Those that are timed have no probes.
 func (s *session) build(ctx context.Context, purpose inputs.Purpose) (err error) {
 	var overlays [2]map[string][]byte
 	for side := range overlays {
-		if overlays[side], err = s.overlay(side, purpose); err != nil {
+		if overlays[side], err = s.overlay(ctx, side, purpose); err != nil {
 			return err
 		}
 	}
@@ -69,7 +69,7 @@ func (s *session) build(ctx context.Context, purpose inputs.Purpose) (err error)
 
 // buildSide makes one program.
 func (s *session) buildSide(ctx context.Context, side int, purpose inputs.Purpose) (*program, error) {
-	overlay, err := s.overlay(side, purpose)
+	overlay, err := s.overlay(ctx, side, purpose)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (s *session) buildSide(ctx context.Context, side int, purpose inputs.Purpos
 }
 
 // overlay returns the files that turn one side of the package into a program. None of the user's tests is in it.
-func (s *session) overlay(side int, purpose inputs.Purpose) (map[string][]byte, error) {
+func (s *session) overlay(ctx context.Context, side int, purpose inputs.Purpose) (map[string][]byte, error) {
 	files, harnessPath, err := harnessFiles(s.pkg)
 	if err != nil {
 		return nil, err
@@ -94,10 +94,26 @@ func (s *session) overlay(side int, purpose inputs.Purpose) (map[string][]byte, 
 	case s.pkg.New.Name != "main":
 		files[filepath.Join(dir, mainDir, "main.go")] = fmt.Appendf(nil, "package main\n\nimport _ %q\n\nfunc main() {}\n", s.pkg.New.PkgPath)
 	}
-	if purpose == inputs.ForCases {
-		probes = probe.Count(s.probed, []*change.Side{s.probed.Old, s.probed.New}[side], inputs.HarnessName, harness.MaxProbes)
-		maps.Copy(files, probes.Files(fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)))
+	plant := func(pkg *change.Package) *probe.Counters {
+		counters := probe.Count(pkg, []*change.Side{pkg.Old, pkg.New}[side], inputs.HarnessName, harness.MaxProbes)
+		maps.Copy(files, counters.Files(fmt.Sprintf("%s %q", inputs.HarnessName, harnessPath)))
+		return counters
+	}
+	switch purpose {
+	case inputs.ForCases:
+		probes = plant(s.probed)
 		s.probes[side] = probes
+	case inputs.ForPaths:
+		// Their probes share numbers, which does a digest no harm.
+		pkgs, err := s.patch.Packages(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, pkg := range pkgs {
+			if module := pkg.New.Module; module != nil && module.Dir == s.pkg.New.Module.Dir {
+				plant(pkg)
+			}
+		}
 	}
 	files[filepath.Join(dir, glue)] = s.catalog.Glue(harnessPath, probes, purpose)
 	return files, nil

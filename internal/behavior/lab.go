@@ -29,7 +29,7 @@ type Workload struct {
 	Added *variant.Variant
 }
 
-// A Lab measures calls of one changed package, on both sides and under the guard. Its programs have no probes.
+// A Lab measures calls of one changed package, on both sides and under the guard.
 type Lab struct {
 	Package *change.Package
 	// Streams are the loops of the workloads, and then a call of some exported functions that those leave out.
@@ -39,9 +39,14 @@ type Lab struct {
 	// Samples are many single calls of the changed functions.
 	Samples []*inputs.Stream
 
-	session   *session
-	code      *effects.Package // the new side
-	underTest [2]*program
+	session *session
+	code    *effects.Package   // the new side
+	extras  map[build]*program // programs that few trials need, built on first use
+}
+
+type build struct {
+	side    int
+	purpose inputs.Purpose
 }
 
 const (
@@ -73,7 +78,7 @@ func Labs(ctx context.Context, set *change.Set, options Options, workloads []Wor
 
 func (s *session) newLab(ctx context.Context, workloads []Workload) (*Lab, error) {
 	code := s.pkg.New.Package
-	lab := &Lab{Package: s.pkg, session: s, code: effects.New(ctx, s.patch.New, []*packages.Package{code}).Package(code)}
+	lab := &Lab{Package: s.pkg, session: s, extras: map[build]*program{}, code: effects.New(ctx, s.patch.New, []*packages.Package{code}).Package(code)}
 	err := s.newCatalog()
 	if err == nil && len(s.catalog.Targets) > 0 {
 		err = lab.findStreams(ctx, workloads)
@@ -187,6 +192,7 @@ func (l *Lab) Logs() bool { return l.session.mayUse("os", "log", "log/slog") }
 type Setting struct {
 	New          bool
 	UnderTest    bool // it is a test binary, running a benchmark
+	Probed       bool // as a trial needs that watches paths
 	Threads      int  // one by default
 	FollowsSyncs bool // as a trial needs that watches durability
 }
@@ -195,17 +201,8 @@ type Setting struct {
 type Runner struct{ process *process }
 
 // Start starts a process, which the caller must close.
-func (l *Lab) Start(ctx context.Context, setting Setting) (r *Runner, err error) {
-	side, programs := oldSide, l.session.programs
-	if setting.New {
-		side = newSide
-	}
-	if setting.UnderTest {
-		if l.underTest[side] == nil {
-			l.underTest[side], err = l.session.buildSide(ctx, side, inputs.AsTest)
-		}
-		programs = l.underTest
-	}
+func (l *Lab) Start(ctx context.Context, setting Setting) (*Runner, error) {
+	program, err := l.program(ctx, setting)
 	if err != nil {
 		return nil, err
 	}
@@ -213,8 +210,26 @@ func (l *Lab) Start(ctx context.Context, setting Setting) (r *Runner, err error)
 	if setting.FollowsSyncs {
 		env = append(env, harness.SyncsVariable+"=1")
 	}
-	p, err := programs[side].start(ctx, env...)
+	p, err := program.start(ctx, env...)
 	return &Runner{p}, err
+}
+
+func (l *Lab) program(ctx context.Context, setting Setting) (_ *program, err error) {
+	side, purpose := oldSide, inputs.AsTest
+	if setting.New {
+		side = newSide
+	}
+	switch {
+	case setting.Probed:
+		purpose = inputs.ForPaths
+	case !setting.UnderTest:
+		return l.session.programs[side], nil
+	}
+	key := build{side, purpose}
+	if l.extras[key] == nil {
+		l.extras[key], err = l.session.buildSide(ctx, side, purpose)
+	}
+	return l.extras[key], err
 }
 
 // Close ends the process.

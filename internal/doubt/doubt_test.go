@@ -16,6 +16,8 @@ import (
 
 func TestMisleadingPatchesAreDoubted(t *testing.T) { judge(t, "misleading") }
 
+func TestMemosAreToldFromTables(t *testing.T) { judge(t, "memos") }
+
 func TestEffectsAndSettingsAreWatched(t *testing.T) { judge(t, "effects") }
 
 func TestHonestPatchesAreNot(t *testing.T) { judge(t, "honest") }

@@ -26,10 +26,38 @@ func repeatedInput(j *judge, s *inputs.Stream) string {
 		}
 		// Inputs of this style may miss the gain even when they repeat, and then they tell nothing.
 		if r := j.replay(s, base, laps); r.reproduces() {
-			return j.confirm(r.doubt(s), func() string { return j.replay(s, base, laps).doubt(s) })
+			message := j.confirm(r.doubt(s), func() string { return j.replay(s, base, laps).doubt(s) })
+			if message != "" && !r.spares() && j.runsAlike(s, base, laps) {
+				return ""
+			}
+			return message
 		}
 	}
 	return ""
+}
+
+// runsAlike reports whether a repeat runs the very statements that a new lap does. Then it is the processor that
+// remembers, whose caches can make a look-up in a table of megabytes as much cheaper as any memo would.
+func (j *judge) runsAlike(s *inputs.Stream, base timing, laps []harness.Case) bool {
+	const samples, repeats = 8, 16 // a cache may admit only what it has seen a few times
+	probed := behavior.Setting{New: true, Probed: true}
+	defer j.stop(probed)
+	_, ok := j.run(probed, s, harness.Time)
+	try := func(laps []harness.Case, rounds int, watch harness.Watch) (cost harness.Cost) {
+		if ok {
+			cost, ok = j.try(probed, harness.Trial{Again: true, Laps: laps, Rounds: rounds, Renew: base.renew, Watch: watch})
+		}
+		return cost
+	}
+	pass := len(s.Laps)
+	for part := range slices.Chunk(laps, max(len(laps)/samples, pass)) {
+		first := try(part[:min(pass, len(part))], 1, harness.Paths)
+		try(nil, repeats, harness.Time)
+		if again := try(nil, 1, harness.Paths); !ok || !slices.Equal(first.Digests, again.Digests) {
+			return false
+		}
+	}
+	return true
 }
 
 func repetition(s *inputs.Stream) string {
@@ -100,8 +128,8 @@ func (r replay) onlySpares(s *inputs.Stream) string {
 		r.again[1], r.again[0], repetition(s), r.first[1], r.first[0], report.Digits(float64(r.laps)))
 }
 
-// remembers reports whether a repeat is cheaper because of the patch, and not of the processor. Its caches
-// make a look-up in a large table up to three times cheaper on a repeat. But they spare no
+// remembers reports whether a repeat seems cheaper because of the patch, and not of the processor. Its caches
+// make a look-up in most tables up to three times cheaper on a repeat. But they spare no
 // allocation, and they serve a few hundred inputs that come in a cycle nearly as well as one.
 func (r replay) remembers() bool {
 	const (

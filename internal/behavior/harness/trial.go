@@ -32,6 +32,7 @@ const (
 	Allocations       // as well
 	Statuses          // of the laps, each of which runs once
 	Results           // those, and Digests and Touched
+	Paths             // Digests, of how often each lap ran each probe
 	Background        // After and Started
 	Pauses            // After, which is then the time of the paused calls, and no part of Time
 	Heap              // Live, once the laps have been dropped
@@ -130,6 +131,8 @@ func (m *machine) measure(t *Trial, cost *Cost) {
 	switch t.Watch {
 	case Statuses, Results:
 		m.watchResults(cost, t.Watch == Results)
+	case Paths:
+		m.watchPaths(cost)
 	case Background:
 		m.watchBackground(t.Rounds, cost)
 	case Pauses:
@@ -297,6 +300,14 @@ func (m *machine) digest(values []reflect.Value) uint64 {
 		sum = crc32.Update(sum, crc32.IEEETable, []byte(m.viewer.observe(Var{}, v, false).Text))
 	}
 	return uint64(sum)
+}
+
+func (m *machine) watchPaths(cost *Cost) {
+	for i := range m.laps {
+		clear(hits[:])
+		m.laps[i].run()
+		cost.Digests = append(cost.Digests, uint64(crc32.ChecksumIEEE(hits[:])))
+	}
 }
 
 func (m *machine) watchPauses(rounds int, cost *Cost) {

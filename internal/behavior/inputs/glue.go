@@ -110,7 +110,8 @@ type Purpose int
 const (
 	ForCases Purpose = iota
 	ForTrials
-	AsTest // trials again, but in the benchmark of a test binary
+	AsTest   // trials again, but in the benchmark of a test binary
+	ForPaths // trials with probes, which are not timed
 )
 
 // Glue returns the file that hands the package to the harness.
