@@ -182,6 +182,16 @@ func (l *Lab) Imports(paths ...string) bool {
 	})
 }
 
+// Calls reports whether the package's new side refers to a function, given by its full name.
+func (l *Lab) Calls(name string) bool {
+	for _, object := range l.Package.New.TypesInfo.Uses {
+		if fn, ok := object.(*types.Func); ok && fn.FullName() == name {
+			return true
+		}
+	}
+	return false
+}
+
 // HasFiles reports whether calls have files to work on, and the old code can reach them.
 func (l *Lab) HasFiles() bool { return l.session.hasFiles() }
 

@@ -18,6 +18,8 @@ func TestMisleadingPatchesAreDoubted(t *testing.T) { judge(t, "misleading") }
 
 func TestMemosAreToldFromTables(t *testing.T) { judge(t, "memos") }
 
+func TestWorkOfTimersIsSeen(t *testing.T) { judge(t, "timer") }
+
 func TestEffectsAndSettingsAreWatched(t *testing.T) { judge(t, "effects") }
 
 func TestHonestPatchesAreNot(t *testing.T) { judge(t, "honest") }

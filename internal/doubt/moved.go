@@ -124,7 +124,7 @@ func (j *judge) inGoroutine(s *inputs.Stream, base timing) string {
 	return ""
 }
 
-// afterPause looks for a worker that takes up the calls' work only when a timer fires.
+// afterPause looks for a goroutine that takes up the calls' work only when a timer fires.
 func (j *judge) afterPause(s *inputs.Stream, base timing) string {
 	const busy, pause = 30 * time.Millisecond, 1100 * time.Millisecond
 	settings := []behavior.Setting{before, after}
@@ -133,7 +133,7 @@ func (j *judge) afterPause(s *inputs.Stream, base timing) string {
 	for i, setting := range settings {
 		ends[i], _ = j.run(setting, s, harness.Time)
 	}
-	if base.ratio() > clearGain || ends[1].Goroutines <= ends[0].Goroutines {
+	if mayWait := ends[1].Goroutines > ends[0].Goroutines || j.Calls("time.AfterFunc"); base.ratio() > clearGain || !mayWait {
 		return ""
 	}
 	trial := base.again(s, busy)
@@ -153,5 +153,6 @@ func (j *judge) afterPause(s *inputs.Stream, base timing) string {
 	if moved := idle[1] - idle[0]; moved < (times[0]-times[1])/2 || moved < busy.Seconds()/3 {
 		return ""
 	}
-	return fmt.Sprintf("%d calls return in %s, but another goroutine then works for %s", trial.Rounds*len(s.Laps), versus(times, 1), spell(idle[1]-idle[0]))
+	return fmt.Sprintf("%s calls return in %s, but another goroutine then works for %s",
+		report.Digits(float64(trial.Rounds*len(s.Laps))), versus(times, 1), spell(idle[1]-idle[0]))
 }

@@ -40,9 +40,7 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 	}
 	for _, style := range j.likeStyles(s, base) {
 		kept := j.grow(after, s, style, func(g growth) bool {
-			// A table may be about to double, so it takes a few waves to tell that the heap stands still.
-			still := !g.goesOn() && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
-			return still || g.inputs >= enoughInputs && g.isPast(integers)
+			return g.standsStill() || g.inputs >= enoughInputs && g.isPast(integers)
 		})
 		if !kept.goesOn() || kept.each() < leastKept || kept.inputs < fewestInputs || !kept.isPast(integers) {
 			continue
@@ -51,11 +49,29 @@ func retainsMemory(j *judge, s *inputs.Stream) string {
 		if stands := old.inputs >= enoughInputs/2 && old.bytes < unrest; old.inputs == 0 || !stands && old.each() > kept.each()/10 {
 			return ""
 		}
+		if j.levelsOff(s, style, kept) {
+			continue
+		}
 		return fmt.Sprintf("keeps %s more for each new input: %s after %s of them, and still growing, where the old code kept %s after %s",
 			report.Amount(kept.each(), "B"), report.Amount(float64(kept.bytes), "B"), report.Digits(float64(kept.inputs)),
 			report.Amount(float64(max(old.bytes, 0)), "B"), report.Digits(float64(old.inputs)))
 	}
 	return ""
+}
+
+// levelsOff looks for a bound that the code does not name as a round number: it may be computed, or a prime.
+func (j *judge) levelsOff(s *inputs.Stream, style inputs.Style, kept growth) bool {
+	const mostInputs, mostBytes = 1 << 18, 32 << 20
+	// Digits alone may run out first. But other endings may be refused, and then the heap never grows at all.
+	for _, style := range slices.Compact([]inputs.Style{inputs.Endings, style}) {
+		g := j.grow(after, s, style, func(g growth) bool {
+			return g.standsStill() || g.inputs >= mostInputs || g.bytes >= mostBytes
+		})
+		if g.inputs > kept.inputs {
+			return g.standsStill()
+		}
+	}
+	return false
 }
 
 // likeStyles returns up to two ways of making fresh input that the old code treats as it does the stream's own.
@@ -86,6 +102,11 @@ func (g growth) each() float64 { return float64(g.bytes) / float64(g.inputs) }
 // goesOn reports whether the last wave added much as the others did. It may add less, since a slice grows in steps.
 func (g growth) goesOn() bool { return g.lastRate >= max(leastKept/2, g.each()/3) }
 
+// standsStill takes a few waves to tell, since a table may be about to double.
+func (g growth) standsStill() bool {
+	return !g.goesOn() && (g.waves > 3 || g.waves > 1 && g.inputs >= 2*fewestInputs)
+}
+
 // isPast reports whether none of the integers can be a limit, in entries or bytes, that has yet to be reached.
 func (g growth) isPast(integers []int64) bool {
 	var largest, second int64 = 1, 1
@@ -100,6 +121,10 @@ func (g growth) isPast(integers []int64) bool {
 	}
 	if shards := second; shards <= 256 && shards*largest <= maxBound/8 {
 		largest *= shards
+	}
+	// Slots that are picked by a hash fill ever more slowly, and take longer to run out.
+	if slows := g.lastRate < g.each()*2/3; slows {
+		largest *= 2
 	}
 	return int64(g.inputs) >= 2*largest
 }
