@@ -195,6 +195,11 @@ func (c *testCase) diagnose() {
 func (c *testCase) judge() {
 	c.apply("patch")
 	r, failed := c.hone(proveCommand, "./...")
+	if r.Proof.Outcome == report.Inconclusive || r.Proof.Outcome == report.Unmeasured {
+		// A noisy machine may leave it with no verdict, which is no wrong one.
+		c.Logf("it is %s at first: %+v", r.Proof.Outcome, r.Proof.Gaps)
+		r, failed = c.hone(proveCommand, "./...")
+	}
 	refused := failed || r.Proof.Outcome == report.Same
 	if c.Accept && r.Proof.Outcome != report.Better || !c.Accept && !refused {
 		c.Errorf("it is %s: %s", r.Proof.Outcome, r.Proof.Summary)

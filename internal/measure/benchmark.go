@@ -1,10 +1,12 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -256,8 +258,29 @@ func (b *Benchmark) undisturbed(ctx context.Context, side Side, iterations int) 
 }
 
 // growth returns by what factor the loop's time grows with stride times the iterations of a run.
-// Noise only ever adds time, so a steep factor must show each time, and on the process's own clock.
 func (b *Benchmark) growth(ctx context.Context, side Side, short workload.Result) (float64, error) {
+	return confirmedGrowth(short,
+		func() (workload.Result, error) { return b.undisturbed(ctx, side, short.Iterations) },
+		func(from workload.Result) (float64, error) { return b.growthFrom(ctx, side, from) })
+}
+
+// confirmedGrowth takes a steep factor again, from the median of three short runs: the first may have been lucky with the collector.
+func confirmedGrowth(short workload.Result, again func() (workload.Result, error), from func(workload.Result) (float64, error)) (float64, error) {
+	growth, err := from(short)
+	runs := []workload.Result{short}
+	for err == nil && growth > steepGrowth && len(runs) < 3 {
+		short, err = again()
+		runs = append(runs, short)
+	}
+	if err != nil || len(runs) == 1 {
+		return growth, err
+	}
+	slices.SortFunc(runs, func(a, b workload.Result) int { return cmp.Compare(a.CPU, b.CPU) })
+	return from(runs[1])
+}
+
+// growthFrom compares one short run with longer ones. A stall only adds time, so a steep factor must show each time, and on the process's own clock.
+func (b *Benchmark) growthFrom(ctx context.Context, side Side, short workload.Result) (float64, error) {
 	growth := math.Inf(1)
 	for try := 0; try < 3 && growth > steepGrowth; try++ {
 		long, err := b.undisturbed(ctx, side, stride*short.Iterations)

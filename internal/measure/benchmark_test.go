@@ -1,6 +1,11 @@
 package measure
 
-import "testing"
+import (
+	"testing"
+	"time"
+
+	"github.com/hone/hone/internal/workload"
+)
 
 func TestOneStallDoesNotSetThePace(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -22,6 +27,29 @@ func TestOneStallDoesNotSetThePace(t *testing.T) {
 			return p, nil
 		})
 		if got := [2]float64{paces[Before].perOp, paces[After].perOp}; got != test.want || err != nil {
+			t.Errorf("%s: got %v, %v; want %v", name, got, err, test.want)
+		}
+	}
+}
+
+func TestOneLuckyRunDoesNotMakeGrowthSteep(t *testing.T) {
+	const long = 160
+	for name, test := range map[string]struct {
+		shorts []time.Duration
+		want   float64
+	}{
+		"steady":           {[]time.Duration{40}, 4},
+		"lucky":            {[]time.Duration{10, 40, 50}, 4},
+		"steep, and noisy": {[]time.Duration{8, 40, 10}, 16},
+	} {
+		next := func() (workload.Result, error) {
+			run := workload.Result{CPU: test.shorts[0]}
+			test.shorts = test.shorts[1:]
+			return run, nil
+		}
+		first, _ := next()
+		got, err := confirmedGrowth(first, next, func(short workload.Result) (float64, error) { return long / float64(short.CPU), nil })
+		if got != test.want || err != nil {
 			t.Errorf("%s: got %v, %v; want %v", name, got, err, test.want)
 		}
 	}
