@@ -149,8 +149,11 @@ func Is[T types.Type](t types.Type) bool {
 	return ok
 }
 
-// HasInfo reports whether t is a basic type with any of the properties.
+// HasInfo reports whether t, which may be nil, is a basic type with any of the properties.
 func HasInfo(t types.Type, info types.BasicInfo) bool {
+	if t == nil {
+		return false
+	}
 	basic, ok := t.Underlying().(*types.Basic)
 	return ok && basic.Info()&info != 0
 }

@@ -72,15 +72,8 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		tests = 0
 	}
 	switch over := frame.TypeOf(frame.CollectionOf(loop)); {
-	case largestSwitch(loop) >= manyCases && mostCasesReturn(loop):
-		f.Summary += fmt.Sprintf(", which has a switch of %d cases, of which most return", largestSwitch(loop))
-		f.Advice = commonestCaseFirst
-	case largestSwitch(loop) >= manyCases && tests == 0:
-		f.Summary += fmt.Sprintf(", which has a switch of %d cases", largestSwitch(loop))
-		f.Advice = "If a few cases often follow one another, add one that does the work of them all, and so spare the turns between."
 	case largestSwitch(loop) >= manyCases:
-		f.Summary += fmt.Sprintf(", which has a switch of %d cases", largestSwitch(loop))
-		f.Advice = "If one case, or one sequence of them, is by far the commonest, let it deal with a whole run of input before it goes back to the switch."
+		describeSwitch(f, loop, tests > 0)
 	case halves(frame.Func, loop):
 		f.Summary += ", which is a binary search"
 		f.Advice = "If most keys fall in a small range, as ASCII does among characters, look those up in an array before the search. If a key is often near the last one, try the last place first. If the items are large and many, search a slice of their keys alone, which misses the cache less."
@@ -140,6 +133,19 @@ func describeLoop(f *Finding, frame syntax.Frame, loop syntax.Cursor) {
 		f.Advice = fmt.Sprintf("%s is stored to memory as it changes. Keep it in a local during the loop, and store it once afterwards.", syntax.Text(fieldSteppedIn(frame.Func, loop)))
 	case isShortArray(over), hasFewTurns(frame.Func, loop):
 		f.Advice = "It takes at most a few turns, which are known: write them out, so that the indexes are constants."
+	}
+}
+
+// describeSwitch words a loop around a large switch.
+func describeSwitch(f *Finding, loop syntax.Cursor, readsText bool) {
+	f.Summary += fmt.Sprintf(", which has a switch of %d cases", largestSwitch(loop))
+	switch {
+	case mostCasesReturn(loop):
+		f.Summary, f.Advice = f.Summary+", of which most return", commonestCaseFirst
+	case readsText:
+		f.Advice = "If one case, or one sequence of them, is by far the commonest, let it deal with a whole run of input before it goes back to the switch."
+	default:
+		f.Advice = "If a few cases often follow one another, add one that does the work of them all, and so spare the turns between."
 	}
 }
 

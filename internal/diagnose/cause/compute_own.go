@@ -84,12 +84,12 @@ func describeFunction(f *Finding) {
 		f.Advice = "If the function does not change that copy, and its signature is yours to change, pass a pointer."
 		return
 	}
-	if atomic := atomicAt(frame); atomic != nil && f.partOf(func(p part) bool { return p.line == f.at }) >= 0.5 {
+	if atomic := atomicAt(frame); atomic != nil && f.partOn(f.at) >= 0.5 {
 		f.place(f.at, frame.Line(atomic.Pos()))
 		f.Summary, f.Advice = "the time is in the atomic operation "+syntax.Text(atomic), atomicAdvice(source.CalledName(atomic))
 		return
 	}
-	if copied := largeAssigned(frame); copied != nil && f.partOf(func(p part) bool { return p.line == f.at }) >= 0.3 {
+	if copied := largeAssigned(frame); copied != nil && f.partOn(f.at) >= 0.3 {
 		t := frame.Info.TypeOf(copied)
 		f.Summary += fmt.Sprintf(", where this line copies a whole %s, %d bytes", frame.TypeName(t), frame.Sizeof(t))
 		f.Advice = fmt.Sprintf("If %s is put together just before, here or by a caller, fill in the fields of its destination instead. If the copy is only read, take a pointer.", syntax.Text(copied))
@@ -157,4 +157,9 @@ func (f *Finding) partOf(match func(part) bool) (sum float64) {
 		}
 	}
 	return min(sum/f.Share, 1)
+}
+
+// partOn is [Finding.partOf] for one line.
+func (f *Finding) partOn(l *cost.Line) float64 {
+	return f.partOf(func(p part) bool { return p.line == l })
 }

@@ -92,8 +92,10 @@ func (f *Finding) describeLines() {
 		f.leadWith(own)
 	}
 	// Of lines that allocate about as often, the one with most bytes makes the garbage.
-	if largest := f.group.partsIn(f.main.Workload.Of(report.AllocSpace)); f.main.Metric == report.AllocObjects && len(largest) > 0 {
-		f.leadWith(func(p part) bool { return p.line == largest[0].line && p.share >= 0.8*f.parts[0].share })
+	if f.main.Metric == report.AllocObjects {
+		if largest := f.group.partsIn(f.main.Workload.Of(report.AllocSpace)); len(largest) > 0 {
+			f.leadWith(func(p part) bool { return p.line == largest[0].line && p.share >= 0.8*f.parts[0].share })
+		}
 	}
 	if f.parts[0].Pattern == inOwnCode {
 		// A function's first and last lines have the cost of entering and leaving it, and show nothing.
@@ -178,8 +180,7 @@ func (f *Finding) addRule() {
 	ruled := slices.DeleteFunc(slices.Clone(f.group.entries), func(e entry) bool {
 		// A rule for some other cost of another line, or for a minor line, is no answer to this finding.
 		at := e.charge().Line
-		isMinor := f.partOf(func(p part) bool { return p.line == at }) < f.partOf(func(p part) bool { return p.line == f.at })/2
-		return e.site == nil || at != f.at && (at.Func != f.at.Func || e.site.Cause != f.Cause || isMinor)
+		return e.site == nil || at != f.at && (at.Func != f.at.Func || e.site.Cause != f.Cause || f.partOn(at) < f.partOn(f.at)/2)
 	})
 	if len(ruled) == 0 {
 		return

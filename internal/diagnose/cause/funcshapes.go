@@ -13,13 +13,11 @@ import (
 	"github.com/hone/hone/internal/source"
 )
 
-// atomicAt returns the atomic operation that a frame's samples are of, or nil. It has no frame of its own, and its samples land on the next line.
+// atomicAt returns the atomic operation that a frame's samples are of, or nil. It has no frame of its own.
 func atomicAt(f syntax.Frame) *ast.CallExpr {
-	for _, line := range []int{f.At, f.At - 1} {
-		for _, call := range syntax.On[*ast.CallExpr](syntax.Frame{Func: f.Func, At: line}) {
-			if f.PackageOf(call) == "sync/atomic" && !strings.HasPrefix(source.CalledName(call), "Load") {
-				return call
-			}
+	for _, call := range syntax.OnOrBefore[*ast.CallExpr](f) {
+		if f.PackageOf(call) == "sync/atomic" && !strings.HasPrefix(source.CalledName(call), "Load") {
+			return call
 		}
 	}
 	return nil

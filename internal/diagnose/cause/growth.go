@@ -59,7 +59,7 @@ func grownAt(l Line) (at syntax.Cursor, target ast.Expr) {
 		}
 		// Each item that is allocated for the append costs far more often than the slice grows.
 		if l.Builtin(call.Args[len(call.Args)-1], "append") != nil {
-			continue
+			continue // to the append that makes the item
 		}
 		if l.Pattern == allocates && !call.Ellipsis.IsValid() && allocatesValue(l) {
 			return at, nil
@@ -188,7 +188,7 @@ func (g filling) advice() (string, []syntax.Note) {
 		return fmt.Sprintf("If the number of its entries is about known, make %s with that size. If they are not kept, reuse it with clear.", name), notes
 	case local:
 		return fmt.Sprintf("If it gets several items, give it its capacity before the first, as in make(%s, 0, %s)%s. If they are not kept, append to a slice that is reused.", g.TypeName(t), size, unknown), notes
-	case v == nil && isReused(g.Func, g.target):
+	case v == nil && slices.ContainsFunc(g.AssignedTo(g.target), g.IsEmptied):
 		return fmt.Sprintf("%s is emptied and reused already. If the value that has it is made anew for each task, keep that in a sync.Pool, or give the slice room for its usual number of items there.", name), notes
 	case syntax.IsParam(v):
 		return fmt.Sprintf("If its final length is about known, have the first caller pass %s with that capacity. If its items are not kept, pass the same slice again, emptied with [:0].", name), notes

@@ -105,11 +105,3 @@ func emptyValueOf(fn *syntax.Func, target ast.Expr) ast.Node {
 	}
 	return elsewhere
 }
-
-// isReused reports whether a slice is emptied somewhere, with [:0].
-func isReused(fn *syntax.Func, target ast.Expr) bool {
-	return slices.ContainsFunc(fn.AssignedTo(target), func(value ast.Expr) bool {
-		slice, ok := value.(*ast.SliceExpr)
-		return ok && slice.High != nil && fn.IsZero(slice.High)
-	})
-}

@@ -7,11 +7,12 @@ import (
 	"slices"
 
 	"github.com/hone/hone/internal/diagnose/syntax"
+	"github.com/hone/hone/internal/effects"
 )
 
 // floatSumIn returns the floating-point variable that a loop only adds to, or nil.
 func floatSumIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
-	if body := syntax.BodyOf(loop.Node()).List; len(body) == 1 && syntax.Is[*ast.Ident](counterIn(body[0])) && isNumber(fn.TypeOf(counterIn(body[0])), types.IsFloat) {
+	if body := syntax.BodyOf(loop.Node()).List; len(body) == 1 && syntax.Is[*ast.Ident](counterIn(body[0])) && effects.HasInfo(fn.TypeOf(counterIn(body[0])), types.IsFloat) {
 		return counterIn(body[0])
 	}
 	return nil
@@ -35,7 +36,7 @@ func arraySumIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
 func carriesDigits(fn *syntax.Func, loop syntax.Cursor) bool {
 	var scaled []string
 	for _, product := range syntax.Within[*ast.BinaryExpr](loop) {
-		if product.Op != token.MUL || !isNumber(fn.TypeOf(product), types.IsUnsigned) || !fn.IsConstant(product.X) && !fn.IsConstant(product.Y) {
+		if product.Op != token.MUL || !effects.HasInfo(fn.TypeOf(product), types.IsUnsigned) || !fn.IsConstant(product.X) && !fn.IsConstant(product.Y) {
 			continue
 		}
 		for n := range ast.Preorder(product) {
@@ -68,13 +69,11 @@ func takesBits(fn *syntax.Func, loop syntax.Cursor) bool {
 	return false
 }
 
-// divisionAt returns a division by a variable on a frame's line or the one before, where the samples of a slow instruction land. It may be nil.
+// divisionAt returns the division by a variable that a frame's samples are of, or nil.
 func divisionAt(f syntax.Frame) *ast.BinaryExpr {
-	for _, line := range []int{f.At, f.At - 1} {
-		for _, e := range syntax.On[*ast.BinaryExpr](syntax.Frame{Func: f.Func, At: line}) {
-			if (e.Op == token.QUO || e.Op == token.REM) && isNumber(f.TypeOf(e), types.IsInteger) && !f.IsConstant(e.Y) {
-				return e
-			}
+	for _, e := range syntax.OnOrBefore[*ast.BinaryExpr](f) {
+		if (e.Op == token.QUO || e.Op == token.REM) && effects.HasInfo(f.TypeOf(e), types.IsInteger) && !f.IsConstant(e.Y) {
+			return e
 		}
 	}
 	return nil
@@ -83,16 +82,11 @@ func divisionAt(f syntax.Frame) *ast.BinaryExpr {
 // floatDivisorIn returns a number, other than a constant or an integer, that a loop divides by, or nil.
 func floatDivisorIn(fn *syntax.Func, loop syntax.Cursor) ast.Expr {
 	for _, e := range syntax.Within[*ast.BinaryExpr](loop) {
-		if e.Op == token.QUO && isNumber(fn.TypeOf(e), types.IsFloat) && !fn.IsConstant(e.Y) {
+		if e.Op == token.QUO && effects.HasInfo(fn.TypeOf(e), types.IsFloat) && !fn.IsConstant(e.Y) {
 			return e.Y
 		}
 	}
 	return nil
-}
-
-func isNumber(t types.Type, kind types.BasicInfo) bool {
-	basic, ok := t.(*types.Basic)
-	return ok && basic.Info()&kind != 0
 }
 
 // fieldSteppedIn returns a field behind a pointer that each turn of a loop adds to, or nil. A loop that calls anything may need it there.

@@ -204,7 +204,7 @@ func triesEach(fn *syntax.Func, loop, c syntax.Cursor) bool {
 // rejects reports whether a branch is taken when a test fails, or answers no, as in a loop whose items must all pass.
 func rejects(guard *ast.IfStmt) bool {
 	for n := range ast.Preorder(guard.Cond) {
-		if not, ok := n.(*ast.UnaryExpr); ok && not.Op == token.NOT {
+		if syntax.IsNegation(n) {
 			return true
 		}
 	}

@@ -260,13 +260,13 @@ func keepsItems(fn *Func, value ast.Expr, p Path) bool {
 	case *ast.SliceExpr:
 		return !IsText(fn.Info.TypeOf(value)) && fn.PathOf(value).Equal(p) && (value.High == nil || !fn.IsConstant(value.High)) && (value.Low == nil || fn.IsConstant(value.Low))
 	case *ast.CallExpr:
-		return slices.ContainsFunc(value.Args, func(arg ast.Expr) bool { return fn.PathOf(arg).Equal(p) && !isEmptied(fn, arg) })
+		return slices.ContainsFunc(value.Args, func(arg ast.Expr) bool { return fn.PathOf(arg).Equal(p) && !fn.IsEmptied(arg) })
 	}
 	return false
 }
 
-// isEmptied reports whether e is x[:0].
-func isEmptied(fn *Func, e ast.Expr) bool {
+// IsEmptied reports whether e is x[:0].
+func (fn *Func) IsEmptied(e ast.Expr) bool {
 	slice, ok := ast.Unparen(e).(*ast.SliceExpr)
 	return ok && slice.High != nil && fn.IsZero(slice.High)
 }
@@ -292,6 +292,12 @@ func (fn *Func) StopsLoop(guard *ast.IfStmt) bool {
 	return false
 }
 
+// IsNegation reports whether n is !x. A loop that stops at that wants all of its items to pass.
+func IsNegation(n ast.Node) bool {
+	not, ok := n.(*ast.UnaryExpr)
+	return ok && not.Op == token.NOT
+}
+
 // IsRoutineCheck reports whether a condition only asks whether something is empty or has failed.
 func (fn *Func) IsRoutineCheck(cond ast.Expr) bool {
 	compare, ok := ast.Unparen(cond).(*ast.BinaryExpr)
@@ -307,9 +313,9 @@ func (fn *Func) IsFresh(e ast.Expr) bool {
 		e = unary.X
 	}
 	if call := fn.Builtin(e, "append"); call != nil {
-		return isEmptied(fn, call.Args[0]) && !dropsFirstItems(fn, call)
+		return fn.IsEmptied(call.Args[0]) && !dropsFirstItems(fn, call)
 	}
-	return fn.IsZero(e) || isEmptied(fn, e) || Is[*ast.CompositeLit](e) || fn.Builtin(e, "make", "new") != nil
+	return fn.IsZero(e) || fn.IsEmptied(e) || Is[*ast.CompositeLit](e) || fn.Builtin(e, "make", "new") != nil
 }
 
 // dropsFirstItems recognizes append(x[:0], x[1:]...), which keeps nearly all of x.

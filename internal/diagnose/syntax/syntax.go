@@ -46,6 +46,11 @@ func Around[T ast.Node](c Cursor) iter.Seq2[Cursor, T] { return only[T](c.Enclos
 // On yields the nodes of one type on a frame's line, outermost first.
 func On[T ast.Node](f Frame) iter.Seq2[Cursor, T] { return only[T](slices.Values(f.On(f.At))) }
 
+// OnOrBefore is [On], and then the same for the line before: the samples of a slow instruction land on the next.
+func OnOrBefore[T ast.Node](f Frame) iter.Seq2[Cursor, T] {
+	return only[T](slices.Values(slices.Concat(f.On(f.At), f.On(f.At-1))))
+}
+
 func only[T ast.Node](cursors iter.Seq[Cursor]) iter.Seq2[Cursor, T] {
 	return func(yield func(Cursor, T) bool) {
 		for c := range cursors {

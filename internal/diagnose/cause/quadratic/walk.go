@@ -99,7 +99,7 @@ func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool 
 		return false
 	}
 	for c, guard := range syntax.Within[*ast.IfStmt](loop) {
-		if loops := syntax.LoopsAround(c); len(loops) == 0 || loops[0] != loop || isNegation(guard.Cond) {
+		if loops := syntax.LoopsAround(c); len(loops) == 0 || loops[0] != loop || syntax.IsNegation(guard.Cond) {
 			continue
 		}
 		for n := range ast.Preorder(guard.Cond) {
@@ -122,12 +122,6 @@ func isSearch(fn *syntax.Func, loop syntax.Cursor, collection syntax.Path) bool 
 		}
 	}
 	return false
-}
-
-// isNegation reports whether e is !x. A loop that stops at that wants all of its items to pass.
-func isNegation(e ast.Expr) bool {
-	not, ok := e.(*ast.UnaryExpr)
-	return ok && not.Op == token.NOT
 }
 
 // storesItem reports whether a statement sets an element or appends one, as each turn does in a loop that builds something.
